@@ -1,0 +1,1 @@
+core_sources += files('linux.c', 'refusal.c', 'user_read.c')

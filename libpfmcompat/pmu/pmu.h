@@ -1,0 +1,69 @@
+/*
+ * What the engine needs of the old PMU that programs see, and of its translation to this host.
+ * The model is fixed by the first pmu_prepare. After that has succeeded, everything here but
+ * pmu_encode_event is safe in a signal handler and from any thread, and takes no lock.
+ */
+#pragma once
+
+#include "kernel/kernel.h"
+#include "support/text.h"
+
+/* Available registers have numbers below 32, and a model has at most this many of each kind. */
+#define PMU_MAX_REGISTERS  8
+#define PMU_MAX_CORE_TYPES 3
+
+enum host_event_kind {
+    HOST_EVENT_SOFTWARE,   /* counted one by one, and any number can run */
+    HOST_EVENT_CLOCK,      /* nanoseconds, sampled by a timer */
+    HOST_EVENT_BREAKPOINT, /* exact, but takes one of a few slots from open to close */
+    HOST_EVENT_HARDWARE,   /* takes a counter while it is enabled */
+};
+
+struct host_event {
+    const char *name; /* of what is really counted; valid for the life of the process */
+    enum host_event_kind kind;
+    /* On a hybrid CPU a hardware event has one form per core type; otherwise there is one. */
+    unsigned core_types;
+    struct kernel_event on[PMU_MAX_CORE_TYPES];
+    /* If not 0, the config of an event of the same type that must lead its group. */
+    uint64_t leader_config;
+};
+
+/* Bit n stands for register n. */
+struct pmu_registers {
+    uint32_t pmcs; /* available: as many as can really run together on this host */
+    uint32_t pmds;
+    unsigned hardware_counters; /* general counters free on the host; 0 with no PMU */
+};
+
+/* Loads the settings, chooses the model and resolves its translations. 0, or a refusal. */
+int pmu_prepare(void);
+
+const struct pmu_registers *pmu_registers(void);
+
+/* Refuses a register that is not available, with EINVAL and what it was for (PEBS, IBS, ...). */
+int pmu_refuse_pmc(unsigned pmc);
+int pmu_refuse_pmd(unsigned pmd);
+
+/* The arguments below are available registers. */
+
+uint64_t pmu_pmc_default(unsigned pmc);
+unsigned pmu_pmc_controlling(unsigned pmd);
+
+/*
+ * Checks a write to a PMC and forces its reserved bits. Refuses, with EINVAL, a flag or value that
+ * the model rejects and an event that this host cannot count. Gives the notices that are due.
+ */
+int pmu_accept_pmc(unsigned pmc, bool no_emul64, uint64_t *value);
+
+/* What `pmd` counts under an accepted value of its PMC. False if it counts nothing. */
+bool pmu_event_counted(unsigned pmd, uint64_t pmc_value, struct host_event *event);
+
+/* Adds a description of any PMC value, such as "RETIRED_INSTRUCTIONS as instructions:u". */
+void pmu_describe_pmc(unsigned pmc, uint64_t value, struct text *text);
+
+/*
+ * Changes `*pmc_value`, the current value of the PMC that controls `pmd`, so that `pmd` counts the
+ * named event: in user mode unless the name ends in :k or :uk. 0, or a refusal.
+ */
+int pmu_encode_event(const char *name, unsigned pmd, uint64_t *pmc_value);

@@ -1,0 +1,29 @@
+/*
+ * The descriptors that we hold inside a program. They take high numbers, since old programs use
+ * select(), and the close hooks leave them alone. All of it is safe in a signal handler.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+enum own_fd_exec {
+    OWN_FD_CLOSE_ON_EXEC,
+    OWN_FD_KEEP_ON_EXEC,
+};
+
+/* Takes over `fd`, whose close-on-exec flag is as `exec` says, and returns its new number. */
+int own_fd_adopt(int fd, enum own_fd_exec exec);
+
+/* Closes it unless it is negative, and sets it to -1. */
+void own_fd_close(int *fd);
+
+bool own_fd_is_ours(int fd);
+
+/* The lowest of ours at or above `from`, or -1. */
+int own_fd_next(int from);
+
+/* For a forked child. */
+void own_fd_close_all(void);
+
+/* Refuses with the limit and its remedy for EMFILE and ENFILE, else with the errno's name. */
+int own_fd_refuse(int error, const char *purpose);

@@ -1,0 +1,94 @@
+#include "support/settings.h"
+
+#include "support/log.h"
+#include "support/sys.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define BLANKS " \t\r\n"
+
+struct choice {
+    const char *word;
+    int value;
+};
+
+static const struct choice MODES[] = {{"default", false}, {"relaxed", true}, {NULL, 0}};
+static const struct choice LEVELS[] = {
+    {"quiet", LOG_LEVEL_QUIET}, {"warn", LOG_LEVEL_WARN}, {"trace", LOG_LEVEL_TRACE}, {NULL, 0}};
+static const struct choice SWITCHES[] = {{"1", true},    {"yes", true},    {"on", true},
+                                         {"true", true}, {"0", false},     {"no", false},
+                                         {"off", false}, {"false", false}, {NULL, 0}};
+
+static const struct settings defaults;
+static struct settings loaded;
+static const struct settings *_Atomic current = &defaults;
+static char complaint[EXPLANATION_SIZE];
+
+/* A trimmed copy, since the program may change its environment later. */
+static char *variable(const char *name)
+{
+    const char *value = secure_getenv(name);
+    if (value == NULL)
+        return NULL;
+
+    value += strspn(value, BLANKS);
+    size_t length = strlen(value);
+    while (length > 0 && strchr(BLANKS, value[length - 1]) != NULL)
+        length--;
+    if (length == 0)
+        return NULL;
+
+    char *copy = strndup(value, length);
+    if (copy == NULL) {
+        struct text text = TEXT_IN(complaint);
+        text_add(&text, "no memory to read %s", name);
+    }
+    return copy;
+}
+
+static int chosen(const char *name, const struct choice *choices, const char *expected)
+{
+    char *value = variable(name);
+    if (value == NULL)
+        return 0;
+
+    while (choices->word != NULL && strcasecmp(choices->word, value) != 0)
+        choices++;
+    if (choices->word == NULL) {
+        struct text text = TEXT_IN(complaint);
+        text_add(&text, "%s=%.*s is not understood: use %s", name, 64, value, expected);
+    }
+    free(value);
+    return choices->value;
+}
+
+static void read_variables(void)
+{
+    loaded = (struct settings){
+        .relaxed = chosen("PFMCOMPAT_MODE", MODES, "default or relaxed"),
+        .user_only = chosen("PFMCOMPAT_USER_ONLY", SWITCHES, "1 or 0"),
+        .log_level = (enum log_level)chosen("PFMCOMPAT_LOG", LEVELS, "quiet, warn or trace"),
+        .log_file = variable("PFMCOMPAT_LOG_FILE"),
+        .pmu = variable("PFMCOMPAT_PMU"),
+        .forced_pmu = variable("LIBPFM_FORCE_PMU"),
+        .map = variable("PFMCOMPAT_MAP"),
+    };
+    current = &loaded;
+}
+
+int settings_load(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, read_variables);
+    return complaint[0] == '\0' ? 0 : refuse(EINVAL, "%s", complaint);
+}
+
+const struct settings *settings(void)
+{
+    return current;
+}

@@ -1,0 +1,49 @@
+/*
+ * System calls that bypass libc's wrappers: those may be our own hooks, and several are
+ * cancellation points, which must not be reached under a lock.
+ */
+#pragma once
+
+#include <errno.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+static inline long sys_result(long result)
+{
+    return result == -1 ? -errno : result;
+}
+
+/* The result, or a negative errno. May change errno. */
+#define SYS(name, ...)     sys_result(syscall(SYS_##name, __VA_ARGS__))
+#define SYS_INT(name, ...) ((int)SYS(name, __VA_ARGS__))
+
+/* The default model may allocate at a thread's first access, which can be in a signal handler. */
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+/* The library is built with hidden visibility; libpfmcompat.map lists these too. */
+#define EXPORTED __attribute__((visibility("default")))
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+#define NS_PER_US UINT64_C(1000)
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_S  UINT64_C(1000000000)
+
+uint64_t sys_now_ns(void);
+
+/* Reads the start of a file and ends it with a NUL. Returns its length or a negative errno. */
+ssize_t sys_read_text(const char *path, char *text, size_t size);
+
+/* poll() on one descriptor: the events that came, 0 for none, or a negative errno. */
+int sys_poll(int fd, short events, int timeout_ms);
+
+/* mmap() at an address of the kernel's choice. Returns 0 or a negative errno. */
+int sys_map(size_t size, int protection, int flags, int fd, void **address);
+
+/* Zeroed private memory, without malloc; NULL if there is none. */
+void *sys_map_memory(size_t size);
+void sys_unmap(const void *address, size_t size);
+
+size_t sys_page_size(void);

@@ -1,0 +1,31 @@
+/* Formatting and scanning without stdio, for code that a signal handler can reach. */
+#pragma once
+
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
+
+/* A string under construction. It is always terminated; what does not fit is dropped. */
+struct text {
+    char *start;
+    size_t size;
+    size_t length;
+};
+
+#define TEXT_IN(array) text_in(array, sizeof(array))
+struct text text_in(char *storage, size_t size);
+
+/*
+ * Knows %s, %.*s, %c, %d, %u, %x (with l, ll or z) and %%. Control characters in a %s or %c come
+ * out as \xNN, so that a user's text can neither forge a line nor drive a terminal.
+ */
+void text_add(struct text *text, const char *format, ...) PRINTF_LIKE(2);
+void text_add_list(struct text *text, const char *format, va_list arguments);
+
+/* The digits at `digits`, after any blanks, in base 10 or 16. */
+uint64_t text_number(const char *digits, unsigned base);
+
+/* The name of an errno, such as "EINVAL". */
+const char *text_errno(int error);

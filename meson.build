@@ -1,0 +1,27 @@
+project(
+  'pfmcompat',
+  'c',
+  version: '1.0.0',
+  license: 'MIT',
+  meson_version: '>=0.61',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', language: 'c')
+add_project_arguments('-DPFMCOMPAT_VERSION="@0@"'.format(meson.project_version()), language: 'c')
+
+# For every target but the tests, which are written as old programs were.
+strict_args = ['-Wconversion', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wshadow']
+
+threads_dep = dependency('threads')
+cmocka_dep = dependency('cmocka', required: get_option('tests'))
+
+subdir('libpfmcompat')
+subdir('tools')
+subdir('fusefs')
+subdir('examples')
+subdir('bench')
+if cmocka_dep.found()
+  subdir('tests')
+endif

@@ -1,0 +1,4 @@
+subdir('unit')
+subdir('conformance')
+subdir('legacy')
+subdir('lab')
