@@ -1,0 +1,120 @@
+#include "engine/publish.h"
+
+#include "support/sys.h"
+#include "support/text.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/auxv.h>
+#include <sys/socket.h>
+
+static bool disabled;
+static bool looked_up;
+static struct sockaddr_un pfmfs; /* with an empty path if there is nowhere to look */
+static uint32_t creations;
+
+static bool exists(const char *path)
+{
+    return SYS(faccessat, AT_FDCWD, path, F_OK) == 0;
+}
+
+/* Programs started by cron or sudo have no XDG_RUNTIME_DIR, and must find the same place. */
+static const char *runtime_directory(struct text *storage)
+{
+    const char *directory = secure_getenv("XDG_RUNTIME_DIR");
+
+    if (directory != NULL && directory[0] == '/')
+        return directory;
+    text_add(storage, "/run/user/%u", geteuid());
+    return exists(storage->start) ? storage->start : "/tmp";
+}
+
+int publish_address(struct sockaddr_un *address)
+{
+    const char *start = secure_getenv(PUBLISH_VARIABLE);
+    char usual[32];
+    char name[32] = "";
+
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    if (getauxval(AT_SECURE) != 0 || (start != NULL && strcasecmp(start, "off") == 0))
+        return -ENOENT;
+    if (start == NULL || start[0] == '\0') {
+        struct text text = TEXT_IN(usual);
+        start = runtime_directory(&text);
+        text = TEXT_IN(name);
+        text_add(&text, "/pfmfs-%u.socket", geteuid());
+    }
+    if (strlen(start) + strlen(name) >= sizeof(address->sun_path))
+        return -ENAMETOOLONG;
+    stpcpy(stpcpy(address->sun_path, start), name);
+    return 0;
+}
+
+pid_t publish_peer(int connection)
+{
+    struct ucred peer;
+    socklen_t size = sizeof(peer);
+
+    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
+        return -errno;
+    return peer.uid == geteuid() ? peer.pid : -EPERM;
+}
+
+void publish_disable(void)
+{
+    disabled = true;
+}
+
+bool publish_is_wanted(void)
+{
+    if (disabled)
+        return false;
+    if (!looked_up)
+        publish_address(&pfmfs);
+    looked_up = true;
+    creations++;
+    return pfmfs.sun_path[0] != '\0' && exists(pfmfs.sun_path);
+}
+
+static bool send_offer(int connection, struct publish_offer offer, int link)
+{
+    union {
+        struct cmsghdr header;
+        char space[CMSG_SPACE(sizeof(int))];
+    } control = {.space = {0}};
+    struct iovec part = {&offer, sizeof(offer)};
+    const struct msghdr message = {.msg_iov = &part,
+                                   .msg_iovlen = 1,
+                                   .msg_control = &control,
+                                   .msg_controllen = sizeof(control)};
+
+    control.header.cmsg_len = CMSG_LEN(sizeof(link));
+    control.header.cmsg_level = SOL_SOCKET;
+    control.header.cmsg_type = SCM_RIGHTS;
+    memcpy(CMSG_DATA(&control.header), &link, sizeof(link));
+    return SYS(sendmsg, connection, &message, MSG_NOSIGNAL) == (long)sizeof(offer);
+}
+
+/* The offer waits in pfmfs's backlog, so a stopped pfmfs delays nothing. */
+bool publish_link(int link, pid_t creator)
+{
+    const struct publish_offer offer = {.protocol = PUBLISH_PROTOCOL,
+                                        .creator = creator == getpid() ? 0 : creator,
+                                        .number = creations - 1};
+    const int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (connection < 0)
+        return false;
+
+    const bool taken = SYS(connect, connection, &pfmfs, sizeof(pfmfs)) == 0 &&
+                       publish_peer(connection) >= 0 && send_offer(connection, offer, link);
+    SYS(close, connection);
+    return taken;
+}
+
+void publish_forget(void)
+{
+    looked_up = false; /* the child may become another user */
+    creations = 0;
+}
