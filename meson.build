@@ -22,6 +22,7 @@ subdir('tools')
 subdir('fusefs')
 subdir('examples')
 subdir('bench')
+subdir('man')
 if cmocka_dep.found()
   subdir('tests')
 endif
