@@ -1,0 +1,22 @@
+/* What this machine and user can do, found without the library. Each need_ skips with a reason. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Under CI=true these three fail instead of skipping. */
+void need_counting(void);
+void need_breakpoints(void);
+void need_ptrace(void);
+
+void need_kernel_mode(void);
+void need_system_wide(void);
+void need_two_cpus(void);
+
+bool has_hardware_pmu(void);
+int paranoid_level(void);
+
+/* Makes root's process nobody's, with no capability. Does nothing for another user. */
+void become_unprivileged(void);
+
+/* Pins the calling thread to the nth CPU that the case began with, and gives that CPU's number. */
+int pin_to_cpu(unsigned nth);
