@@ -2,6 +2,7 @@ subdir('support')
 subdir('unit')
 subdir('conformance')
 subdir('legacy')
+subdir('pfmreport')
 subdir('lab')
 
 # Keeps the tests' contexts out of a pfmfs that the user is running.

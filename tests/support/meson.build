@@ -33,3 +33,7 @@ support_self_test = executable(
   dependencies: support_dep,
 )
 test('support', support_self_test, protocol: 'tap', suite: 'unit', timeout: 120)
+
+# For tests of command lines and their output, which import tap.py.
+python = find_program('python3', native: true)
+python_env = {'PYTHONPATH': meson.current_source_dir(), 'PYTHONDONTWRITEBYTECODE': '1'}

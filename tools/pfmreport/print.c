@@ -1,0 +1,188 @@
+#include "print.h"
+
+#include "common/json.h"
+#include "quote.h"
+
+#include <perfmon/pfmcompat.h>
+
+#include <inttypes.h>
+#include <string.h>
+
+#define FULL_BAR "####################"
+
+static const struct {
+    const char *name;
+    const char *title;
+} views[] = {
+    [VIEW_FUNCTION] = {"function", "Functions"},
+    [VIEW_ADDRESS] = {"address", "Addresses"},
+    [VIEW_DATA] = {"data", "Data addresses"},
+    [VIEW_LEVEL] = {"level", "Memory levels"},
+};
+
+/* A row in words. A field that does not apply is empty or NULL. */
+struct fields {
+    double percent;
+    char process[16];
+    char address[24];
+    char offset[24];
+    char latency[24];
+    char level[32];
+    const char *symbol;
+    const char *object;
+};
+
+static const char *level_name(uint8_t level)
+{
+    static const char *const names[] = {
+        [PFMC_MEM_LEVEL_L1] = "L1",
+        [PFMC_MEM_LEVEL_L2] = "L2",
+        [PFMC_MEM_LEVEL_L3] = "L3",
+        [PFMC_MEM_LEVEL_L4] = "L4",
+        [PFMC_MEM_LEVEL_FILL_BUFFER] = "fill buffer",
+        [PFMC_MEM_LEVEL_OTHER_CACHE] = "other cache",
+        [PFMC_MEM_LEVEL_RAM] = "RAM",
+        [PFMC_MEM_LEVEL_PERSISTENT] = "persistent memory",
+        [PFMC_MEM_LEVEL_IO] = "I/O",
+        [PFMC_MEM_LEVEL_UNCACHED] = "uncached",
+    };
+    return level > 0 && level < sizeof(names) / sizeof(names[0]) ? names[level] : "unknown";
+}
+
+static struct fields fields_of(const struct section *section, size_t index)
+{
+    const struct row *row = &section->rows[index];
+    struct fields fields = {
+        .percent = 100.0 * (double)row->samples / (double)section->samples,
+        .symbol = row->place.symbol,
+        .object = row->place.object,
+    };
+
+    if (row->process != 0)
+        snprintf(fields.process, sizeof(fields.process), "%" PRIu32, row->process);
+    if (row->latency_samples != 0)
+        snprintf(fields.latency, sizeof(fields.latency), "%.1f",
+                 (double)row->latency_sum / (double)row->latency_samples);
+    if (row->view == VIEW_LEVEL) {
+        snprintf(fields.level, sizeof(fields.level), "%s%s", level_name((uint8_t)row->key),
+                 (row->key & LEVEL_MISSED) != 0 ? " miss" : "");
+    } else if (row->view != VIEW_FUNCTION) {
+        snprintf(fields.address, sizeof(fields.address), "%#" PRIx64, row->key);
+        if (fields.symbol != NULL)
+            snprintf(fields.offset, sizeof(fields.offset), "%" PRIu64, row->key - row->place.start);
+    }
+    return fields;
+}
+
+static void print_table_place(const struct row *row, const struct fields *fields)
+{
+    if (fields->symbol != NULL || row->view == VIEW_FUNCTION) {
+        fputs("  ", stdout);
+        print_visibly(stdout, fields->symbol != NULL ? fields->symbol : "[no symbol]");
+    }
+    if (fields->offset[0] != '\0')
+        printf("+0x%" PRIx64, row->key - row->place.start);
+    if (fields->object != NULL) {
+        const char *slash = strrchr(fields->object, '/');
+        fputs("  in ", stdout);
+        print_visibly(stdout, slash != NULL ? slash + 1 : fields->object);
+    }
+}
+
+static void print_table_row(const struct profile *profile, const struct section *section,
+                            size_t index)
+{
+    const struct row *row = &section->rows[index];
+    const struct fields fields = fields_of(section, index);
+    const int width = (int)strlen(FULL_BAR);
+    const int filled = (int)((fields.percent * width + 50) / 100);
+
+    printf("%7.1f%% %9" PRIu64 "  %-*.*s", fields.percent, row->samples, width, filled, FULL_BAR);
+    if (row->view != VIEW_FUNCTION)
+        printf("  %s%s", fields.address, fields.level);
+    print_table_place(row, &fields);
+    if (profile->has_other_processes && fields.process[0] != '\0')
+        printf("  (pid %s)", fields.process);
+    if (fields.latency[0] != '\0')
+        printf("  (mean latency %s cycles)", fields.latency);
+    putchar('\n');
+}
+
+void print_table(const struct profile *profile, size_t top)
+{
+    printf("%" PRIu64 " samples, %" PRIu64 " lost\n", profile->samples, profile->lost);
+    for (struct section section = {0}; profile_next_section(profile, &section);) {
+        printf("\n%s, of %" PRIu64 " samples on PMD %u in set %u\n",
+               views[section.rows->view].title, section.samples, section.rows->pmd,
+               section.rows->set);
+        for (size_t i = 0; i < section.count && i < top; i++)
+            print_table_row(profile, &section, i);
+        if (section.count > top)
+            printf("  and %zu more\n", section.count - top);
+    }
+}
+
+void print_csv(const struct profile *profile, size_t top)
+{
+    puts("set,pmd,view,samples,percent,pid,address,symbol,offset,object,level,latency");
+    for (struct section section = {0}; profile_next_section(profile, &section);) {
+        for (size_t i = 0; i < section.count && i < top; i++) {
+            const struct row *row = &section.rows[i];
+            const struct fields fields = fields_of(&section, i);
+
+            printf("%u,%u,%s,%" PRIu64 ",%.2f,%s,%s,", row->set, row->pmd, views[row->view].name,
+                   row->samples, fields.percent, fields.process, fields.address);
+            print_csv_field(stdout, fields.symbol);
+            printf(",%s,", fields.offset);
+            print_csv_field(stdout, fields.object);
+            printf(",%s,%s\n", fields.level, fields.latency);
+        }
+    }
+}
+
+static void print_json_text(const char *key, const char *text)
+{
+    if (text == NULL || *text == '\0')
+        return;
+    printf(", \"%s\": ", key);
+    json_print_string(stdout, text);
+}
+
+static void print_json_digits(const char *key, const char *digits)
+{
+    if (*digits != '\0')
+        printf(", \"%s\": %s", key, digits);
+}
+
+static void print_json_section(const struct section *section, size_t top)
+{
+    printf("{\"set\": %u, \"pmd\": %u, \"view\": \"%s\", \"samples\": %" PRIu64 ", \"rows\": [",
+           section->rows->set, section->rows->pmd, views[section->rows->view].name,
+           section->samples);
+    for (size_t i = 0; i < section->count && i < top; i++) {
+        const struct fields fields = fields_of(section, i);
+
+        printf("%s\n    {\"samples\": %" PRIu64 ", \"percent\": %.2f", i > 0 ? "," : "",
+               section->rows[i].samples, fields.percent);
+        print_json_digits("pid", fields.process);
+        print_json_text("address", fields.address);
+        print_json_text("symbol", fields.symbol);
+        print_json_digits("offset", fields.offset);
+        print_json_text("object", fields.object);
+        print_json_text("level", fields.level);
+        print_json_digits("latency", fields.latency);
+        putchar('}');
+    }
+    fputs("\n  ]}", stdout);
+}
+
+void print_json(const struct profile *profile, size_t top)
+{
+    printf("{\"samples\": %" PRIu64 ", \"lost\": %" PRIu64 ", \"sections\": [", profile->samples,
+           profile->lost);
+    for (struct section section = {0}; profile_next_section(profile, &section);) {
+        fputs(section.rows == profile->rows ? "\n  " : ",\n  ", stdout);
+        print_json_section(&section, top);
+    }
+    puts("\n]}");
+}
