@@ -1,0 +1,79 @@
+# shellcheck shell=bash
+# What scripts/demo, scripts/test and scripts/bench need before they start.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+# shellcheck disable=SC2034 # for the scripts that source this one
+build=$(realpath -m "${BUILD_DIR:-build}")
+
+# Keeps our contexts out of a pfmfs that the user is running.
+export PFMCOMPAT_FS_SOCKET=off
+
+build_packages=(gcc libc6-dev binutils meson ninja-build pkg-config libpfm4-dev libdw-dev
+    libseccomp-dev)
+
+die() {
+    printf '%s\n' "$@" >&2
+    exit 1
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        die "There is no sudo here. Run this as root, then try again:" "    $*"
+    fi
+}
+
+# Installs those of the build's packages, and of the ones named, that are missing.
+install_packages() {
+    local package missing=()
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian or Ubuntu. Install the like of: ${build_packages[*]} $*" >&2
+        return
+    fi
+    for package in "${build_packages[@]}" "$@"; do
+        dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+            missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    echo "Installing ${missing[*]}" >&2
+    # The update fails if any one source is out of reach, which need not matter.
+    as_root env DEBIAN_FRONTEND=noninteractive sh -c \
+        "apt-get update -qq; apt-get install -qq --no-install-recommends ${missing[*]}" >/dev/null ||
+        die "Could not install: ${missing[*]}"
+}
+
+# Debian and Ubuntu deny perf_event to ordinary users. Changing that is the user's decision.
+require_perf_event() {
+    local level answer remedy=(sysctl kernel.perf_event_paranoid=2)
+    level=$(cat /proc/sys/kernel/perf_event_paranoid 2>/dev/null) ||
+        die "This kernel has no perf_event, which pfmcompat runs on."
+    ((EUID != 0 && level > 2)) || return 0
+
+    echo "kernel.perf_event_paranoid is $level, so only root may count events." >&2
+    echo "At 2, every user may measure their own programs, until the next reboot." >&2
+    if [[ -t 0 ]] && read -rp "Run 'sudo ${remedy[*]}' now? [y/N] " answer &&
+        [[ ${answer,,} =~ ^y(es)?$ ]]; then
+        as_root env PATH="$PATH:/usr/sbin:/sbin" "${remedy[@]}"
+    else
+        die "Run this, then try again:" "    sudo ${remedy[*]}"
+    fi
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) && return
+    printf '%s\n' "$output" >&2
+    return 1
+}
+
+# configure DIRECTORY [MESON_OPTION]...
+configure() {
+    local again=()
+    [[ ! -f $1/build.ninja ]] || again=(--reconfigure)
+    quietly meson setup "${again[@]}" "$@"
+}
