@@ -6,10 +6,13 @@ core_sources = []
 core_objects = []
 # What only a program's own copy of the library has: the public calls.
 library_sources = []
-# Compiled without sanitizers, which interpose on the same functions.
-hook_sources = []
+
+# Below the prefix: what only our own programs and old build systems look for.
+private_libdir = get_option('libdir') / 'pfmcompat'
+legacy_dir = private_libdir / 'legacy'
 
 subdir('support')
+support_sources = core_sources
 subdir('kernel')
 subdir('pmu')
 subdir('remote')
@@ -32,16 +35,86 @@ core_dep = declare_dependency(
   dependencies: threads_dep,
 )
 
-libpfmcompat = shared_library(
-  'pfmcompat',
-  library_sources + hook_sources,
+library_calls = static_library(
+  'pfmcompat-calls',
+  library_sources + files('layouts.c'),
   c_args: strict_args,
   include_directories: private_includes,
   gnu_symbol_visibility: 'hidden',
-  link_whole: core,
-  link_args: ['-Wl,-z,nodelete', '-Wl,-z,now'],
-  dependencies: threads_dep,
+  pic: true,
+)
+library_parts = [library_calls, core] + hook_libraries
+
+version_script = custom_target(
+  'version-script',
+  input: 'libpfmcompat.map',
+  output: 'exports.map',
+  depend_files: 'hooks/table.h',
+  command: [cc.cmd_array(), '-E', '-P', '-x', 'c', '@INPUT@', '-o', '@OUTPUT@'],
+)
+# Binding at load keeps the loader out of calls that a signal handler makes. Binding to ourselves
+# keeps out libpfm4, which has four of our names.
+shared_library_kwargs = {
+  'link_whole': library_parts,
+  'link_args': [
+    '-Wl,-z,nodelete',
+    '-Wl,-z,now',
+    '-Wl,-Bsymbolic-functions',
+    '-Wl,--version-script=' + version_script.full_path(),
+  ],
+  'link_depends': version_script,
+  'dependencies': threads_dep,
+  'install': true,
+}
+
+libpfmcompat = shared_library(
+  'pfmcompat',
   version: meson.project_version(),
-  install: true,
+  kwargs: shared_library_kwargs,
 )
 pfmcompat_dep = declare_dependency(link_with: libpfmcompat, include_directories: public_includes)
+
+# One object, so that any call brings in the hooks and their constructors, and so that our inner
+# names can be made local.
+linked_object = custom_target(
+  'linked-object',
+  input: library_parts,
+  output: 'pfmcompat-linked.o',
+  command: [find_program('ld'), '-r', '--whole-archive', '@INPUT@', '-o', '@OUTPUT@'],
+)
+library_object = custom_target(
+  'library-object',
+  input: linked_object,
+  output: 'pfmcompat.o',
+  command: [find_program('objcopy'), '--localize-hidden', '@INPUT@', '@OUTPUT@'],
+)
+archive_kwargs = {
+  'input': library_object,
+  'command': [find_program('ar'), 'rcsD', '@OUTPUT@', '@INPUT@'],
+  'install': true,
+  'install_mode': 'rw-r--r--',
+}
+
+libpfmcompat_archive = custom_target(
+  'archive',
+  output: 'libpfmcompat.a',
+  install_dir: get_option('libdir'),
+  kwargs: archive_kwargs,
+)
+pfmcompat_static_dep = declare_dependency(
+  link_with: libpfmcompat_archive,
+  include_directories: public_includes,
+)
+
+# In a directory of ours, since libpfm4 has a perfmon/pfmlib.h too.
+install_subdir('include/perfmon', install_dir: get_option('includedir') / 'pfmcompat')
+
+import('pkgconfig').generate(
+  name: 'pfmcompat',
+  description: 'The perfmon2 and libpfm 3 interfaces on perf_event',
+  subdirs: 'pfmcompat',
+  libraries: ['-L${libdir}', '-lpfmcompat'],
+  variables: ['legacy_prefix=${libdir}/pfmcompat/legacy'],
+)
+
+subdir('legacy')

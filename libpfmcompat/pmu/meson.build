@@ -1,1 +1,2 @@
 core_sources += files('model.c')
+core_sources += files('sysfs_tree.c')

@@ -1,6 +1,6 @@
 /*
  * The contents of /sys/kernel/perfmon, for every door. Paths are relative to that directory, with
- * "" for itself; empty and "." components are skipped. Nothing here allocates or takes a lock.
+ * "" for itself, and ".." never leaves it. Nothing here allocates or takes a lock.
  */
 #pragma once
 
@@ -9,11 +9,16 @@
 
 #define SYSFS_ROOT         "/sys/kernel/perfmon"
 #define SYSFS_CONTENT_SIZE 64
+#define SYSFS_PATH_SIZE    64
 
-struct pmu_model;
+/* What the tree announces, and the doors and the engine keep to. */
+#define PERFMON_SYSCALL_BASE 8000
+#define ARG_MEM_MAX          4096 /* bytes in a vector, in default mode */
+
+struct model;
 
 struct sysfs_facts {
-    const struct pmu_model *model;
+    const struct model *model;
     unsigned interface; /* 2 reports version 2.82, 3 reports 3.0 */
     uint32_t thread_contexts;
     uint32_t cpu_contexts;
@@ -29,6 +34,9 @@ struct sysfs_node {
 
 /* A result other than 0 ends the visits, and is returned. */
 typedef int sysfs_visitor(const struct sysfs_node *node, void *argument);
+
+/* Spells `path` as nodes do, with no "." or ".." and single slashes. -ENOENT if it is too long. */
+int sysfs_tree_normalise(const char *path, char normal[SYSFS_PATH_SIZE]);
 
 /* Visits the entries of one directory. Fails with -ENOENT or -ENOTDIR. */
 int sysfs_tree_list(const struct sysfs_facts *facts, const char *path, sysfs_visitor *visit,

@@ -13,6 +13,7 @@ enum log_level {
 struct settings {
     bool relaxed;
     bool user_only;
+    bool version_3; /* of the system calls, as the sysfs tree reports it */
     enum log_level log_level;
     const char *log_file;
     const char *pmu;        /* PFMCOMPAT_PMU */

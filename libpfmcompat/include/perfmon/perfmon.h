@@ -13,6 +13,23 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+/* Old sources got these through <sys/wait.h>, which no longer brings them in. */
+#include <signal.h>
+#include <sys/resource.h>
+
+/*
+ * glibc dropped this tag from siginfo_t, and old signal handlers still use it. A source that
+ * defines it for itself needs PFMCOMPAT_NO_STRUCT_SIGINFO.
+ */
+#if defined(__GLIBC__) && defined(si_fd) && !defined(PFMCOMPAT_NO_STRUCT_SIGINFO)
+struct siginfo {
+    int si_signo;
+    int si_errno;
+    int si_code;
+    __typeof__(((siginfo_t *)0)->_sifields) _sifields;
+};
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -24,11 +41,14 @@ extern "C" {
 #define PFM_VERSION_MINOR(x) ((x)&0xffff)
 
 /* In a register vector, register n is bit n % 64 of word n / 64. */
-#define PFM_MAX_PMCS  320
-#define PFM_MAX_PMDS  320
-#define PFM_BVSIZE(x) (((x) + 63) / 64)
-#define PFM_PMC_BV    PFM_BVSIZE(PFM_MAX_PMCS)
-#define PFM_PMD_BV    PFM_BVSIZE(PFM_MAX_PMDS)
+#define PFM_ARCH_MAX_PMCS 320
+#define PFM_ARCH_MAX_PMDS 320
+#define PFM_MAX_PMCS      PFM_ARCH_MAX_PMCS
+#define PFM_MAX_PMDS      PFM_ARCH_MAX_PMDS
+#define PFM_BPL           (8 * sizeof(uint64_t))
+#define PFM_BVSIZE(x)     (((x) + PFM_BPL - 1) / PFM_BPL)
+#define PFM_PMC_BV        PFM_BVSIZE(PFM_MAX_PMCS)
+#define PFM_PMD_BV        PFM_BVSIZE(PFM_MAX_PMDS)
 
 /* ctx_flags, and the flags of pfm_create */
 #define PFM_FL_NOTIFY_BLOCK 0x01 /* hold the target from a notification until the restart */
@@ -48,6 +68,8 @@ extern "C" {
 /* Message types */
 #define PFM_MSG_OVFL 1
 #define PFM_MSG_END  2
+
+typedef int os_err_t; /* what the calls return: -1 with errno on failure */
 
 /* Version 2 */
 

@@ -1,0 +1,35 @@
+/* A loaded ELF object, read in place: the functions that it defines and those that it imports. */
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+
+struct relocations {
+    const Elf64_Rela *entries;
+    size_t count;
+};
+
+struct object {
+    const struct dl_phdr_info *info;
+    const Elf64_Dyn *dynamic;
+    const Elf64_Sym *symbols;
+    const char *strings;
+    const uint32_t *gnu_hash;
+    const uint32_t *sysv_hash;
+    struct relocations calls; /* through the PLT */
+    struct relocations data;
+};
+
+/* False for an object with no dynamic symbols. */
+bool object_read(const struct dl_phdr_info *info, struct object *object);
+
+bool object_contains(const struct dl_phdr_info *info, const void *address);
+
+/* The function that it exports under this name, in any version, or NULL. */
+void *object_function(const struct object *object, const char *name);
+
+/* What an imported function should be replaced by, or NULL to leave it. */
+typedef void *import_chooser(const char *name, void *argument);
+
+/* Rewrites the object's GOT. The object must be fully relocated. */
+void object_redirect_imports(const struct object *object, import_chooser *choose, void *argument);

@@ -1,0 +1,14 @@
+libpfm_dropin = shared_library(
+  'pfm',
+  version: '3.10.0',
+  install_dir: legacy_dir / 'lib',
+  kwargs: shared_library_kwargs,
+)
+dropin_dep = declare_dependency(link_with: libpfm_dropin, include_directories: public_includes)
+
+libpfm_archive = custom_target(
+  'legacy-archive',
+  output: 'libpfm.a',
+  install_dir: legacy_dir / 'lib',
+  kwargs: archive_kwargs,
+)
