@@ -12,7 +12,8 @@ private_libdir = get_option('libdir') / 'pfmcompat'
 legacy_dir = private_libdir / 'legacy'
 
 subdir('support')
-support_sources = core_sources
+bottom_sources = core_sources
+subdir('skeleton')
 subdir('kernel')
 subdir('pmu')
 subdir('remote')

@@ -11,54 +11,66 @@
 struct hook_link hook_links[HOOK_COUNT];
 
 struct search {
-    const char *name;
+    const char *name; /* NULL to skip this one */
     void *found;
     bool passed_us;
 };
 
+struct searches {
+    struct search *each;
+    size_t count;
+};
+
+/* Ends after libc, which defines every name that we look for. */
 static int search_object(struct dl_phdr_info *info, size_t size, void *argument)
 {
-    struct search *search = argument;
+    const struct searches *searches = argument;
+    const bool is_ours = object_contains(info, hook_links);
     struct object object;
 
     (void)size;
     if (!object_read(info, &object))
         return 0;
+    for (size_t i = 0; i < searches->count; i++) {
+        struct search *search = &searches->each[i];
+        if (search->name == NULL || (search->found != NULL && !is_ours))
+            continue;
 
-    void *definition = object_function(&object, search->name);
-    if (definition == NULL)
-        return 0;
-    if (object_contains(info, hook_links)) {
-        search->passed_us = true;
-        search->found = NULL;
-        return 0;
+        void *definition = object_function(&object, search->name);
+        if (definition != NULL) {
+            search->passed_us |= is_ours;
+            search->found = is_ours ? NULL : definition;
+        }
     }
-    if (search->found == NULL)
-        search->found = definition;
-    return search->passed_us || object_function(&object, "gnu_get_libc_version") != NULL;
+    return object_function(&object, "gnu_get_libc_version") != NULL;
 }
 
-static struct search search_chain(const char *name)
+void hooks_list(enum hook hook, const char *name, void *ours)
 {
-    struct search search = {.name = name};
-
-    dl_iterate_phdr(search_object, &search);
-    return search;
+    hook_links[hook].name = name;
+    hook_links[hook].ours = ours;
 }
 
-void hooks_link(enum hook hook, const char *name, void *ours)
+/* All at once and now: the search takes a lock, and hooks run in handlers and forked children. */
+__attribute__((constructor(CHAIN_PRIORITY))) static void link_hooks(void)
 {
-    const struct search search = search_chain(name);
+    struct search each[HOOK_COUNT];
+    struct searches searches = {each, HOOK_COUNT};
 
-    hook_links[hook] = (struct hook_link){
-        .name = name,
-        .ours = ours,
-        .next = search.found,
-        .behind = search.found != NULL && !search.passed_us,
-    };
+    for (size_t i = 0; i < HOOK_COUNT; i++)
+        each[i] = (struct search){.name = hook_links[i].name};
+    dl_iterate_phdr(search_object, &searches);
+    for (size_t i = 0; i < HOOK_COUNT; i++) {
+        hook_links[i].next = each[i].found;
+        hook_links[i].behind = each[i].found != NULL && !each[i].passed_us;
+    }
 }
 
 void *hooks_next_definition(const char *name)
 {
-    return search_chain(name).found;
+    struct search search = {.name = name};
+    struct searches searches = {&search, 1};
+
+    dl_iterate_phdr(search_object, &searches);
+    return search.found;
 }

@@ -12,8 +12,8 @@ enum hook {
 };
 
 struct hook_link {
-    const char *name;
-    void *ours;  /* NULL if this object lacks the hook */
+    const char *name; /* NULL if this object lacks the hook */
+    void *ours;
     void *next;  /* NULL in a static program, and until the constructors have run */
     bool behind; /* the dynamic linker finds libc before us, so callers need patching */
 };
@@ -21,8 +21,9 @@ struct hook_link {
 extern struct hook_link hook_links[HOOK_COUNT];
 
 /* Ahead of the program's own constructors, where we are linked into it. */
-#define CHAIN_PRIORITY 101
-#define PATCH_PRIORITY 102
+#define LIST_PRIORITY  101
+#define CHAIN_PRIORITY 102
+#define PATCH_PRIORITY 103
 
 /* Begins the definition of hook_NAME. libc's prototype would promise that no path is NULL. */
 #define HOOK(type, name, ...) static type hook_##name(__VA_ARGS__)
@@ -39,17 +40,17 @@ extern struct hook_link hook_links[HOOK_COUNT];
     extern __typeof__(hook_##name) symbol_##name __asm__(#name)                                    \
         __attribute__((alias("hook_" #name))) EXPORTED BINDING_##binding;
 
-#define LINK_HOOK(name, binding) hooks_link(HOOK_##name, #name, (void *)hook_##name);
+#define LIST_HOOK(name, binding) hooks_list(HOOK_##name, #name, (void *)hook_##name);
 
 /* Ends a file of hooks: gives each its libc name, and puts it in the chain at start-up. */
 #define PUBLISH_HOOKS(LIST)                                                                        \
     LIST(EXPORT_HOOK)                                                                              \
-    __attribute__((constructor(CHAIN_PRIORITY))) static void link_hooks(void)                      \
+    __attribute__((constructor(LIST_PRIORITY))) static void list_hooks(void)                       \
     {                                                                                              \
-        LIST(LINK_HOOK)                                                                            \
+        LIST(LIST_HOOK)                                                                            \
     }
 
-void hooks_link(enum hook hook, const char *name, void *ours);
+void hooks_list(enum hook hook, const char *name, void *ours);
 
 /*
  * What a call of the libc function `name` reaches once it has passed this object, or NULL in a

@@ -2,6 +2,7 @@
 #include "hooks/hooks.h"
 
 #include "hooks/chain.h"
+#include "hooks/namesakes.h"
 #include "hooks/object.h"
 
 #include <dlfcn.h>
@@ -28,6 +29,11 @@ static bool any_hook_is_behind(void)
     return false;
 }
 
+struct patching {
+    uint64_t loads;
+    struct namesakes namesakes;
+};
+
 static int count_loads(struct dl_phdr_info *info, size_t size, void *loads)
 {
     (void)size;
@@ -35,16 +41,20 @@ static int count_loads(struct dl_phdr_info *info, size_t size, void *loads)
     return 1;
 }
 
-/* Gives up if something was loaded after `loads` was counted. */
-static int patch_object(struct dl_phdr_info *info, size_t size, void *loads)
+/* Gives up if something was loaded after the loads were counted. */
+static int patch_object(struct dl_phdr_info *info, size_t size, void *argument)
 {
+    struct patching *patching = argument;
     struct object object;
 
     (void)size;
-    if (info->dlpi_adds != *(uint64_t *)loads)
+    if (info->dlpi_adds != patching->loads)
         return 1;
-    if (object_read(info, &object))
+    if (!object_read(info, &object))
+        return 0;
+    if (any_hook_is_behind())
         object_redirect_imports(&object, choose_hook, NULL);
+    namesakes_separate(&patching->namesakes, &object);
     return 0;
 }
 
@@ -63,14 +73,15 @@ void hooks_install(void)
 {
     const int saved_errno = errno;
 
-    while (any_hook_is_behind()) {
-        uint64_t loads = 0;
-        dl_iterate_phdr(count_loads, &loads);
-        if (loads == patched_loads)
+    for (;;) {
+        struct patching patching = {0};
+        dl_iterate_phdr(count_loads, &patching.loads);
+        if (patching.loads == patched_loads)
             break;
         wait_for_dlopen();
-        if (dl_iterate_phdr(patch_object, &loads) == 0)
-            patched_loads = loads;
+        namesakes_find(&patching.namesakes);
+        if (dl_iterate_phdr(patch_object, &patching) == 0)
+            patched_loads = patching.loads;
     }
     errno = saved_errno;
 }

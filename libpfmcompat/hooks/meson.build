@@ -1,20 +1,3 @@
-add_languages('c', native: true)
-write_skeleton = executable(
-  'write-skeleton',
-  ['write_skeleton.c', '../pmu/model.c', '../pmu/sysfs_tree.c', support_sources],
-  c_args: strict_args + ['-D_GNU_SOURCE'],
-  include_directories: private_includes,
-  override_options: ['b_sanitize=none'],
-  native: true,
-)
-skeleton = custom_target(
-  'sysfs-skeleton',
-  output: 'sysfs',
-  command: [write_skeleton, '@OUTPUT@'],
-  install: true,
-  install_dir: private_libdir,
-)
-
 # Sanitizers interpose on the same functions, and call some before they are ready themselves.
 hook_kwargs = {
   'include_directories': private_includes,
@@ -34,11 +17,8 @@ stub_hooks_dep = declare_dependency(link_whole: path_hooks, include_directories:
 
 engine_hooks = static_library(
   'pfmcompat-engine-hooks',
-  ['descriptors.c', 'install.c', 'stand_in.c', 'waits.c', skeleton],
-  c_args: strict_args + [
-    '-DINSTALLED_SKELETON="@0@"'.format(get_option('prefix') / private_libdir / 'sysfs'),
-    '-DUNINSTALLED_SKELETON="@0@"'.format(skeleton.full_path()),
-  ],
+  ['descriptors.c', 'install.c', 'namesakes.c', 'stand_in.c', 'waits.c'],
+  c_args: strict_args,
   kwargs: hook_kwargs,
 )
 hook_libraries = import('fs').exists('../calls/library.c') ? [path_hooks, engine_hooks] : []

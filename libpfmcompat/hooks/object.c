@@ -93,6 +93,14 @@ bool object_read(const struct dl_phdr_info *info, struct object *object)
     return object->symbols != NULL && object->strings != NULL;
 }
 
+bool object_lists(const struct object *object, int64_t tag, const char *library)
+{
+    for (const Elf64_Dyn *entry = object->dynamic; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag && strcmp(object->strings + entry->d_un.d_val, library) == 0)
+            return true;
+    return false;
+}
+
 /* A program without PIE lists its PLT entries with an address, but as undefined. */
 static void *function_at(const struct object *object, uint32_t index, const char *name)
 {

@@ -25,6 +25,9 @@ bool object_read(const struct dl_phdr_info *info, struct object *object);
 
 bool object_contains(const struct dl_phdr_info *info, const void *address);
 
+/* Whether its own name (DT_SONAME), or that of a library it needs (DT_NEEDED), is `library`. */
+bool object_lists(const struct object *object, int64_t tag, const char *library);
+
 /* The function that it exports under this name, in any version, or NULL. */
 void *object_function(const struct object *object, const char *name);
 

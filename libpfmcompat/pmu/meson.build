@@ -1,2 +1,2 @@
 core_sources += files('model.c')
-core_sources += files('sysfs_tree.c')
+core_sources += files('sysfs_open.c', 'sysfs_tree.c')

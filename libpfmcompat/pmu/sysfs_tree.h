@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -45,6 +46,9 @@ int sysfs_tree_list(const struct sysfs_facts *facts, const char *path, sysfs_vis
 /* A file's text and its length; -EISDIR for a directory, else -ENOENT or -ENOTDIR. */
 ssize_t sysfs_tree_read(const struct sysfs_facts *facts, const char *path,
                         char content[SYSFS_CONTENT_SIZE]);
+
+/* A close-on-exec descriptor of a file or directory, or a negative errno. Writing is refused. */
+int sysfs_tree_open(const struct sysfs_facts *facts, const char *path, bool for_writing);
 
 /* Creates the whole tree, with read-only files, in an empty directory. 0 or a negative errno. */
 int sysfs_tree_create(const struct sysfs_facts *facts, int directory_fd);

@@ -12,3 +12,10 @@ libpfm_archive = custom_target(
   install_dir: legacy_dir / 'lib',
   kwargs: archive_kwargs,
 )
+
+configure_file(
+  input: 'pfmlib_pentium4_priv.h',
+  output: '@PLAINNAME@',
+  copy: true,
+  install_dir: legacy_dir / 'lib',
+)

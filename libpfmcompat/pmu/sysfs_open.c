@@ -1,0 +1,77 @@
+/*
+ * Descriptors for the sysfs tree, with nothing written to disk. A file is a sealed memfd. A
+ * directory must be a real one, so it comes from a skeleton that was generated at build time.
+ */
+#include "pmu/sysfs_tree.h"
+
+#include "pmu/model.h"
+#include "skeleton/skeleton_paths.h"
+#include "support/log.h"
+#include "support/own_fd.h"
+#include "support/sys.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+
+static int open_file(const char *content, size_t length)
+{
+    const int seals = F_SEAL_SEAL | F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK;
+    const int fd = SYS_INT(memfd_create, "perfmon", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0)
+        return own_fd_refuse(-fd, "a file of " SYSFS_ROOT);
+
+    const long written = SYS(pwrite64, fd, content, length, 0L);
+    if (written != (long)length) {
+        SYS(close, fd);
+        return own_fd_refuse(written < 0 ? (int)-written : ENOSPC, "a file of " SYSFS_ROOT);
+    }
+    SYS(fchmod, fd, S_IRUSR | S_IRGRP | S_IROTH);
+    SYS(fcntl, fd, F_ADD_SEALS, seals);
+    return fd;
+}
+
+/* Opens a directory below `parent`, and closes that. Passes a failure on. */
+static int descend(int parent, const char *path)
+{
+    if (parent < 0)
+        return parent;
+
+    const int fd = SYS_INT(openat, parent, path, DIRECTORY_FLAGS);
+    SYS(close, parent);
+    return fd;
+}
+
+static int open_directory(const struct model *model, const char *relative)
+{
+    char path[SYSFS_PATH_SIZE];
+    int fd = SYS_INT(openat, AT_FDCWD, INSTALLED_SKELETON, DIRECTORY_FLAGS);
+
+    if (fd < 0)
+        fd = SYS_INT(openat, AT_FDCWD, UNINSTALLED_SKELETON, DIRECTORY_FLAGS);
+    sysfs_tree_normalise(relative, path);
+    fd = descend(descend(fd, model->name), path[0] == '\0' ? "." : path);
+    if (fd >= 0)
+        return fd;
+    if (fd == -EMFILE || fd == -ENFILE)
+        return own_fd_refuse(-fd, "a directory of " SYSFS_ROOT);
+    return refuse(-fd,
+                  "the directories of " SYSFS_ROOT " come from %s, which gives %s: install "
+                  "pfmcompat on this machine",
+                  INSTALLED_SKELETON, text_errno(-fd));
+}
+
+int sysfs_tree_open(const struct sysfs_facts *facts, const char *path, bool for_writing)
+{
+    char content[SYSFS_CONTENT_SIZE];
+    const ssize_t length = sysfs_tree_read(facts, path, content);
+
+    if (length < 0 && length != -EISDIR)
+        return (int)length;
+    if (for_writing)
+        return refuse(EACCES, SYSFS_ROOT " is emulated and read-only: its limits are fixed, and "
+                                         "PFMCOMPAT_LOG=trace replaces its debug switch");
+    return length < 0 ? open_directory(facts->model, path) : open_file(content, (size_t)length);
+}
