@@ -1,0 +1,7 @@
+test(
+  'scripted',
+  executable('test-scripted', ['user_read.c'], dependencies: scripted_dep),
+  protocol: 'tap',
+  suite: 'scripted',
+  timeout: 120,
+)
