@@ -1,0 +1,22 @@
+# These use the version 2 calls alone, so that they can be built for every door.
+conformance_sources = files(
+  'blocking.c',
+  'buffer.c',
+  'creation.c',
+  'defects.c',
+  'descriptor.c',
+  'doors.c',
+  'intel.c',
+  'lifetime.c',
+  'loading.c',
+  'overflow.c',
+  'registers.c',
+  'reports.c',
+  'sets.c',
+  'system_wide.c',
+)
+conformance_objects = static_library(
+  'conformance',
+  conformance_sources,
+  dependencies: support_dep.partial_dependency(includes: true, compile_args: true),
+)

@@ -9,6 +9,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -144,4 +145,16 @@ int pin_to_cpu(unsigned nth)
     CPU_SET(cpu, &one);
     assert_ok(sched_setaffinity(0, sizeof(one), &one));
     return cpu;
+}
+
+void *memory_ending_after(size_t size)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t usable = (size + page - 1) / page * page;
+    char *memory =
+        mmap(NULL, usable + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    assert_ok(memory);
+    assert_ok(mprotect(memory + usable, page, PROT_NONE));
+    return memory + usable - size;
 }

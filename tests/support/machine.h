@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Under CI=true these three fail instead of skipping. */
 void need_counting(void);
@@ -20,3 +21,6 @@ void become_unprivileged(void);
 
 /* Pins the calling thread to the nth CPU that the case began with, and gives that CPU's number. */
 int pin_to_cpu(unsigned nth);
+
+/* The last `size` bytes before a page that cannot be touched; with 0, that page itself. */
+void *memory_ending_after(size_t size);

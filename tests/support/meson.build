@@ -5,6 +5,8 @@ support_sources = files(
   'machine.c',
   'output.c',
   'runner.c',
+  'scenes.c',
+  'signals.c',
   'waiting.c',
   'worker.c',
   'workload.c',

@@ -6,6 +6,8 @@
 #include "leaks.h"
 #include "machine.h"
 #include "output.h"
+#include "scenes.h"
+#include "signals.h"
 #include "waiting.h"
 #include "worker.h"
 #include "workload.h"
