@@ -28,7 +28,8 @@ struct host {
     bool watchdog;       /* the NMI watchdog is on */
     /* General counters that ran together in a trial, the least over the core types. */
     unsigned counters;
-    unsigned core_types; /* 1, or more on a hybrid CPU */
+    unsigned counters_beside_fixed; /* the same while the events of Intel's fixed counters run */
+    unsigned core_types;            /* 1, or more on a hybrid CPU */
     struct core_type cores[PMU_MAX_CORE_TYPES];
 };
 
@@ -37,6 +38,10 @@ const struct host *host(void);
 
 /* 0 if the kernel accepts the event for this thread, else a negative errno. */
 int host_try(const struct kernel_event *event);
+int host_try_attr(struct perf_event_attr *attr);
 
 /* A file of a PMU's sysfs directory, without its newline. False if there is none. */
 bool host_read_pmu_file(const char *pmu, const char *file, char *text, size_t size);
+
+/* The config of a generic hardware or cache event on one core type. Call host first. */
+uint64_t host_generic_config(unsigned core_type, uint64_t config);

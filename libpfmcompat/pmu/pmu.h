@@ -41,6 +41,11 @@ int pmu_prepare(void);
 
 const struct pmu_registers *pmu_registers(void);
 
+struct model;
+
+/* How many of a model's general counters, from the first, are available. Needs no pmu_prepare. */
+unsigned pmu_general_counters(const struct model *of);
+
 /* Refuses a register that is not available, with EINVAL and what it was for (PEBS, IBS, ...). */
 int pmu_refuse_pmc(unsigned pmc);
 int pmu_refuse_pmd(unsigned pmd);

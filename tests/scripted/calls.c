@@ -195,12 +195,21 @@ size_t event_values(const struct event *event, uint64_t *values)
     return count;
 }
 
+/* Linux puts such a group into an error state, in which it reads as end of file. */
+static bool is_pinned_without_counters(const struct event *event)
+{
+    return event->attr.pinned && event->enabled && !event->scheduled && event->core != NO_CORE &&
+           (unsigned)event->last_cpu % script.machine.core_types == (unsigned)event->core;
+}
+
 static int copy_values(const struct event *event, void *out, size_t room)
 {
     uint64_t values[MAX_VALUES];
 
     if (event == NULL)
         return -EBADF;
+    if (is_pinned_without_counters(event))
+        return 0;
     run_until_call(event);
 
     const size_t size = event_values(event, values) * sizeof(uint64_t);

@@ -1,0 +1,237 @@
+#include "pmu/host.h"
+
+#include "support/sys.h"
+
+#include <dirent.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PMU_DIRECTORY "/sys/bus/event_source/devices"
+#define MAX_TRIED     32
+
+/* Tried first, so that the performance cores of a hybrid CPU are core type 0. */
+static const char *const USUAL_CORES[] = {"cpu",         "cpu_core",      "cpu_atom",
+                                          "armv8_pmuv3", "armv8_pmuv3_0", "armv8_pmuv3_1"};
+
+static struct host probed;
+
+int host_try_attr(struct perf_event_attr *attr)
+{
+    attr->disabled = 1;
+
+    const int fd = kernel->open(attr, 0, -1, -1);
+    if (fd < 0)
+        return fd;
+    kernel->close(fd);
+    return 0;
+}
+
+int host_try(const struct kernel_event *event)
+{
+    struct perf_event_attr attr = kernel_attr(event);
+
+    return host_try_attr(&attr);
+}
+
+bool host_read_pmu_file(const char *pmu, const char *file, char *text, size_t size)
+{
+    char storage[256];
+    struct text path = TEXT_IN(storage);
+
+    text_add(&path, PMU_DIRECTORY "/%s/%s", pmu, file);
+    if (kernel->read_text(storage, text, size) < 0)
+        return false;
+    text[strcspn(text, "\n")] = '\0';
+    return true;
+}
+
+uint64_t host_generic_config(unsigned core_type, uint64_t config)
+{
+    return probed.core_types > 1 ? config | (uint64_t)probed.cores[core_type].type << 32 : config;
+}
+
+/* The text after "name<blanks>: " in the first line that begins so, or "". */
+static const char *cpu_field(const char *cpuinfo, const char *name)
+{
+    const size_t length = strlen(name);
+
+    for (const char *line = cpuinfo; line != NULL; line = strchr(line, '\n')) {
+        line += *line == '\n';
+        if (strncmp(line, name, length) != 0)
+            continue;
+        const char *colon = line + length + strspn(line + length, " \t");
+        if (*colon == ':')
+            return colon + 1 + strspn(colon + 1, " ");
+    }
+    return "";
+}
+
+static unsigned cpu_number(const char *cpuinfo, const char *name)
+{
+    return (unsigned)strtoul(cpu_field(cpuinfo, name), NULL, 0);
+}
+
+static void identify_cpu(void)
+{
+    char cpuinfo[2048];
+    struct text name = TEXT_IN(probed.cpu_name);
+
+    if (kernel->read_text("/proc/cpuinfo", cpuinfo, sizeof(cpuinfo)) < 0)
+        return;
+    if (*cpu_field(cpuinfo, "CPU implementer") != '\0') {
+        probed.vendor = HOST_VENDOR_ARM;
+        probed.family = cpu_number(cpuinfo, "CPU implementer");
+        probed.model = cpu_number(cpuinfo, "CPU part");
+        text_add(&name, "Arm implementer 0x%x, part 0x%x", probed.family, probed.model);
+        return;
+    }
+
+    const char *vendor = cpu_field(cpuinfo, "vendor_id");
+    const char *model_name = cpu_field(cpuinfo, "model name");
+    if (strncmp(vendor, "GenuineIntel", 12) == 0)
+        probed.vendor = HOST_VENDOR_INTEL;
+    else if (strncmp(vendor, "AuthenticAMD", 12) == 0)
+        probed.vendor = HOST_VENDOR_AMD;
+    probed.family = cpu_number(cpuinfo, "cpu family");
+    probed.model = cpu_number(cpuinfo, "model");
+    text_add(&name, "%.*s", (int)strcspn(model_name, "\n"), model_name);
+}
+
+static void add_core_type(const char *name)
+{
+    char type[16];
+
+    for (unsigned i = 0; i < probed.core_types; i++)
+        if (strcmp(probed.cores[i].name, name) == 0)
+            return;
+    if (probed.core_types == PMU_MAX_CORE_TYPES || strlen(name) >= sizeof(probed.cores[0].name) ||
+        !host_read_pmu_file(name, "type", type, sizeof(type)))
+        return;
+
+    struct core_type *core = &probed.cores[probed.core_types++];
+    memcpy(core->name, name, strlen(name) + 1);
+    core->type = (uint32_t)text_number(type, 10);
+}
+
+static void find_core_types(void)
+{
+    DIR *directory = opendir(PMU_DIRECTORY);
+    char cpus[16];
+
+    for (size_t i = 0; i < COUNT_OF(USUAL_CORES); i++)
+        add_core_type(USUAL_CORES[i]);
+    if (directory == NULL)
+        return;
+    /* Only a core PMU has the file "cpus". */
+    for (const struct dirent *entry; (entry = readdir(directory)) != NULL;)
+        if (host_read_pmu_file(entry->d_name, "cpus", cpus, sizeof(cpus)))
+            add_core_type(entry->d_name);
+    closedir(directory);
+}
+
+static struct kernel_event generic(unsigned core_type, uint64_t config)
+{
+    return (struct kernel_event){
+        .type = PERF_TYPE_HARDWARE, .config = host_generic_config(core_type, config), .user = true};
+}
+
+struct trial {
+    int fds[MAX_TRIED];
+    unsigned count;
+};
+
+/* A pinned group that cannot get its counters reads as end of file. */
+static bool runs_with(struct trial *trial, const struct kernel_event *event)
+{
+    struct perf_event_attr attr = kernel_attr(event);
+    const bool leads = trial->count == 0;
+    uint64_t value = 0;
+
+    attr.disabled = leads;
+    attr.pinned = leads;
+    const int fd =
+        trial->count < MAX_TRIED ? kernel->open(&attr, 0, -1, leads ? -1 : trial->fds[0]) : -1;
+    if (fd < 0)
+        return false;
+    trial->fds[trial->count++] = fd;
+
+    kernel->ioctl(trial->fds[0], PERF_EVENT_IOC_ENABLE, 0);
+    const bool ran = kernel->read(trial->fds[0], &value, sizeof(value)) > 0;
+    kernel->ioctl(trial->fds[0], PERF_EVENT_IOC_DISABLE, 0);
+    return ran;
+}
+
+static unsigned count_counters(unsigned core_type, bool beside_fixed)
+{
+    static const uint64_t FIXED[] = {PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES,
+                                     PERF_COUNT_HW_REF_CPU_CYCLES};
+    struct kernel_event general = generic(core_type, PERF_COUNT_HW_BRANCH_MISSES);
+    struct trial trial = {.count = 0};
+    unsigned counters = 0;
+
+    if (host_try(&general) < 0)
+        general = generic(core_type, PERF_COUNT_HW_INSTRUCTIONS);
+    for (size_t i = 0; beside_fixed && i < COUNT_OF(FIXED); i++) {
+        const struct kernel_event fixed = generic(core_type, FIXED[i]);
+
+        runs_with(&trial, &fixed);
+    }
+    while (runs_with(&trial, &general))
+        counters++;
+    while (trial.count > 0)
+        kernel->close(trial.fds[--trial.count]);
+    return counters;
+}
+
+static unsigned least_counters(bool beside_fixed)
+{
+    unsigned least = MAX_TRIED;
+
+    for (unsigned type = 0; type < probed.core_types; type++) {
+        const unsigned counters = count_counters(type, beside_fixed);
+
+        least = counters < least ? counters : least;
+    }
+    return least;
+}
+
+static void probe(void)
+{
+    const int saved_errno = errno;
+    struct kernel_event nothing = {
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .user = true};
+    char watchdog[8];
+
+    identify_cpu();
+    find_core_types();
+    probed.has_pmu = probed.core_types > 0;
+    if (probed.core_types == 0)
+        probed.cores[probed.core_types++].type = PERF_TYPE_RAW;
+
+    probed.forbidden = host_try(&nothing) < 0;
+    nothing.kernel = true;
+    probed.kernel_allowed = host_try(&nothing) == 0;
+    probed.watchdog =
+        kernel->read_text("/proc/sys/kernel/nmi_watchdog", watchdog, sizeof(watchdog)) > 0 &&
+        watchdog[0] == '1';
+
+    if (!probed.forbidden) {
+        const struct kernel_event cycles = generic(0, PERF_COUNT_HW_CPU_CYCLES);
+
+        probed.has_pmu = host_try(&cycles) == 0;
+    }
+    if (probed.has_pmu && !probed.forbidden) {
+        probed.counters = least_counters(false);
+        probed.counters_beside_fixed = least_counters(true);
+    }
+    errno = saved_errno;
+}
+
+const struct host *host(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, probe);
+    return &probed;
+}

@@ -1,0 +1,213 @@
+#include "pmu/host_events.h"
+
+#include "pmu/host.h"
+#include "pmu/libpfm4.h"
+#include "pmu/memory_events.h"
+#include "pmu/perf_names.h"
+#include "pmu/selection.h"
+#include "pmu/sysfs_event.h"
+#include "pmu/tables.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <linux/hw_breakpoint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define HEX_DIGITS      "0123456789abcdefABCDEF"
+#define ARM_EVENT_BITS  UINT64_C(0xffff)
+#define SET_BY_KERNEL   (SELECT_USER | SELECT_KERNEL | SELECT_INTERRUPT | SELECT_ENABLE)
+#define SYSFS_NAME_SIZE 64
+
+#ifdef __aarch64__
+#define INSTRUCTION_WATCH_LENGTH HW_BREAKPOINT_LEN_4
+#else
+#define INSTRUCTION_WATCH_LENGTH sizeof(long)
+#endif
+
+static void begin(const char *name, enum host_event_kind kind, struct outcome *outcome)
+{
+    struct host_event *event = &outcome->event;
+
+    *outcome = (struct outcome){.verdict = VERDICT_NATIVE, .event = {.name = name, .kind = kind}};
+    event->core_types = kind == HOST_EVENT_HARDWARE ? host()->core_types : 1;
+    for (unsigned i = 0; i < event->core_types; i++)
+        event->on[i] = (struct kernel_event){.type = host()->cores[i].type, .user = true};
+}
+
+/* Where nothing may be opened, the load will say so, and that is the better explanation. */
+static void check_hardware(struct outcome *outcome)
+{
+    if (!host()->has_pmu)
+        outcome_refuse(outcome, NO_PMU_NOTE);
+    for (unsigned i = 0; host()->has_pmu && !host()->forbidden && i < host()->core_types; i++) {
+        const int result = host_try(&outcome->event.on[i]);
+
+        if (result == -ENOENT || result == -EINVAL || result == -EOPNOTSUPP)
+            outcome_refuse(outcome, "the kernel does not offer it on every core of this CPU; "
+                                    "'pfminfo events' lists what it does offer");
+    }
+}
+
+void host_event_raw(const char *name, uint64_t config, struct outcome *outcome)
+{
+    begin(name, HOST_EVENT_HARDWARE, outcome);
+    outcome->event.on[0].config = config;
+    if (!host()->has_pmu)
+        outcome_refuse(outcome, NO_PMU_NOTE);
+    else if (host()->core_types > 1)
+        outcome_refuse(outcome, "a raw code means something else on each kind of core in this "
+                                "CPU; use a name from 'pfminfo events'");
+}
+
+static void resolve_software(const struct perf_name *perf, struct outcome *outcome)
+{
+    begin(perf->event.name, perf->kind == PERF_NAME_CLOCK ? HOST_EVENT_CLOCK : HOST_EVENT_SOFTWARE,
+          outcome);
+    outcome->event.on[0].type = PERF_TYPE_SOFTWARE;
+    outcome->event.on[0].config = perf->event.code;
+    outcome->only_in_kernel = perf->kind == PERF_NAME_IN_KERNEL;
+    if (outcome->only_in_kernel && !host()->kernel_allowed && !host()->forbidden)
+        outcome_refuse(outcome, "it happens in kernel mode, which this process may not count; run "
+                                "'sysctl kernel.perf_event_paranoid=1' as root or give the "
+                                "program CAP_PERFMON");
+}
+
+static void resolve_perf_name(const struct perf_name *perf, struct outcome *outcome)
+{
+    if (perf->kind < PERF_NAME_HARDWARE) {
+        resolve_software(perf, outcome);
+        return;
+    }
+    begin(perf->event.name, HOST_EVENT_HARDWARE, outcome);
+    if (perf->kind == PERF_NAME_MEMORY) {
+        memory_event_resolve(outcome);
+        return;
+    }
+    for (unsigned i = 0; i < outcome->event.core_types; i++) {
+        struct kernel_event *form = &outcome->event.on[i];
+
+        form->type = perf->kind == PERF_NAME_CACHE ? PERF_TYPE_HW_CACHE : PERF_TYPE_HARDWARE;
+        form->config = host_generic_config(i, perf->event.code);
+    }
+    check_hardware(outcome);
+}
+
+static uint32_t access_named(const char *text)
+{
+    if (*text == '\0' || strcasecmp(text, ":rw") == 0 || strcasecmp(text, ":wr") == 0)
+        return HW_BREAKPOINT_RW;
+    if (strcasecmp(text, ":w") == 0)
+        return HW_BREAKPOINT_W;
+    if (strcasecmp(text, ":r") == 0)
+        return HW_BREAKPOINT_R;
+    return strcasecmp(text, ":x") == 0 ? HW_BREAKPOINT_X : HW_BREAKPOINT_EMPTY;
+}
+
+static bool resolve_breakpoint(const char *name, struct outcome *outcome)
+{
+    struct kernel_event *form = &outcome->event.on[0];
+    char *rest = NULL;
+
+    if (strncasecmp(name, "mem:", 4) != 0 || !isdigit((unsigned char)name[4]))
+        return false;
+    begin(name, HOST_EVENT_BREAKPOINT, outcome);
+    form->type = PERF_TYPE_BREAKPOINT;
+    errno = 0;
+    form->config1 = strtoull(name + 4, &rest, 0);
+    if (rest[0] == '/' && rest[1] != '\0' && strchr("1248", rest[1]) != NULL) {
+        form->config2 = (uint64_t)(rest[1] - '0');
+        rest += 2;
+    }
+    form->bp_type = access_named(rest);
+    if (form->config2 == 0)
+        form->config2 =
+            form->bp_type == HW_BREAKPOINT_X ? INSTRUCTION_WATCH_LENGTH : HW_BREAKPOINT_LEN_4;
+    return errno == 0 && form->bp_type != HW_BREAKPOINT_EMPTY;
+}
+
+static bool resolve_raw(const char *name, struct outcome *outcome)
+{
+    const size_t digits = tolower((unsigned char)name[0]) == 'r' ? strspn(name + 1, HEX_DIGITS) : 0;
+
+    if (digits == 0 || digits > 16 || name[1 + digits] != '\0')
+        return false;
+    host_event_raw(name, strtoull(name + 1, NULL, 16), outcome);
+    if (outcome->verdict != VERDICT_REFUSED)
+        check_hardware(outcome);
+    return true;
+}
+
+static bool add_encoding(const struct table *table, const char *name, struct kernel_event *form)
+{
+    uint64_t select = 0;
+    uint64_t extra = 0;
+
+    if (libpfm4_encode(table->name, name, &select, &extra) != NULL)
+        return false;
+    form->config |= select & (host()->vendor == HOST_VENDOR_ARM ? ARM_EVENT_BITS : ~SET_BY_KERNEL);
+    form->config1 |= extra;
+    return true;
+}
+
+static bool encode_native(const struct table *table, const char *name, struct kernel_event *form)
+{
+    const size_t length = strcspn(name, ":");
+
+    if (table_find(table, name, length) == NULL)
+        return false;
+    if (name[length] == '\0')
+        return add_encoding(table, name, form);
+
+    for (const char *masks = name + length; *masks != '\0'; masks += strcspn(masks + 1, "+") + 1) {
+        char storage[MAX_NAME_LENGTH + 1];
+        struct text part = TEXT_IN(storage);
+
+        text_add(&part, "%.*s:%.*s", (int)length, name, (int)strcspn(masks + 1, "+"), masks + 1);
+        if (!add_encoding(table, storage, form))
+            return false;
+    }
+    return true;
+}
+
+static bool encode_from_sysfs(const char *pmu, const char *name, struct kernel_event *form)
+{
+    char lower[SYSFS_NAME_SIZE] = "";
+
+    for (size_t i = 0; name[i] != '\0'; i++) {
+        if (i + 1 == sizeof(lower) || !(isalnum((unsigned char)name[i]) || strchr("-_", name[i])))
+            return false;
+        lower[i] = (char)tolower((unsigned char)name[i]);
+    }
+    return sysfs_event_read(pmu, lower, form);
+}
+
+/* sysfs comes first, since on Arm it lists only what the core implements. */
+static bool resolve_native(const char *name, struct outcome *outcome)
+{
+    unsigned found = 0;
+
+    begin(name, HOST_EVENT_HARDWARE, outcome);
+    for (unsigned i = 0; i < host()->core_types; i++)
+        found += encode_from_sysfs(host()->cores[i].name, name, &outcome->event.on[i]) ||
+                 encode_native(table_of_host(i), name, &outcome->event.on[i]);
+    if (found == host()->core_types)
+        check_hardware(outcome);
+    else
+        outcome_refuse(outcome, "only some cores of this CPU have it, so it would miss work done "
+                                "on the others");
+    return found > 0;
+}
+
+bool host_event_resolve(const char *name, struct outcome *outcome)
+{
+    const struct perf_name *perf = perf_name_find(name, strlen(name));
+
+    if (perf != NULL) {
+        resolve_perf_name(perf, outcome);
+        return true;
+    }
+    return resolve_breakpoint(name, outcome) || resolve_raw(name, outcome) ||
+           resolve_native(name, outcome);
+}

@@ -1,0 +1,142 @@
+/*
+ * Compiled against libpfm4's own perfmon/pfmlib.h, and linked with its archive into one object in
+ * which only the names of libpfm4.h stay global.
+ */
+#include "pmu/libpfm4.h"
+
+#include <errno.h>
+#include <perfmon/pfmlib.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_CODES 8
+#define NAME_SIZE 4200
+
+/* meson.build points libpfm4's references to libc's namesakes here. */
+char *private_getenv(const char *name);
+char *private_strtok(char *text, const char *separators);
+FILE *private_stdout;
+FILE *private_stderr;
+
+/* The program's LIBPFM_* variables are meant for libpfm 3. */
+char *private_getenv(const char *name)
+{
+    static char yes[] = "1";
+    static char perf[] = "perf"; /* whose start-up walks every tracepoint */
+
+    if (strcmp(name, "LIBPFM_ENCODE_INACTIVE") == 0)
+        return yes;
+    return strcmp(name, "LIBPFM_DISABLED_PMUS") == 0 ? perf : NULL;
+}
+
+/* The program may be in the middle of a strtok of its own. */
+char *private_strtok(char *text, const char *separators)
+{
+    static char *rest;
+
+    return strtok_r(text, separators, &rest);
+}
+
+static void initialise(void)
+{
+    private_stdout = private_stderr = stderr;
+    pfm_initialize();
+}
+
+/* The next PMU after `*pmu` that this libpfm4 has. */
+static bool next_pmu(int *pmu, pfm_pmu_info_t *info)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, initialise);
+    while (++*pmu < PFM_PMU_MAX) {
+        *info = (pfm_pmu_info_t){.size = sizeof(*info)};
+        if (pfm_get_pmu_info((pfm_pmu_t)*pmu, info) == PFM_SUCCESS)
+            return true;
+    }
+    return false;
+}
+
+static int read_event(int index, struct event *event)
+{
+    pfm_event_info_t info = {.size = sizeof(info)};
+
+    if (pfm_get_event_info(index, PFM_OS_NONE, &info) != PFM_SUCCESS)
+        return -ENOMEM;
+    *event = (struct event){
+        .name = info.name,
+        .description = info.desc,
+        .code = info.code,
+        .is_precise = info.is_precise != 0,
+        .masks = calloc((size_t)info.nattrs + 1, sizeof(struct event_mask)),
+    };
+    if (event->masks == NULL)
+        return -ENOMEM;
+
+    for (int i = 0; i < info.nattrs; i++) {
+        pfm_event_attr_info_t mask = {.size = sizeof(mask)};
+
+        if (pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) != PFM_SUCCESS)
+            return -ENOMEM;
+        if (mask.type != PFM_ATTR_UMASK)
+            break; /* the modifiers come last */
+        event->masks[event->mask_count++] =
+            (struct event_mask){mask.name, mask.desc, mask.code, mask.is_precise != 0};
+    }
+    return 0;
+}
+
+static int read_events(const pfm_pmu_info_t *info, struct table *table)
+{
+    table->name = info->name;
+    table->events = calloc((size_t)info->nevents + 1, sizeof(struct event));
+    if (table->events == NULL)
+        return -ENOMEM;
+
+    for (int index = info->first_event; index != -1 && table->count < (unsigned)info->nevents;
+         index = pfm_get_event_next(index)) {
+        const int result = read_event(index, &table->events[table->count]);
+
+        if (result < 0)
+            return result;
+        table->events[table->count++].table = table;
+    }
+    return 0;
+}
+
+int libpfm4_read_table(const char *name, struct table *table)
+{
+    pfm_pmu_info_t info;
+
+    for (int pmu = PFM_PMU_NONE; next_pmu(&pmu, &info);)
+        if (strcmp(info.name, name) == 0)
+            return read_events(&info, table);
+    return -ENOENT;
+}
+
+const char *libpfm4_detected(void)
+{
+    pfm_pmu_info_t info;
+
+    for (int pmu = PFM_PMU_NONE; next_pmu(&pmu, &info);)
+        if (info.is_present && info.is_dfl && info.type == PFM_PMU_TYPE_CORE)
+            return info.name;
+    return NULL;
+}
+
+const char *libpfm4_encode(const char *table, const char *event, uint64_t *select, uint64_t *extra)
+{
+    uint64_t codes[MAX_CODES] = {0};
+    pfm_pmu_encode_arg_t argument = {.codes = codes, .count = MAX_CODES, .size = sizeof(argument)};
+    char name[NAME_SIZE];
+
+    if (snprintf(name, sizeof(name), "%s::%s", table, event) >= (int)sizeof(name))
+        return "name too long";
+
+    const int result = pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_NONE, &argument);
+    *select = codes[0];
+    *extra = codes[1];
+    return result == PFM_SUCCESS ? NULL : pfm_strerror(result);
+}

@@ -1,0 +1,16 @@
+/* The only door to our private copy of libpfm4. Nothing here is safe in a signal handler. */
+#pragma once
+
+#include "pmu/table.h"
+
+/* Fills a table, with libpfm4's own codes. -ENOENT if it has none of that name, or -ENOMEM. */
+int libpfm4_read_table(const char *name, struct table *table);
+
+/* The core PMU that libpfm4 itself finds on this machine, or NULL. */
+const char *libpfm4_detected(void);
+
+/*
+ * The event select of "EVENT:MASK:modifier", and the value of its extra register or 0. Returns
+ * NULL, or why libpfm4 rejects it.
+ */
+const char *libpfm4_encode(const char *table, const char *event, uint64_t *select, uint64_t *extra);

@@ -1,0 +1,153 @@
+#include "pmu/map.h"
+
+#include "pmu/host_events.h"
+#include "pmu/perf_names.h"
+#include "pmu/selection.h"
+#include "pmu/tables.h"
+#include "support/settings.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define BLANKS " \t\r\n"
+#define SHOWN  96 /* bytes of a bad name */
+
+/* A value stands for the old event if it has `code` in `bits`. No bits: the model lacks it. */
+struct pattern {
+    uint64_t code;
+    uint64_t bits;
+};
+
+struct rule {
+    const char *old_name;
+    struct pattern in_model[MODEL_COUNT];
+    struct outcome outcome;
+};
+
+static char *words; /* what the rules' names point into */
+static struct rule *rules;
+static size_t rule_count;
+
+static char *trimmed(char *text)
+{
+    text += strspn(text, BLANKS);
+    for (size_t end = strlen(text); end > 0 && strchr(BLANKS, text[end - 1]) != NULL;)
+        text[--end] = '\0';
+    return text;
+}
+
+/* An event named without its masks stands for all of them. */
+static struct pattern pattern_in(const struct model *model, const char *name)
+{
+    const uint64_t all_bits = SELECT_CODE | SELECT_CONDITION | SELECT_SCOPE;
+    const size_t length = strcspn(name, ":");
+    struct selection old = {.event = table_find(table_of_model(model), name, length)};
+    char *end = NULL;
+
+    if (strncasecmp(name, "0x", 2) == 0) {
+        const uint64_t value = strtoull(name, &end, 16);
+
+        return (struct pattern){value & all_bits, *end == '\0' ? all_bits : 0};
+    }
+    if (old.event == NULL || (name[length] == ':' && !selection_add_masks(&old, name + length + 1)))
+        return (struct pattern){0, 0};
+    if (old.mask_count == 0 && old.event->mask_count > 0)
+        return (struct pattern){old.event->code, all_bits & ~SELECT_MASKS};
+    return (struct pattern){selection_code(&old), all_bits};
+}
+
+static bool read_old_name(const char *name, struct rule *rule)
+{
+    const struct perf_name *perf = perf_name_find(name, strlen(name));
+    struct outcome on_host;
+    bool is_known = strcmp(name, "*") == 0;
+
+    rule->old_name = perf != NULL ? perf->event.name : name;
+    for (size_t id = 0; id < MODEL_COUNT; id++) {
+        rule->in_model[id] = pattern_in(&MODELS[id], name);
+        is_known |= rule->in_model[id].bits != 0;
+    }
+    return is_known || host_event_resolve(name, &on_host);
+}
+
+static int read_rule(char *entry, struct rule *rule)
+{
+    char *equals = strchr(entry, '=');
+
+    if (equals == NULL)
+        return decline(EINVAL,
+                       "PFMCOMPAT_MAP has '%.*s', which is not OLD=NEW, as in "
+                       "RETIRED_INSTRUCTIONS=page-faults",
+                       SHOWN, entry);
+    *equals = '\0';
+
+    const char *old_name = trimmed(entry);
+    const char *new_name = trimmed(equals + 1);
+    if (!read_old_name(old_name, rule))
+        return decline(EINVAL, "PFMCOMPAT_MAP has '%.*s', which is no event: see 'pfminfo events'",
+                       SHOWN, old_name);
+    if (!host_event_resolve(new_name, &rule->outcome))
+        return decline(EINVAL,
+                       "PFMCOMPAT_MAP has '%.*s' after '=', which is no event of this host: use "
+                       "one such as task-clock, page-faults or mem:0xADDRESS:w",
+                       SHOWN, new_name);
+    rule->outcome.is_stand_in = strcmp(old_name, "*") == 0;
+    if (rule->outcome.verdict != VERDICT_REFUSED)
+        rule->outcome.verdict = VERDICT_MAPPED;
+    else
+        rule->outcome.more_note = "PFMCOMPAT_MAP chose that event";
+    return 0;
+}
+
+int map_load(void)
+{
+    size_t most = 1;
+
+    if (settings()->map == NULL)
+        return 0;
+    for (const char *at = settings()->map; *at != '\0'; at++)
+        most += *at == ',';
+    words = strdup(settings()->map);
+    rules = calloc(most, sizeof(*rules));
+    if (words == NULL || rules == NULL)
+        return decline(ENOMEM, "no memory for PFMCOMPAT_MAP");
+
+    for (char *rest = words; rest != NULL;) {
+        char *entry = trimmed(strsep(&rest, ","));
+        const int result = *entry == '\0' ? 0 : read_rule(entry, &rules[rule_count++]);
+
+        if (result < 0)
+            return result;
+    }
+    return 0;
+}
+
+/* A rule that names masks beats one that does not; otherwise the later one wins. */
+const struct outcome *map_for_code(const struct model *model, uint64_t code)
+{
+    const struct rule *best = NULL;
+
+    for (size_t i = 0; i < rule_count; i++) {
+        const struct pattern *pattern = &rules[i].in_model[model->id];
+
+        if (pattern->bits != 0 && (code & pattern->bits) == pattern->code &&
+            (best == NULL || pattern->bits >= best->in_model[model->id].bits))
+            best = &rules[i];
+    }
+    return best != NULL ? &best->outcome : NULL;
+}
+
+const struct outcome *map_for_host_event(const char *name)
+{
+    for (size_t i = rule_count; i-- > 0;)
+        if (strcasecmp(rules[i].old_name, name) == 0)
+            return &rules[i].outcome;
+    return NULL;
+}
+
+const struct outcome *map_for_the_rest(void)
+{
+    return map_for_host_event("*");
+}

@@ -1,0 +1,70 @@
+#include "pmu/memory_events.h"
+
+#include "pmu/host.h"
+#include "pmu/sysfs_event.h"
+
+#include <string.h>
+
+#define IBS           "ibs_op"
+#define LEAST_LATENCY 30 /* cycles: perf mem's default */
+#define MOST_PRECISE  3
+#define TRIAL_PERIOD  0x100000
+#define USE_FAULTS    "; page-faults gives data addresses on any machine"
+
+static bool can_sample(const struct kernel_event *event)
+{
+    struct perf_event_attr attr = kernel_attr(event);
+
+    attr.sample_period = TRIAL_PERIOD;
+    return host()->forbidden || host_try_attr(&attr) == 0;
+}
+
+static bool resolve_pebs(const char *pmu, struct host_event *event, struct kernel_event *form)
+{
+    struct kernel_event leader = {0};
+
+    if (!sysfs_event_read(pmu, event->name, form))
+        return false;
+    if (strcmp(event->name, "mem-loads") == 0) {
+        sysfs_event_set(pmu, "ldlat", LEAST_LATENCY, form);
+        if (sysfs_event_read(pmu, "mem-loads-aux", &leader))
+            event->leader_config = leader.config;
+    }
+    for (form->precise_ip = MOST_PRECISE; form->precise_ip > 0; form->precise_ip--)
+        if (can_sample(form))
+            return true;
+    return false;
+}
+
+static void resolve_ibs(uint32_t type, struct outcome *outcome)
+{
+    struct kernel_event *form = &outcome->event.on[0];
+
+    outcome->event.name = IBS;
+    outcome->verdict = VERDICT_APPROXIMATE;
+    outcome->note = "IBS counts cycles and samples micro-ops of every kind, so look at each "
+                    "entry's operation";
+    form->type = type;
+    outcome->has_no_filter = !sysfs_event_set(IBS, "swfilt", 1, form);
+    form->kernel = outcome->has_no_filter;
+    if (outcome->has_no_filter && !host()->kernel_allowed)
+        outcome_refuse(outcome, "this kernel's IBS always samples kernel mode too: give the "
+                                "program CAP_PERFMON, or use a kernel with ibs_op/format/swfilt");
+    else if (!can_sample(form))
+        outcome_refuse(outcome, "the kernel refuses IBS for one thread, as it did before Linux "
+                                "6.2" USE_FAULTS);
+}
+
+void memory_event_resolve(struct outcome *outcome)
+{
+    struct host_event *event = &outcome->event;
+    char type[16];
+
+    if (host_read_pmu_file(IBS, "type", type, sizeof(type))) {
+        resolve_ibs((uint32_t)text_number(type, 10), outcome);
+        return;
+    }
+    for (unsigned i = 0; i < event->core_types; i++)
+        if (!resolve_pebs(host()->cores[i].name, event, &event->on[i]))
+            outcome_refuse(outcome, "this machine offers neither PEBS nor IBS" USE_FAULTS);
+}

@@ -1,0 +1,7 @@
+/* mem-loads and mem-stores: Intel's PEBS or AMD's IBS, set up from sysfs as perf mem does it. */
+#pragma once
+
+#include "pmu/outcome.h"
+
+/* Completes an outcome whose event has one of those two names. */
+void memory_event_resolve(struct outcome *outcome);

@@ -1,0 +1,166 @@
+#include "pmu/selection.h"
+
+#include "pmu/tables.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CORE_2_WHICH_CORE UINT64_C(0xc000)
+#define CORE_2_STATES     UINT64_C(0x0f00)
+
+static bool is_old(const struct event *event)
+{
+    return event->table != NULL && event->table->model != NULL;
+}
+
+unsigned event_mask_value(const struct event *event, unsigned mask)
+{
+    const uint64_t code = event->masks[mask].code;
+
+    return (unsigned)(is_old(event) ? (code & SELECT_MASKS) >> SELECT_MASKS_SHIFT : code);
+}
+
+static bool read_number(const char *text, size_t length, unsigned long *number)
+{
+    char *end = NULL;
+
+    *number = strtoul(text, &end, 0);
+    return length > 0 && isdigit((unsigned char)*text) && end == text + length;
+}
+
+static int find_named_mask(const struct event *event, const char *text, size_t length)
+{
+    for (unsigned i = 0; i < event->mask_count; i++)
+        if (is_named(event->masks[i].name, text, length))
+            return (int)i;
+    return -1;
+}
+
+/* A number never stands for a mask that brings a condition with it. */
+static bool is_plain(const struct event *event, unsigned mask)
+{
+    return !is_old(event) || (event->masks[mask].code & ~SELECT_MASKS) == 0;
+}
+
+int event_find_mask(const struct event *event, const char *text, size_t length)
+{
+    const int named = find_named_mask(event, text, length);
+    unsigned long value = 0;
+
+    if (named >= 0 || !read_number(text, length, &value))
+        return named;
+    for (unsigned i = 0; i < event->mask_count; i++)
+        if (is_plain(event, i) && event_mask_value(event, i) == value)
+            return (int)i;
+    return -1;
+}
+
+static bool add_mask(struct selection *selection, unsigned mask)
+{
+    for (unsigned i = 0; i < selection->mask_count; i++)
+        if (selection->masks[i] == mask)
+            return true;
+    if (selection->mask_count == MAX_SELECTED_MASKS)
+        return false;
+    selection->masks[selection->mask_count++] = mask;
+    return true;
+}
+
+/* Adds masks that make up a value between them. */
+static bool add_value(struct selection *selection, unsigned long value)
+{
+    unsigned long covered = 0;
+
+    for (unsigned i = 0; i < selection->event->mask_count; i++) {
+        const unsigned long part = event_mask_value(selection->event, i);
+
+        if (is_plain(selection->event, i) && (part & ~value) == 0 && (part & ~covered) != 0 &&
+            add_mask(selection, i))
+            covered |= part;
+    }
+    return value != 0 && covered == value;
+}
+
+bool selection_add_masks(struct selection *selection, const char *masks)
+{
+    for (;; masks++) {
+        const size_t length = strcspn(masks, ":");
+        const int mask = event_find_mask(selection->event, masks, length);
+        unsigned long value = 0;
+
+        if (mask >= 0 ? !add_mask(selection, (unsigned)mask)
+                      : !read_number(masks, length, &value) || !add_value(selection, value))
+            return false;
+        masks += length;
+        if (*masks == '\0')
+            return true;
+    }
+}
+
+void selection_name(const struct selection *selection, struct text *text)
+{
+    text_add(text, "%s", selection->event->name);
+    for (unsigned i = 0; i < selection->mask_count; i++)
+        text_add(text, ":%s", selection->event->masks[selection->masks[i]].name);
+}
+
+static uint64_t default_in(const struct event *event, uint64_t code, uint64_t field,
+                           const char *name)
+{
+    const int mask = find_named_mask(event, name, strlen(name));
+
+    return (code & field) == 0 && mask >= 0 ? event->masks[mask].code : 0;
+}
+
+uint64_t selection_code(const struct selection *selection)
+{
+    const struct event *event = selection->event;
+    uint64_t code = event->code;
+
+    for (unsigned i = 0; i < selection->mask_count; i++)
+        code |= event->masks[selection->masks[i]].code;
+    if (event->table->model->id != MODEL_CORE)
+        return code;
+    if (code == (CODE_CORE_CYCLES | MASK_REFERENCE))
+        return CODE_REFERENCE_CYCLES;
+    return code | default_in(event, code, CORE_2_WHICH_CORE, "SELF") |
+           default_in(event, code, CORE_2_STATES, "MESI");
+}
+
+static bool has_code_whole(const struct event *event, uint64_t code, struct selection *selection)
+{
+    *selection = (struct selection){.event = event};
+    if (event->mask_count == 0)
+        return event->code == code;
+
+    selection->mask_count = 1;
+    for (; selection->masks[0] < event->mask_count; selection->masks[0]++)
+        if (selection_code(selection) == code)
+            return true;
+    return false;
+}
+
+static bool has_code_in_parts(const struct event *event, uint64_t code, struct selection *selection)
+{
+    *selection = (struct selection){.event = event};
+    return add_value(selection, (code & SELECT_MASKS) >> SELECT_MASKS_SHIFT) &&
+           selection_code(selection) == code;
+}
+
+static bool search(const struct table *table, uint64_t code, struct selection *selection,
+                   bool (*has_code)(const struct event *, uint64_t, struct selection *))
+{
+    for (unsigned i = 0; i < table->count; i++)
+        if (((table->events[i].code ^ code) & (SELECT_EVENT | SELECT_EVENT_HIGH)) == 0 &&
+            has_code(&table->events[i], code, selection))
+            return true;
+    return false;
+}
+
+bool selection_of_code(const struct table *table, uint64_t code, struct selection *selection)
+{
+    return search(table, code & (SELECT_CODE | SELECT_CONDITION), selection, has_code_whole) ||
+           search(table, code & SELECT_CODE, selection, has_code_whole) ||
+           search(table, code & SELECT_CODE, selection, has_code_in_parts);
+}

@@ -1,0 +1,79 @@
+#include "pmu/token.h"
+
+#include "pmu/translation.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_TOKENS   4096
+#define NUMBER_SHIFT 42
+#define MARK_BITS    (UINT64_MAX << 54)
+#define MARK         UINT64_C(0xa5c0000000000000)
+#define HASH_BITS    (SELECT_EVENT | SELECT_MASKS)
+
+/* Filled from the start and never emptied, so that readers need no lock. */
+static struct token *_Atomic tokens[MAX_TOKENS];
+
+static uint64_t hash_of(const char *name)
+{
+    uint32_t hash = 2166136261U; /* FNV-1a */
+
+    for (; *name != '\0'; name++)
+        hash = (hash ^ (unsigned char)*name) * 16777619U;
+    return (hash ^ hash >> 16) & HASH_BITS;
+}
+
+static struct token *new_token(const struct selection *selection, const char *name)
+{
+    const size_t size = strlen(name) + 1;
+    struct token *token = calloc(1, sizeof(*token) + size);
+
+    if (token == NULL)
+        return NULL;
+    token->event = selection->event;
+    memcpy(token->name, name, size);
+    translate_selection(selection, token->name, &token->outcome);
+    return token;
+}
+
+int token_for(const struct selection *selection, const struct token **token)
+{
+    char name[MAX_NAME_LENGTH + 1];
+    struct text text = TEXT_IN(name);
+
+    selection_name(selection, &text);
+    for (uint64_t number = 0; number < MAX_TOKENS; number++) {
+        struct token *held = tokens[number];
+
+        if (held == NULL) {
+            struct token *made = new_token(selection, name);
+
+            if (made == NULL)
+                return refuse(ENOMEM, "no memory for the event %s", name);
+            made->value = MARK | number << NUMBER_SHIFT | hash_of(name);
+            if (atomic_compare_exchange_strong(&tokens[number], &held, made))
+                held = made;
+            else
+                free(made);
+        }
+        *token = held;
+        if (held->event == selection->event && strcmp(held->name, name) == 0)
+            return 0;
+    }
+    return refuse(ENOSPC, "a process can use %d events from outside the PMU model at most",
+                  MAX_TOKENS);
+}
+
+bool is_token(uint64_t value)
+{
+    return (value & MARK_BITS) == MARK;
+}
+
+const struct token *token_in(uint64_t value)
+{
+    const struct token *token = tokens[value >> NUMBER_SHIFT & (MAX_TOKENS - 1)];
+
+    return token != NULL && (value & (TOKEN_BITS | HASH_BITS)) == token->value ? token : NULL;
+}

@@ -1,0 +1,238 @@
+#include "pmu/translation.h"
+
+#include "pmu/host.h"
+#include "pmu/host_events.h"
+#include "pmu/map.h"
+#include "pmu/meanings.h"
+#include "pmu/tables.h"
+#include "support/bits.h"
+#include "support/settings.h"
+#include "support/sys.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FIRST_ZEN_FAMILY     0x17
+#define NEHALEM_OFF_CORE     0xb7
+#define NEHALEM_LOAD_LATENCY 0x100b
+#define CHOOSE_ANOTHER       "; choose another with 'pfminfo events', or name one in PFMCOMPAT_MAP"
+
+static struct outcome *resolved; /* one for each of MEANINGS */
+static int failure;
+static char why_failed[EXPLANATION_SIZE];
+
+/* Atom cores have events of the same names that count other things. */
+static bool is_intel_big_core(void)
+{
+    static const char *const TABLES[] = {"hsw", "bdw", "skl", "skx", "clx", "icl",
+                                         "icx", "spr", "emr", "gnr", "adl"};
+    const char *table = table_of_host(0)->name;
+
+    for (size_t i = 0; table != NULL && i < COUNT_OF(TABLES); i++)
+        if (strncmp(table, TABLES[i], strlen(TABLES[i])) == 0)
+            return true;
+    return false;
+}
+
+static unsigned kinds_of_host(void)
+{
+    switch (host()->vendor) {
+    case HOST_VENDOR_AMD:
+        return host()->family >= FIRST_ZEN_FAMILY ? ON_AMD | ON_ZEN : ON_AMD;
+    case HOST_VENDOR_INTEL:
+        return is_intel_big_core() ? ON_INTEL | ON_INTEL_CORE : ON_INTEL;
+    case HOST_VENDOR_ARM:
+        return ON_ARM;
+    default:
+        return ON_OTHER;
+    }
+}
+
+static void refuse_for_want_of_equivalent(struct outcome *outcome)
+{
+    *outcome = (struct outcome){0};
+    outcome_refuse(outcome, host()->has_pmu
+                                ? "this CPU has no event known to mean the same" CHOOSE_ANOTHER
+                                : NO_PMU_NOTE);
+}
+
+static void resolve_meaning(const struct meaning *meaning, struct outcome *outcome)
+{
+    const unsigned kinds = host()->has_pmu ? kinds_of_host() : 0;
+
+    for (const struct equivalent *each = meaning->equivalents; each->event != NULL; each++) {
+        if ((each->hosts & kinds) == 0 || !host_event_resolve(each->event, outcome) ||
+            outcome->verdict == VERDICT_REFUSED)
+            continue;
+        outcome->verdict = each->note == NULL ? VERDICT_EXACT : VERDICT_APPROXIMATE;
+        outcome->note = each->note;
+        return;
+    }
+    refuse_for_want_of_equivalent(outcome);
+}
+
+static int resolve_meanings(void)
+{
+    resolved = calloc(MEANING_COUNT, sizeof(*resolved));
+    if (resolved == NULL)
+        return decline(ENOMEM, "no memory for the event tables");
+    for (size_t i = 0; i < MEANING_COUNT; i++)
+        resolve_meaning(&MEANINGS[i], &resolved[i]);
+    return 0;
+}
+
+static void prepare(void)
+{
+    const int saved_errno = errno;
+
+    failure = tables_load();
+    if (failure == 0)
+        failure = resolve_meanings();
+    if (failure == 0)
+        failure = map_load();
+    if (failure < 0)
+        memcpy(why_failed, log_last_error(), sizeof(why_failed));
+    errno = saved_errno;
+}
+
+int translation_prepare(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    const int result = settings_load();
+
+    if (result < 0)
+        return result;
+    pthread_once(&once, prepare);
+    return failure < 0 ? refuse(-failure, "%s", why_failed) : 0;
+}
+
+static const struct old_event *old_event_with(const struct model *model, uint64_t code)
+{
+    for (const struct old_event *old = OLD_EVENTS; old < OLD_EVENTS + OLD_EVENT_COUNT; old++)
+        if (old->code == code && has_bit(old->models, model->id))
+            return old;
+    return NULL;
+}
+
+/*
+ * "Cycles with at least one" and "with none" mean the same on every x86, if the event does. A
+ * higher threshold depends on how wide the core is.
+ */
+static void add_condition(uint64_t condition, struct outcome *outcome)
+{
+    struct kernel_event *form = &outcome->event.on[0];
+    const bool is_x86 = (kinds_of_host() & ON_X86) != 0;
+    const bool is_raw = form->type == PERF_TYPE_RAW && (form->config & SELECT_CONDITION) == 0;
+
+    if (is_x86 && is_raw && outcome->event.core_types == 1 && outcome->verdict == VERDICT_EXACT &&
+        (condition & SELECT_THRESHOLD) >> SELECT_THRESHOLD_SHIFT == 1)
+        form->config |= condition;
+    else
+        outcome_refuse(outcome, "its threshold, invert or edge setting would mean something else "
+                                "on this CPU" CHOOSE_ANOTHER);
+}
+
+static void find_equivalent(const struct model *model, uint64_t code, struct outcome *outcome)
+{
+    const struct old_event *old = old_event_with(model, code & SELECT_CODE);
+
+    if (old == NULL) {
+        refuse_for_want_of_equivalent(outcome);
+        return;
+    }
+    *outcome = resolved[old->meaning];
+    if (outcome->verdict == VERDICT_REFUSED)
+        return;
+    if (old->note != NULL) {
+        outcome->verdict = VERDICT_APPROXIMATE;
+        *(outcome->note == NULL ? &outcome->note : &outcome->more_note) = old->note;
+    }
+    if ((code & SELECT_SCOPE) != 0)
+        outcome_refuse(outcome, "counting a sibling thread, or a guest or host alone, is not "
+                                "supported; clear that bit");
+    else if ((code & SELECT_CONDITION) != 0)
+        add_condition(code & SELECT_CONDITION, outcome);
+}
+
+static void pass_through(const struct model *model, uint64_t code, struct outcome *outcome)
+{
+    struct selection named;
+    const bool has_name = selection_of_code(table_of_model(model), code, &named);
+
+    host_event_raw(has_name ? named.event->name : "a raw event", code, outcome);
+    if (model->id == MODEL_NEHALEM &&
+        ((code & SELECT_EVENT) == NEHALEM_OFF_CORE || (code & SELECT_CODE) == NEHALEM_LOAD_LATENCY))
+        outcome_refuse(outcome, "it needs an off-core or PEBS register, and those are not "
+                                "available; mem-loads samples load latency");
+    if ((code & (SELECT_GUEST | SELECT_HOST)) != 0)
+        outcome_refuse(outcome, "counting a guest or host alone is not supported; clear that bit");
+}
+
+static void stand_in_if_refused(struct outcome *outcome)
+{
+    if (outcome->verdict == VERDICT_REFUSED && map_for_the_rest() != NULL)
+        *outcome = *map_for_the_rest();
+}
+
+static uint64_t code_in(uint64_t value)
+{
+    const uint64_t everywhere = SELECT_GUEST | SELECT_HOST; /* the same as neither */
+
+    value &= SELECT_CODE | SELECT_CONDITION | SELECT_SCOPE;
+    return (value & everywhere) == everywhere ? value & ~everywhere : value;
+}
+
+void translate_code(const struct model *model, uint64_t value, struct outcome *outcome)
+{
+    const uint64_t code = code_in(value);
+    const struct outcome *mapped = map_for_code(model, code);
+
+    if (mapped != NULL) {
+        *outcome = *mapped;
+        return;
+    }
+    if (host_is_model(model) && !(model->is_intel && code == CODE_REFERENCE_CYCLES))
+        pass_through(model, code, outcome);
+    else
+        find_equivalent(model, code, outcome);
+    stand_in_if_refused(outcome);
+}
+
+void translate_selection(const struct selection *selection, const char *name,
+                         struct outcome *outcome)
+{
+    const struct table *table = selection->event->table;
+    const struct outcome *mapped = map_for_host_event(name);
+
+    if (table != NULL && table->model != NULL) {
+        translate_code(table->model, selection_code(selection), outcome);
+    } else if (mapped != NULL) {
+        *outcome = *mapped;
+    } else {
+        if (!host_event_resolve(name, outcome))
+            outcome_refuse(outcome, "this CPU cannot count it with those masks together");
+        stand_in_if_refused(outcome);
+    }
+}
+
+void name_code(const struct model *model, uint64_t value, struct text *text)
+{
+    const uint64_t code = code_in(value);
+    const struct old_event *old = old_event_with(model, code & SELECT_CODE);
+    uint64_t rest = code & ~SELECT_CODE;
+    struct selection named;
+
+    if (old != NULL) {
+        text_add(text, "%s", old->name);
+    } else if (selection_of_code(table_of_model(model), code, &named)) {
+        selection_name(&named, text);
+        rest &= ~selection_code(&named);
+    } else {
+        text_add(text, "%s event 0x%llx", model->name, (unsigned long long)(code & SELECT_CODE));
+    }
+    if ((rest & SELECT_THRESHOLD) != 0)
+        text_add(text, ":c=%u", (unsigned)((rest & SELECT_THRESHOLD) >> SELECT_THRESHOLD_SHIFT));
+    text_add(text, "%s%s%s", rest & SELECT_INVERT ? ":i" : "", rest & SELECT_EDGE ? ":e" : "",
+             rest & SELECT_ANY ? ":t" : "");
+}
