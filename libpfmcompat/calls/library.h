@@ -3,6 +3,11 @@
 
 #include "calls/door.h"
 
+struct door library_door(void);
+
+/* A result as the public calls give it: -1 with errno, or with errno as it was before the call. */
+int64_t library_return(int64_t result, int saved_errno);
+
 /* An engine call on this process's `fd`, wherever its engine is. `call` holds our own memory. */
 int64_t library_call(int fd, struct call *call);
 

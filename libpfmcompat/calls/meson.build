@@ -1,0 +1,9 @@
+core_sources += files('attempt.c', 'trace.c', 'version2.c', 'version3.c')
+library_sources += files(
+  'extensions.c',
+  'library.c',
+  'perfmon.c',
+  'pointers.c',
+  'process.c',
+  'quick_read.c',
+)

@@ -25,6 +25,9 @@ struct creation {
  */
 int engine_create(const struct caller *caller, const struct creation *creation, context_id *id);
 
+/* The registers that any context may use, as masks. Not safe before the first creation. */
+int engine_available(uint32_t *pmcs, uint32_t *pmds);
+
 /* Checks a format's name, and the size of its argument, before a door copies that in. */
 int engine_check_format(const char *name, uint64_t arg_size, enum buffer_format *format);
 

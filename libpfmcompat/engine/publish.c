@@ -1,5 +1,6 @@
 #include "engine/publish.h"
 
+#include "support/packet.h"
 #include "support/sys.h"
 #include "support/text.h"
 
@@ -78,25 +79,6 @@ bool publish_is_wanted(void)
     return pfmfs.sun_path[0] != '\0' && exists(pfmfs.sun_path);
 }
 
-static bool send_offer(int connection, struct publish_offer offer, int link)
-{
-    union {
-        struct cmsghdr header;
-        char space[CMSG_SPACE(sizeof(int))];
-    } control = {.space = {0}};
-    struct iovec part = {&offer, sizeof(offer)};
-    const struct msghdr message = {.msg_iov = &part,
-                                   .msg_iovlen = 1,
-                                   .msg_control = &control,
-                                   .msg_controllen = sizeof(control)};
-
-    control.header.cmsg_len = CMSG_LEN(sizeof(link));
-    control.header.cmsg_level = SOL_SOCKET;
-    control.header.cmsg_type = SCM_RIGHTS;
-    memcpy(CMSG_DATA(&control.header), &link, sizeof(link));
-    return SYS(sendmsg, connection, &message, MSG_NOSIGNAL) == (long)sizeof(offer);
-}
-
 /* The offer waits in pfmfs's backlog, so a stopped pfmfs delays nothing. */
 bool publish_link(int link, pid_t creator)
 {
@@ -107,8 +89,9 @@ bool publish_link(int link, pid_t creator)
     if (connection < 0)
         return false;
 
-    const bool taken = SYS(connect, connection, &pfmfs, sizeof(pfmfs)) == 0 &&
-                       publish_peer(connection) >= 0 && send_offer(connection, offer, link);
+    const bool taken =
+        SYS(connect, connection, &pfmfs, sizeof(pfmfs)) == 0 && publish_peer(connection) >= 0 &&
+        packet_send(connection, &offer, sizeof(offer), (int[PACKET_FDS]){link, -1}) == 0;
     SYS(close, connection);
     return taken;
 }

@@ -21,4 +21,4 @@ engine_hooks = static_library(
   c_args: strict_args,
   kwargs: hook_kwargs,
 )
-hook_libraries = import('fs').exists('../calls/library.c') ? [path_hooks, engine_hooks] : []
+hook_libraries = [path_hooks, engine_hooks]

@@ -43,6 +43,12 @@ struct kernel_event {
     bool kernel;
 };
 
+/* Initialises a kernel_event that counts nothing, and needs the least permission. */
+#define KERNEL_DUMMY                                                                               \
+    {                                                                                              \
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .user = true                    \
+    }
+
 /* An attr that counts `event` and is otherwise zero. */
 struct perf_event_attr kernel_attr(const struct kernel_event *event);
 

@@ -1,1 +1,1 @@
-core_sources += files('linux.c', 'refusal.c', 'user_read.c')
+core_sources += files('linux.c', 'refusal.c', 'ring.c', 'user_read.c')

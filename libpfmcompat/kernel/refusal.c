@@ -48,8 +48,7 @@ static int refuse_by_level(const char *what, int needed, const char *alternative
 static int refuse_permission(const struct perf_event_attr *attr, pid_t tid, int cpu,
                              const char *name)
 {
-    const struct kernel_event nothing = {
-        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .user = true};
+    const struct kernel_event nothing = KERNEL_DUMMY;
     struct perf_event_attr least = kernel_attr(&nothing);
 
     if (!can_open(&least, 0, -1)) {

@@ -4,6 +4,8 @@
 #include <poll.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <time.h>
 
 uint64_t sys_now_ns(void)
@@ -12,6 +14,27 @@ uint64_t sys_now_ns(void)
 
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+void sys_sleep(uint64_t ns)
+{
+    const struct timespec time = {(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
+
+    SYS(clock_nanosleep, CLOCK_MONOTONIC, 0L, &time, NULL);
+}
+
+uint64_t sys_socket_inode(int fd)
+{
+    struct stat status = {0};
+
+    return SYS(fstat, fd, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
+}
+
+bool sys_file_may_have_size(uint64_t size)
+{
+    struct rlimit limit;
+
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
 }
 
 ssize_t sys_read_text(const char *path, char *text, size_t size)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <errno.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/syscall.h>
 #include <sys/types.h>
@@ -32,6 +33,13 @@ static inline long sys_result(long result)
 #define NS_PER_S  UINT64_C(1000000000)
 
 uint64_t sys_now_ns(void);
+void sys_sleep(uint64_t ns);
+
+/* The inode of a socket, or 0 if `fd` is none. */
+uint64_t sys_socket_inode(int fd);
+
+/* Past the limit of `ulimit -f`, the kernel would raise SIGXFSZ. */
+bool sys_file_may_have_size(uint64_t size);
 
 /* Reads the start of a file and ends it with a NUL. Returns its length or a negative errno. */
 ssize_t sys_read_text(const char *path, char *text, size_t size);

@@ -36,7 +36,7 @@ static void switching_set(int fd, uint16_t set, uint32_t pmd_flags, uint64_t ove
 
 static void compute_until_runs(int fd, unsigned set, uint64_t runs)
 {
-    WAIT_UNTIL(set_info(fd, set).set_runs >= runs)
+    while (set_info(fd, set).set_runs < runs)
     cause(EVENT_CLOCK, MILLISECOND);
 }
 

@@ -1,0 +1,209 @@
+#include "calls/attempt.h"
+
+#include "calls/trace.h"
+#include "remote/remote.h"
+#include "support/log.h"
+#include "support/own_fd.h"
+#include "support/sys.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#define FORMAT_NAME_SIZE 64
+#define TRACE_SIZE       768
+
+static __attribute__((noinline)) int64_t make_traced(const struct entry_point *entry,
+                                                     struct door *door, const uint64_t *args)
+{
+    char storage[TRACE_SIZE];
+    struct text arguments = TEXT_IN(storage);
+    const int64_t result = entry->make(&(struct attempt){door, args, &arguments});
+
+    trace_line(door->tid, entry->name, &arguments, result);
+    return result;
+}
+
+int64_t attempt_make(const struct entry_point *entry, struct door *door, const uint64_t *args)
+{
+    if (log_is_tracing())
+        return make_traced(entry, door, args);
+    return entry->make(&(struct attempt){door, args, NULL});
+}
+
+static int refuse_pointer(uint64_t address, const char *access)
+{
+    if (address == 0)
+        return refuse(EFAULT, "a required pointer is NULL");
+    return refuse(EFAULT, "an argument points at memory that cannot be %s", access);
+}
+
+int attempt_copy_in(const struct attempt *attempt, void *to, uint64_t from, size_t size)
+{
+    struct door *door = attempt->door;
+
+    return door->ops->copy_in(door, to, from, size) < 0 ? refuse_pointer(from, "read") : 0;
+}
+
+int attempt_copy_out(const struct attempt *attempt, uint64_t to, const void *from, size_t size)
+{
+    struct door *door = attempt->door;
+
+    return door->ops->copy_out(door, to, from, size) < 0 ? refuse_pointer(to, "written") : 0;
+}
+
+int attempt_resolve(const struct attempt *attempt, struct door_handle *handle)
+{
+    const int fd = (int)attempt->args[0];
+
+    if (attempt->trace != NULL)
+        text_add(attempt->trace, "%d", fd);
+    if (attempt->door->ops->resolve(attempt->door, fd, handle) < 0)
+        return decline(EBADF, "descriptor %d is not an open perfmon context", fd);
+    return 0;
+}
+
+int64_t attempt_send(const struct attempt *attempt, const struct door_handle *handle,
+                     struct call *call)
+{
+    const struct caller caller = {attempt->door->tid, attempt->door->pid, (int)attempt->args[0]};
+    const int64_t result =
+        handle->id != 0 ? engine_call(handle->id, &caller, call)
+                        : remote_call(handle->remote_fd, &caller, call, REMOTE_WAIT_WHILE_ALIVE);
+
+    if (attempt->trace != NULL)
+        trace_call(attempt->trace, call, result, handle->id != 0);
+    return result;
+}
+
+int64_t attempt_call(const struct attempt *attempt, struct call *call)
+{
+    struct door_handle handle;
+    const int result = attempt_resolve(attempt, &handle);
+
+    return result < 0 ? result : attempt_send(attempt, &handle, call);
+}
+
+struct vector {
+    const struct vector_form *form;
+    uint64_t address;
+    size_t count;
+};
+
+/* `elements` has room for both forms of the vector. */
+static int64_t send_vector(const struct attempt *attempt, const struct door_handle *handle,
+                           const struct vector *vector, char *elements)
+{
+    const struct vector_form *form = vector->form;
+    const size_t size = vector->count * form->size;
+    char *converted = form->to_engine != NULL ? elements + size : elements;
+    struct call call = {.op = form->op, .arg = size, .size = vector->count * form->engine_size};
+
+    /* The engine knows the limit, which is checked before the pointer. */
+    if (size == 0 || elements == NULL ||
+        attempt->door->ops->copy_in(attempt->door, elements, vector->address, size) < 0)
+        return attempt_send(attempt, handle, &call);
+
+    for (size_t i = 0; form->to_engine != NULL && i < vector->count; i++)
+        form->to_engine(elements + i * form->size,
+                        memset(converted + i * form->engine_size, 0, form->engine_size));
+    call.data = converted;
+
+    const int64_t result = attempt_send(attempt, handle, &call);
+    if ((form->op != CALL_READ_PMDS && form->op != CALL_GETINFO_SETS) || result == -E2BIG)
+        return result;
+    for (size_t i = 0; form->from_engine != NULL && i < vector->count; i++)
+        form->from_engine(elements + i * form->size, converted + i * form->engine_size);
+
+    const int copied = attempt_copy_out(attempt, vector->address, elements, size);
+    return copied < 0 ? copied : result;
+}
+
+int64_t attempt_vector(const struct attempt *attempt, const struct vector_form *form,
+                       uint64_t address, size_t count)
+{
+    const struct vector vector = {form, address, count};
+    const size_t room = count * (form->size + (form->to_engine != NULL ? form->engine_size : 0));
+    struct door_handle handle;
+
+    int64_t result = attempt_resolve(attempt, &handle);
+    if (result < 0)
+        return result;
+    if (count > RELAXED_MAX_ELEMENTS)
+        return send_vector(attempt, &handle, &vector, NULL);
+    if (room <= ARG_MEM_MAX) {
+        uint64_t on_stack[room / sizeof(uint64_t) + 1]; /* no larger than needed, for handlers */
+        return send_vector(attempt, &handle, &vector, (char *)on_stack);
+    }
+
+    char *mapped = sys_map_memory(room);
+    if (mapped == NULL)
+        return refuse(ENOMEM, "there is no memory for a vector of %zu elements: split it", count);
+    result = send_vector(attempt, &handle, &vector, mapped);
+    sys_unmap(mapped, room);
+    return result;
+}
+
+int attempt_named_format(const struct attempt *attempt, const char *name, uint64_t arg,
+                         uint64_t arg_size, struct buffer_request *request)
+{
+    enum buffer_format format;
+    pfm_dfl_smpl_arg_t argument;
+
+    int result = engine_check_format(
+        name, arg_size == attempt->door->size_max ? UINT64_MAX : arg_size, &format);
+    if (result < 0 || (result = attempt_copy_in(attempt, &argument, arg, sizeof(argument))) < 0)
+        return result;
+    *request = (struct buffer_request){argument.buf_size, argument.buf_flags, format};
+    return 0;
+}
+
+int attempt_format(const struct attempt *attempt, uint64_t name, uint64_t arg, uint64_t arg_size,
+                   struct buffer_request *request)
+{
+    char text[FORMAT_NAME_SIZE] = "";
+
+    *request = (struct buffer_request){.format = BUFFER_NONE};
+    if (name == 0)
+        return 0;
+    /* In aligned pieces, since the name may end where the caller's memory does. */
+    for (size_t length = 0; length < sizeof(text) / 2 && strlen(text) == length;) {
+        const size_t piece = sizeof(uint64_t) - (name + length) % sizeof(uint64_t);
+        const int result = attempt_copy_in(attempt, text + length, name + length, piece);
+        if (result < 0)
+            return result;
+        length += piece;
+    }
+    return attempt_named_format(attempt, text, arg, arg_size, request);
+}
+
+int attempt_create(const struct attempt *attempt, const struct creation *creation)
+{
+    struct door *door = attempt->door;
+    context_id id;
+
+    if (attempt->trace != NULL)
+        trace_creation(attempt->trace, creation);
+
+    const int program_end =
+        engine_create(&(struct caller){door->tid, door->pid, -1}, creation, &id);
+    if (program_end < 0)
+        return program_end;
+
+    const int fd = door->ops->install(door, program_end, id);
+    return fd < 0 ? own_fd_refuse(-fd, "the program's end of a context") : fd;
+}
+
+int door_buffer_to_map(struct door *door, int fd, uint64_t length, int protection)
+{
+    const uint64_t args[] = {(uint64_t)fd};
+    struct call call = {.op = CALL_MAP_BUFFER,
+                        .arg = (protection & PROT_WRITE) != 0 ? CALL_MAP_WRITABLE : length,
+                        .descriptor = -1};
+    struct door_handle handle;
+
+    if (door->ops->resolve(door, fd, &handle) < 0)
+        return -EBADF;
+
+    const int64_t result = attempt_send(&(struct attempt){door, args, NULL}, &handle, &call);
+    return result < 0 ? (int)result : call.descriptor;
+}

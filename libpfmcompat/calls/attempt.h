@@ -1,0 +1,53 @@
+/* A call on its way through a door: the steps that both interface versions share. */
+#pragma once
+
+#include "calls/door.h"
+#include "support/text.h"
+
+struct attempt {
+    struct door *door;
+    const uint64_t *args;
+    struct text *trace; /* takes the decoded arguments; NULL unless tracing */
+};
+
+/* One of an interface's calls. */
+struct entry_point {
+    const char *name;
+    int64_t (*make)(const struct attempt *attempt);
+};
+
+/* Makes the call, and traces it if that is asked for. */
+int64_t attempt_make(const struct entry_point *entry, struct door *door, const uint64_t *args);
+
+int attempt_copy_in(const struct attempt *attempt, void *to, uint64_t from, size_t size);
+int attempt_copy_out(const struct attempt *attempt, uint64_t to, const void *from, size_t size);
+
+/* The context is always the first argument. */
+int attempt_resolve(const struct attempt *attempt, struct door_handle *handle);
+int64_t attempt_send(const struct attempt *attempt, const struct door_handle *handle,
+                     struct call *call);
+
+/* Both of those. */
+int64_t attempt_call(const struct attempt *attempt, struct call *call);
+
+/* How a vector's elements look to the caller, and to the engine. */
+struct vector_form {
+    enum call_op op;
+    size_t size;
+    size_t engine_size;
+    /* NULL where the two are the same. The engine's element starts as zeros. */
+    void (*to_engine)(const void *element, void *engine_element);
+    void (*from_engine)(void *element, const void *engine_element);
+};
+
+int64_t attempt_vector(const struct attempt *attempt, const struct vector_form *form,
+                       uint64_t address, size_t count);
+
+/* Reads a format's name and argument. */
+int attempt_format(const struct attempt *attempt, uint64_t name, uint64_t arg, uint64_t arg_size,
+                   struct buffer_request *request);
+int attempt_named_format(const struct attempt *attempt, const char *name, uint64_t arg,
+                         uint64_t arg_size, struct buffer_request *request);
+
+/* Returns the caller's new descriptor. */
+int attempt_create(const struct attempt *attempt, const struct creation *creation);

@@ -1,0 +1,145 @@
+/* The functions of perfmon.h, and the same calls for the preloaded stub. */
+#include "calls/library.h"
+#include "calls/quick_read.h"
+#include "support/sys.h"
+
+#include <stdarg.h>
+
+#define ARGS(...)   ((const uint64_t[DOOR_ARGUMENTS]){__VA_ARGS__})
+#define INT(number) ((uint64_t)(number))
+#define PTR(to)     ((uintptr_t)(to))
+
+static int make(int version, unsigned number, const uint64_t args[DOOR_ARGUMENTS], bool raw)
+{
+    const int saved_errno = errno;
+    struct door door = library_door();
+
+    door.raw = raw;
+    return (int)library_return(version == 3 ? door_call_v3(&door, number, args)
+                                            : door_call_v2(&door, number, args),
+                               saved_errno);
+}
+
+static int v2(enum v2_call number, const uint64_t args[DOOR_ARGUMENTS])
+{
+    return make(2, number, args, false);
+}
+
+static int v3(enum v3_call number, const uint64_t args[DOOR_ARGUMENTS])
+{
+    return make(3, number, args, false);
+}
+
+EXPORTED long pfmc_private_syscall(int version, unsigned number,
+                                   const uint64_t args[DOOR_ARGUMENTS])
+{
+    if (version == 2 && number == V2_READ_PMDS &&
+        quick_read((int)args[0], (pfarg_pmd_t *)args[1], (int)args[2]))
+        return 0;
+    return make(version, number, args, true);
+}
+
+EXPORTED int pfm_create_context(pfarg_ctx_t *ctx, const char *format, void *arg, size_t arg_size)
+{
+    return v2(V2_CREATE_CONTEXT, ARGS(PTR(ctx), PTR(format), PTR(arg), arg_size));
+}
+
+EXPORTED int pfm_write_pmcs(int fd, pfarg_pmc_t *pmcs, int count)
+{
+    return v2(V2_WRITE_PMCS, ARGS(INT(fd), PTR(pmcs), INT(count)));
+}
+
+EXPORTED int pfm_write_pmds(int fd, pfarg_pmd_t *pmds, int count)
+{
+    return v2(V2_WRITE_PMDS, ARGS(INT(fd), PTR(pmds), INT(count)));
+}
+
+EXPORTED int pfm_read_pmds(int fd, pfarg_pmd_t *pmds, int count)
+{
+    return quick_read(fd, pmds, count) ? 0 : v2(V2_READ_PMDS, ARGS(INT(fd), PTR(pmds), INT(count)));
+}
+
+EXPORTED int pfm_load_context(int fd, pfarg_load_t *load)
+{
+    return v2(V2_LOAD_CONTEXT, ARGS(INT(fd), PTR(load)));
+}
+
+EXPORTED int pfm_start(int fd, pfarg_start_t *start)
+{
+    return v2(V2_START, ARGS(INT(fd), PTR(start)));
+}
+
+EXPORTED int pfm_stop(int fd)
+{
+    return v2(V2_STOP, ARGS(INT(fd)));
+}
+
+EXPORTED int pfm_restart(int fd)
+{
+    return v2(V2_RESTART, ARGS(INT(fd)));
+}
+
+EXPORTED int pfm_create_evtsets(int fd, pfarg_setdesc_t *sets, int count)
+{
+    return v2(V2_CREATE_EVTSETS, ARGS(INT(fd), PTR(sets), INT(count)));
+}
+
+EXPORTED int pfm_getinfo_evtsets(int fd, pfarg_setinfo_t *sets, int count)
+{
+    return v2(V2_GETINFO_EVTSETS, ARGS(INT(fd), PTR(sets), INT(count)));
+}
+
+EXPORTED int pfm_delete_evtsets(int fd, pfarg_setdesc_t *sets, int count)
+{
+    return v2(V2_DELETE_EVTSETS, ARGS(INT(fd), PTR(sets), INT(count)));
+}
+
+EXPORTED int pfm_unload_context(int fd)
+{
+    return v2(V2_UNLOAD_CONTEXT, ARGS(INT(fd)));
+}
+
+EXPORTED int pfm_create(int flags, pfarg_sinfo_t *info, ...)
+{
+    uint64_t args[DOOR_ARGUMENTS] = {INT(flags), PTR(info)};
+
+    if ((flags & PFM_FL_SMPL_FMT) != 0) {
+        va_list format;
+        va_start(format, info);
+        args[2] = PTR(va_arg(format, const char *));
+        args[3] = PTR(va_arg(format, void *));
+        args[4] = va_arg(format, size_t);
+        va_end(format);
+    }
+    return v3(V3_CREATE, args);
+}
+
+EXPORTED int pfm_write(int fd, int flags, int type, void *registers, size_t size)
+{
+    return v3(V3_WRITE, ARGS(INT(fd), INT(flags), INT(type), PTR(registers), size));
+}
+
+EXPORTED int pfm_read(int fd, int flags, int type, void *registers, size_t size)
+{
+    return v3(V3_READ, ARGS(INT(fd), INT(flags), INT(type), PTR(registers), size));
+}
+
+EXPORTED int pfm_attach(int fd, int flags, int target)
+{
+    return v3(V3_ATTACH, ARGS(INT(fd), INT(flags), INT(target)));
+}
+
+EXPORTED int pfm_set_state(int fd, int flags, int state)
+{
+    return v3(V3_SET_STATE, ARGS(INT(fd), INT(flags), INT(state)));
+}
+
+EXPORTED int pfm_create_sets(int fd, int flags, pfarg_set_desc_t *sets, size_t size)
+{
+    return v3(V3_CREATE_SETS, ARGS(INT(fd), INT(flags), PTR(sets), size));
+}
+
+EXPORTED int pfm_getinfo_sets(int fd, int flags, pfarg_set_info_t *sets, size_t size)
+{
+    return v3(V3_GETINFO_SETS, ARGS(INT(fd), INT(flags), PTR(sets), size));
+}

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "kernel/ring.h"
+
+#include <perfmon/pfmcompat.h>
+
+/* Fills in what the mem format adds to an entry. */
+void data_source_describe(const struct sample *sample, pfmc_mem_entry_t *entry);

@@ -1,0 +1,80 @@
+#include "engine/holder.h"
+
+#include "support/proc.h"
+#include "support/sys.h"
+#include "support/text.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#define SOCKET_LINK "socket:["
+
+void holder_note(struct context *context, const struct caller *caller)
+{
+    if (caller->fd >= 0)
+        context->holder = (struct holder){caller->pid, caller->fd};
+}
+
+static int copy_from(struct holder holder)
+{
+    if (holder.pid == getpid())
+        return SYS_INT(fcntl, holder.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1L);
+
+    const int process = SYS_INT(pidfd_open, holder.pid, 0L);
+    if (process < 0)
+        return process;
+
+    const int copy = SYS_INT(pidfd_getfd, process, holder.fd, 0L);
+    SYS(close, process);
+    return copy;
+}
+
+struct search {
+    pid_t task;
+    uint64_t inode;
+};
+
+static bool is_the_socket(int fd, const void *wanted)
+{
+    const struct search *search = wanted;
+    char storage[64];
+    char link[32] = "";
+    struct text path = TEXT_IN(storage);
+
+    text_add(&path, "/proc/%d/fd/%d", search->task, fd);
+    return SYS(readlinkat, AT_FDCWD, storage, link, sizeof(link) - 1) > 0 &&
+           strncmp(link, SOCKET_LINK, strlen(SOCKET_LINK)) == 0 &&
+           text_number(link + strlen(SOCKET_LINK), 10) == search->inode;
+}
+
+static int borrow_from(const struct context *context, struct holder holder)
+{
+    const int copy = holder.fd >= 0 ? copy_from(holder) : -1;
+
+    if (copy < 0 || sys_socket_inode(copy) == context->inode)
+        return copy;
+    SYS(close, copy);
+    return -1;
+}
+
+static int search_in(struct context *context, pid_t pid)
+{
+    /* By our own thread id, since a main thread that has exited shows no descriptors. */
+    const struct search search = {pid == getpid() ? gettid() : pid, context->inode};
+    const struct holder found = {pid, proc_find(search.task, "fd", is_the_socket, &search)};
+
+    if (found.fd >= 0)
+        context->holder = found;
+    return borrow_from(context, found);
+}
+
+int holder_borrow(struct context *context)
+{
+    int copy = borrow_from(context, context->holder);
+
+    if (copy < 0)
+        copy = search_in(context, context->holder.pid);
+    if (copy < 0 && context->holder.pid != context->creator)
+        copy = search_in(context, context->creator);
+    return copy;
+}

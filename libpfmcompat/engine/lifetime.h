@@ -1,0 +1,13 @@
+/* Creating and ending contexts, and what a fork does to them. */
+#pragma once
+
+#include "engine/context.h"
+
+int64_t lifetime_set_flags(struct context *context, const struct caller *caller, struct call *call);
+
+/* Ends it if the last copy of its descriptor has been closed, and says whether it did. */
+bool lifetime_collect(struct context *context);
+void lifetime_end(struct context *context);
+
+/* Hangs up on pfmfs. */
+void lifetime_drop_watcher(struct context *context);

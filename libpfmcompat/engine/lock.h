@@ -1,0 +1,24 @@
+/*
+ * The engine's one lock, and the rules that make calls safe in signal handlers:
+ *
+ * - Whoever holds it has all signals blocked. So no handler can meet it held by its own thread,
+ *   and a longjmp abandons nothing.
+ * - Under it there is no malloc, stdio, libpfm4, loader, cancellation point or caller's memory.
+ *   Starting the service thread is the exception; no context exists then for a handler to use.
+ * - It guards everything in engine/ but the quick view (quick_view.h).
+ */
+#pragma once
+
+#include <signal.h>
+#include <stdatomic.h>
+
+void engine_lock(sigset_t *saved_mask);
+void engine_unlock(const sigset_t *saved_mask);
+
+/* For the service thread and the relay, whose signals are blocked already. */
+void engine_lock_blocked(void);
+void engine_unlock_blocked(void);
+
+/* Sleeps unless `*word` has ceased to be `seen`; may return early. */
+void futex_wait(atomic_int *word, int seen);
+void futex_wake(atomic_int *word, int sleepers);

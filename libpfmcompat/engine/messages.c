@@ -1,0 +1,139 @@
+#include "engine/messages.h"
+
+#include "engine/buffer.h"
+#include "engine/holder.h"
+#include "support/log.h"
+#include "support/proc.h"
+#include "support/sys.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+
+static bool send_message(struct context *context, const pfarg_ovfl_msg_t *content)
+{
+    pfmc_msg_t message = {.msg.pfm_ovfl_msg = *content};
+    const bool is_long = has_flag(context, PFMC_FL_LONG_MSG);
+
+    if (is_long && has_buffer(context) && context->creator == getpid())
+        buffer_locate(&context->buffer, &message.buffer);
+    context->has_messages = true;
+
+    const long sent =
+        SYS(sendto, context->socket, &message, is_long ? sizeof(message) : sizeof(message.msg),
+            MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0L);
+    if (sent == -EAGAIN)
+        notice("a context's queue is full, so its notifications are lost and it stays masked: read "
+               "the messages, or create it with PFM_FL_OVFL_NO_MSG");
+    return sent > 0;
+}
+
+static bool take_message(int program_end)
+{
+    char byte;
+
+    return SYS(recvfrom, program_end, &byte, 1L, MSG_DONTWAIT, NULL, NULL) > 0;
+}
+
+/*
+ * Old programs give F_SETOWN a thread id and expect that thread to be signalled. The kernel shows
+ * such an owner as process 0, or as the process if it is the main thread.
+ */
+static bool names_target_loosely(const struct context *context, int program_end)
+{
+    struct f_owner_ex owner;
+
+    return SYS(fcntl, program_end, F_GETOWN_EX, &owner) == 0 && owner.type == F_OWNER_PID &&
+           (owner.pid == 0 || owner.pid == context->target.tid);
+}
+
+static bool may_need_steering(const struct context *context)
+{
+    /* In this process a look at the number is cheaper than a copy, and is checked on the copy. */
+    return is_self_loaded(context) &&
+           (!context->target.in_this_process || context->holder.pid != context->target.pid ||
+            names_target_loosely(context, context->holder.fd));
+}
+
+bool messages_notify(struct context *context, const pfarg_ovfl_msg_t *overflow)
+{
+    const bool signal_only = has_flag(context, PFM_FL_OVFL_NO_MSG);
+    const bool steers = may_need_steering(context);
+    const int program_end = signal_only || steers ? holder_borrow(context) : -1;
+
+    if (steers && program_end >= 0 && names_target_loosely(context, program_end))
+        SYS(fcntl, program_end, F_SETOWN_EX,
+            &((struct f_owner_ex){F_OWNER_TID, context->target.tid}));
+
+    const bool sent = send_message(context, overflow);
+    if (program_end < 0) {
+        if (sent && signal_only)
+            notice("the process that holds a context with PFM_FL_OVFL_NO_MSG cannot be reached, so "
+                   "its messages stay queued");
+        return sent;
+    }
+    if (sent && signal_only)
+        take_message(program_end);
+    SYS(close, program_end);
+    return sent;
+}
+
+static bool would_die_of(int tid, const void *signal)
+{
+    struct thread_status status;
+
+    return proc_thread_status(tid, &status) == 0 && !proc_has_exited(&status) &&
+           ((status.handled | status.blocked) & SIGNAL_BIT(*(const int *)signal)) == 0 &&
+           !proc_awaits_signal(tid);
+}
+
+static bool is_handled(pid_t pid, int signal)
+{
+    struct thread_status status;
+
+    return proc_thread_status(pid, &status) == 0 && (status.handled & SIGNAL_BIT(signal)) != 0;
+}
+
+static bool signal_is_harmless(const struct context *context, int program_end,
+                               const struct f_owner_ex *owner)
+{
+    const int chosen = SYS_INT(fcntl, program_end, F_GETSIG);
+    const int signal = chosen > 0 ? chosen : SIGIO;
+    const pid_t recipient = owner->pid != 0 ? owner->pid : context->holder.pid;
+
+    if ((SYS(fcntl, program_end, F_GETFL) & O_ASYNC) == 0)
+        return true;
+    if (owner->type == F_OWNER_PGRP || !proc_thread_lives_on(recipient))
+        return is_handled(recipient, signal);
+    if (owner->type == F_OWNER_TID)
+        return !would_die_of(recipient, &signal);
+    return proc_find(recipient, "task", would_die_of, &signal) < 0;
+}
+
+/* PAPI asks for a real-time signal on every context, and has a handler only while it samples. */
+void messages_send_end(struct context *context)
+{
+    const int program_end = holder_borrow(context);
+    struct f_owner_ex owner;
+    const bool silences = program_end >= 0 && SYS(fcntl, program_end, F_GETOWN_EX, &owner) == 0 &&
+                          !signal_is_harmless(context, program_end, &owner);
+
+    if (silences)
+        SYS(fcntl, program_end, F_SETOWN_EX, &((struct f_owner_ex){F_OWNER_TID, 0}));
+    send_message(context, &(pfarg_ovfl_msg_t){.msg_type = PFM_MSG_END});
+    if (silences)
+        SYS(fcntl, program_end, F_SETOWN_EX, &owner);
+    if (program_end >= 0)
+        SYS(close, program_end);
+}
+
+void messages_discard(struct context *context)
+{
+    const int program_end = context->has_messages ? holder_borrow(context) : -1;
+    if (program_end < 0)
+        return;
+
+    while (take_message(program_end)) {
+    }
+    SYS(close, program_end);
+    context->has_messages = false;
+}

@@ -1,0 +1,76 @@
+#include "engine/pool.h"
+
+#include "support/log.h"
+#include "support/sys.h"
+
+#include <string.h>
+
+#define SMALLEST_SHIFT 5
+#define LARGEST_SHIFT  15 /* the index of MAX_SETS sets */
+#define SLAB_SIZE      ((size_t)256 << 10)
+#define SLAB_HEADER    64
+
+struct chain {
+    struct chain *next;
+};
+
+static struct chain *spare_blocks[LARGEST_SHIFT + 1];
+static struct chain *slabs;
+static size_t slab_used;
+
+static unsigned shift_for(size_t size)
+{
+    unsigned shift = SMALLEST_SHIFT;
+
+    while (((size_t)1 << shift) < size)
+        shift++;
+    return shift;
+}
+
+static void *carve(size_t size)
+{
+    if (slabs == NULL || slab_used + size > SLAB_SIZE) {
+        struct chain *slab = sys_map_memory(SLAB_SIZE);
+        if (slab == NULL) {
+            refuse(ENOMEM, "there is no memory for a context's state: raise ulimit -v or -d");
+            return NULL;
+        }
+        slab->next = slabs;
+        slabs = slab;
+        slab_used = SLAB_HEADER;
+    }
+    slab_used += size;
+    return (char *)slabs + slab_used - size;
+}
+
+void *pool_take(size_t size)
+{
+    const unsigned shift = shift_for(size);
+    struct chain *block = spare_blocks[shift];
+
+    if (block == NULL)
+        return carve((size_t)1 << shift);
+    spare_blocks[shift] = block->next;
+    return memset(block, 0, size);
+}
+
+void pool_give(void *block, size_t size)
+{
+    struct chain **spare = &spare_blocks[shift_for(size)];
+    struct chain *given = block;
+
+    if (given == NULL)
+        return;
+    given->next = *spare;
+    *spare = given;
+}
+
+void pool_clear(void)
+{
+    while (slabs != NULL) {
+        const struct chain *slab = slabs;
+        slabs = slab->next;
+        sys_unmap(slab, SLAB_SIZE);
+    }
+    memset((void *)spare_blocks, 0, sizeof(spare_blocks));
+}

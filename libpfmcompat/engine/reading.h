@@ -1,0 +1,12 @@
+/* Reading PMDs, and judging whether their counts can be trusted. */
+#pragma once
+
+#include "engine/context.h"
+
+int64_t reading_read_pmds(struct context *context, const struct caller *caller, struct call *call);
+
+/* Refuses a counter that has missed events because the kernel failed us. */
+int reading_check_spoiled(const struct set *set, unsigned pmd);
+
+/* Whether a read would give neither an error nor a new notice. */
+bool reading_needs_no_word(struct set *set, unsigned pmd);

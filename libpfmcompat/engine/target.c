@@ -1,0 +1,175 @@
+#include "engine/target.h"
+
+#include "engine/counting.h"
+#include "engine/group.h"
+#include "engine/service.h"
+#include "engine/table.h"
+#include "support/log.h"
+#include "support/own_fd.h"
+#include "support/sys.h"
+
+#include <fcntl.h>
+#include <poll.h>
+
+#define SMALLEST_RING ((size_t)16 << 10)
+#define LARGEST_RING  ((size_t)8 << 20)
+/* A record is about this many times an entry. A ring that holds a full buffer can lose nothing. */
+#define RECORD_RATIO 3
+#define SHRINK_RATIO 4
+
+#ifndef PIDFD_THREAD
+#define PIDFD_THREAD O_EXCL
+#endif
+
+int target_attach(struct context *context)
+{
+    struct target *target = &context->target;
+    const struct kernel_event nothing = KERNEL_DUMMY;
+    struct perf_event_attr attr = kernel_attr(&nothing);
+
+    attr.disabled = 1;
+    const int anchor = kernel->open(&attr, target->tid, target->cpu, -1);
+    if (anchor == -ENODEV && target->cpu >= 0)
+        return refuse(EINVAL, "CPU %d is offline", target->cpu);
+    if (anchor < 0)
+        return kernel_refuse_open(-anchor, &attr, target->tid, target->cpu, "a context's target");
+    target->anchor = anchor;
+    return 0;
+}
+
+static void unwatch(struct target *target)
+{
+    if (target->ring.page != NULL)
+        service_unwatch(target->anchor);
+    ring_unmap(&target->ring);
+    service_unwatch(target->pidfd);
+    own_fd_close(&target->pidfd);
+}
+
+/* An event with no mapping polls as if its thread had exited. */
+static int map_and_watch(struct context *context, size_t size)
+{
+    static uint64_t mappings;
+    struct target *target = &context->target;
+
+    unwatch(target);
+    int result = ring_map(&target->ring, target->anchor, size);
+    if (result < 0)
+        return result;
+    target->ring_serial = ++mappings;
+    if ((result = service_watch(context, SOURCE_TARGET, target->anchor)) < 0)
+        ring_unmap(&target->ring);
+    return result;
+}
+
+static int refuse_locked_memory(int error)
+{
+    if (error != EPERM && error != ENOMEM)
+        return refuse(error, "the kernel refused to map an event with %s", text_errno(error));
+    return refuse(ENOMEM, "there is no locked memory left for another context: raise ulimit -l or "
+                          "kernel.perf_event_mlock_kb, or close contexts");
+}
+
+int target_watch(struct context *context)
+{
+    struct target *target = &context->target;
+
+    if (target->tid < 0 || target->ring.page != NULL || target->pidfd >= 0)
+        return 0;
+
+    int result = map_and_watch(context, 0);
+    if (result == 0)
+        return 0;
+
+    int pidfd = SYS_INT(pidfd_open, target->tid, PIDFD_THREAD);
+    if (pidfd == -EINVAL)
+        pidfd = SYS_INT(pidfd_open, target->tid, 0L);
+    if (pidfd < 0)
+        return pidfd == -EMFILE ? own_fd_refuse(EMFILE, "a target") : refuse_locked_memory(-result);
+    target->pidfd = own_fd_adopt(pidfd, OWN_FD_CLOSE_ON_EXEC);
+    if ((result = service_watch(context, SOURCE_TARGET, target->pidfd)) < 0)
+        own_fd_close(&target->pidfd);
+    return result;
+}
+
+void target_release(struct context *context)
+{
+    struct target *target = &context->target;
+
+    for (size_t i = 0; i < context->set_count && context->open_groups > 0; i++)
+        group_close(context, context->sets[i]);
+    unwatch(target);
+    if (target->anchor >= 0)
+        kernel->close(target->anchor);
+    target->anchor = -1;
+    target->ring_wanted = 0;
+}
+
+bool target_has_ended(const struct target *target)
+{
+    if (target->pidfd >= 0)
+        return sys_poll(target->pidfd, POLLIN, 0) > 0;
+    return target->tid >= 0 && target->ring.page != NULL && kernel->has_ended(target->anchor);
+}
+
+size_t target_ring_size(const struct buffer_request *request)
+{
+    size_t size = SMALLEST_RING > sys_page_size() ? SMALLEST_RING : sys_page_size();
+
+    while (size < LARGEST_RING && size / RECORD_RATIO < request->size)
+        size *= 2;
+    return size;
+}
+
+static struct context *largest;
+
+/* A context that blocks could miss the sample that stops its target. */
+static void compare_ring(struct context *context)
+{
+    const size_t size = context->target.ring.size;
+
+    if (size > sys_page_size() && !has_flag(context, PFM_FL_NOTIFY_BLOCK) &&
+        (largest == NULL || size > largest->target.ring.size))
+        largest = context;
+}
+
+/* Its events count on meanwhile, and a sample that finds no ring is counted as lost. */
+static bool shrink_largest_ring(void)
+{
+    largest = NULL;
+    table_for_each(compare_ring);
+    if (largest == NULL)
+        return false;
+
+    struct context *context = largest;
+    const size_t size = context->target.ring.size / SHRINK_RATIO;
+    context_enter(context);
+    counting_take_samples(context);
+    if (map_and_watch(context, size > sys_page_size() ? size : sys_page_size()) < 0 ||
+        (context->enabled != NULL &&
+         group_direct_samples(context->enabled->group, &context->target) < 0))
+        counting_turn_off(context);
+    context->may_have_lost = context->running != NULL;
+    context_leave(context);
+    return true;
+}
+
+int target_map_ring(struct context *context)
+{
+    struct target *target = &context->target;
+    const size_t wanted = target_ring_size(&context->buffer.request);
+
+    if (target->ring.size != 0 && (target->ring_wanted >= wanted || context->enabled != NULL))
+        return 0;
+
+    int result;
+    do
+        result = map_and_watch(context, wanted);
+    while (result == -EPERM && shrink_largest_ring());
+    if (result == 0) {
+        target->ring_wanted = wanted;
+        return 0;
+    }
+    target_watch(context);
+    return refuse_locked_memory(-result);
+}

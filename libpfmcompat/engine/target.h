@@ -1,0 +1,23 @@
+/* The engine's hold on a thread or CPU: the anchor event, its ring, and word of the thread's exit.
+ */
+#pragma once
+
+#include "engine/context.h"
+
+#define NO_TARGET ((struct target){.tid = -1, .cpu = -1, .anchor = -1, .pidfd = -1})
+
+/* Opens the anchor for `context->target`, which is where the kernel checks permission. */
+int target_attach(struct context *context);
+
+/* Has the service thread watch for its exit, unless a mapped ring does that already. */
+int target_watch(struct context *context);
+
+/* Closes every perf event of the context. Which target it was is kept. */
+void target_release(struct context *context);
+
+/* This uses up a wake-up from the ring, so take the samples after it. */
+bool target_has_ended(const struct target *target);
+
+/* Makes sure of a ring that suits the buffer. */
+int target_map_ring(struct context *context);
+size_t target_ring_size(const struct buffer_request *request);

@@ -1,0 +1,9 @@
+/* The engine's side of quick_view.h. */
+#pragma once
+
+#include "engine/context.h"
+
+void view_withdraw(struct context *context);
+
+/* Leaves the view withdrawn unless the context's thread counts itself and samples nothing. */
+void view_publish(struct context *context);

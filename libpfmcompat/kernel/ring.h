@@ -1,0 +1,64 @@
+/* perf_event's ring of records, and the samples in it. */
+#pragma once
+
+#include "kernel/kernel.h"
+
+#define RING_SAMPLE_TYPE                                                                           \
+    (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU |      \
+     PERF_SAMPLE_READ)
+#define RING_MEMORY_SAMPLE_TYPE (PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC)
+#define RING_READ_FORMAT                                                                           \
+    (PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+#define RING_MAX_MEMBERS 10
+
+/* A group in RING_READ_FORMAT, from read() or from a sample. The leader comes first. */
+struct group_reading {
+    uint64_t members;
+    uint64_t enabled;
+    uint64_t running;
+    uint64_t counts[RING_MAX_MEMBERS];
+};
+
+struct sample {
+    uint64_t id;
+    uint64_t ip;
+    uint64_t time;
+    uint32_t pid;
+    uint32_t tid;
+    uint32_t cpu;
+    uint64_t address; /* these three with RING_MEMORY_SAMPLE_TYPE only */
+    uint64_t latency;
+    uint64_t source;
+    struct group_reading reading;
+};
+
+struct ring {
+    struct perf_event_mmap_page *page; /* NULL if nothing is mapped */
+    size_t size;                       /* of the records' part: 0, or a power of two */
+    const uint64_t *words;
+    uint64_t tail;
+    uint64_t head; /* where the pass under way ends */
+    bool overran;  /* the latest pass found it so full that samples may have been dropped */
+};
+
+/*
+ * Maps the header page of `fd` and up to `size` bytes of ring: fewer where locked memory runs
+ * short, but at least a page unless `size` is 0. Returns 0 or a negative errno.
+ */
+int ring_map(struct ring *ring, int fd, size_t size);
+void ring_unmap(struct ring *ring);
+
+bool ring_has_records(const struct ring *ring);
+
+/* Starts a pass over what the ring holds now. False if that is nothing. */
+bool ring_begin(struct ring *ring);
+
+enum ring_item {
+    RING_END, /* of the pass */
+    RING_SAMPLE,
+    RING_THROTTLE,
+};
+
+/* Skips every other record. LOST is among them: losses are worked out from the counts. */
+enum ring_item ring_next(struct ring *ring, bool memory_samples, struct sample *sample);

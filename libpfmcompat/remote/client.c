@@ -1,0 +1,183 @@
+#include "remote/remote.h"
+
+#include "remote/protocol.h"
+#include "support/own_fd.h"
+#include "support/packet.h"
+#include "support/sys.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+
+#define LIVENESS_CHECK_MS 20
+
+static int option_of(int fd, int name)
+{
+    int value = 0;
+    socklen_t size = sizeof(value);
+
+    return SYS(getsockopt, fd, SOL_SOCKET, name, &value, &size) == 0 ? value : 0;
+}
+
+bool remote_is_context(int fd)
+{
+    return (option_of(fd, SO_RCVLOWAT) & ~REMOTE_TID_MASK) == REMOTE_MARK &&
+           option_of(fd, SO_TYPE) == SOCK_SEQPACKET;
+}
+
+static bool engine_is_gone(int fd)
+{
+    struct ucred engine = {0};
+    socklen_t size = sizeof(engine);
+
+    if (sys_poll(fd, 0, 0) > 0)
+        return true;
+    SYS(getsockopt, fd, SOL_SOCKET, SO_PEERCRED, &engine, &size);
+    return engine.pid > 0 &&
+           SYS(tgkill, engine.pid, option_of(fd, SO_RCVLOWAT) & REMOTE_TID_MASK, 0L) == -ESRCH;
+}
+
+static int decline_gone(void)
+{
+    return decline(EBADF, "the context has ended, as it does when its creator exits or calls exec");
+}
+
+/* These return how much they have written; the others read their data, and may change it. */
+static bool only_receives(enum call_op op)
+{
+    return op == CALL_DRAIN || op == CALL_LIST_PMCS || op == CALL_LIST_PMDS ||
+           op == CALL_LIST_SETS || op == CALL_COPY_BUFFER;
+}
+
+struct exchange {
+    int answers[PACKET_FDS]; /* ours, and the engine's */
+    int memfd;
+    void *data;
+    size_t size;
+    uint64_t deadline;
+};
+
+static int share_data(struct exchange *exchange, const struct call *call)
+{
+    if (!sys_file_may_have_size(exchange->size))
+        return refuse(ENOMEM,
+                      "a call on another process's context needs a file of %zu bytes: raise "
+                      "ulimit -f",
+                      exchange->size);
+
+    int result = SYS_INT(memfd_create, "pfmcompat-call", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (result >= 0) {
+        exchange->memfd = result;
+        result = SYS_INT(ftruncate, exchange->memfd, exchange->size);
+    }
+    if (result == 0)
+        result = SYS_INT(fcntl, exchange->memfd, F_ADD_SEALS, (long)(F_SEAL_SHRINK | F_SEAL_SEAL));
+    if (result == 0)
+        result = sys_map(exchange->size, PROT_READ | PROT_WRITE, MAP_SHARED, exchange->memfd,
+                         &exchange->data);
+    if (result < 0)
+        return own_fd_refuse(-result, "a call on another process's context");
+    if (!only_receives(call->op))
+        memcpy(exchange->data, call->data, exchange->size);
+    return 0;
+}
+
+static int check_patience(int fd, const struct exchange *exchange)
+{
+    if (engine_is_gone(fd))
+        return decline_gone();
+    if (sys_now_ns() >= exchange->deadline)
+        return decline(ETIMEDOUT, "the context's process does not answer: it may be stopped");
+    return 0;
+}
+
+static int send_request(int fd, struct exchange *exchange, const struct wire_request *request)
+{
+    const int fds[PACKET_FDS] = {exchange->answers[1], exchange->memfd};
+    int result;
+
+    while ((result = packet_send(fd, request, sizeof(*request), fds)) == -EAGAIN) {
+        if ((result = check_patience(fd, exchange)) < 0)
+            return result;
+        sys_sleep(NS_PER_MS);
+    }
+    own_fd_close(&exchange->answers[1]);
+    if (result == -EPIPE || result == -ECONNRESET)
+        return decline_gone();
+    return result < 0 ? own_fd_refuse(-result, "a call on another process's context") : 0;
+}
+
+static int64_t await_answer(int fd, const struct exchange *exchange, struct call *call)
+{
+    struct wire_answer answer;
+    int given[PACKET_FDS];
+    ssize_t size;
+
+    while ((size = packet_receive(exchange->answers[0], &answer, sizeof(answer), given)) ==
+           -EAGAIN) {
+        if (sys_poll(exchange->answers[0], POLLIN, LIVENESS_CHECK_MS) > 0)
+            continue;
+
+        const int result = check_patience(fd, exchange);
+        if (result < 0)
+            return result;
+    }
+    if (size == (ssize_t)sizeof(answer) && answer.result >= 0 && call->op == CALL_MAP_BUFFER) {
+        call->descriptor = given[0];
+        given[0] = -1;
+        answer.result = call->descriptor >= 0 ? 0 : -EMFILE;
+    }
+    packet_close(given);
+    if (size != (ssize_t)sizeof(answer))
+        return engine_is_gone(fd) ? decline_gone()
+                                  : decline(EBADF, "the context's process dropped the call: it has "
+                                                   "ended, or has no descriptor free");
+    if (answer.result >= 0)
+        return answer.result;
+    return decline(answer.result < -EHWPOISON ? EPROTO : (int)-answer.result, "%.*s",
+                   (int)sizeof(answer.explanation) - 1, answer.explanation);
+}
+
+static int64_t take_data(const struct exchange *exchange, struct call *call, int64_t result)
+{
+    const bool fits = result >= 0 && (uint64_t)result <= exchange->size;
+
+    if (result > 0 && (!only_receives(call->op) || (call->op == CALL_DRAIN && !fits)))
+        return decline(EPROTO, "the context's process gave an impossible answer");
+    if (exchange->data != NULL && (fits || !only_receives(call->op)))
+        memcpy(call->data, exchange->data,
+               only_receives(call->op) ? (size_t)result : exchange->size);
+    return result;
+}
+
+int64_t remote_call(int fd, const struct caller *caller, struct call *call, int timeout_ms)
+{
+    const bool is_clipped = only_receives(call->op) && call->size > REMOTE_MAX_DATA;
+    struct exchange exchange = {
+        .answers = {-1, -1},
+        .memfd = -1,
+        .size = is_clipped ? REMOTE_MAX_DATA : call->size,
+        .deadline = timeout_ms < 0 ? UINT64_MAX : sys_now_ns() + (uint64_t)timeout_ms * NS_PER_MS,
+    };
+    const struct wire_request request = {.protocol = REMOTE_PROTOCOL,
+                                         .arg = call->arg,
+                                         .size = exchange.size,
+                                         .op = call->op,
+                                         .tid = caller->tid,
+                                         .fd = caller->fd};
+
+    int64_t result = SYS(socketpair, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0L, exchange.answers);
+    if (result < 0)
+        return own_fd_refuse((int)-result, "a call on another process's context");
+    if (call->data != NULL && call->size > 0)
+        result = share_data(&exchange, call);
+    if (result == 0 && (result = send_request(fd, &exchange, &request)) == 0)
+        result = take_data(&exchange, call, await_answer(fd, &exchange, call));
+    if (exchange.data != NULL)
+        sys_unmap(exchange.data, exchange.size);
+    own_fd_close(&exchange.memfd);
+    packet_close(exchange.answers);
+    return result;
+}

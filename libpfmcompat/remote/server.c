@@ -1,0 +1,95 @@
+#include "remote/server.h"
+
+#include "remote/protocol.h"
+#include "support/own_fd.h"
+#include "support/sys.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+
+int remote_mark(int socket, pid_t service_tid)
+{
+    const int mark = REMOTE_MARK | service_tid;
+    const int result = SYS_INT(setsockopt, socket, SOL_SOCKET, SO_RCVLOWAT, &mark, sizeof(mark));
+
+    return result < 0 ? own_fd_refuse(-result, "a context's socket") : 0;
+}
+
+bool remote_receive(int socket, struct remote_request *request)
+{
+    struct wire_request wire;
+
+    if (packet_receive(socket, &wire, sizeof(wire), request->fds) != (ssize_t)sizeof(wire) ||
+        wire.protocol != REMOTE_PROTOCOL || request->fds[REMOTE_FD_ANSWER] < 0) {
+        packet_close(request->fds);
+        return false;
+    }
+    request->caller = (struct caller){.tid = wire.tid, .fd = wire.fd};
+    request->call = (struct call){
+        .op = wire.op < CALL_OP_COUNT ? (enum call_op)wire.op : CALL_OP_COUNT,
+        .arg = wire.arg,
+        .size = wire.size,
+        .descriptor = -1,
+    };
+    return true;
+}
+
+/* Unsealed, the peer could shrink it and have us die of SIGBUS. */
+static int map_data(struct call *call, int fd)
+{
+    const int seals = SYS_INT(fcntl, fd, F_GET_SEALS);
+
+    if (call->size > REMOTE_MAX_DATA || seals < 0 || (seals & F_SEAL_SHRINK) == 0 ||
+        SYS(lseek, fd, 0L, SEEK_END) < (long)call->size)
+        return decline(EINVAL, "the call's data did not come as the protocol has it");
+    if (sys_map(call->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, &call->data) < 0)
+        return decline(ENOMEM, "the context's process has no room for the call's data");
+    return 0;
+}
+
+/* Events are opened with this process's rights, which a child that gave them up must not borrow. */
+static int check_rights(const struct ucred *peer, enum call_op op)
+{
+    if (peer->uid == geteuid() || peer->uid == 0 || (op != CALL_LOAD && op != CALL_WRITE_PMCS))
+        return 0;
+    return decline(EPERM, "the context was created by another user, who alone may choose its "
+                          "target and its events");
+}
+
+int remote_unpack(struct remote_request *request)
+{
+    const int answer = request->fds[REMOTE_FD_ANSWER];
+    const int data = request->fds[REMOTE_FD_DATA];
+    struct ucred peer = {0};
+    socklen_t size = sizeof(peer);
+
+    /* A caller that has given up must not have its call take effect later. */
+    if (SYS(getsockopt, answer, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 ||
+        sys_poll(answer, 0, 0) != 0)
+        return decline(ECANCELED, "the caller has gone");
+    request->caller.pid = peer.pid;
+    /* From another pid namespace, its numbers would name other threads here. */
+    if (request->call.op == CALL_LOAD && SYS(tgkill, peer.pid, request->caller.tid, 0L) == -ESRCH)
+        return decline(EINVAL, "a context cannot be loaded from another pid namespace than its "
+                               "creator's");
+
+    const int result = check_rights(&peer, request->call.op);
+    return result < 0 || data < 0 || request->call.size == 0 ? result
+                                                             : map_data(&request->call, data);
+}
+
+void remote_answer(struct remote_request *request, int64_t result)
+{
+    const int given[PACKET_FDS] = {request->call.descriptor, -1};
+    struct wire_answer answer = {.result = result};
+    struct text explanation = TEXT_IN(answer.explanation);
+
+    if (result < 0)
+        text_add(&explanation, "%s", log_last_error());
+    if (request->call.data != NULL)
+        sys_unmap(request->call.data, request->call.size);
+    packet_send(request->fds[REMOTE_FD_ANSWER], &answer, sizeof(answer), given);
+    packet_close(given);
+    packet_close(request->fds);
+}

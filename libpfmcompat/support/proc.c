@@ -1,0 +1,141 @@
+#include "support/proc.h"
+
+#include "support/sys.h"
+#include "support/text.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+
+#define PATH_SIZE        64
+#define STAT_FLAGS_FIELD 9
+#define STAT_CPU_FIELD   39
+#define PF_EXITING       0x4
+
+static const char *path_of(char storage[PATH_SIZE], pid_t tid, const char *name)
+{
+    struct text path = text_in(storage, PATH_SIZE);
+
+    text_add(&path, "/proc/%d/%s", tid, name);
+    return storage;
+}
+
+static const char *value_of(const char *line, const char *key)
+{
+    const size_t length = strlen(key);
+
+    return strncmp(line, key, length) == 0 ? line + length : NULL;
+}
+
+static void take_line(const char *line, struct thread_status *status)
+{
+    const char *value;
+
+    if ((value = value_of(line, "State:\t")) != NULL)
+        status->state = *value;
+    else if ((value = value_of(line, "Tgid:")) != NULL)
+        status->pid = (pid_t)text_number(value, 10);
+    else if (value_of(line, "VmSize:") != NULL)
+        status->has_memory = true;
+    else if ((value = value_of(line, "Threads:")) != NULL)
+        status->threads = (unsigned)text_number(value, 10);
+    else if ((value = value_of(line, "SigPnd:")) != NULL)
+        status->pending = text_number(value, 16);
+    else if ((value = value_of(line, "ShdPnd:")) != NULL)
+        status->process_pending = text_number(value, 16);
+    else if ((value = value_of(line, "SigBlk:")) != NULL)
+        status->blocked = text_number(value, 16);
+    else if ((value = value_of(line, "SigIgn:")) != NULL ||
+             (value = value_of(line, "SigCgt:")) != NULL)
+        status->handled |= text_number(value, 16);
+}
+
+/* Read in pieces: the list of groups has no bound, and a handler's stack may be small. */
+int proc_thread_status(pid_t tid, struct thread_status *status)
+{
+    char path[PATH_SIZE];
+    const int fd = SYS_INT(openat, AT_FDCWD, path_of(path, tid, "status"), O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fd;
+
+    char piece[768];
+    char line[32] = "";
+    size_t length = 0;
+    long got;
+    *status = (struct thread_status){0};
+    while ((got = SYS(read, fd, piece, sizeof(piece))) > 0) {
+        for (long i = 0; i < got; i++) {
+            if (piece[i] == '\n') {
+                line[length] = '\0';
+                take_line(line, status);
+                length = 0;
+            } else if (length + 1 < sizeof(line)) {
+                line[length++] = piece[i];
+            }
+        }
+    }
+    SYS(close, fd);
+    return (int)got;
+}
+
+static int64_t stat_field(pid_t tid, int wanted)
+{
+    char path[PATH_SIZE];
+    char stat[1024];
+    const ssize_t length = sys_read_text(path_of(path, tid, "stat"), stat, sizeof(stat));
+    if (length < 0)
+        return length;
+
+    /* The second field is the command's name, which may hold spaces. */
+    const char *at = strrchr(stat, ')');
+    for (int field = 2; at != NULL && field < wanted; field++)
+        at = strchr(at + 1, ' ');
+    return at != NULL ? (int64_t)text_number(at, 10) : -EIO;
+}
+
+int proc_thread_cpu(pid_t tid)
+{
+    return (int)stat_field(tid, STAT_CPU_FIELD);
+}
+
+bool proc_thread_lives_on(pid_t tid)
+{
+    const int64_t flags = stat_field(tid, STAT_FLAGS_FIELD);
+
+    return flags >= 0 && (flags & PF_EXITING) == 0;
+}
+
+bool proc_awaits_signal(pid_t tid)
+{
+    char path[PATH_SIZE];
+    char call[16];
+
+    return sys_read_text(path_of(path, tid, "syscall"), call, sizeof(call)) > 0 &&
+           text_number(call, 10) == SYS_rt_sigtimedwait;
+}
+
+int proc_find(pid_t pid, const char *directory, bool (*matches)(int number, const void *wanted),
+              const void *wanted)
+{
+    char path[PATH_SIZE];
+    const int fd = SYS_INT(openat, AT_FDCWD, path_of(path, pid, directory),
+                           O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return -1;
+
+    _Alignas(struct dirent64) char entries[512];
+    int found = -1;
+    long size;
+    while (found < 0 && (size = SYS(getdents64, fd, entries, sizeof(entries))) > 0) {
+        for (long at = 0; found < 0 && at < size;) {
+            const char *name = entries + at + offsetof(struct dirent64, d_name);
+            uint16_t length;
+            memcpy(&length, entries + at + offsetof(struct dirent64, d_reclen), sizeof(length));
+            at += length;
+            if (name[0] != '.' && matches((int)text_number(name, 10), wanted))
+                found = (int)text_number(name, 10);
+        }
+    }
+    SYS(close, fd);
+    return found;
+}

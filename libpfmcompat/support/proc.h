@@ -1,0 +1,46 @@
+/* What /proc says of threads and descriptors. Safe in a signal handler. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
+
+struct thread_status {
+    pid_t pid;
+    char state; /* R, S, T, t, Z and so on */
+    bool has_memory;
+    unsigned threads;
+    /* Of SIGNAL_BIT. */
+    uint64_t pending;
+    uint64_t process_pending;
+    uint64_t blocked;
+    uint64_t handled; /* caught or ignored */
+};
+
+/* 0 or a negative errno. */
+int proc_thread_status(pid_t tid, struct thread_status *status);
+
+static inline bool proc_is_stopped(const struct thread_status *status)
+{
+    return status->state == 'T' || status->state == 't';
+}
+
+static inline bool proc_has_exited(const struct thread_status *status)
+{
+    return status->state == 'Z' || status->state == 'X';
+}
+
+/* The CPU that it last ran on, or a negative errno. */
+int proc_thread_cpu(pid_t tid);
+
+/* Whether it exists and has not begun to exit. */
+bool proc_thread_lives_on(pid_t tid);
+
+/* Whether it sits in sigwait, which unblocks the signals that it waits for. */
+bool proc_awaits_signal(pid_t tid);
+
+/* The first number in /proc/PID/`directory` that `matches`, or -1. */
+int proc_find(pid_t pid, const char *directory, bool (*matches)(int number, const void *wanted),
+              const void *wanted);
