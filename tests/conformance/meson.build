@@ -9,7 +9,9 @@ conformance_sources = files(
   'intel.c',
   'lifetime.c',
   'loading.c',
+  'model.c',
   'overflow.c',
+  'property.c',
   'registers.c',
   'reports.c',
   'sets.c',
@@ -20,3 +22,17 @@ conformance_objects = static_library(
   conformance_sources,
   dependencies: support_dep.partial_dependency(includes: true, compile_args: true),
 )
+
+conformance_kwargs = {'protocol': 'tap', 'suite': 'conformance', 'timeout': 600}
+foreach door, library : {'relinked': pfmcompat_dep, 'dropin': dropin_dep}
+  test(
+    'conformance-' + door,
+    executable(
+      'conformance-' + door,
+      link_whole: conformance_objects,
+      dependencies: [support_dep, library],
+    ),
+    env: {'TEST_DOOR': door},
+    kwargs: conformance_kwargs,
+  )
+endforeach
