@@ -1,2 +1,4 @@
 subdir('common')
 subdir('pfmreport')
+subdir('pfmrun')
+subdir('pfmsuite')

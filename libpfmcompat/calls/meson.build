@@ -4,6 +4,7 @@ library_sources += files(
   'library.c',
   'perfmon.c',
   'pointers.c',
+  'presented.c',
   'process.c',
   'quick_read.c',
 )

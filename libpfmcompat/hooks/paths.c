@@ -7,20 +7,6 @@
 
 #include <string.h>
 
-/* What follows SYSFS_ROOT in `path`, or NULL if it lies elsewhere. */
-static const char *within_tree(const char *path)
-{
-    if (path == NULL)
-        return NULL;
-    for (const char *root = SYSFS_ROOT; *root != '\0'; root++) {
-        if (*path++ != *root)
-            return NULL;
-        while (*root == '/' && *path == '/')
-            path++;
-    }
-    return *path == '/' || *path == '\0' ? path : NULL;
-}
-
 /* False, with errno, if the path is in the tree and has no stand-in. */
 static bool substitute(const char **path, struct stand_in *stand_in)
 {

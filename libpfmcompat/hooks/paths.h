@@ -1,7 +1,24 @@
 /* What the path hooks need from the object that they are linked into: the library, or the stub. */
 #pragma once
 
+#include "pmu/sysfs_tree.h"
+
 #include <stdbool.h>
+#include <stddef.h>
+
+/* What follows SYSFS_ROOT in `path`, or NULL if it lies elsewhere. */
+static inline const char *within_tree(const char *path)
+{
+    if (path == NULL)
+        return NULL;
+    for (const char *root = SYSFS_ROOT; *root != '\0'; root++) {
+        if (*path++ != *root)
+            return NULL;
+        while (*root == '/' && *path == '/')
+            path++;
+    }
+    return *path == '/' || *path == '\0' ? path : NULL;
+}
 
 /* A real file or directory that a call can use in place of one under /sys/kernel/perfmon. */
 struct stand_in {

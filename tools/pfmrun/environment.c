@@ -1,0 +1,154 @@
+#include "environment.h"
+
+#include "preload/forced_pmu.h"
+#include "status.h"
+
+#include "pmu/model.h"
+#include "support/log.h"
+#include "support/settings.h"
+#include "support/sys.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DROP_IN "libpfm.so.3"
+
+/* An i386 descendant needs a stub of its own, and the loader picks it by this token. */
+#ifdef __x86_64__
+#define STUB_DIRECTORY "preload/$PLATFORM"
+#else
+#define STUB_DIRECTORY "preload/native"
+#endif
+
+static char *joined(const char *first, char separator, const char *second)
+{
+    char *both = NULL;
+
+    if (asprintf(&both, "%s%c%s", first, separator, second) < 0)
+        fail(FAILURE_OF_PFMRUN, "out of memory");
+    return both;
+}
+
+void environment_set(const char *name, const char *value)
+{
+    if (setenv(name, value, true) < 0)
+        fail(FAILURE_OF_PFMRUN, "%s cannot be set: %s", name, strerror(errno));
+}
+
+static bool is_empty(const char *text)
+{
+    return text == NULL || text[0] == '\0';
+}
+
+void environment_join(const char *name, const char *first, char separator, const char *second)
+{
+    if (is_empty(first) || is_empty(second)) {
+        environment_set(name, is_empty(first) ? second : first);
+        return;
+    }
+    char *both = joined(first, separator, second);
+    environment_set(name, both);
+    free(both);
+}
+
+static bool list_has(const char *list, char separator, const char *item)
+{
+    const size_t length = strlen(item);
+
+    for (const char *at = list; at != NULL && (at = strstr(at, item)) != NULL; at++)
+        if ((at == list || at[-1] == separator) && (at[length] == separator || at[length] == '\0'))
+            return true;
+    return false;
+}
+
+void environment_append(const char *name, char separator, const char *item)
+{
+    if (!list_has(getenv(name), separator, item))
+        environment_join(name, getenv(name), separator, item);
+}
+
+static void prepend(const char *name, const char *item)
+{
+    if (!list_has(getenv(name), ':', item))
+        environment_join(name, item, ':', getenv(name));
+}
+
+static bool holds_parts(const char *base, const char *relative, char resolved[PATH_MAX])
+{
+    char *directory = joined(base, '/', relative);
+    char *library = joined(directory, '/', DROP_IN);
+    const bool found = access(library, R_OK) == 0 && realpath(directory, resolved) != NULL;
+
+    free(directory);
+    free(library);
+    return found;
+}
+
+/* In the build tree, in an installed tree that may have been moved, or where it was installed. */
+static void find_parts(char parts[PATH_MAX])
+{
+    char own[PATH_MAX];
+
+    if (realpath("/proc/self/exe", own) != NULL) {
+        *strrchr(own, '/') = '\0';
+        if (holds_parts(own, "parts", parts) || holds_parts(own, PARTS_FROM_BINDIR, parts))
+            return;
+    }
+    if (!holds_parts(INSTALLED_PARTS, ".", parts))
+        fail(FAILURE_OF_PFMRUN,
+             DROP_IN " is neither in " PARTS_FROM_BINDIR " from pfmrun's own directory nor in "
+                     "%s: install pfmcompat again",
+             INSTALLED_PARTS);
+}
+
+void environment_add_parts(void)
+{
+    char parts[PATH_MAX];
+
+    find_parts(parts);
+    if (strpbrk(parts, ":;$") != NULL)
+        fail(FAILURE_OF_PFMRUN,
+             "the dynamic loader cannot be pointed at %s: move pfmcompat to a path with none of "
+             "the characters : ; $",
+             parts);
+
+    char *stubs = joined(parts, '/', STUB_DIRECTORY);
+    char *stub = joined(stubs, '/', STUB_NAME);
+    /* A space ends an item of LD_PRELOAD, but not one of the search path. */
+    const bool by_search = strchr(parts, ' ') != NULL;
+
+    if (by_search)
+        prepend("LD_LIBRARY_PATH", stubs);
+    prepend("LD_LIBRARY_PATH", parts);
+    /* Last, since a sanitizer's runtime must be first. */
+    environment_append("LD_PRELOAD", ':', by_search ? STUB_NAME : stub);
+    /* The stub says this too, but a program's own default options take the place of the stub's. */
+    prepend("ASAN_OPTIONS", ASAN_ALLOWS_PRELOAD);
+    free(stubs);
+    free(stub);
+}
+
+void environment_choose_model(bool force)
+{
+    const char *given = settings()->forced_pmu;
+    const bool names_old_model = given != NULL && isdigit((unsigned char)given[0]);
+    const bool was_forced = getenv(HIDDEN_FORCE_VARIABLE) != NULL;
+    const struct model *model = NULL;
+
+    if (model_current(&model) < 0)
+        fail(FAILURE_OF_PFMRUN, "%s", log_last_error());
+
+    /* The user's own number would send an unserved static program to the kernel just the same. */
+    if (names_old_model && !was_forced) {
+        environment_set("PFMCOMPAT_PMU", model->name);
+        unsetenv(FORCE_VARIABLE);
+    }
+    if (!force)
+        return;
+    if (!names_old_model || !was_forced)
+        environment_set(HIDDEN_FORCE_VARIABLE, given != NULL && !names_old_model ? given : "");
+    environment_set(FORCE_VARIABLE, model->force);
+}

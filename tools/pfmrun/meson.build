@@ -1,0 +1,107 @@
+is_x86_64 = host_machine.cpu_family() == 'x86_64'
+stub_name = 'libpfmcompat-preload.so'
+
+# Every program under pfmrun pays for each mapping and page of the stub.
+stub_link_args = ['-Wl,-z,noseparate-code', '-Wl,-Bsymbolic-functions']
+stub = shared_module(
+  'pfmcompat-preload',
+  ['preload/forced_pmu.c', 'preload/stub.c'],
+  c_args: strict_args,
+  link_args: stub_link_args,
+  gnu_symbol_visibility: 'hidden',
+  dependencies: [stub_hooks_dep, cc.find_library('dl', required: false)],
+  override_options: ['b_sanitize=none'],
+  install: true,
+  install_dir: private_libdir,
+)
+
+# The directories are the values that the loader gives $PLATFORM.
+stubs = {'native': [stub, stub_name]}
+if is_x86_64
+  has_multilib = cc.links('int main(void) { return 0; }', args: '-m32', name: 'i386 programs')
+  # Without an i386 C library the stub is empty, and only keeps the loader from complaining.
+  i386_inputs = has_multilib ? ['@INPUT@'] : ['-nostdlib', '-x', 'c', '/dev/null']
+  i386_stub_name = 'libpfmcompat-preload-i386.so'
+  i386_stub = custom_target(
+    'i386-stub',
+    input: ['preload/forced_pmu.c', 'preload/i386.c'],
+    output: i386_stub_name,
+    depend_files: 'preload/forced_pmu.h',
+    command: [
+      cc.cmd_array(),
+      ['-m32', '-O2', '-D_GNU_SOURCE', '-fPIC', '-fvisibility=hidden', '-shared'],
+      i386_inputs,
+      ['-o', '@OUTPUT@'],
+    ],
+    install: true,
+    install_dir: private_libdir,
+  )
+  stubs = {}
+  foreach platform : ['x86_64', 'haswell', 'xeon_phi']
+    stubs += {platform: [stub, stub_name]}
+  endforeach
+  foreach platform : ['i586', 'i686']
+    stubs += {platform: [i386_stub, i386_stub_name]}
+  endforeach
+endif
+
+# This directory goes on the library path, so it must not hold a libpfm.so: libpfm4 has one too.
+parts_dir = private_libdir / 'run'
+install_symlink('libpfm.so.3', install_dir: parts_dir, pointing_to: '../legacy/lib/libpfm.so.3')
+part_links = ['libpfm.so.3=' + libpfm_dropin.full_path()]
+part_targets = [libpfm_dropin, skeleton]
+foreach platform, built : stubs
+  install_symlink(
+    stub_name,
+    install_dir: parts_dir / 'preload' / platform,
+    pointing_to: '../../..' / built[1],
+  )
+  part_links += 'preload/@0@/@1@=@2@'.format(platform, stub_name, built[0].full_path())
+  part_targets += built[0]
+endforeach
+pfmrun_parts = [
+  custom_target(
+    'pfmrun-parts',
+    output: 'parts',
+    command: [find_program('link-parts'), '@OUTPUT@', part_links],
+    depends: part_targets,
+    build_by_default: true,
+  ),
+] + part_targets
+
+bindir_to_prefix = ''
+foreach component : get_option('bindir').split('/')
+  bindir_to_prefix += '../'
+endforeach
+
+seccomp_dep = dependency('libseccomp', required: is_x86_64 ? get_option('seccomp') : false)
+has_seccomp_door = is_x86_64 and seccomp_dep.found()
+door_sources = ['seccomp/absent.c']
+if has_seccomp_door
+  door_sources = [
+    'seccomp/admission.c',
+    'seccomp/entry.c',
+    'seccomp/files.c',
+    'seccomp/filter.c',
+    'seccomp/launch.c',
+    'seccomp/mapping.c',
+    'seccomp/process.c',
+    'seccomp/request.c',
+    'seccomp/server.c',
+    'seccomp/supervisor.c',
+  ]
+endif
+
+pfmrun = executable(
+  'pfmrun',
+  ['environment.c', 'main.c', 'options.c', 'program.c', 'status.c'] + door_sources,
+  objects: engine_hooks.extract_objects('stand_in.c'),
+  c_args: strict_args + [
+    '-DSTUB_NAME="@0@"'.format(stub_name),
+    '-DPARTS_FROM_BINDIR="@0@"'.format(bindir_to_prefix / parts_dir),
+    '-DINSTALLED_PARTS="@0@"'.format(get_option('prefix') / parts_dir),
+  ],
+  link_depends: pfmrun_parts[0],
+  dependencies: [core_dep, seccomp_dep],
+  install: true,
+)

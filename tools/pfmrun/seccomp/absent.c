@@ -1,0 +1,12 @@
+/* For a build without the seccomp door. */
+#include "seccomp/launch.h"
+
+#include "status.h"
+
+void launch_behind_seccomp(const struct program *program)
+{
+    fail(FAILURE_CANNOT_RUN,
+         "%s: this pfmrun cannot serve static or i386 programs: that needs a build for x86-64 "
+         "with libseccomp",
+         program->path);
+}

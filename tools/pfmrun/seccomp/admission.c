@@ -1,0 +1,117 @@
+#include "seccomp/admission.h"
+
+#include "preload/forced_pmu.h"
+#include "program.h"
+#include "seccomp/process.h"
+
+#include "pmu/model.h"
+#include "support/log.h"
+#include "support/sys.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define EFFECTIVE_ID_COLUMN 1
+
+/* Those that change what is counted. */
+static const char *const SETTINGS[] = {"PFMCOMPAT_MODE", "PFMCOMPAT_PMU", "PFMCOMPAT_MAP",
+                                       "PFMCOMPAT_USER_ONLY", "PFMCOMPAT_INTERFACE"};
+
+struct variables {
+    char *entries;
+    size_t size;
+};
+
+static const char *value_in(const struct variables *variables, const char *name)
+{
+    const size_t length = strlen(name);
+
+    for (size_t at = 0; at < variables->size; at += strlen(variables->entries + at) + 1) {
+        const char *entry = variables->entries + at;
+        if (strncmp(entry, name, length) == 0 && entry[length] == '=')
+            return entry + length + 1;
+    }
+    return NULL;
+}
+
+static int check_settings(const struct variables *variables)
+{
+    for (size_t i = 0; i < COUNT_OF(SETTINGS); i++) {
+        const char *theirs = value_in(variables, SETTINGS[i]);
+        const char *ours = getenv(SETTINGS[i]);
+
+        if (theirs != NULL && strcmp(theirs, ours != NULL ? ours : "") != 0)
+            return refuse(EINVAL,
+                          "%s=%.*s cannot take effect: a static or i386 program has the settings "
+                          "of the outermost pfmrun that serves it; give it to that one",
+                          SETTINGS[i], 128, theirs);
+    }
+    return 0;
+}
+
+/* Left to itself, the old libpfm may pick another model, whose codes mean other events. */
+static int check_model(pid_t tid, const struct variables *variables)
+{
+    const char *forced = value_in(variables, FORCE_VARIABLE);
+    const struct model *model = NULL;
+    const int result = model_current(&model);
+
+    if (result < 0)
+        return result;
+
+    const bool is_number = forced != NULL && isdigit((unsigned char)forced[0]);
+    if (is_number ? model_named(forced) == model
+                  : !program_holds_old_libpfm(process_path(tid, "exe").text))
+        return 0;
+    return refuse(EINVAL,
+                  "the libpfm in process %d was not told that the PMU is %s: run it under pfmrun "
+                  "--static, and leave " FORCE_VARIABLE " as that sets it",
+                  tid, model->name);
+}
+
+static bool shares_pid_namespace(pid_t tid)
+{
+    struct stat ours;
+    struct stat theirs;
+
+    /* A kernel without namespaces has neither file. */
+    return stat("/proc/self/ns/pid", &ours) < 0 ||
+           (stat(process_path(tid, "ns/pid").text, &theirs) == 0 && theirs.st_ino == ours.st_ino);
+}
+
+int admit_load(pid_t tid)
+{
+    if (process_status(tid, "Uid", EFFECTIVE_ID_COLUMN) != geteuid())
+        return refuse(EPERM,
+                      "process %d is not of pfmrun's user, and cannot borrow its rights: change "
+                      "user first, and start pfmrun after that",
+                      tid);
+    if (!shares_pid_namespace(tid))
+        return refuse(EPERM,
+                      "process %d has other process ids than pfmrun: start pfmrun inside its "
+                      "namespace",
+                      tid);
+    return 0;
+}
+
+int admit_creation(pid_t tid)
+{
+    struct variables variables = {NULL, 0};
+    int result = admit_load(tid);
+
+    if (result < 0)
+        return result;
+    variables.entries = process_read(tid, "environ", &variables.size);
+    if (variables.entries == NULL)
+        return refuse(EPERM,
+                      "pfmrun may not look into process %d, which is not dumpable: make its file "
+                      "readable, and drop any PR_SET_DUMPABLE",
+                      tid);
+    result = check_settings(&variables);
+    if (result == 0)
+        result = check_model(tid, &variables);
+    free(variables.entries);
+    return result;
+}

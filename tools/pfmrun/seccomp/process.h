@@ -1,0 +1,17 @@
+/* What /proc says about another process. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+struct process_path {
+    char text[64];
+};
+
+struct process_path process_path(pid_t tid, const char *entry);
+
+/* The number in a column, from 0, of a line of the thread's status; -1 if there is none. */
+int64_t process_status(pid_t tid, const char *key, unsigned column);
+
+/* A whole file, with a NUL added, for the caller to free; NULL if it cannot be read. */
+char *process_read(pid_t tid, const char *entry, size_t *size);

@@ -1,0 +1,45 @@
+/* One trapped system call, whose thread waits for our answer: a door for the engine. */
+#pragma once
+
+#include "calls/door.h"
+
+#include <linux/seccomp.h>
+
+struct request {
+    struct door door;
+    int listener;
+    struct seccomp_notif notification; /* with an i386 caller's arguments zero-extended */
+    bool is_i386;
+
+    /* What request_resolve found. */
+    int fd;
+    struct door_handle handle;
+};
+
+/* Waits for the next call. -ENOENT if its thread has stopped waiting, or no thread is left. */
+int request_receive(int listener, struct request *request);
+
+/*
+ * Finds out whether the caller's `fd` is a context, which the door then knows, and which process
+ * calls. For the receiving thread alone.
+ */
+bool request_resolve(struct request *request, int fd);
+
+/* Finds out which process calls, for a call that has no descriptor. For that thread too. */
+bool request_identify(struct request *request);
+
+/* The inode of the caller's `fd`, or 0 if that is no socket. */
+uint64_t request_socket_inode(const struct request *request, int fd);
+
+/* A copy of the caller's `fd`, or a negative errno. */
+int request_borrow(const struct request *request, int fd);
+
+/* Gives the caller a copy of our `fd`, and returns its number for it or a negative errno. */
+int request_give(const struct request *request, int fd, bool close_on_exec);
+
+/* Reads as much as is mapped. Returns its size, or a negative errno. */
+ssize_t request_read(const struct request *request, void *to, uint64_t from, size_t size);
+
+/* Each request ends with one of these: our result or negative errno, or the kernel's own. */
+void request_answer(struct request *request, int64_t result);
+void request_pass_on(struct request *request);

@@ -1,0 +1,164 @@
+#include "seccomp/server.h"
+
+#include "seccomp/admission.h"
+#include "seccomp/files.h"
+#include "seccomp/filter.h"
+#include "seccomp/mapping.h"
+#include "status.h"
+
+#include "support/log.h"
+#include "support/settings.h"
+#include "support/sys.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS
+#define SECCOMP_IOCTL_NOTIF_SET_FLAGS      SECCOMP_IOW(4, __u64)
+#define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP 1UL
+#endif
+
+static int start_thread(void *(*run)(void *), void *argument)
+{
+    pthread_t thread;
+    const int error = pthread_create(&thread, NULL, run, argument);
+
+    if (error == 0)
+        pthread_detach(thread);
+    return -error;
+}
+
+static bool is_v3(void)
+{
+    return settings()->version_3;
+}
+
+static int make_call(struct request *request, unsigned number)
+{
+    uint64_t args[DOOR_ARGUMENTS];
+
+    memcpy(args, request->notification.data.args, sizeof(args));
+    return (is_v3() ? door_call_v3 : door_call_v2)(&request->door, number, args);
+}
+
+static unsigned number_of(const struct request *request)
+{
+    return (unsigned)request->notification.data.nr - PERFMON_SYSCALL_BASE;
+}
+
+static void serve_resolved(struct request *request)
+{
+    if (filter_classify(&request->notification.data).trap == TRAP_MMAP) {
+        mapping_serve(request);
+        return;
+    }
+    const unsigned number = number_of(request);
+    const bool is_load = number == (is_v3() ? V3_ATTACH : V2_LOAD_CONTEXT);
+    const int admitted = is_load ? admit_load(request->door.tid) : 0;
+
+    request_answer(request, admitted < 0 ? admitted : make_call(request, number));
+}
+
+static void *serve_aside(void *request)
+{
+    serve_resolved(request);
+    free(request);
+    return NULL;
+}
+
+/* An engine in another process may be stopped, or itself be waiting for us. */
+static void serve_context_call(struct request *request)
+{
+    if (request->handle.remote_fd < 0) {
+        serve_resolved(request);
+        return;
+    }
+    struct request *copy = malloc(sizeof(*copy));
+    if (copy != NULL) {
+        *copy = *request;
+        if (start_thread(serve_aside, copy) == 0)
+            return;
+    }
+    free(copy);
+    request_answer(request, refuse(ENOMEM, "pfmrun cannot start a thread for a call on a context "
+                                           "of another process: raise ulimit -u"));
+}
+
+/* Tries each way in which we reach into a caller. */
+static int probe(struct request *request)
+{
+    const __u64 *args = request->notification.data.args;
+    int fd = -1;
+    const ssize_t size = request_read(request, &fd, args[1], sizeof(fd));
+
+    if (size < 0)
+        return (int)size;
+    if (fd != (int)args[0] || !request_identify(request) || request_socket_inode(request, fd) == 0)
+        return -ESRCH;
+
+    const int copy = request_borrow(request, fd);
+    if (copy < 0)
+        return copy;
+    close(copy);
+    return 0;
+}
+
+static void serve_perfmon(struct request *request)
+{
+    const unsigned number = number_of(request);
+
+    if (request->notification.data.nr == PROBE_CALL) {
+        request_answer(request, -probe(request));
+    } else if (number == V2_CREATE_CONTEXT) { /* and V3_CREATE */
+        const int admitted = admit_creation(request->door.tid);
+        request_identify(request);
+        request_answer(request, admitted < 0 ? admitted : make_call(request, number));
+    } else {
+        request_resolve(request, (int)request->notification.data.args[0]);
+        serve_context_call(request);
+    }
+}
+
+static void serve_mmap(struct request *request)
+{
+    const int fd = (int)request->notification.data.args[MMAP_DESCRIPTOR_ARGUMENT];
+
+    if (request_socket_inode(request, fd) != 0 && request_resolve(request, fd))
+        serve_context_call(request);
+    else
+        request_pass_on(request);
+}
+
+static void *serve(void *argument)
+{
+    const int listener = (int)(intptr_t)argument;
+
+    for (;;) {
+        struct request request;
+        const int received = request_receive(listener, &request);
+
+        if (received == -ENOENT && (sys_poll(listener, POLLIN, 0) & POLLHUP) != 0)
+            return NULL;
+        if (received == -ENOENT || received == -EINTR)
+            continue;
+        if (received < 0)
+            fail(FAILURE_OF_PFMRUN, "a trapped call cannot be received: %s", strerror(-received));
+
+        const struct trapped_call call = filter_classify(&request.notification.data);
+        if (call.trap == TRAP_PERFMON)
+            serve_perfmon(&request);
+        else if (call.trap == TRAP_MMAP)
+            serve_mmap(&request);
+        else
+            files_serve(&request, call);
+    }
+}
+
+int server_start(int listener)
+{
+    /* From Linux 6.6 this keeps caller and server on one CPU, which is several times as fast. */
+    ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
+    return start_thread(serve, (void *)(intptr_t)listener);
+}

@@ -1,0 +1,235 @@
+#include "seccomp/supervisor.h"
+
+#include "seccomp/entry.h"
+#include "seccomp/mapping.h"
+#include "seccomp/server.h"
+#include "status.h"
+
+#include "support/own_fd.h"
+#include "support/sys.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+/* Signals that came to us too, and so to the whole process group. */
+struct witnessed {
+    uint32_t sender;
+    unsigned count;
+};
+
+struct supervisor {
+    pid_t launcher;
+    pid_t program; /* 0 once it has ended */
+    int link;
+    int signals;
+    bool has_entered;
+    struct witnessed witnessed[NSIG];
+};
+
+void open_link(int ends[2])
+{
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        fail(FAILURE_OF_PFMRUN, "a socket pair cannot be made: %s", strerror(errno));
+    for (size_t i = 0; i < 2; i++)
+        ends[i] = own_fd_adopt(ends[i], OWN_FD_CLOSE_ON_EXEC);
+}
+
+static void silence(int fd)
+{
+    const int nowhere = open("/dev/null", O_RDWR);
+
+    if (nowhere >= 0 && nowhere != fd) {
+        dup2(nowhere, fd);
+        close(nowhere);
+    }
+}
+
+void drop_inherited_descriptors(int kept, int also_kept)
+{
+    const int low = kept < also_kept ? kept : also_kept;
+    const int high = kept < also_kept ? also_kept : kept;
+
+    /* An empty range is refused, which does no harm. */
+    SYS(close_range, STDERR_FILENO + 1, low - 1, 0);
+    SYS(close_range, low + 1, high - 1, 0);
+    SYS(close_range, high + 1, ~0U, 0);
+    if (fcntl(STDERR_FILENO, F_GETFD) < 0)
+        silence(STDERR_FILENO);
+    silence(STDOUT_FILENO);
+    silence(STDIN_FILENO);
+}
+
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static void witness_signals(struct supervisor *supervisor)
+{
+    struct signalfd_siginfo signal;
+
+    while (read(supervisor->signals, &signal, sizeof(signal)) == sizeof(signal)) {
+        struct witnessed *seen = &supervisor->witnessed[signal.ssi_signo];
+        const bool queues = (int)signal.ssi_signo >= SIGRTMIN && seen->sender == signal.ssi_pid;
+
+        *seen = (struct witnessed){signal.ssi_pid, queues ? seen->count + 1 : 1};
+    }
+}
+
+/* The kernel signals a group's youngest member first, so we have had such a signal by now. */
+static bool has_reached_program(struct supervisor *supervisor,
+                                const struct signalfd_siginfo *signal)
+{
+    struct witnessed *seen = &supervisor->witnessed[signal->ssi_signo];
+
+    witness_signals(supervisor);
+    if (seen->count == 0 || seen->sender != signal->ssi_pid)
+        return false;
+    seen->count--;
+    return getpgid(supervisor->program) == getpgrp();
+}
+
+static void pass_signal_down(struct supervisor *supervisor)
+{
+    struct signalfd_siginfo signal;
+
+    if (read(supervisor->link, &signal, sizeof(signal)) != sizeof(signal)) {
+        /* SIGKILL is the one signal that pfmrun cannot report. */
+        kill(supervisor->program, SIGKILL);
+        own_fd_close(&supervisor->link);
+    } else if (has_reached_program(supervisor, &signal)) {
+        return;
+    } else if (signal.ssi_code == SI_QUEUE) {
+        sigqueue(supervisor->program, (int)signal.ssi_signo,
+                 (union sigval){.sival_ptr = (void *)signal.ssi_ptr});
+    } else {
+        kill(supervisor->program, (int)signal.ssi_signo);
+    }
+}
+
+/* A shell knows only pfmrun, and must see it stop and continue with the program. */
+static void mirror_job_state(const struct supervisor *supervisor, int status)
+{
+    const enum wait_report report = WIFCONTINUED(status)          ? WAIT_REPORT_CONTINUED
+                                    : WSTOPSIG(status) == SIGSTOP ? WAIT_REPORT_SIGSTOP
+                                                                  : WAIT_REPORT_OTHER_STOP;
+    const bool is_our_blocking = engine_after_wait(supervisor->program, report);
+
+    if (getppid() == supervisor->launcher && (WIFCONTINUED(status) || !is_our_blocking))
+        kill(supervisor->launcher, WIFCONTINUED(status) ? SIGCONT : SIGSTOP);
+}
+
+static void report_end(struct supervisor *supervisor, int status, bool has_children)
+{
+    struct outcome outcome;
+
+    memset(&outcome, 0, sizeof(outcome));
+    outcome.wait_status = status;
+    outcome.supervisor_stays = has_children;
+    if (!supervisor->has_entered && WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS) {
+        entry_explain_outer_filter();
+        outcome.wait_status = W_EXITCODE(FAILURE_CANNOT_RUN, 0);
+    }
+    if (has_children) { /* daemons: they must hold neither the job nor its pipes through us */
+        setsid();
+        silence(STDERR_FILENO);
+    }
+    if (getppid() == supervisor->launcher)
+        kill(supervisor->launcher, SIGCONT);
+    send(supervisor->link, &outcome, sizeof(outcome), MSG_NOSIGNAL);
+    own_fd_close(&supervisor->link);
+    supervisor->program = 0;
+}
+
+/* False when no descendant is left. */
+static bool collect_children(struct supervisor *supervisor)
+{
+    int final_status = -1;
+    int status = 0;
+    pid_t child = 0;
+
+    pthread_mutex_lock(&mapping_trace_lock);
+    while ((child = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0) {
+        if (child == supervisor->program && (WIFEXITED(status) || WIFSIGNALED(status)))
+            final_status = status;
+        else if (child == supervisor->program)
+            mirror_job_state(supervisor, status);
+    }
+    pthread_mutex_unlock(&mapping_trace_lock);
+    if (final_status >= 0)
+        report_end(supervisor, final_status, child == 0);
+    return child == 0;
+}
+
+static void start_program(struct supervisor *supervisor, const struct program *program,
+                          const struct inheritance *inheritance)
+{
+    struct sock_fprog filter;
+    int ends[2];
+    int result = filter_build(&filter);
+
+    if (result < 0)
+        fail(FAILURE_OF_PFMRUN, "the seccomp filter cannot be built: %s", strerror(-result));
+    open_link(ends);
+    supervisor->program = fork();
+    if (supervisor->program < 0)
+        fail(FAILURE_OF_PFMRUN, "no process can be started: %s", strerror(errno));
+    if (supervisor->program == 0) {
+        own_fd_close(&ends[0]);
+        entry_pass(&filter, ends[1]);
+        sigaction(SIGCHLD, &inheritance->child_action, NULL);
+        sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
+        program_exec(program);
+    }
+
+    own_fd_close(&ends[1]);
+    drop_inherited_descriptors(supervisor->link, ends[0]);
+    raise_descriptor_limit();
+
+    const int listener = entry_receive_listener(ends[0]);
+    result = listener >= 0 ? server_start(listener) : 0;
+    if (result < 0)
+        fail(FAILURE_OF_PFMRUN, "no thread can be started: %s", strerror(-result));
+    supervisor->has_entered = entry_wait(ends[0]);
+    own_fd_close(&ends[0]);
+}
+
+void supervise(const struct program *program, const struct inheritance *inheritance, int link)
+{
+    static struct supervisor supervisor;
+    sigset_t all;
+
+    supervisor.launcher = getppid();
+    supervisor.link = link;
+    prctl(PR_SET_CHILD_SUBREAPER, 1L);
+    /* So that killall pfmrun reaches the program once, and spares its door. */
+    prctl(PR_SET_NAME, "pfmcompat-door");
+    start_program(&supervisor, program, inheritance);
+
+    sigfillset(&all);
+    supervisor.signals = signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC);
+    if (supervisor.signals < 0)
+        fail(FAILURE_OF_PFMRUN, "signals cannot be watched: %s", strerror(errno));
+
+    while (collect_children(&supervisor)) {
+        struct pollfd watched[] = {{.fd = supervisor.link, .events = POLLIN},
+                                   {.fd = supervisor.signals, .events = POLLIN}};
+
+        poll(watched, COUNT_OF(watched), -1);
+        if (watched[0].revents != 0)
+            pass_signal_down(&supervisor);
+        witness_signals(&supervisor);
+    }
+    _exit(0);
+}

@@ -1,0 +1,15 @@
+suite_dir = get_option('datadir') / 'pfmcompat'
+suite_files = ['suite_main.py', 'suite_manifest.py', 'suite_report.py', 'suite_run.py']
+
+pfmsuite = configure_file(
+  input: 'pfmsuite',
+  output: 'pfmsuite',
+  configuration: {'MODULES': bindir_to_prefix / suite_dir, 'VERSION': meson.project_version()},
+  install_dir: get_option('bindir'),
+)
+install_data(suite_files, install_dir: suite_dir)
+install_subdir('manifests', install_dir: suite_dir)
+
+foreach name : suite_files
+  run_command('ln', '-sf', meson.current_source_dir() / name, meson.current_build_dir(), check: true)
+endforeach

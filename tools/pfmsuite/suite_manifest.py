@@ -1,0 +1,187 @@
+"""Reads a manifest: which programs to run, how, and what they must print. See pfmsuite(1)."""
+
+from __future__ import annotations
+
+import configparser
+import math
+import os
+import re
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+EVERY_OTHER = "*"
+CONDITION = re.compile(r"(\S+)\s+if\s+(\S+)")
+
+
+class ManifestError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A number, or a multiple of the CPU time that the test used, in nanoseconds."""
+
+    factor: float
+    of_cpu_time: bool
+
+    def value(self, cpu_ns: float) -> float:
+        return self.factor * cpu_ns if self.of_cpu_time else self.factor
+
+
+@dataclass(frozen=True)
+class Span:
+    low: Bound
+    high: Bound
+    pattern: re.Pattern[str]
+
+
+@dataclass(frozen=True)
+class Test:
+    name: str
+    program: str
+    arguments: list[str] = field(default_factory=list)
+    options: list[str] = field(default_factory=list)
+    in_place: bool = False
+    input: str = ""
+    keys: str = ""
+    background: list[str] = field(default_factory=list)
+    output_files: list[str] = field(default_factory=list)
+    timeout: float = 60
+    retries: int = 0
+    status: int = 0
+    expect: list[re.Pattern[str]] = field(default_factory=list)
+    reject: list[re.Pattern[str]] = field(default_factory=list)
+    count: list[Span] = field(default_factory=list)
+    range: list[Span] = field(default_factory=list)
+    skip: str = ""
+    known_failure: str = ""
+
+
+def lines(text: str) -> list[str]:
+    return [line for line in text.splitlines() if line]
+
+
+def patterns(text: str) -> list[re.Pattern[str]]:
+    return [re.compile(line, re.MULTILINE) for line in lines(text)]
+
+
+def bound(word: str) -> Bound:
+    of_cpu_time = word.lower().endswith("cpu")
+    return Bound(float(word[:-3] if of_cpu_time else word), of_cpu_time)
+
+
+def span(line: str) -> Span:
+    words = line.split(maxsplit=2)
+    if len(words) < 3:
+        raise ValueError("a line must be LOW HIGH PATTERN")
+    return Span(bound(words[0]), bound(words[1]), re.compile(words[2], re.MULTILINE))
+
+
+def counts(text: str) -> list[Span]:
+    return [span(line) for line in lines(text)]
+
+
+def ranges(text: str) -> list[Span]:
+    spans = counts(text)
+    if any(each.pattern.groups == 0 for each in spans):
+        raise ValueError("the pattern needs a group around the number")
+    return spans
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError("it must be a number above 0")
+    return float(text)
+
+
+def natural(text: str) -> int:
+    if int(text) < 0:
+        raise ValueError("it must not be negative")
+    return int(text)
+
+
+def yes_or_no(text: str) -> bool:
+    if text.lower() not in configparser.ConfigParser.BOOLEAN_STATES:
+        raise ValueError("it must be yes or no")
+    return configparser.ConfigParser.BOOLEAN_STATES[text.lower()]
+
+
+def sentence(text: str) -> str:
+    if not text:
+        raise ValueError("it must not be empty")
+    return " ".join(text.split())
+
+
+READERS: dict[str, Callable[[str], object]] = {
+    "program": sentence,
+    "arguments": shlex.split,
+    "options": shlex.split,
+    "in-place": yes_or_no,
+    "input": str.lstrip,
+    "keys": str,
+    "background": shlex.split,
+    "output-files": shlex.split,
+    "timeout": positive,
+    "retries": natural,
+    "status": natural,
+    "expect": patterns,
+    "reject": patterns,
+    "count": counts,
+    "range": ranges,
+    "skip": sentence,
+    "known-failure": sentence,
+}
+
+
+def read_section(name: str, section: Mapping[str, str], conditions: set[str]) -> dict[str, object]:
+    """Every value is checked. One whose condition holds takes the place of the plain one."""
+    plain: dict[str, object] = {}
+    conditional: dict[str, object] = {}
+    for written, text in section.items():
+        match = CONDITION.fullmatch(written)
+        key = match[1] if match else written
+        if key not in READERS:
+            raise ManifestError(f"[{name}]: {key} is not a key; there are {', '.join(READERS)}")
+        try:
+            value = READERS[key](text)
+        except (ValueError, re.error) as error:
+            raise ManifestError(f"[{name}]: {written}: {error}") from error
+        if not match:
+            plain[key] = value
+        elif match[2] in conditions:
+            conditional[key] = value
+    return {key.replace("-", "_"): value for key, value in {**plain, **conditional}.items()}
+
+
+def programs_in(directory: Path) -> list[str]:
+    return sorted(
+        path.name for path in directory.iterdir() if path.is_file() and os.access(path, os.X_OK)
+    )
+
+
+def load(paths: list[Path], directory: Path, conditions: set[str]) -> list[Test]:
+    """The tests of the manifests, of which later ones amend earlier ones, then the other programs."""
+    sections: dict[str, dict[str, object]] = {}
+    for path in paths:
+        parser = configparser.ConfigParser(
+            interpolation=None, delimiters=("=",), default_section="", comment_prefixes=("#",)
+        )
+        try:
+            parser.read_string(path.read_text(encoding="utf-8-sig"), source=str(path))
+            for name in parser.sections():
+                values = read_section(name, parser[name], conditions)
+                sections.setdefault(name.strip(), {}).update(values)
+        except (OSError, UnicodeError, configparser.Error, ManifestError) as error:
+            raise ManifestError(f"{path}: {error}") from error
+
+    defaults = sections.pop("DEFAULT", {})
+    others = sections.pop(EVERY_OTHER, {"skip": "the manifest does not list it"})
+
+    def test(name: str, values: dict[str, object]) -> Test:
+        return replace(Test(name, program=name), **{**defaults, **values})  # type: ignore[arg-type]
+
+    tests = [test(name, values) for name, values in sections.items()]
+    listed = {each.program for each in tests} | set(sections)
+    return tests + [test(name, others) for name in programs_in(directory) if name not in listed]

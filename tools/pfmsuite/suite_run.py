@@ -1,0 +1,210 @@
+"""Runs one test under pfmrun, in a scratch directory and a session of its own, and judges it."""
+
+from __future__ import annotations
+
+import contextlib
+import enum
+import os
+import pty
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from suite_manifest import Span, Test
+
+MAX_OUTPUT_BYTES = 256 << 20
+KEYS_AFTER_SECONDS = 4
+
+WORK = """\
+import sys, time
+while time.process_time() < float(sys.argv[1]):
+    sum(range(20000))
+"""
+
+stopping = threading.Event()
+
+
+class Verdict(enum.Enum):
+    PASS = "passed"
+    FAIL = "failed"
+    SKIP = "skipped"
+    KNOWN_FAILURE = "failed as known"
+    UNEXPECTED_PASS = "passed unexpectedly"
+
+
+@dataclass(frozen=True)
+class Setting:
+    directory: Path
+    launcher: list[str]
+    time_factor: float
+
+
+@dataclass
+class Run:
+    output: str = ""
+    status: int = 0  # negative for a signal
+    cpu_ns: float = 0
+    cut_short: str = ""
+
+
+@dataclass(frozen=True)
+class Result:
+    test: Test
+    verdict: Verdict
+    problems: list[str]
+    output: str = ""
+    seconds: float = 0
+    attempts: int = 0
+
+
+class Scratch:
+    """A test's files, and the placeholders that name them."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.output = path / "output"
+        self.places = {"{input}": [str(path / "input")]}
+        self.places["{work}"] = [sys.executable, str(path / "work.py")]
+        (path / "work.py").write_text(WORK)
+
+    def fill(self, text: str) -> str:
+        for placeholder, words in self.places.items():
+            text = text.replace(placeholder, " ".join(words))
+        return text
+
+    def fill_words(self, words: list[str]) -> list[str]:
+        return [filled for word in words for filled in self.places.get(word, [self.fill(word)])]
+
+
+@contextlib.contextmanager
+def session(command: list[str], cwd: Path, stdin: int, output: int) -> Iterator[int]:
+    """Gives the pid of a process whose whole group is ended afterwards."""
+    process = subprocess.Popen(
+        command, cwd=cwd, stdin=stdin, stdout=output, stderr=output, start_new_session=True
+    )
+    try:
+        yield process.pid
+    finally:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def watch(pid: int, limit: float, output: Path, keyboard: int, keys: bytes) -> Run:
+    started = time.monotonic()
+    while True:
+        ended, status, usage = os.wait4(pid, os.WNOHANG)
+        elapsed = time.monotonic() - started
+        if output.stat().st_size > MAX_OUTPUT_BYTES:
+            return Run(cut_short=f"it printed more than {MAX_OUTPUT_BYTES >> 20} MiB")
+        if ended:
+            cpu_ns = (usage.ru_utime + usage.ru_stime) * 1e9
+            return Run(status=os.waitstatus_to_exitcode(status), cpu_ns=cpu_ns)
+        if elapsed > limit:
+            return Run(cut_short=f"it was still running after {limit:g} s")
+        if keys and elapsed > KEYS_AFTER_SECONDS:
+            keys = keys[os.write(keyboard, keys) :]
+        if stopping.wait(min(0.1, 0.002 + elapsed / 20)):
+            return Run(cut_short="the run was interrupted")
+
+
+def read_output(test: Test, scratch: Scratch) -> str:
+    extra = [path for pattern in test.output_files for path in sorted(scratch.path.glob(pattern))]
+    parts = []
+    for path in [scratch.output, *extra]:
+        with path.open("rb") as file:
+            parts.append(file.read(MAX_OUTPUT_BYTES).decode(errors="replace"))
+    return "\n".join(parts)
+
+
+def run_once(test: Test, setting: Setting) -> Run:
+    with contextlib.ExitStack() as stack:
+        scratch = Scratch(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pfmsuite"))))
+        output = stack.enter_context(scratch.output.open("ab")).fileno()
+        cwd = setting.directory if test.in_place else scratch.path
+        keyboard, stdin = pty.openpty() if test.keys else (-1, subprocess.DEVNULL)
+        if test.keys:
+            stack.callback(os.close, keyboard)
+            stack.callback(os.close, stdin)
+        if test.background:
+            helper = session(scratch.fill_words(test.background), cwd, subprocess.DEVNULL, output)
+            scratch.places["{pid}"] = [str(stack.enter_context(helper))]
+        (scratch.path / "input").write_text(scratch.fill(test.input) + "\n")
+
+        program = str(setting.directory / test.program)
+        command = [*setting.launcher, *test.options, "--", program]
+        pid = stack.enter_context(
+            session(command + scratch.fill_words(test.arguments), cwd, stdin, output)
+        )
+        limit = test.timeout * setting.time_factor
+        run = watch(pid, limit, scratch.output, keyboard, test.keys.encode())
+        run.output = read_output(test, scratch)
+        return run
+
+
+def outside(span: Span, value: float, run: Run) -> str:
+    low, high = span.low.value(run.cpu_ns), span.high.value(run.cpu_ns)
+    return "" if low <= value <= high else f"{value:.12g}, which is not in {low:.12g} to {high:.12g}"
+
+
+def range_problem(span: Span, run: Run) -> str:
+    matches = list(span.pattern.finditer(run.output))
+    if not matches:
+        return f"nothing matches {span.pattern.pattern}"
+    for match in matches:
+        try:
+            problem = outside(span, float((match[1] or "").replace(",", "")), run)
+        except ValueError:
+            problem = f"{match[1]!r}, which is not a number"
+        if problem:
+            return f"{span.pattern.pattern} gives {problem}"
+    return ""
+
+
+def problems_of(test: Test, run: Run) -> list[str]:
+    if run.cut_short:
+        return [run.cut_short]
+    problems = []
+    if run.status < 0:
+        problems.append(f"it was killed by signal {-run.status} ({signal.strsignal(-run.status)})")
+    elif run.status != test.status:
+        problems.append(f"its exit status is {run.status}, not {test.status}")
+    for pattern in test.expect:
+        if not pattern.search(run.output):
+            problems.append(f"nothing matches {pattern.pattern}")
+    for pattern in test.reject:
+        if match := pattern.search(run.output):
+            problems.append(f"it printed {match[0]!r}")
+    for span in test.count:
+        if problem := outside(span, sum(1 for _ in span.pattern.finditer(run.output)), run):
+            problems.append(f"the matches of {span.pattern.pattern} number {problem}")
+    return problems + [problem for span in test.range if (problem := range_problem(span, run))]
+
+
+def judge(test: Test, setting: Setting) -> Result:
+    if test.skip:
+        return Result(test, Verdict.SKIP, [])
+    # Even a known failure must be there to fail.
+    if not (setting.directory / test.program).is_file():
+        return Result(test, Verdict.FAIL, [f"there is no {setting.directory / test.program}"])
+
+    started = time.monotonic()
+    for attempt in range(1, test.retries + 2):
+        try:
+            run = run_once(test, setting)
+        except OSError as error:
+            return Result(test, Verdict.FAIL, [f"it could not be started: {error}"])
+        problems = problems_of(test, run)
+        if not problems or stopping.is_set():
+            break
+    if test.known_failure:
+        verdict = Verdict.KNOWN_FAILURE if problems else Verdict.UNEXPECTED_PASS
+    else:
+        verdict = Verdict.FAIL if problems else Verdict.PASS
+    return Result(test, verdict, problems, run.output, time.monotonic() - started, attempt)
