@@ -84,16 +84,15 @@ static bool find_on_host(struct search *search, struct selection *selection)
     return selection->event != NULL;
 }
 
-static bool is_counted_as_it_is(const struct selection *selection)
+static bool is_mapped(const struct selection *selection)
 {
     struct outcome outcome;
 
     translate_code(selection->event->table->model, selection_code(selection), &outcome);
-    return outcome.verdict == VERDICT_EXACT || outcome.verdict == VERDICT_NATIVE ||
-           (outcome.verdict == VERDICT_MAPPED && !outcome.is_stand_in);
+    return outcome.verdict == VERDICT_MAPPED && !outcome.is_stand_in;
 }
 
-/* Another model's namesake must not hide the host's own event, unless it is as good. */
+/* Another model's namesake must not hide the host's own event, unless the user mapped it. */
 static bool find_anywhere(const struct model *model, struct search *search,
                           struct selection *selection)
 {
@@ -106,7 +105,7 @@ static bool find_anywhere(const struct model *model, struct search *search,
     for (const struct model *other = MODELS; other < MODELS + MODEL_COUNT; other++) {
         if (other == model || !find_in(table_of_model(other), search, selection))
             continue;
-        if (is_counted_as_it_is(selection))
+        if (is_mapped(selection))
             return true;
         if (second_best.event == NULL)
             second_best = *selection;

@@ -81,11 +81,15 @@ const struct event *table_find(const struct table *table, const char *name, size
 
 static void make_select_bits(struct event *event, const struct model *model)
 {
+    const bool is_off_core =
+        model->id == MODEL_NEHALEM && (event->code & SELECT_EVENT) == NEHALEM_OFF_CORE;
+    /* libpfm 3 left the any-thread bit to the program. */
+    const uint64_t kept = is_off_core ? 0 : ~SELECT_ANY;
+
     if (!model->is_intel)
         event->code = (event->code & SELECT_EVENT) | (event->code << 24 & SELECT_EVENT_HIGH);
-    /* libpfm 3 left the any-thread bit to the program. */
     for (unsigned i = 0; i < event->mask_count; i++)
-        event->masks[i].code = event->masks[i].code << SELECT_MASKS_SHIFT & ~SELECT_ANY;
+        event->masks[i].code = event->masks[i].code << SELECT_MASKS_SHIFT & kept;
 }
 
 /* Gives a mask libpfm 3's code. libpfm4_read_table leaves room for one more. */

@@ -11,6 +11,9 @@
 /* Core 2 has the last as a mask of CPU_CLK_UNHALTED too. */
 #define MASK_REFERENCE UINT64_C(0x300)
 
+/* Its masks belong in a register that is never available. */
+#define NEHALEM_OFF_CORE 0xb7
+
 /* Reads them all; for translation_prepare. 0, or declines. */
 int tables_load(void);
 

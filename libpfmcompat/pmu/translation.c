@@ -14,7 +14,6 @@
 #include <string.h>
 
 #define FIRST_ZEN_FAMILY     0x17
-#define NEHALEM_OFF_CORE     0xb7
 #define NEHALEM_LOAD_LATENCY 0x100b
 #define CHOOSE_ANOTHER       "; choose another with 'pfminfo events', or name one in PFMCOMPAT_MAP"
 
