@@ -1,0 +1,183 @@
+#include "buffer.h"
+
+#include "file.h"
+#include "inode.h"
+#include "view.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+struct buffer_handle {
+    struct handle handle;
+    struct view *view; /* NULL if the context has no buffer */
+    uint64_t size;
+
+    /* Header and entries as of the latest read at offset 0, so that a saved copy is whole. */
+    pthread_mutex_t lock;
+    struct answer copy;
+};
+
+static struct buffer_identity last_known(struct context *context)
+{
+    pthread_mutex_lock(&context->lock);
+    const struct buffer_identity identity = context->buffer;
+    pthread_mutex_unlock(&context->lock);
+    return identity;
+}
+
+static int ask_engine(struct context *context)
+{
+    struct context_status status;
+    const int result = context_status(context, &status);
+    if (result < 0)
+        return result;
+
+    const uint64_t size = status.buffer.format == BUFFER_NONE ? 0 : status.buffer.size;
+    pthread_mutex_lock(&context->lock);
+    if (context->buffer.serial != status.buffer_serial || context->buffer.size != size)
+        context->buffer = (struct buffer_identity){
+            (context->buffer.generation + 1) & INODE_GENERATION_MASK, status.buffer_serial, size};
+    pthread_mutex_unlock(&context->lock);
+    return 0;
+}
+
+uint32_t buffer_generation(struct context *context)
+{
+    ask_engine(context);
+    return last_known(context).generation;
+}
+
+int64_t buffer_size(struct context *context, fuse_ino_t inode)
+{
+    const struct buffer_identity current = last_known(context);
+
+    return current.generation == inode_generation(inode) ? (int64_t)current.size : view_size(inode);
+}
+
+void buffer_refresh_mappings(struct context *context)
+{
+    if (context->mapped_views > 0)
+        views_refresh(context);
+}
+
+/* The size of the handle's buffer; ESTALE if the engine has another by now. */
+static int64_t size_if_current(const struct handle *handle)
+{
+    const int result = ask_engine(handle->context);
+    const struct buffer_identity current = last_known(handle->context);
+
+    if (result < 0)
+        return result;
+    return current.generation == inode_generation(handle->inode) ? (int64_t)current.size : -ESTALE;
+}
+
+static int get_memfd(const struct handle *handle, uint64_t size)
+{
+    struct call call = {.op = CALL_MAP_BUFFER, .arg = size, .descriptor = -1};
+    int64_t result = context_call(handle->context, &call);
+    if (result < 0)
+        return (int)result;
+
+    /* Only a memory file has seals. Reading any other kind could block. */
+    if (fcntl(call.descriptor, F_GET_SEALS) < 0)
+        result = decline(EPROTO, "process %d sent no memory file", handle->context->program);
+    else
+        result = size_if_current(handle);
+    if (result >= 0)
+        return call.descriptor;
+    close(call.descriptor);
+    return (int)result;
+}
+
+static int open_buffer(struct handle *handle, pid_t opener)
+{
+    struct buffer_handle *buffer = (struct buffer_handle *)handle;
+    const int64_t size = size_if_current(handle);
+
+    (void)opener;
+    pthread_mutex_init(&buffer->lock, NULL);
+    if (size <= 0)
+        return (int)size;
+
+    const int memfd = get_memfd(handle, (uint64_t)size);
+    if (memfd < 0)
+        return memfd;
+    buffer->size = (uint64_t)size;
+    buffer->view = view_open(handle->context, handle->inode, memfd, buffer->size);
+    return buffer->view != NULL ? 0 : no_memory();
+}
+
+/* A buffer that was replaced, or whose context has ended, no longer changes and needs no copy. */
+static int renew_copy(struct buffer_handle *buffer)
+{
+    struct answer copy = {NULL, 0};
+    const int fetched = context_fetch(buffer->handle.context, CALL_COPY_BUFFER, &copy);
+    const int64_t size = size_if_current(&buffer->handle);
+
+    free(buffer->copy.data);
+    buffer->copy = (struct answer){NULL, 0};
+    if (size >= 0 && fetched == 0) {
+        buffer->copy = copy;
+        return 0;
+    }
+    free(copy.data);
+    if (size == -ESTALE || size == -ENOENT)
+        return 0;
+    return size < 0 ? (int)size : fetched;
+}
+
+static int read_for_program(struct buffer_handle *buffer, char *data, size_t size, uint64_t offset)
+{
+    pthread_mutex_lock(&buffer->lock);
+    int result = offset == 0 ? renew_copy(buffer) : 0;
+    if (result == 0)
+        result = view_read(buffer->view, data, size, offset, false);
+    if (result == 0 && offset < buffer->copy.size)
+        memcpy(data, (char *)buffer->copy.data + offset, MIN(size, buffer->copy.size - offset));
+    pthread_mutex_unlock(&buffer->lock);
+
+    buffer_refresh_mappings(buffer->handle.context);
+    return result;
+}
+
+static int read_buffer(struct handle *handle, fuse_req_t request, size_t size, uint64_t offset,
+                       const struct fuse_file_info *info)
+{
+    struct buffer_handle *buffer = (struct buffer_handle *)handle;
+
+    if (offset >= buffer->size || size == 0) {
+        fuse_reply_buf(request, NULL, 0);
+        return 0;
+    }
+    size = MIN(size, buffer->size - offset);
+
+    char *data = malloc(size);
+    if (data == NULL)
+        return no_memory();
+
+    /* read() names a lock owner, and a page fault does not. */
+    const int result = info->lock_owner == 0 ? view_read(buffer->view, data, size, offset, true)
+                                             : read_for_program(buffer, data, size, offset);
+    if (result == 0)
+        fuse_reply_buf(request, data, size);
+    free(data);
+    return result;
+}
+
+static void release_buffer(struct handle *handle)
+{
+    struct buffer_handle *buffer = (struct buffer_handle *)handle;
+
+    if (buffer->view != NULL)
+        view_close(buffer->view);
+    free(buffer->copy.data);
+}
+
+const struct file_kind BUFFER_KIND = {
+    .handle_size = sizeof(struct buffer_handle),
+    .open = open_buffer,
+    .read = read_buffer,
+    .release = release_buffer,
+};

@@ -1,0 +1,210 @@
+#include "commands.h"
+
+#include "flags.h"
+#include "stream.h"
+#include "support/sys.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static int command_buffer(struct command *command)
+{
+    struct words *words = &command->words;
+    struct buffer_request request = {.format = BUFFER_DEFAULT};
+    const char *format = words_option(words, "format");
+
+    request.flags = (uint32_t)words_count(words, words_option(words, "flags"), UINT32_MAX);
+    if (!words_flag(words, "none|off"))
+        request.size = words_bytes(words, words_next(words, "the size"));
+    if (format == NULL && words->count > 0)
+        format = words_next(words, "the format");
+    if (format != NULL && !word_is(format, PFM_DFL_SMPL_NAME "|" PFMC_MEM_SMPL_NAME))
+        words_reject(words, format, "is not a sampling format");
+    if (words_end(words) < 0)
+        return words->error;
+
+    if (request.size == 0)
+        request.format = BUFFER_NONE;
+    else if (format != NULL ? word_is(format, PFMC_MEM_SMPL_NAME)
+                            : command->status.buffer.format == BUFFER_MEM)
+        request.format = BUFFER_MEM;
+    return context_send(command->context, CALL_SET_BUFFER, &request, sizeof(request));
+}
+
+static int command_flags(struct command *command)
+{
+    struct words *words = &command->words;
+    uint32_t flags = command->status.flags & (PFMC_FL_RELAXED | PFMC_FL_LONG_MSG);
+
+    if (words->count == 0)
+        words_next(words, "a flag");
+    for (size_t i = 0; i < COUNT_OF(CONTEXT_FLAGS); i++)
+        if (words_flag(words, CONTEXT_FLAGS[i].name))
+            flags |= CONTEXT_FLAGS[i].bit;
+    words_flag(words, "none");
+    if (words_flag(words, "relaxed"))
+        flags |= PFMC_FL_RELAXED;
+    else if (words_flag(words, "default"))
+        flags &= ~(uint32_t)PFMC_FL_RELAXED;
+    if (words->count == 1 && words->list[0][0] >= '0' && words->list[0][0] <= '9')
+        flags |= (uint32_t)words_count(words, words_next(words, "a flag"), UINT32_MAX);
+    return words_end(words) < 0 ? words->error
+                                : context_do(command->context, CALL_SET_FLAGS, flags);
+}
+
+/* The kernel translates the writer's own id for us, but not one that it writes as text. */
+static bool shares_our_thread_ids(pid_t writer)
+{
+    char path[64];
+    struct stat theirs;
+    struct stat ours;
+
+    if (writer == 0)
+        return false;
+    snprintf(path, sizeof(path), "/proc/%d/ns/pid", writer);
+    return stat(path, &theirs) != 0 || stat("/proc/self/ns/pid", &ours) != 0 ||
+           theirs.st_ino == ours.st_ino;
+}
+
+/* The word "cpu" decides the flag, so that a number is never taken for the other kind. */
+static int load_as(struct command *command, pfarg_load_t *load, bool is_cpu)
+{
+    const uint32_t before = command->status.flags;
+    const uint32_t flags = (before & ~(uint32_t)PFM_FL_SYSTEM_WIDE) | is_cpu * PFM_FL_SYSTEM_WIDE;
+
+    if (flags == before)
+        return context_send(command->context, CALL_LOAD, load, sizeof(*load));
+
+    int result = context_do(command->context, CALL_SET_FLAGS, flags);
+    if (result < 0)
+        return result;
+    result = context_send(command->context, CALL_LOAD, load, sizeof(*load));
+    if (result < 0)
+        context_do(command->context, CALL_SET_FLAGS, before);
+    return result;
+}
+
+static int command_load(struct command *command)
+{
+    struct words *words = &command->words;
+    pfarg_load_t load = {.load_set =
+                             (uint16_t)words_count(words, words_option(words, "set"), UINT16_MAX)};
+    const bool is_cpu = words_flag(words, "cpu");
+    const bool is_self = !is_cpu && words_flag(words, "self");
+
+    load.load_pid = is_self
+                        ? (uint32_t)command->writer
+                        : (uint32_t)words_count(words, words_next(words, "the target"), INT32_MAX);
+    if (words_end(words) < 0)
+        return words->error;
+    if (!is_cpu && (is_self ? command->writer == 0 : !shares_our_thread_ids(command->writer)))
+        return decline(ESRCH, "the writer is in another pid namespace, where thread ids differ: "
+                              "run a pfmfs in that one");
+    return load_as(command, &load, is_cpu);
+}
+
+static int command_start(struct command *command)
+{
+    struct words *words = &command->words;
+    const char *set = words_option(words, "set");
+    pfarg_start_t start = {.start_set = (uint16_t)words_count(words, set, UINT16_MAX)};
+
+    if (words_end(words) < 0)
+        return words->error;
+    return context_send(command->context, CALL_START, &start, set != NULL ? sizeof(start) : 0);
+}
+
+static int without_arguments(struct command *command, enum call_op op, uint64_t arg)
+{
+    const int result = words_end(&command->words);
+
+    return result < 0 ? result : context_do(command->context, op, arg);
+}
+
+static int command_stop(struct command *command)
+{
+    return without_arguments(command, CALL_STOP, 0);
+}
+
+static int command_unload(struct command *command)
+{
+    return without_arguments(command, CALL_UNLOAD, 0);
+}
+
+static int command_restart(struct command *command)
+{
+    const int result = without_arguments(command, CALL_RESTART, 0);
+
+    if (result == 0)
+        drain_discard(command->context);
+    return result;
+}
+
+static int command_reset(struct command *command)
+{
+    unsigned what = words_flag(&command->words, "buffer") ? PFMC_RESET_BUFFER : 0;
+
+    if (words_flag(&command->words, "periods"))
+        what |= PFMC_RESET_PERIODS;
+    if (what == 0)
+        what = PFMC_RESET_PERIODS |
+               (command->status.buffer.format != BUFFER_NONE ? PFMC_RESET_BUFFER : 0);
+
+    const int result = without_arguments(command, CALL_RESET, what);
+    if (result == 0 && (what & PFMC_RESET_BUFFER))
+        drain_discard(command->context);
+    return result;
+}
+
+static const struct verb {
+    const char *name;
+    int (*run)(struct command *command);
+    const char *usage;
+} VERBS[] = {
+    {"event", command_event, "event N NAME [set=S]"},
+    {"pmc", command_pmc, "pmc N VALUE [no-emul64] [set=S]"},
+    {"pmd", command_pmd,
+     "pmd N VALUE [reset=V] [long=V] [short=V] [notify] [random=MASK] [smpl-pmds=LIST] "
+     "[reset-pmds=LIST] [switch=COUNT] [eventid=ID] [set=S]"},
+    {"period", command_period, "period N EVENTS [smpl-pmds=LIST] [set=S]"},
+    {"buffer", command_buffer, "buffer BYTES|none [default|mem] [flags=N]"},
+    {"flags", command_flags, "flags none|[notify-block] [system-wide] [no-msg] [relaxed|default]"},
+    {"set", command_set, "set S [timeout=TIME|switch=overflow|switch=none|delete]"},
+    {"multiplex", command_multiplex, "multiplex [timeout=TIME] NAME..."},
+    {"load", command_load, "load TID|self|cpu N [set=S]"},
+    {"start", command_start, "start [set=S]"},
+    {"stop", command_stop, "stop"},
+    {"restart", command_restart, "restart"},
+    {"reset", command_reset, "reset [buffer|periods]"},
+    {"unload", command_unload, "unload"},
+};
+
+static int refuse_verb(const char *name)
+{
+    char storage[EXPLANATION_SIZE];
+    struct text names = TEXT_IN(storage);
+
+    for (size_t i = 0; i < COUNT_OF(VERBS); i++)
+        text_add(&names, " %s", VERBS[i].name);
+    return decline(EINVAL, "\"%.*s\" is not a command; they are:%s", 80, name, storage);
+}
+
+int command_run(struct context *context, pid_t writer, const char *line)
+{
+    struct command command = {.context = context, .writer = writer};
+
+    words_split(&command.words, line);
+    if (command.words.count == 0)
+        return 0;
+
+    const char *name = words_next(&command.words, "the command");
+    const struct verb *verb = VERBS;
+    while (!word_is(name, verb->name))
+        if (++verb == VERBS + COUNT_OF(VERBS))
+            return refuse_verb(name);
+    command.words.usage = verb->usage;
+
+    /* This also keeps a command from waiting in the queue of a program that is stopped. */
+    const int result = context_status(context, &command.status);
+    return result < 0 ? result : verb->run(&command);
+}

@@ -1,0 +1,171 @@
+/* Calls on a context, wherever its engine is. */
+#include "context.h"
+
+#include "remote/remote.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define ANSWER_MS 2000
+/* The kernel queues the writers of one file, so their waits add up. */
+#define STALLED_ANSWER_MS 200
+
+#define FIRST_ANSWER_ROOM 8192
+#define FETCH_ATTEMPTS    20
+
+int no_memory(void)
+{
+    return decline(ENOMEM, "pfmfs is out of memory");
+}
+
+static int has_ended(void)
+{
+    return decline(ENOENT, "the context has ended");
+}
+
+/* pfmfs is the caller, whoever uses the file: no target is ever the engine's own thread. */
+static int64_t call_own(struct context *context, struct call *call)
+{
+    pthread_rwlock_rdlock(&context->in_use);
+    const struct caller caller = {.tid = gettid(), .pid = getpid(), .fd = context->fd};
+    const int64_t result = caller.fd < 0 ? has_ended() : engine_call(context->id, &caller, call);
+    pthread_rwlock_unlock(&context->in_use);
+    return result;
+}
+
+/* The kernel takes no other number as an errno, and gives these two a meaning of its own. */
+static bool is_plain_failure(int64_t result)
+{
+    return result >= -EHWPOISON && result != -ENOSYS && result != -EINTR;
+}
+
+static int64_t call_program(struct context *context, struct call *call)
+{
+    const struct caller caller = {.tid = gettid(), .pid = getpid(), .fd = -1};
+    const int64_t result =
+        remote_call(context->fd, &caller, call, context->stalled ? STALLED_ANSWER_MS : ANSWER_MS);
+
+    context->stalled = result == -ETIMEDOUT;
+    if (result == -ETIMEDOUT)
+        return decline(ETIMEDOUT, "process %d does not answer: it may be stopped",
+                       context->program);
+    if (result == -EBADF)
+        return has_ended();
+    if (result < 0 && !is_plain_failure(result))
+        return decline(EPROTO, "process %d answered with error %ld", context->program, result);
+    return result;
+}
+
+int64_t context_call(struct context *context, struct call *call)
+{
+    if (context->ended)
+        return has_ended();
+    return context->program == 0 ? call_own(context, call) : call_program(context, call);
+}
+
+static int call_for_effect(struct context *context, struct call call)
+{
+    const int64_t result = context_call(context, &call);
+
+    return result < 0 ? (int)result : 0;
+}
+
+int context_do(struct context *context, enum call_op op, uint64_t arg)
+{
+    return call_for_effect(context, (struct call){.op = op, .arg = arg});
+}
+
+int context_send(struct context *context, enum call_op op, void *data, size_t size)
+{
+    return call_for_effect(context,
+                           (struct call){.op = op, .arg = size, .data = data, .size = size});
+}
+
+int context_status(struct context *context, struct context_status *status)
+{
+    *status = (struct context_status){0};
+
+    const int result = context_send(context, CALL_STATUS, status, sizeof(*status));
+    if (result < 0)
+        return result;
+    if (status->state > CONTEXT_MASKED || status->buffer.format > BUFFER_MEM ||
+        status->buffer.size > MAX_BUFFER_SIZE)
+        return decline(EPROTO, "process %d sent a status that makes no sense", context->program);
+    return 0;
+}
+
+int context_fetch(struct context *context, enum call_op op, struct answer *answer)
+{
+    size_t room = FIRST_ANSWER_ROOM;
+
+    for (int attempt = 0; attempt < FETCH_ATTEMPTS; attempt++) {
+        struct call call = {.op = op, .data = calloc(1, room), .size = room};
+        if (call.data == NULL)
+            return no_memory();
+
+        const int64_t size = context_call(context, &call);
+        if (size >= 0 && (size_t)size <= room) {
+            *answer = (struct answer){call.data, (size_t)size};
+            return 0;
+        }
+        free(call.data);
+        if (size < 0)
+            return (int)size;
+        if ((uint64_t)size > MAX_BUFFER_SIZE)
+            break;
+        /* It may grow before the next call. */
+        room = (uint64_t)size < MAX_BUFFER_SIZE / 2 ? 2 * (size_t)size : MAX_BUFFER_SIZE;
+    }
+    return decline(EPROTO, "process %d announces an answer that is too large", context->program);
+}
+
+int context_message(struct context *context, pfarg_msg_t *message, int flags)
+{
+    pthread_rwlock_rdlock(&context->in_use);
+    const bool is_open = context->fd >= 0;
+    const ssize_t size =
+        is_open ? recv(context->fd, message, sizeof(*message), flags | MSG_DONTWAIT) : 0;
+    pthread_rwlock_unlock(&context->in_use);
+
+    if (size == 0)
+        return has_ended();
+    return size == sizeof(*message) ? 0 : -EAGAIN;
+}
+
+void context_wake(struct context *context)
+{
+    pthread_mutex_lock(&context->lock);
+    context->changes++;
+    pthread_cond_broadcast(&context->changed);
+    for (const struct poller *poller = context->pollers; poller != NULL; poller = poller->next)
+        fuse_lowlevel_notify_poll(poller->kernel_handle);
+    pthread_mutex_unlock(&context->lock);
+}
+
+/* The value is a user's or a peer's text: it must not forge a line or drive a terminal. */
+static char *add_field(char *end, const char *key, const char *value)
+{
+    struct text text = text_in(end, strlen(key) + 4 * strlen(value) + 2);
+
+    text_add(&text, "%s %s", key, value);
+    return stpcpy(end + text.length, "\n");
+}
+
+int context_fail(struct context *context, const char *key, const char *subject, int error)
+{
+    const size_t room_for_keys = 64;
+    char *report = malloc(4 * (strlen(subject) + EXPLANATION_SIZE) + room_for_keys);
+
+    if (report != NULL) {
+        char *end = add_field(report, key, subject);
+        end = add_field(end, "errno", text_errno(-error));
+        add_field(end, "reason", log_last_error());
+    }
+    pthread_mutex_lock(&context->lock);
+    free(context->error);
+    context->error = report;
+    pthread_mutex_unlock(&context->lock);
+    return error;
+}

@@ -1,0 +1,210 @@
+/* The `ctl` file: bytes into lines, and when each line runs. */
+#include "buffer.h"
+#include "commands.h"
+#include "file.h"
+#include "support/sys.h"
+
+#include <dirent.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DEADLINE_SECONDS 10
+
+struct ctl {
+    struct handle handle;
+    pid_t opener;
+    sem_t idle; /* taken for the rest, and given back by the thread that runs the lines */
+
+    pid_t writer;
+    uint64_t position; /* of the file, after the latest write that succeeded */
+    char *input;
+    size_t input_size;
+
+    char line[MAX_LINE + 1]; /* so far */
+    size_t length;
+    int skipping; /* the errno of a failure that took the start of the current line with it */
+};
+
+static bool ends_line(char byte)
+{
+    return byte == '\n' || byte == '\r';
+}
+
+static int fail_line(struct ctl *ctl, int error)
+{
+    ctl->line[ctl->length] = '\0';
+    ctl->length = 0;
+    return context_fail(ctl->handle.context, "line", ctl->line, error);
+}
+
+static int run_line(struct ctl *ctl)
+{
+    ctl->line[ctl->length] = '\0';
+
+    const int result = command_run(ctl->handle.context, ctl->writer, ctl->line);
+    if (result < 0)
+        return fail_line(ctl, result);
+    ctl->length = 0;
+    return 0;
+}
+
+static int take_byte(struct ctl *ctl, char byte)
+{
+    if (ends_line(byte))
+        return run_line(ctl);
+    if (byte == '\0')
+        return fail_line(ctl, decline(EINVAL, "the line holds a NUL byte: write ASCII or UTF-8, "
+                                              "not UTF-16, and end each command with a newline"));
+    if (ctl->length == MAX_LINE)
+        return fail_line(ctl, decline(E2BIG, "a line may have at most %d bytes", MAX_LINE));
+    ctl->line[ctl->length++] = byte;
+    return 0;
+}
+
+/*
+ * A failure drops the rest of its write, since `start` must not follow a failed `load`. If that
+ * ends inside a line, the write with the line's end fails too: "start" may be half of "restart".
+ */
+static int take_input(struct ctl *ctl)
+{
+    int result = ctl->skipping;
+
+    for (size_t i = 0; result == 0 && i < ctl->input_size; i++)
+        result = take_byte(ctl, ctl->input[i]);
+    ctl->skipping = ends_line(ctl->input[ctl->input_size - 1]) ? 0 : result;
+    return result;
+}
+
+static void *run_input(void *data)
+{
+    struct ctl *ctl = data;
+    struct context *context = ctl->handle.context;
+
+    pthread_mutex_lock(&context->commands);
+    const intptr_t result = take_input(ctl);
+    pthread_mutex_unlock(&context->commands);
+
+    buffer_refresh_mappings(context);
+    context_wake(context);
+    free(ctl->input);
+    sem_post(&ctl->idle);
+    return (void *)result;
+}
+
+/*
+ * The lines run on another thread, so that the writer can be let go. A `load` waits while its
+ * target is in exec, and that exec may be waiting to close its copy of this very file.
+ */
+static int submit(struct ctl *ctl, const char *data, size_t size)
+{
+    struct timespec deadline;
+    pthread_t runner;
+    void *result;
+
+    ctl->input = malloc(size);
+    ctl->input_size = size;
+    if (ctl->input == NULL) {
+        sem_post(&ctl->idle);
+        return no_memory();
+    }
+    memcpy(ctl->input, data, size);
+    if (pthread_create(&runner, NULL, run_input, ctl) != 0)
+        return (int)(intptr_t)run_input(ctl);
+
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += DEADLINE_SECONDS;
+    if (pthread_timedjoin_np(runner, &result, &deadline) == 0)
+        return (int)(intptr_t)result;
+    pthread_detach(runner);
+    return context_fail(ctl->handle.context, "file", "ctl",
+                        decline(EINPROGRESS, "the commands have taken %d seconds, and still run",
+                                DEADLINE_SECONDS));
+}
+
+static void wait_until_idle(struct ctl *ctl)
+{
+    while (sem_wait(&ctl->idle) != 0) {
+    }
+}
+
+static int write_ctl(struct handle *handle, pid_t writer, const char *data, size_t size,
+                     uint64_t offset)
+{
+    struct ctl *ctl = (struct ctl *)handle;
+
+    if (size == 0)
+        return 0;
+    wait_until_idle(ctl);
+    ctl->writer = writer;
+    ctl->position = offset + size;
+    return submit(ctl, data, size);
+}
+
+static bool describes(const struct ctl *ctl, const char *fdinfo)
+{
+    const char *inode = strstr(fdinfo, "\nino:");
+
+    return inode != NULL && text_number(inode + strlen("\nino:"), 10) == ctl->handle.inode &&
+           text_number(fdinfo + strlen("pos:"), 10) == ctl->position;
+}
+
+/* The kernel tells us of every close, a child's or a duplicate's too, but not which is the last. */
+static bool opener_has_it_open(const struct ctl *ctl)
+{
+    char path[64];
+    bool found = false;
+
+    snprintf(path, sizeof(path), "/proc/%d/fdinfo", ctl->opener);
+
+    DIR *descriptors = opendir(path);
+    if (descriptors == NULL)
+        return false;
+    for (const struct dirent *entry; !found && (entry = readdir(descriptors)) != NULL;) {
+        char fdinfo[256];
+        snprintf(path, sizeof(path), "/proc/%d/fdinfo/%.16s", ctl->opener, entry->d_name);
+        found = sys_read_text(path, fdinfo, sizeof(fdinfo)) > 0 && describes(ctl, fdinfo);
+    }
+    closedir(descriptors);
+    return found;
+}
+
+static int flush_ctl(struct handle *handle)
+{
+    struct ctl *ctl = (struct ctl *)handle;
+
+    if (sem_trywait(&ctl->idle) != 0)
+        return 0;
+    if (ctl->length > 0 && !opener_has_it_open(ctl))
+        return submit(ctl, "\n", 1);
+    sem_post(&ctl->idle);
+    return 0;
+}
+
+/* This comes after the last close has returned, so only `error` can tell of a failure. */
+static void release_ctl(struct handle *handle)
+{
+    struct ctl *ctl = (struct ctl *)handle;
+
+    wait_until_idle(ctl);
+    if (ctl->length > 0) {
+        submit(ctl, "\n", 1);
+        wait_until_idle(ctl);
+    }
+}
+
+static int open_ctl(struct handle *handle, pid_t opener)
+{
+    struct ctl *ctl = (struct ctl *)handle;
+
+    ctl->opener = opener;
+    return sem_init(&ctl->idle, 0, 1);
+}
+
+const struct file_kind CTL_KIND = {
+    .handle_size = sizeof(struct ctl),
+    .open = open_ctl,
+    .write = write_ctl,
+    .flush = flush_ctl,
+    .release = release_ctl,
+};

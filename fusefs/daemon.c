@@ -1,0 +1,132 @@
+#include "daemon.h"
+
+#include "engine/publish.h"
+#include "fixed.h"
+#include "handover.h"
+#include "mount.h"
+#include "support/own_fd.h"
+#include "support/sys.h"
+#include "view.h"
+#include "watcher.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+
+/* Makes libfuse's loop look at its exit flag. */
+#define NUDGE_SIGNAL SIGUSR1
+
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static void do_nothing(int signal_number)
+{
+    (void)signal_number;
+}
+
+/* Returns a descriptor that is readable when it is time to unmount. */
+static int take_over_signals(void)
+{
+    sigset_t ending;
+
+    sigemptyset(&ending);
+    sigaddset(&ending, SIGTERM);
+    sigaddset(&ending, SIGINT);
+    sigaddset(&ending, SIGHUP);
+    pthread_sigmask(SIG_SETMASK, &ending, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    sigaction(NUDGE_SIGNAL, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+
+    const int fd = signalfd(-1, &ending, SFD_CLOEXEC);
+    return fd >= 0 ? fd : own_fd_refuse(errno, "pfmfs's signals");
+}
+
+static void *serve(void *session)
+{
+    const intptr_t result = mount_serve(session);
+
+    kill(getpid(), SIGTERM);
+    return (void *)result;
+}
+
+static void watch_until_the_end(int watcher, int ending, struct fuse_session *session)
+{
+    /* The device reports an error once the mount is gone, whatever the serving threads wait for. */
+    struct pollfd watched[] = {
+        {watcher, POLLIN, 0}, {ending, POLLIN, 0}, {fuse_session_fd(session), 0, 0}};
+
+    while (watched[1].revents == 0 && watched[2].revents == 0) {
+        poll(watched, COUNT_OF(watched), -1);
+        watcher_catch_up();
+    }
+}
+
+static int stop_serving(struct fuse_session *session, pthread_t server)
+{
+    void *result = NULL;
+
+    do {
+        fuse_session_exit(session);
+        pthread_kill(server, NUDGE_SIGNAL);
+        context_end_all(); /* and so every blocked read */
+        nanosleep(&(struct timespec){0, NS_PER_MS}, NULL);
+    } while (pthread_tryjoin_np(server, &result) != 0);
+    context_end_all();
+
+    const int error = (int)-(intptr_t)result;
+    return error <= 0 ? 0 : decline(error, "reading /dev/fuse failed with %s", text_errno(error));
+}
+
+static int serve_mount(struct fuse_session *session, int watcher, int ending, void (*ready)(void))
+{
+    pthread_t server;
+
+    if (views_start(session) < 0)
+        return decline(EAGAIN, "cannot start a thread");
+    if (pthread_create(&server, NULL, serve, session) != 0) {
+        views_stop();
+        return decline(EAGAIN, "cannot start a thread");
+    }
+    ready();
+    watch_until_the_end(watcher, ending, session);
+    views_stop();
+    return stop_serving(session, server);
+}
+
+static int mount_and_serve(const char *mountpoint, int listener, int ending, void (*ready)(void))
+{
+    struct fuse_session *session;
+    const int watcher = watcher_start(listener);
+    int result = watcher < 0 ? watcher : mount_begin(mountpoint, &session);
+
+    if (result < 0)
+        return result;
+    result = serve_mount(session, watcher, ending, ready);
+    mount_end(session);
+    return result;
+}
+
+int daemon_run(const char *mountpoint, void (*ready)(void))
+{
+    int listener = -1;
+
+    raise_descriptor_limit();
+    publish_disable();
+
+    const int ending = take_over_signals();
+    int result = ending < 0 ? ending : fixed_prepare();
+    if (result == 0)
+        result = handover_listen(&listener);
+    if (result == 0)
+        result = mount_and_serve(mountpoint, listener, ending, ready);
+    handover_stop(listener);
+    return result;
+}

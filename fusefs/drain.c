@@ -1,0 +1,125 @@
+/* `drain`: samples as text, each given to one reader once. */
+#include "stream.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+/* The engine tells nobody of a sample that leaves room in the buffer, so a reader asks. */
+#define COUNTING_RETRY_MS 2
+#define IDLE_RETRY_MS     50
+
+static void forget(struct drained *drained)
+{
+    free(drained->entries);
+    drained->entries = NULL;
+    drained->unread = (pfmc_iter_t){0};
+}
+
+void drain_discard(struct context *context)
+{
+    pthread_mutex_lock(&context->drained.lock);
+    forget(&context->drained);
+    pthread_mutex_unlock(&context->drained.lock);
+}
+
+/* With room for all, since the engine must move whatever it is left with. */
+static int take_entries(struct context *context, const struct context_status *status)
+{
+    const size_t room = MAX(status->buffer.size, 1);
+    struct call call = {.op = CALL_DRAIN, .data = malloc(room), .size = room};
+    if (call.data == NULL)
+        return no_memory();
+
+    const int64_t size = context_call(context, &call);
+    if (size < 0 || (size_t)size > room) {
+        free(call.data);
+        return size < 0 ? (int)size : decline(EPROTO, "more was drained than the buffer holds");
+    }
+
+    const pfm_dfl_smpl_hdr_t header = {
+        .hdr_entry_extra = status->buffer.format == BUFFER_MEM ? MEM_ENTRY_EXTRA : 0};
+    forget(&context->drained);
+    context->drained.entries = call.data;
+    context->drained.unread = pfmc_iter_drained(&header, call.data, (size_t)size);
+    return 0;
+}
+
+static bool offer_heading(struct stream *stream, struct offer *offer, bool is_mem_format)
+{
+    const char *heading = line_heading(is_mem_format);
+
+    if (!stream->has_heading)
+        stream->has_heading = stream_offer(stream, offer, heading, strlen(heading));
+    return stream->has_heading;
+}
+
+static int offer_entries(struct stream *stream, struct offer *offer, struct drained *drained)
+{
+    pfmc_iter_t rest = drained->unread;
+    char line[LINE_SIZE];
+
+    if (!offer_heading(stream, offer, rest.head_size == sizeof(pfmc_mem_entry_t)))
+        return 0;
+    while (line_of_next_entry(&rest, line)) {
+        if (!stream_offer(stream, offer, line, strlen(line)))
+            return 0;
+        drained->unread = rest;
+    }
+    if (rest.left > 0 && offer->size > 0)
+        return 0; /* the next read gets the error */
+    forget(drained);
+    return rest.left == 0 ? 0 : decline(EPROTO, "a drained entry is damaged");
+}
+
+/* True once there was a target and there is none. */
+static bool is_over(const struct context_status *status)
+{
+    return status->state == CONTEXT_UNLOADED && status->target >= 0;
+}
+
+static int refill(struct context *context, struct offer *offer)
+{
+    struct context_status status;
+    int result = context_status(context, &status);
+
+    if (result < 0)
+        return result;
+    if (status.buffer.format == BUFFER_NONE)
+        return decline(EINVAL, "the context has no buffer: write \"buffer BYTES\" to ctl");
+    if (status.samples > 0 && offer->data == NULL)
+        return 0;
+    if (status.samples > 0)
+        result = take_entries(context, &status);
+    if (result < 0 || context->drained.unread.left > 0 || is_over(&status))
+        return result;
+
+    offer->retry_ms = status.started ? COUNTING_RETRY_MS : IDLE_RETRY_MS;
+    return -EAGAIN;
+}
+
+static int fill(struct stream *stream, struct offer *offer)
+{
+    struct context *context = stream->handle.context;
+    struct drained *drained = &context->drained;
+    int result = 0;
+
+    pthread_mutex_lock(&drained->lock);
+    if (drained->unread.left == 0)
+        result = refill(context, offer);
+    if (drained->unread.left > 0)
+        result = offer_entries(stream, offer, drained);
+    pthread_mutex_unlock(&drained->lock);
+    return result;
+}
+
+static int open_drain(struct handle *handle, pid_t opener)
+{
+    static const struct source SAMPLES = {1, fill};
+
+    (void)opener;
+    stream_begin(handle, &SAMPLES);
+    return 0;
+}
+
+const struct file_kind DRAIN_KIND = STREAM_KIND(open_drain);

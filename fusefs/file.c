@@ -1,0 +1,189 @@
+#include "file.h"
+
+#include "buffer.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+struct snapshot {
+    struct handle handle;
+    char *text;
+    size_t size;
+};
+
+static int take_snapshot(struct handle *handle, pid_t opener)
+{
+    struct snapshot *snapshot = (struct snapshot *)handle;
+    FILE *out = open_memstream(&snapshot->text, &snapshot->size);
+
+    (void)opener;
+    if (out == NULL)
+        return no_memory();
+
+    int result = handle->file->print(handle, out);
+    const bool was_cut_short = ferror(out) != 0;
+    if ((fclose(out) != 0 || was_cut_short) && result == 0)
+        result = no_memory();
+    if (result < 0)
+        free(snapshot->text);
+    else if (handle->context != NULL)
+        buffer_refresh_mappings(handle->context);
+    return result;
+}
+
+static int read_snapshot(struct handle *handle, fuse_req_t request, size_t size, uint64_t offset,
+                         const struct fuse_file_info *info)
+{
+    const struct snapshot *snapshot = (struct snapshot *)handle;
+    const size_t start = offset < snapshot->size ? offset : snapshot->size;
+
+    (void)info;
+    fuse_reply_buf(request, snapshot->text + start, MIN(size, snapshot->size - start));
+    return 0;
+}
+
+static void release_snapshot(struct handle *handle)
+{
+    free(((struct snapshot *)handle)->text);
+}
+
+const struct file_kind SNAPSHOT_KIND = {
+    .handle_size = sizeof(struct snapshot),
+    .open = take_snapshot,
+    .read = read_snapshot,
+    .release = release_snapshot,
+};
+
+static struct handle *handle_of(const struct fuse_file_info *info)
+{
+    return (struct handle *)(uintptr_t)info->fh;
+}
+
+static void close_handle(struct handle *handle)
+{
+    handle->file->kind->release(handle);
+    context_put(handle->context);
+    free(handle);
+}
+
+/* dash calls every errno an I/O error, so a failed open or read is explained as a command is. */
+static void reply_failure(fuse_req_t request, const struct handle *handle, int error)
+{
+    if (handle->context != NULL && error != -EAGAIN && error != -EINTR && error != -ESTALE)
+        context_fail(handle->context, "file", handle->file->name, error);
+    fuse_reply_err(request, -error);
+}
+
+/* The modes alone would not stop root. */
+static int check_access(const struct file *file, int flags)
+{
+    const bool is_for_writing = file->kind->write != NULL;
+
+    if ((flags & O_ACCMODE) == (is_for_writing ? O_WRONLY : O_RDONLY))
+        return 0;
+    return decline(EACCES, "%s can only be %s", file->name, is_for_writing ? "written" : "read");
+}
+
+static int open_handle(const struct handle *what, pid_t opener, struct fuse_file_info *info)
+{
+    const struct file_kind *kind = what->file->kind;
+    struct handle *handle = calloc(1, kind->handle_size);
+    if (handle == NULL)
+        return no_memory();
+
+    *handle = *what;
+    const int result = kind->open(handle, opener);
+    if (result < 0) {
+        free(handle);
+        return result;
+    }
+    info->fh = (uintptr_t)handle;
+    info->direct_io = true;
+    info->keep_cache = true; /* only mappings use it, and we keep theirs up to date */
+    info->nonseekable = kind->is_stream;
+    info->noflush = kind->flush == NULL;
+    return 0;
+}
+
+void file_open(fuse_req_t request, struct handle what, struct fuse_file_info *info)
+{
+    const int access = check_access(what.file, info->flags);
+    const int result = access < 0 ? access : open_handle(&what, fuse_req_ctx(request)->pid, info);
+
+    if (result == 0) {
+        if (fuse_reply_open(request, info) != 0)
+            close_handle(handle_of(info));
+        return;
+    }
+    if (access < 0)
+        fuse_reply_err(request, -access);
+    else
+        reply_failure(request, &what, result);
+    context_put(what.context);
+}
+
+static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
+                    struct fuse_file_info *info)
+{
+    struct handle *handle = handle_of(info);
+    const int result = handle->file->kind->read(handle, request, size, (uint64_t)offset, info);
+
+    (void)inode;
+    if (result < 0)
+        reply_failure(request, handle, result);
+}
+
+static void on_write(fuse_req_t request, fuse_ino_t inode, const char *data, size_t size,
+                     off_t offset, struct fuse_file_info *info)
+{
+    struct handle *handle = handle_of(info);
+    const int result =
+        handle->file->kind->write(handle, fuse_req_ctx(request)->pid, data, size, (uint64_t)offset);
+
+    (void)inode;
+    if (result < 0)
+        fuse_reply_err(request, -result);
+    else
+        fuse_reply_write(request, size);
+}
+
+static void on_flush(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
+{
+    struct handle *handle = handle_of(info);
+    const struct file_kind *kind = handle->file->kind;
+
+    (void)inode;
+    fuse_reply_err(request, kind->flush != NULL ? -kind->flush(handle) : 0);
+}
+
+static void on_poll(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info,
+                    struct fuse_pollhandle *kernel_handle)
+{
+    struct handle *handle = handle_of(info);
+    const struct file_kind *kind = handle->file->kind;
+    unsigned events = kind->write != NULL ? POLLOUT | POLLWRNORM : POLLIN | POLLRDNORM;
+
+    (void)inode;
+    if (kind->is_readable == NULL && kernel_handle != NULL)
+        fuse_pollhandle_destroy(kernel_handle);
+    if (kind->is_readable != NULL && !kind->is_readable(handle, kernel_handle))
+        events = 0;
+    fuse_reply_poll(request, events);
+}
+
+static void on_release(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
+{
+    (void)inode;
+    close_handle(handle_of(info));
+    fuse_reply_err(request, 0);
+}
+
+void file_add_operations(struct fuse_lowlevel_ops *operations)
+{
+    operations->read = on_read;
+    operations->write = on_write;
+    operations->flush = on_flush;
+    operations->poll = on_poll;
+    operations->release = on_release;
+}

@@ -1,0 +1,113 @@
+#include "fixed.h"
+
+#include "inode.h"
+#include "pmu/explain.h"
+#include "pmu/model.h"
+#include "pmu/pmu.h"
+#include "pmu/sysfs_tree.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static struct fixed_node *nodes;
+static size_t node_count;
+static const struct model *model;
+
+const struct fixed_node *fixed_node(fuse_ino_t inode)
+{
+    return inode - INODE_ROOT < node_count ? &nodes[inode - INODE_ROOT] : NULL;
+}
+
+static struct sysfs_facts current_facts(void)
+{
+    const struct engine_usage usage = engine_usage();
+
+    return (struct sysfs_facts){.model = model,
+                                .interface = 2,
+                                .thread_contexts = usage.thread_contexts,
+                                .cpu_contexts = usage.cpu_contexts,
+                                .buffer_bytes = usage.buffer_bytes};
+}
+
+static int print_sysfs_file(const struct handle *handle, FILE *out)
+{
+    const struct sysfs_facts facts = current_facts();
+    char content[SYSFS_CONTENT_SIZE];
+    const ssize_t length = sysfs_tree_read(&facts, fixed_node(handle->inode)->sysfs_path, content);
+
+    if (length < 0)
+        return (int)length;
+    fwrite(content, 1, (size_t)length, out);
+    return 0;
+}
+
+static void print_event(const struct explanation *event, void *out)
+{
+    if (event->verdict != VERDICT_REFUSED)
+        fprintf(out, "%s %s %s %s\n", event->name, event->source, verdict_name(event->verdict),
+                event->counted);
+}
+
+static int print_events(const struct handle *handle, FILE *out)
+{
+    (void)handle;
+    fputs("# name source match counted\n", out);
+    explain_each(EXPLAIN_MODEL | EXPLAIN_GENERIC | EXPLAIN_NATIVE, print_event, out);
+    return 0;
+}
+
+static const struct file EVENTS_FILE = {"events", &SNAPSHOT_KIND, print_events};
+static const struct file SYSFS_FILE = {"sys", &SNAPSHOT_KIND, print_sysfs_file};
+
+static int add_node(struct fixed_node node)
+{
+    struct fixed_node *grown = reallocarray(nodes, node_count + 1, sizeof(node));
+
+    if (grown == NULL) {
+        free(node.sysfs_path);
+        return no_memory();
+    }
+    nodes = grown;
+    nodes[node_count++] = node;
+    return 0;
+}
+
+static int add_sysfs_node(const struct sysfs_node *node, void *parent)
+{
+    char *path = strdup(node->path);
+    if (path == NULL)
+        return no_memory();
+
+    return add_node((struct fixed_node){.parent = *(const fuse_ino_t *)parent,
+                                        .name = path + strlen(path) - strlen(node->name),
+                                        .file = node->content != NULL ? &SYSFS_FILE : NULL,
+                                        .sysfs_path = path});
+}
+
+int fixed_prepare(void)
+{
+    static const struct fixed_node TOP[] = {
+        {0, "", NULL, NULL},
+        {INODE_ROOT, "ctx", NULL, NULL},
+        {INODE_ROOT, "events", &EVENTS_FILE, NULL},
+        {INODE_ROOT, "sys", NULL, ""},
+    };
+    int result = pmu_prepare();
+
+    if (result == 0)
+        result = model_current(&model);
+    if (result < 0)
+        return result;
+
+    nodes = malloc(sizeof(TOP));
+    if (nodes == NULL)
+        return no_memory();
+    memcpy(nodes, TOP, sizeof(TOP));
+    node_count = INODE_SYS;
+
+    const struct sysfs_facts facts = current_facts();
+    for (fuse_ino_t inode = INODE_SYS; result == 0 && inode <= node_count; inode++)
+        if (fixed_node(inode)->file == NULL)
+            result = sysfs_tree_list(&facts, fixed_node(inode)->sysfs_path, add_sysfs_node, &inode);
+    return result;
+}

@@ -1,0 +1,153 @@
+#include "handover.h"
+
+#include "engine/publish.h"
+#include "remote/remote.h"
+#include "support/own_fd.h"
+
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/*
+ * Each waiting offer holds a descriptor in flight. Past a user's limit on those, often 1,024, none
+ * of their programs can send one, so a stopped pfmfs must turn offers down before then.
+ */
+#define BACKLOG 768
+
+static struct sockaddr_un address;
+
+static int new_socket(void)
+{
+    const int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+    return fd >= 0 ? fd : -errno;
+}
+
+/* Removes the socket of a pfmfs that was killed. EALREADY if it lives. */
+static int clear_address(void)
+{
+    struct stat file;
+
+    if (lstat(address.sun_path, &file) != 0)
+        return 0;
+    if (!S_ISSOCK(file.st_mode) || file.st_uid != geteuid())
+        return -EADDRINUSE;
+
+    const int probe = new_socket();
+    if (probe < 0)
+        return probe;
+
+    const bool is_dead = connect(probe, &address, sizeof(address)) != 0 && errno == ECONNREFUSED;
+    close(probe);
+    if (!is_dead)
+        return -EALREADY;
+    return unlink(address.sun_path) == 0 ? 0 : -errno;
+}
+
+static int open_listener(void)
+{
+    const int listener = new_socket();
+    if (listener < 0)
+        return listener;
+
+    const mode_t mask = umask(0177);
+    const bool listens =
+        bind(listener, &address, sizeof(address)) == 0 && listen(listener, BACKLOG) == 0;
+    const int error = errno;
+    umask(mask);
+    if (listens)
+        return listener;
+    close(listener);
+    return -error;
+}
+
+int handover_listen(int *listener)
+{
+    int result = publish_address(&address);
+
+    *listener = -1;
+    if (result == -ENOENT)
+        return 0;
+    if (result < 0 || address.sun_path[0] != '/')
+        return decline(EINVAL,
+                       "the socket for programs' contexts needs an absolute path of at most %zu "
+                       "bytes: set " PUBLISH_VARIABLE " to one, or to off",
+                       sizeof(address.sun_path) - 1);
+
+    result = clear_address();
+    if (result == -EALREADY)
+        return decline(EALREADY,
+                       "a pfmfs of yours is running already, with the socket %s: use its mount "
+                       "(findmnt -t fuse.pfmfs), or set " PUBLISH_VARIABLE
+                       " to another path or off",
+                       address.sun_path);
+    if (result == 0)
+        result = open_listener();
+    if (result >= 0)
+        *listener = result;
+    else
+        notice("programs' contexts will not appear: cannot listen at %s (%s); set " PUBLISH_VARIABLE
+               " to another path",
+               address.sun_path, strerror(-result));
+    return 0;
+}
+
+void handover_stop(int listener)
+{
+    if (listener >= 0)
+        unlink(address.sun_path);
+}
+
+int handover_accept(int listener)
+{
+    for (;;) {
+        const int connection = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (connection < 0 && errno != EAGAIN)
+            own_fd_refuse(errno, "a program's context");
+        /* Process 0 is outside our pid namespace, and its thread ids would mislead. */
+        if (connection < 0 || publish_peer(connection) > 0)
+            return connection;
+        close(connection);
+    }
+}
+
+/* The one descriptor that came with a whole offer, or -1. The kernel drops any others. */
+static int receive_offer(int connection, struct publish_offer *offer)
+{
+    union {
+        struct cmsghdr header;
+        char space[CMSG_SPACE(sizeof(int))];
+    } control = {.space = {0}};
+    struct iovec part = {offer, sizeof(*offer)};
+    struct msghdr message = {.msg_iov = &part,
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = CMSG_LEN(sizeof(int))};
+    const ssize_t size = recvmsg(connection, &message, MSG_CMSG_CLOEXEC);
+    int link = -1;
+
+    if (size < 0 || control.header.cmsg_type != SCM_RIGHTS ||
+        control.header.cmsg_len != CMSG_LEN(sizeof(link)))
+        return -1;
+    memcpy(&link, CMSG_DATA(&control.header), sizeof(link));
+    if (size == sizeof(*offer) && (message.msg_flags & (MSG_TRUNC | MSG_CTRUNC)) == 0)
+        return link;
+    close(link);
+    return -1;
+}
+
+int handover_receive(int connection, struct context **context)
+{
+    struct publish_offer offer;
+    const pid_t sender = publish_peer(connection);
+    const int link = receive_offer(connection, &offer);
+
+    if (link < 0)
+        return -EPROTO;
+    if (offer.protocol == PUBLISH_PROTOCOL && offer.creator >= 0 && remote_is_context(link))
+        return context_adopt(link, offer.creator != 0 ? offer.creator : sender, offer.number,
+                             context);
+    close(link);
+    return refuse(EPROTO, "process %d offers a context from another version of pfmcompat", sender);
+}

@@ -1,0 +1,15 @@
+/* Samples and messages as text, each line with its newline. */
+#pragma once
+
+#include <perfmon/pfmcompat.h>
+#include <stdbool.h>
+
+#define LINE_SIZE       1024
+#define MEM_ENTRY_EXTRA (sizeof(pfmc_mem_entry_t) - sizeof(pfm_dfl_smpl_entry_t))
+
+const char *line_heading(bool is_mem_format);
+
+/* False at the end. If bytes are left then, the entry was damaged. */
+bool line_of_next_entry(pfmc_iter_t *entries, char line[LINE_SIZE]);
+
+void line_of_message(const pfarg_msg_t *message, char line[LINE_SIZE]);

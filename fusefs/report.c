@@ -1,0 +1,214 @@
+#include "report.h"
+
+#include "flags.h"
+#include "lines.h"
+#include "support/bits.h"
+#include "support/sys.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static const char *yes_or_no(bool truth)
+{
+    return truth ? "yes" : "no";
+}
+
+static void print_target(const struct context_status *status, FILE *out)
+{
+    if (status->target < 0)
+        fputs("target none\n", out);
+    else
+        fprintf(out, "target %s%d\n", status->flags & PFM_FL_SYSTEM_WIDE ? "cpu " : "",
+                status->target);
+}
+
+static void print_flags(uint32_t flags, FILE *out)
+{
+    bool has_any = false;
+
+    fputs("flags", out);
+    for (size_t i = 0; i < COUNT_OF(CONTEXT_FLAGS); i++) {
+        if (flags & CONTEXT_FLAGS[i].bit) {
+            fprintf(out, " %s", CONTEXT_FLAGS[i].name);
+            has_any = true;
+        }
+    }
+    fputs(has_any ? "\n" : " none\n", out);
+}
+
+static void print_registers(const char *key, uint32_t registers, FILE *out)
+{
+    fputs(key, out);
+    FOR_EACH_BIT (number, registers)
+        fprintf(out, " %u", number);
+    fputc('\n', out);
+}
+
+static void print_sampling(const struct context_status *status, FILE *out)
+{
+    static const char *const FORMATS[] = {"none", PFM_DFL_SMPL_NAME, PFMC_MEM_SMPL_NAME};
+
+    fprintf(out, "format %s\n", FORMATS[status->buffer.format]);
+    fprintf(out, "buffer %" PRIu64 "\n", status->buffer.size);
+    fprintf(out, "samples %" PRIu64 "\n", status->samples);
+    fprintf(out, "overflows %" PRIu64 "\n", status->overflows);
+    fprintf(out, "lost %" PRIu64 "\n", status->lost);
+    fprintf(out, "resets %" PRIu64 "\n", status->resets);
+    fprintf(out, "throttles %" PRIu64 "\n", status->throttles);
+}
+
+int report_status(const struct handle *handle, FILE *out)
+{
+    static const char *const STATES[] = {"unloaded", "loaded", "masked"};
+    struct context_status status;
+    const int result = context_status(handle->context, &status);
+
+    if (result < 0)
+        return result;
+    fprintf(out, "state %s\n", STATES[status.state]);
+    fprintf(out, "started %s\n", yes_or_no(status.started));
+    print_target(&status, out);
+    fprintf(out, "exited %s\n", yes_or_no(status.target_ended));
+    fprintf(out, "mode %s\n", status.flags & PFMC_FL_RELAXED ? "relaxed" : "default");
+    print_flags(status.flags, out);
+    fprintf(out, "set %u\n", status.active_set);
+    fprintf(out, "selected %u\n", handle->context->selected_set);
+    print_registers("pmcs", status.available_pmcs, out);
+    print_registers("pmds", status.available_pmds, out);
+    print_sampling(&status, out);
+    return 0;
+}
+
+int report_error(const struct handle *handle, FILE *out)
+{
+    struct context *context = handle->context;
+
+    pthread_mutex_lock(&context->lock);
+    if (context->error != NULL)
+        fputs(context->error, out);
+    pthread_mutex_unlock(&context->lock);
+    return 0;
+}
+
+static int print_register_rows(const struct handle *handle, enum call_op op, const char *columns,
+                               void (*print_columns)(const struct register_row *, FILE *),
+                               FILE *out)
+{
+    struct answer answer;
+    const int result = context_fetch(handle->context, op, &answer);
+    if (result < 0)
+        return result;
+
+    const struct register_row *rows = answer.data;
+    fprintf(out, "# set reg %s event\n", columns);
+    for (const struct register_row *row = rows; row < rows + answer.size / sizeof(*row); row++) {
+        char storage[4 * sizeof(row->event) + 1];
+        struct text event = TEXT_IN(storage);
+
+        text_add(&event, "%.*s", (int)sizeof(row->event), row->event);
+        fprintf(out, "%u %u ", row->set, row->number);
+        print_columns(row, out);
+        fprintf(out, " %s\n", event.length > 0 ? storage : "-");
+    }
+    free(answer.data);
+    return 0;
+}
+
+static void print_hex_value(const struct register_row *row, FILE *out)
+{
+    fprintf(out, "0x%" PRIx64, row->value);
+}
+
+static void print_value(const struct register_row *row, FILE *out)
+{
+    fprintf(out, "%" PRIu64, row->value);
+}
+
+/* A PMD that overflows is reloaded, so what it holds is not the count for the whole time. */
+static bool holds_a_total(const struct register_row *row)
+{
+    return row->last_reset == 0 && row->long_reset == 0 && row->short_reset == 0;
+}
+
+static void print_estimate(const struct register_row *row, FILE *out)
+{
+    fprintf(out, "%" PRIu64 " %" PRIu64 " %" PRIu64 " ", row->value, row->time_enabled,
+            row->time_running);
+    if (row->time_running == 0)
+        fputs("never-ran", out);
+    else if (!holds_a_total(row))
+        fputs("-", out);
+    else
+        fprintf(out, "%.0Lf", (long double)row->value * row->time_enabled / row->time_running);
+}
+
+int report_pmcs(const struct handle *handle, FILE *out)
+{
+    return print_register_rows(handle, CALL_LIST_PMCS, "value", print_hex_value, out);
+}
+
+int report_pmds(const struct handle *handle, FILE *out)
+{
+    return print_register_rows(handle, CALL_LIST_PMDS, "value", print_value, out);
+}
+
+int report_counts(const struct handle *handle, FILE *out)
+{
+    return print_register_rows(handle, CALL_LIST_PMDS, "value enabled running scaled",
+                               print_estimate, out);
+}
+
+static const char *switching_of(const struct set_row *row)
+{
+    if (row->flags & PFM_SETFL_TIME_SWITCH)
+        return "time";
+    return row->flags & PFM_SETFL_OVFL_SWITCH ? "overflow" : "none";
+}
+
+int report_sets(const struct handle *handle, FILE *out)
+{
+    struct answer answer;
+    const int result = context_fetch(handle->context, CALL_LIST_SETS, &answer);
+    if (result < 0)
+        return result;
+
+    const struct set_row *rows = answer.data;
+    fputs("# set runs duration switch timeout\n", out);
+    for (const struct set_row *row = rows; row < rows + answer.size / sizeof(*row); row++)
+        fprintf(out, "%u %" PRIu64 " %" PRIu64 " %s %" PRIu64 "\n", row->id, row->runs,
+                row->duration, switching_of(row), row->timeout);
+    free(answer.data);
+    return 0;
+}
+
+static int print_entries(struct answer buffer, FILE *out)
+{
+    const pfm_dfl_smpl_hdr_t *header = buffer.data;
+
+    if (buffer.size < sizeof(*header) ||
+        (header->hdr_entry_extra != 0 && header->hdr_entry_extra != MEM_ENTRY_EXTRA))
+        return decline(EPROTO, "the buffer has no header that pfmfs knows");
+
+    pfmc_iter_t entries = pfmc_iter_drained(header, header + 1, buffer.size - sizeof(*header));
+    char line[LINE_SIZE];
+    fputs(line_heading(header->hdr_entry_extra != 0), out);
+    while (line_of_next_entry(&entries, line))
+        fputs(line, out);
+    return entries.left == 0 ? 0 : decline(EPROTO, "the buffer's last entry is damaged");
+}
+
+int report_samples(const struct handle *handle, FILE *out)
+{
+    struct context_status status;
+    struct answer buffer;
+    int result = context_status(handle->context, &status);
+
+    if (result < 0 || status.buffer.format == BUFFER_NONE)
+        return result;
+    result = context_fetch(handle->context, CALL_COPY_BUFFER, &buffer);
+    if (result < 0)
+        return result;
+    result = print_entries(buffer, out);
+    free(buffer.data);
+    return result;
+}

@@ -1,0 +1,328 @@
+#include "tree.h"
+
+#include "buffer.h"
+#include "fixed.h"
+#include "inode.h"
+#include "report.h"
+#include "support/sys.h"
+#include "watcher.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define UNCHANGING_SECONDS 86400.0
+
+static const struct file CONTEXT_FILES[] = {
+    {".", NULL, NULL},
+    {"ctl", &CTL_KIND, NULL},
+    {"status", &SNAPSHOT_KIND, report_status},
+    {"error", &SNAPSHOT_KIND, report_error},
+    {"pmcs", &SNAPSHOT_KIND, report_pmcs},
+    {"pmds", &SNAPSHOT_KIND, report_pmds},
+    {"counts", &SNAPSHOT_KIND, report_counts},
+    {"sets", &SNAPSHOT_KIND, report_sets},
+    {"msg", &MSG_KIND, NULL},
+    {"messages", &MESSAGES_KIND, NULL},
+    {"buffer", &BUFFER_KIND, NULL},
+    {"samples", &SNAPSHOT_KIND, report_samples},
+    {"drain", &DRAIN_KIND, NULL},
+};
+_Static_assert(COUNT_OF(CONTEXT_FILES) <= 1U << INODE_FILE_BITS, "each file needs an inode");
+
+static time_t mounted;
+
+/* The handle holds a reference to its context, and no file for a directory. */
+static int resolve(fuse_ino_t inode, struct handle *node)
+{
+    *node = (struct handle){.inode = inode};
+    if (inode_context(inode) == 0) {
+        node->file = fixed_node(inode)->file;
+        return 0;
+    }
+    if (inode_file(inode) != 0)
+        node->file = &CONTEXT_FILES[inode_file(inode)];
+    node->context = context_numbered(inode_context(inode));
+    /* This makes the kernel look the path up again: its name may be another context's by now. */
+    return node->context != NULL ? 0 : -ESTALE;
+}
+
+static mode_t mode_of(const struct handle *node)
+{
+    if (node->file == NULL)
+        return S_IFDIR | (node->inode == INODE_CTX ? 0700 : 0500);
+    return S_IFREG | (node->file->kind->write != NULL ? 0200 : 0400);
+}
+
+static int describe(const struct handle *node, struct stat *attributes)
+{
+    const bool is_buffer = node->file != NULL && node->file->kind == &BUFFER_KIND;
+    const int64_t size = is_buffer ? buffer_size(node->context, node->inode) : 0;
+    const struct timespec born = {.tv_sec = node->context ? node->context->created : mounted};
+
+    /* One link tells find that a directory's subdirectories are not counted. */
+    *attributes = (struct stat){.st_ino = node->inode,
+                                .st_mode = mode_of(node),
+                                .st_nlink = 1,
+                                .st_uid = geteuid(),
+                                .st_gid = getegid(),
+                                .st_size = size,
+                                .st_blocks = howmany(size, DEV_BSIZE),
+                                .st_atim = born,
+                                .st_mtim = born,
+                                .st_ctim = born};
+    return size < 0 ? (int)size : 0;
+}
+
+static void on_getattr(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
+{
+    struct handle node;
+    struct stat attributes;
+    int result = resolve(inode, &node);
+
+    (void)info;
+    if (result == 0)
+        result = describe(&node, &attributes);
+    if (result == 0)
+        fuse_reply_attr(request, &attributes, UNCHANGING_SECONDS);
+    else
+        fuse_reply_err(request, -result);
+    context_put(node.context);
+}
+
+/* A program's context goes, and a buffer is replaced, without the kernel's knowledge. */
+static bool keeps_its_name(const struct handle *node)
+{
+    if (node->context == NULL)
+        return true;
+    return node->file == NULL ? node->context->program == 0 : node->file->kind != &BUFFER_KIND;
+}
+
+/* `found` is an inode or a negative errno. */
+static void reply_entry(fuse_req_t request, int64_t found)
+{
+    struct handle node = {0};
+    struct fuse_entry_param entry = {.ino = (fuse_ino_t)found, .attr_timeout = UNCHANGING_SECONDS};
+    int result = found < 0 ? (int)found : resolve(entry.ino, &node);
+
+    if (result == 0)
+        result = describe(&node, &entry.attr);
+    entry.entry_timeout = keeps_its_name(&node) ? UNCHANGING_SECONDS : 0;
+    if (result == 0)
+        fuse_reply_entry(request, &entry);
+    else
+        fuse_reply_err(request, -result);
+    context_put(node.context);
+}
+
+static int64_t find_fixed(fuse_ino_t parent, const char *name)
+{
+    for (fuse_ino_t inode = INODE_ROOT; fixed_node(inode) != NULL; inode++)
+        if (fixed_node(inode)->parent == parent && strcmp(fixed_node(inode)->name, name) == 0)
+            return (int64_t)inode;
+    return -ENOENT;
+}
+
+/* Gives up the reference. */
+static int64_t directory_of(struct context *context)
+{
+    const int64_t inode = context ? (int64_t)inode_in_context(context->number, 0, 0) : -ENOENT;
+
+    context_put(context);
+    return inode;
+}
+
+static int64_t find_in_context(uint64_t number, const char *name)
+{
+    unsigned file = 1;
+    while (file < COUNT_OF(CONTEXT_FILES) && strcmp(CONTEXT_FILES[file].name, name) != 0)
+        file++;
+    if (file == COUNT_OF(CONTEXT_FILES))
+        return -ENOENT;
+
+    struct context *context = context_numbered(number);
+    if (context == NULL)
+        return -ENOENT;
+
+    const bool is_buffer = CONTEXT_FILES[file].kind == &BUFFER_KIND;
+    const uint32_t generation = is_buffer ? buffer_generation(context) : 0;
+    context_put(context);
+    return (int64_t)inode_in_context(number, generation, file);
+}
+
+static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
+{
+    if (parent == INODE_CTX) {
+        watcher_catch_up();
+        reply_entry(request, directory_of(context_named(name)));
+    } else if (inode_context(parent) == 0) {
+        reply_entry(request, find_fixed(parent, name));
+    } else {
+        reply_entry(request, find_in_context(inode_context(parent), name));
+    }
+}
+
+static int64_t make_context(fuse_ino_t parent, const char *name)
+{
+    struct context *context = NULL;
+
+    if (parent != INODE_CTX)
+        return -EACCES;
+    if (strlen(name) > NAME_MAX)
+        return -ENAMETOOLONG;
+
+    int result = context_create(name, &context);
+    if (result == 0)
+        result = watcher_add(context);
+    if (result == 0)
+        return directory_of(context);
+    context_put(context);
+    return result;
+}
+
+static void on_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode)
+{
+    (void)mode;
+    reply_entry(request, make_context(parent, name));
+}
+
+static void on_rmdir(fuse_req_t request, fuse_ino_t parent, const char *name)
+{
+    struct context *context = parent == INODE_CTX ? context_named(name) : NULL;
+    const bool is_ours = context != NULL && context->program == 0;
+
+    if (is_ours)
+        context_end(context);
+    context_put(context);
+    fuse_reply_err(request, is_ours ? 0 : EPERM);
+}
+
+static void on_mknod(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode,
+                     dev_t device)
+{
+    (void)parent, (void)name, (void)mode, (void)device;
+    fuse_reply_err(request, EACCES);
+}
+
+static void on_unlink(fuse_req_t request, fuse_ino_t parent, const char *name)
+{
+    (void)parent, (void)name;
+    fuse_reply_err(request, EPERM);
+}
+
+static void on_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
+{
+    struct handle node;
+
+    if (resolve(inode, &node) == 0 && (node.context == NULL || !node.context->ended)) {
+        file_open(request, node, info);
+        return;
+    }
+    context_put(node.context);
+    fuse_reply_err(request, ESTALE);
+}
+
+/* A directory's entries as the kernel takes them, fixed at each read from the start. */
+struct listing {
+    fuse_req_t request;
+    char *entries;
+    size_t size;
+    size_t room;
+    bool is_cut_short;
+};
+
+static void list(struct listing *listing, const char *name, fuse_ino_t inode, bool is_directory)
+{
+    const struct stat attributes = {.st_ino = inode, .st_mode = is_directory ? S_IFDIR : S_IFREG};
+    const size_t size = fuse_add_direntry(listing->request, NULL, 0, name, NULL, 0);
+    const size_t end = listing->size + size;
+
+    if (end > listing->room) {
+        char *grown = realloc(listing->entries, 2 * end);
+        listing->is_cut_short |= grown == NULL;
+        if (grown == NULL)
+            return;
+        listing->entries = grown;
+        listing->room = 2 * end;
+    }
+    fuse_add_direntry(listing->request, listing->entries + listing->size, size, name, &attributes,
+                      (off_t)end);
+    listing->size = end;
+}
+
+static void list_context(struct context *context, void *listing)
+{
+    list(listing, context->name, inode_in_context(context->number, 0, 0), true);
+}
+
+static void list_directory(struct listing *listing, fuse_ino_t directory)
+{
+    const uint64_t number = inode_context(directory);
+
+    list(listing, ".", directory, true);
+    list(listing, "..", number ? INODE_CTX : MAX(fixed_node(directory)->parent, INODE_ROOT), true);
+    if (directory == INODE_CTX) {
+        watcher_catch_up();
+        context_each(list_context, listing);
+    }
+    for (unsigned file = 1; number != 0 && file < COUNT_OF(CONTEXT_FILES); file++)
+        list(listing, CONTEXT_FILES[file].name, inode_in_context(number, 0, file), false);
+    for (fuse_ino_t inode = INODE_ROOT; fixed_node(inode) != NULL; inode++)
+        if (fixed_node(inode)->parent == directory)
+            list(listing, fixed_node(inode)->name, inode, fixed_node(inode)->file == NULL);
+}
+
+static void on_opendir(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
+{
+    struct listing *listing = calloc(1, sizeof(*listing));
+
+    (void)inode;
+    info->fh = (uintptr_t)listing;
+    if (listing == NULL)
+        fuse_reply_err(request, ENOMEM);
+    else if (fuse_reply_open(request, info) != 0)
+        free(listing);
+} // NOLINT(clang-analyzer-unix.Malloc): the kernel hands it back
+
+static void on_readdir(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
+                       struct fuse_file_info *info)
+{
+    struct listing *listing = (struct listing *)(uintptr_t)info->fh;
+
+    if (offset == 0 || listing->entries == NULL) {
+        free(listing->entries);
+        *listing = (struct listing){.request = request};
+        list_directory(listing, inode);
+    }
+
+    const size_t start = MIN((size_t)offset, listing->size);
+    if (listing->is_cut_short)
+        fuse_reply_err(request, ENOMEM);
+    else
+        fuse_reply_buf(request, listing->entries + start, MIN(size, listing->size - start));
+}
+
+static void on_releasedir(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
+{
+    struct listing *listing = (struct listing *)(uintptr_t)info->fh;
+
+    (void)inode;
+    free(listing->entries);
+    free(listing);
+    fuse_reply_err(request, 0);
+}
+
+void tree_add_operations(struct fuse_lowlevel_ops *operations)
+{
+    mounted = time(NULL);
+    operations->lookup = on_lookup;
+    operations->getattr = on_getattr;
+    operations->mkdir = on_mkdir;
+    operations->rmdir = on_rmdir;
+    operations->mknod = on_mknod;
+    operations->unlink = on_unlink;
+    operations->open = on_open;
+    operations->opendir = on_opendir;
+    operations->readdir = on_readdir;
+    operations->releasedir = on_releasedir;
+}

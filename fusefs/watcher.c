@@ -1,0 +1,150 @@
+#include "watcher.h"
+
+#include "handover.h"
+#include "support/own_fd.h"
+#include "support/sys.h"
+
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+
+#define SOON_NS (5 * NS_PER_MS)
+
+/* An event's tag is its origin, and above that a descriptor or a context's number. */
+enum origin {
+    FROM_LISTENER,
+    FROM_CONNECTION,
+    FROM_CONTEXT,
+    FROM_TIMER,
+    ORIGINS
+};
+
+static pthread_mutex_t handling = PTHREAD_MUTEX_INITIALIZER;
+static int events = -1;
+static int timer = -1;
+static atomic_bool timer_is_set;
+
+static int watch(int fd, uint32_t interest, enum origin origin, uint64_t subject)
+{
+    struct epoll_event event = {.events = interest, .data.u64 = subject * ORIGINS + origin};
+
+    if (epoll_ctl(events, EPOLL_CTL_ADD, fd, &event) != 0)
+        return own_fd_refuse(errno, "watching a descriptor");
+    return 0;
+}
+
+int watcher_start(int listener)
+{
+    events = epoll_create1(EPOLL_CLOEXEC);
+    timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+    if (events < 0 || timer < 0)
+        return own_fd_refuse(errno, "pfmfs's event loop");
+
+    int result = watch(timer, EPOLLIN, FROM_TIMER, 0);
+    /* By edge, so that a connection that finds no descriptor free makes no busy loop. */
+    if (result == 0 && listener >= 0)
+        result = watch(listener, EPOLLIN | EPOLLET, FROM_LISTENER, (uint64_t)listener);
+    return result < 0 ? result : events;
+}
+
+int watcher_add(struct context *context)
+{
+    const uint32_t interest = context->program == 0 ? EPOLLIN | EPOLLET : EPOLLRDHUP | EPOLLONESHOT;
+    const int result = watch(context->fd, interest, FROM_CONTEXT, context->number);
+
+    if (result < 0)
+        context_end(context);
+    return result;
+}
+
+void watcher_wake_soon(struct context *context)
+{
+    context->wake_due = true;
+    if (!atomic_exchange(&timer_is_set, true))
+        timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = SOON_NS}, NULL);
+}
+
+static void wake_if_due(struct context *context, void *unused)
+{
+    (void)unused;
+    if (atomic_exchange(&context->wake_due, false))
+        context_wake(context);
+}
+
+static void on_timer(void)
+{
+    uint64_t expiries;
+
+    if (read(timer, &expiries, sizeof(expiries)) < 0)
+        return;
+    timer_is_set = false;
+    context_each(wake_if_due, NULL);
+}
+
+static void on_context(uint64_t number)
+{
+    struct context *context = context_numbered(number);
+
+    if (context != NULL && context->program != 0)
+        context_end(context);
+    else if (context != NULL)
+        context_wake(context);
+    context_put(context);
+}
+
+static void on_connection(int connection)
+{
+    struct context *context = NULL;
+
+    if (handover_receive(connection, &context) == 0)
+        watcher_add(context);
+    context_put(context);
+    close(connection);
+}
+
+static void on_listener(int listener)
+{
+    int connection;
+
+    while ((connection = handover_accept(listener)) >= 0) {
+        if (sys_poll(connection, POLLIN, 0) != 0)
+            on_connection(connection);
+        else if (watch(connection, EPOLLIN, FROM_CONNECTION, (uint64_t)connection) < 0)
+            close(connection);
+    }
+}
+
+static void handle(uint64_t tag)
+{
+    const uint64_t subject = tag / ORIGINS;
+
+    switch (tag % ORIGINS) {
+    case FROM_LISTENER:
+        on_listener((int)subject);
+        break;
+    case FROM_CONNECTION:
+        on_connection((int)subject);
+        break;
+    case FROM_CONTEXT:
+        on_context(subject);
+        break;
+    default:
+        on_timer();
+    }
+}
+
+void watcher_catch_up(void)
+{
+    /* Enough for a full backlog; programs that never pause cannot keep a caller here. */
+    const int most_rounds = 64;
+    struct epoll_event ready[64];
+    int count = 1;
+
+    pthread_mutex_lock(&handling);
+    for (int round = 0; round < most_rounds && count > 0; round++) {
+        count = epoll_wait(events, ready, (int)COUNT_OF(ready), 0);
+        for (int i = 0; i < count; i++)
+            handle(ready[i].data.u64);
+    }
+    pthread_mutex_unlock(&handling);
+}

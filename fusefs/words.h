@@ -1,0 +1,38 @@
+/*
+ * A command line, taken apart. The first mistake is kept, and later requests give zeroes, so a
+ * command reads all its arguments and then asks words_end whether they were good.
+ */
+#pragma once
+
+#include "context.h"
+
+struct words {
+    char storage[MAX_LINE + 1];
+    char *list[MAX_LINE / 2 + 1];
+    size_t count;
+    const char *usage;
+    int error;
+};
+
+/* Drops comments, byte-order marks, quotes, and the blanks around `=` and commas. */
+void words_split(struct words *words, const char *line);
+
+/* Whether `word` is one of the `names`, as in "long-reset|long". Case and - or _ do not matter. */
+bool word_is(const char *word, const char *names);
+
+/* Each of these removes what it finds. */
+const char *words_next(struct words *words, const char *what);
+bool words_flag(struct words *words, const char *names);
+const char *words_option(struct words *words, const char *names); /* NAME=VALUE, or NULL */
+
+/* These take NULL, for an option that is absent, and then give 0. */
+uint64_t words_value(struct words *words, const char *word); /* 64 bits; may be negative */
+uint64_t words_count(struct words *words, const char *word, uint64_t most);
+uint64_t words_bytes(struct words *words, const char *word);       /* K, M and G are binary */
+uint64_t words_nanoseconds(struct words *words, const char *word); /* or with us, ms or s */
+void words_registers(struct words *words, const char *word, uint64_t vector[PFM_PMD_BV]);
+
+void words_reject(struct words *words, const char *word, const char *complaint);
+
+/* 0, or EINVAL for the first mistake or for a word that is left. */
+int words_end(struct words *words);
