@@ -173,8 +173,7 @@ int64_t loading_start(struct context *context, const struct caller *caller, stru
 
     if (set != context->active && acts_as_self(context, caller))
         sets_enter(context, set, RESET_LONG);
-    else if (set != context->active)
-        sets_select(context, set);
+    context->active = set;
     sets_renew_slice(set);
     if (context->state == CONTEXT_LOADED && (result = counting_resume(context)) < 0)
         return result;

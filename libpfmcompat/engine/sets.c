@@ -56,7 +56,7 @@ void sets_select(struct context *context, struct set *set)
 {
     context->active = set;
     context->switch_due = false;
-    FOR_EACH_BIT (pmd, set->used)
+    FOR_EACH_BIT (pmd, (set->flags & PFM_SETFL_OVFL_SWITCH) != 0 ? set->used : 0)
         counter_of(set, pmd)->switch_left = counter_of(set, pmd)->switch_count;
 }
 

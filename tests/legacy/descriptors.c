@@ -108,6 +108,7 @@ CASE(a_program_that_closes_every_unknown_descriptor_keeps_its_contexts)
 
 CASE(differs_our_own_descriptors_are_high_and_cannot_be_replaced)
 {
+    closefrom(STDERR_FILENO + 1); /* what the test's own caller left open */
     const int fd = counting_context(gettid());
     int own = highest_descriptor();
 
