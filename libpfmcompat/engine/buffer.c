@@ -112,8 +112,10 @@ static int make_memory(struct buffer *buffer)
     const int fd =
         own_fd_adopt(SYS_INT(memfd_create, "pfmcompat-buffer", MFD_CLOEXEC | MFD_ALLOW_SEALING),
                      OWN_FD_CLOSE_ON_EXEC);
-    if (fd < 0)
-        return own_fd_refuse(-fd, "a sampling buffer");
+    if (fd < 0) {
+        own_fd_refuse(-fd, "a sampling buffer");
+        return fd;
+    }
 
     void *address = NULL;
     buffer->memfd = fd;
@@ -129,10 +131,11 @@ static int make_memory(struct buffer *buffer)
     if (result == 0)
         return 0;
     release_memory(buffer);
-    return refuse(ENOMEM,
-                  "there is no memory for a sampling buffer of %zu bytes (%s): ask for "
-                  "less, or raise ulimit -v",
-                  size, text_errno(-result));
+    refuse(ENOMEM,
+           "there is no memory for a sampling buffer of %zu bytes (%s): ask for "
+           "less, or raise ulimit -v",
+           size, text_errno(-result));
+    return -ENOMEM;
 }
 
 int buffer_replace(struct buffer *buffer, const struct buffer_request *request)

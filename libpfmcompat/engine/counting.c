@@ -122,8 +122,8 @@ void counting_take_samples(struct context *context)
     }
     if (ring->overran && context->running != NULL) {
         context->may_have_lost = true;
-        if (set->group->shape.gate)
-            note_gate(context, set->group); /* its sample may be among the dropped */
+        if (context->running->group->shape.gate)
+            note_gate(context, context->running->group); /* its sample may be among the dropped */
     }
 }
 

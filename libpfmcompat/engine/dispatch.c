@@ -123,7 +123,8 @@ int64_t engine_call(context_id id, const struct caller *caller, struct call *cal
     struct context *context = table_find_id(id);
     const int64_t result =
         context != NULL ? run(context, caller, call) : decline(EBADF, "the context has ended");
-    if (result == 0 && call->op == CALL_START && caller->tid == context->target.tid)
+    if (context != NULL && result == 0 && call->op == CALL_START &&
+        caller->tid == context->target.tid)
         relay_warn_if_blocked(context, &mask);
     engine_unlock(&mask);
 

@@ -231,7 +231,7 @@ pid_t service_start(void)
     if (service_tid != 0)
         return service_tid;
 
-    pthread_t thread;
+    pthread_t thread = 0;
     int result = open_descriptors();
     if (result < 0)
         result = own_fd_refuse(-result, "the service thread");

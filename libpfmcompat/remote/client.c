@@ -146,7 +146,7 @@ static int64_t take_data(const struct exchange *exchange, struct call *call, int
 
     if (result > 0 && (!only_receives(call->op) || (call->op == CALL_DRAIN && !fits)))
         return decline(EPROTO, "the context's process gave an impossible answer");
-    if (exchange->data != NULL && (fits || !only_receives(call->op)))
+    if (call->data != NULL && exchange->data != NULL && (fits || !only_receives(call->op)))
         memcpy(call->data, exchange->data,
                only_receives(call->op) ? (size_t)result : exchange->size);
     return result;

@@ -21,5 +21,7 @@ static inline unsigned next_bit(uint32_t mask, unsigned from)
     return (unsigned)__builtin_ctzll(((uint64_t)mask | UINT64_C(1) << 32) >> from << from);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `n` is being declared
 #define FOR_EACH_BIT(n, mask)                                                                      \
     for (unsigned n = next_bit(mask, 0); (n) < 32; (n) = next_bit(mask, (n) + 1))
+// NOLINTEND(bugprone-macro-parentheses)

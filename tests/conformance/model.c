@@ -15,6 +15,7 @@ int model_write_pmc(struct model *model, unsigned set, unsigned pmc, enum event 
     if (pmc >= MODEL_PMDS || !has_set(model, set))
         return EINVAL;
     model->sets[set].events[pmc] = event;
+    model->sets[set].steady = 0;
     return 0;
 }
 
@@ -30,6 +31,7 @@ int model_write_pmd(struct model *model, const pfarg_pmd_t *pmd)
     set->pmds[pmd->reg_num] = (struct model_pmd){true, *pmd, pmd->reg_ovfl_switch_cnt};
     set->pmds[pmd->reg_num].written.reg_last_reset_val = pmd->reg_value;
     set->overflowed &= ~BIT(pmd->reg_num);
+    set->steady = 0;
     for (unsigned i = 0; i < MODEL_PMDS; i++)
         set->pmds[i].used |= (named & BIT(i)) != 0;
     return 0;
@@ -62,6 +64,7 @@ static void activate(struct model *model, unsigned id)
 
     model->active = id;
     set->runs++;
+    set->steady = 0;
     for (unsigned i = 0; i < MODEL_PMDS && set->switches; i++)
         set->pmds[i].overflows_left = set->pmds[i].written.reg_ovfl_switch_cnt;
 }
@@ -121,6 +124,7 @@ int model_start(struct model *model, const unsigned *set)
         reset_listed(model, true);
     } else if (set != NULL) {
         model->active = *set;
+        model->sets[*set].steady = 0;
     }
     return 0;
 }
@@ -136,6 +140,7 @@ static void restart_periods(struct model *model)
     for (unsigned i = 0; i < MODEL_SETS * MODEL_PMDS; i++) {
         pfarg_pmd_t *pmd = &model->sets[i / MODEL_PMDS].pmds[i % MODEL_PMDS].written;
 
+        model->sets[i / MODEL_PMDS].steady = 0;
         if (pmd->reg_long_reset != 0)
             pmd->reg_value = pmd->reg_last_reset_val = pmd->reg_long_reset;
     }
@@ -193,16 +198,20 @@ static bool overflow(struct model *model, unsigned number)
 
     model->masked = model->buffer_size != 0 ? is_full(model) : notifies || !switch_is_due;
     if (model->masked) {
+        set->steady = 0;
         model->switch_waits = switch_is_due;
         model->has_credit = notifies;
         if (notifies)
             model->messages[model->message_count++] = what;
         return false;
     }
+
+    const bool was_steady = set->steady & BIT(number);
+    set->steady |= BIT(number);
     if (switch_is_due)
         activate_next(model);
     reset_listed(model, false);
-    return switch_is_due || pmd->written.reg_last_reset_val != what.last_reset ||
+    return !was_steady || switch_is_due || pmd->written.reg_last_reset_val != what.last_reset ||
            pmd->written.reg_reset_pmds[0] != 0;
 }
 

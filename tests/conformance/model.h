@@ -23,6 +23,7 @@ struct model_set {
     struct model_pmd pmds[MODEL_PMDS];
     uint64_t overflowed;
     uint64_t reset_list;
+    uint64_t steady; /* PMDs that have overflowed since the events last changed or paused */
     uint64_t runs;
 };
 

@@ -261,9 +261,10 @@ static const struct {
     void (*take)(struct trial *trial);
     unsigned weight;
 } STEP_KINDS[] = {
-    {write_a_pmc, 12}, {write_some_pmds, 12}, {change_a_set, 3},      {load, 7},
-    {unload, 2},       {start, 10},           {stop, 2},              {restart, 12},
-    {cause_events, 28}, {compare_state, 9},   {compare_messages, 3},
+    {write_a_pmc, 12},  {write_some_pmds, 12}, {change_a_set, 3},
+    {load, 7},          {unload, 2},           {start, 10},
+    {stop, 2},          {restart, 12},         {cause_events, 28},
+    {compare_state, 9}, {compare_messages, 3},
 };
 
 static void take_a_step(struct trial *trial)

@@ -37,7 +37,7 @@ static void switching_set(int fd, uint16_t set, uint32_t pmd_flags, uint64_t ove
 static void compute_until_runs(int fd, unsigned set, uint64_t runs)
 {
     while (set_info(fd, set).set_runs < runs)
-    cause(EVENT_CLOCK, MILLISECOND);
+        cause(EVENT_CLOCK, MILLISECOND);
 }
 
 CASE(rule_087_set_0_describes_the_registers_and_counts_loads)

@@ -232,7 +232,7 @@ static bool sample_if_possible(pid_t target)
 /* Frees one descriptor after another, so that each step of a creation and a load fails in turn. */
 CASE(running_out_of_descriptors_is_emfile_at_any_step)
 {
-    int held[FEW_DESCRIPTORS];
+    int held[FEW_DESCRIPTORS] = {0};
     size_t count = 0;
 
     need_breakpoints();

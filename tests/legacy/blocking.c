@@ -1,4 +1,5 @@
-/* PFM_FL_NOTIFY_BLOCK stops a process with a signal. Its monitor must not notice, nor leave it so. */
+/* PFM_FL_NOTIFY_BLOCK stops a process with a signal. Its monitor must not notice, nor leave it so.
+ */
 #include "support.h"
 
 #include <pthread.h>

@@ -1,4 +1,5 @@
-/* One monitor samples several children, and now and then stops each, reads its buffer and resets it. */
+/* One monitor samples several children, and now and then stops each, reads its buffer and resets
+ * it. */
 #include "support.h"
 
 #include <malloc.h>
