@@ -17,7 +17,11 @@ struct bench_row {
     /* The target is ours <= factor * peer + allowance. With no peer, the allowance alone. */
     double factor;
     double allowance;
-    bool no_target; /* the figure is only reported */
+    bool within_noise; /* met unless it is missed by more than the median's 95% interval */
+    bool no_target;    /* the figure is only reported */
+
+    /* Each round of each side gets a new process, so that one's events don't slow the other. */
+    bool isolated;
 
     unsigned rounds; /* 0 for the default */
     int variant;     /* given to set_up, for rows that share their functions */
@@ -48,5 +52,11 @@ long bench_must(long result, const char *call);
 
 uint64_t bench_now_ns(void);
 
-/* The mean wall time of `repeats` calls, in nanoseconds. */
+/* Sorts the figures. */
+double bench_median(double *figures, unsigned count);
+
+/*
+ * The wall time of a call in nanoseconds. The calls are timed in batches and the median batch
+ * counts, so that a cold start or a turn of another process does not.
+ */
 double bench_time_ns(void (*work)(void), unsigned repeats);

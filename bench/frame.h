@@ -26,6 +26,7 @@ struct result {
     enum verdict verdict;
     char reason[512]; /* for a row that was skipped or failed */
     unsigned rounds;
+    double isolated_figure; /* on its way from a round's process */
     struct summary ours;
     struct summary peer;
     struct summary ratio; /* of each round's pair, which met the same noise */

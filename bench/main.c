@@ -117,6 +117,7 @@ static int run_rows(const struct options *options)
     FILE *json = open_json(options->json_path);
     int status = EXIT_SUCCESS;
 
+    setlinebuf(stdout);
     if (json != stdout)
         print_table_head();
     for (size_t i = 0; i < row_count; i++) {

@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 #define DEFAULT_ROUNDS 21
+#define BATCHES        50
+#define ROUND_SECONDS  60 /* after which an isolated round is taken to hang */
 
 /* Shared between the frame and the process that runs the row. */
 static struct result *current;
@@ -67,14 +69,6 @@ uint64_t bench_now_ns(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-double bench_time_ns(void (*work)(void), unsigned repeats)
-{
-    const uint64_t start = bench_now_ns();
-    for (unsigned i = 0; i < repeats; i++)
-        work();
-    return (double)(bench_now_ns() - start) / repeats;
-}
-
 static int compare_figures(const void *left, const void *right)
 {
     const double a = *(const double *)left;
@@ -97,9 +91,54 @@ static struct summary summarise(double *figures, unsigned count)
     };
 }
 
-static double measure_peer(const struct bench_row *row)
+double bench_median(double *figures, unsigned count)
 {
-    return row->peer != NULL ? row->peer() : 0;
+    return summarise(figures, count).median;
+}
+
+double bench_time_ns(void (*work)(void), unsigned repeats)
+{
+    const unsigned batch_size = (repeats + BATCHES - 1) / BATCHES;
+    double times[BATCHES];
+
+    for (unsigned batch = 0; batch < BATCHES; batch++) {
+        const uint64_t start = bench_now_ns();
+        for (unsigned i = 0; i < batch_size; i++)
+            work();
+        times[batch] = (double)(bench_now_ns() - start) / batch_size;
+    }
+    return bench_median(times, BATCHES);
+}
+
+/* Where the child gave a reason of its own, that one stands. */
+static double in_new_process(double (*side)(void))
+{
+    int status = -1;
+    const pid_t child = (pid_t)BENCH_MUST(fork());
+
+    if (child == 0) {
+        alarm(ROUND_SECONDS);
+        current->isolated_figure = side();
+        _exit(EXIT_SUCCESS);
+    }
+    if (waitpid(child, &status, 0) < 0 || status != 0 || current->reason[0] != '\0')
+        bench_fail("a round ended with status %#x", (unsigned)status);
+    return current->isolated_figure;
+}
+
+static double run_side(double (*side)(void))
+{
+    if (side == NULL)
+        return 0;
+    return current->row->isolated ? in_new_process(side) : side();
+}
+
+static bool meets_target(const struct bench_row *row, double *excesses, unsigned count)
+{
+    const struct summary excess = summarise(excesses, count);
+    const double noise = 1.58 * excess.spread / sqrt(count); /* the notch of a box plot */
+
+    return excess.median <= (row->within_noise ? noise : 0);
 }
 
 static void measure(struct result *result)
@@ -110,16 +149,16 @@ static void measure(struct result *result)
     double ratio[MAX_ROUNDS];
     double excess[MAX_ROUNDS];
 
-    row->ours();
-    measure_peer(row);
+    run_side(row->ours);
+    run_side(row->peer);
     for (unsigned i = 0; i < result->rounds; i++) {
         /* The order alternates, so that neither side always finds the other's caches. */
         if (i % 2 == 0) {
-            ours[i] = row->ours();
-            peer[i] = measure_peer(row);
+            ours[i] = run_side(row->ours);
+            peer[i] = run_side(row->peer);
         } else {
-            peer[i] = measure_peer(row);
-            ours[i] = row->ours();
+            peer[i] = run_side(row->peer);
+            ours[i] = run_side(row->ours);
         }
         ratio[i] = ours[i] / peer[i];
         excess[i] = ours[i] - row->factor * peer[i] - row->allowance;
@@ -132,7 +171,7 @@ static void measure(struct result *result)
     result->ratio = summarise(ratio, result->rounds);
     if (row->no_target)
         result->verdict = VERDICT_REPORTED;
-    else if (summarise(excess, result->rounds).median <= 0)
+    else if (meets_target(row, excess, result->rounds))
         result->verdict = VERDICT_MET;
     else
         result->verdict = VERDICT_MISSED;

@@ -1,11 +1,24 @@
 # Each file of rows adds itself here, with what it needs.
-bench_rows = []
+bench_rows = files(
+  'rows_calls.c',
+  'rows_sampling.c',
+  'rows_overflow.c',
+  'rows_scale.c',
+  'rows_multiplex.c',
+)
 bench_args = []
 bench_deps = []
 
+bench_target = executable('target', 'target.c', 'load.c', c_args: strict_args)
+bench_args += '-DTARGET_PATH="@0@"'.format(bench_target.full_path())
+if not is_disabler(pfmreport)
+  bench_args += '-DPFMREPORT_PATH="@0@"'.format(pfmreport.full_path())
+  bench_args += '-DMONITOR_PATH="@0@"'.format(examples['monitor'].full_path())
+endif
+
 pfmbench = executable(
   'pfmbench',
-  ['main.c', 'measure.c', 'print.c'] + bench_rows,
+  ['load.c', 'main.c', 'measure.c', 'print.c', 'sides.c'] + bench_rows,
   c_args: strict_args + bench_args,
   dependencies: [pfmcompat_dep, json_dep, threads_dep, cc.find_library('m')] + bench_deps,
 )

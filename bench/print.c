@@ -30,7 +30,7 @@ static void format_target(char cell[CELL_SIZE], const struct bench_row *row)
     else if (row->peer == NULL)
         snprintf(cell, CELL_SIZE, "<= %g", row->allowance);
     else if (row->allowance == 0)
-        snprintf(cell, CELL_SIZE, "<= %gx", row->factor);
+        snprintf(cell, CELL_SIZE, "<= %gx%s", row->factor, row->within_noise ? " + noise" : "");
     else
         snprintf(cell, CELL_SIZE, "<= %gx %+g", row->factor, row->allowance);
 }
