@@ -3,6 +3,8 @@ subdir('scripted')
 subdir('unit')
 subdir('conformance')
 subdir('legacy')
+subdir('extensions')
+subdir('examples')
 subdir('pfmreport')
 subdir('pfmfs')
 

@@ -1,0 +1,20 @@
+example_targets = []
+foreach name, target : examples
+  example_targets += target
+endforeach
+
+test(
+  'examples',
+  python,
+  args: [
+    files('test_examples.py'),
+    meson.project_build_root() / 'examples',
+    executable('faulting', 'faulting.c', override_options: ['b_sanitize=none']),
+    pfmreport,
+  ],
+  depends: example_targets,
+  env: python_env,
+  protocol: 'tap',
+  suite: 'tools',
+  timeout: 300,
+)

@@ -1,0 +1,12 @@
+test(
+  'extensions',
+  executable(
+    'test-extensions',
+    ['drain.c', 'handler.c', 'mem_format.c', 'reset.c', 'samples.c', 'set_buffer.c'],
+    'system_calls.c',
+    dependencies: [support_dep, pfmcompat_dep],
+  ),
+  protocol: 'tap',
+  suite: 'extensions',
+  timeout: 300,
+)
