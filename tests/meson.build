@@ -5,6 +5,7 @@ subdir('conformance')
 subdir('legacy')
 subdir('extensions')
 subdir('examples')
+subdir('linking')
 subdir('pfmreport')
 subdir('pfmfs')
 
