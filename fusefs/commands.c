@@ -136,7 +136,7 @@ static int command_restart(struct command *command)
     const int result = without_arguments(command, CALL_RESTART, 0);
 
     if (result == 0)
-        drain_discard(command->context);
+        drain_discard(command->context, &command->status);
     return result;
 }
 
@@ -152,7 +152,7 @@ static int command_reset(struct command *command)
 
     const int result = without_arguments(command, CALL_RESET, what);
     if (result == 0 && (what & PFMC_RESET_BUFFER))
-        drain_discard(command->context);
+        drain_discard(command->context, &command->status);
     return result;
 }
 

@@ -25,6 +25,11 @@ struct drained {
     pthread_mutex_t lock;
     char *entries;
     pfmc_iter_t unread;
+
+    /* The header's counts of what interrupts the samples, as last seen. */
+    uint64_t overflows;
+    uint64_t lost;
+    bool gap_follows; /* they grew, and no reader has been told */
 };
 
 /* Each new buffer is a new inode, so that a mapping of the old one never loses its pages. */

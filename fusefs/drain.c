@@ -1,6 +1,7 @@
 /* `drain`: samples as text, each given to one reader once. */
 #include "stream.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -16,10 +17,19 @@ static void forget(struct drained *drained)
     drained->unread = (pfmc_iter_t){0};
 }
 
-void drain_discard(struct context *context)
+static void note_gaps(struct drained *drained, const struct context_status *status)
+{
+    drained->gap_follows |= status->overflows > drained->overflows || status->lost > drained->lost;
+    drained->overflows = status->overflows;
+    drained->lost = status->lost;
+}
+
+void drain_discard(struct context *context, const struct context_status *status)
 {
     pthread_mutex_lock(&context->drained.lock);
     forget(&context->drained);
+    note_gaps(&context->drained, status);
+    context->drained.gap_follows = false;
     pthread_mutex_unlock(&context->drained.lock);
 }
 
@@ -36,6 +46,16 @@ static int take_entries(struct context *context, const struct context_status *st
         free(call.data);
         return size < 0 ? (int)size : decline(EPROTO, "more was drained than the buffer holds");
     }
+
+    /* If the context has ended by now, the earlier status is still true of these entries. */
+    struct context_status after;
+    if (context_status(context, &after) < 0)
+        after = *status;
+    if (after.buffer.format != status->buffer.format && size > 0) {
+        free(call.data);
+        return decline(ECANCELED, "the buffer's format changed during the read");
+    }
+    note_gaps(&context->drained, &after);
 
     const pfm_dfl_smpl_hdr_t header = {
         .hdr_entry_extra = status->buffer.format == BUFFER_MEM ? MEM_ENTRY_EXTRA : 0};
@@ -72,6 +92,21 @@ static int offer_entries(struct stream *stream, struct offer *offer, struct drai
     return rest.left == 0 ? 0 : decline(EPROTO, "a drained entry is damaged");
 }
 
+/* The samples that a reader gets look unbroken, so it is told where they are not. */
+static void offer_gap(struct stream *stream, struct offer *offer, struct drained *drained)
+{
+    char line[LINE_SIZE];
+
+    snprintf(line, sizeof(line), "# gap: overflows %" PRIu64 " lost %" PRIu64 "\n",
+             drained->overflows, drained->lost);
+    drained->gap_follows = !stream_offer(stream, offer, line, strlen(line));
+}
+
+static bool has_something(const struct drained *drained)
+{
+    return drained->unread.left > 0 || drained->gap_follows;
+}
+
 /* True once there was a target and there is none. */
 static bool is_over(const struct context_status *status)
 {
@@ -91,7 +126,9 @@ static int refill(struct context *context, struct offer *offer)
         return 0;
     if (status.samples > 0)
         result = take_entries(context, &status);
-    if (result < 0 || context->drained.unread.left > 0 || is_over(&status))
+    else
+        note_gaps(&context->drained, &status);
+    if (result < 0 || has_something(&context->drained) || is_over(&status))
         return result;
 
     offer->retry_ms = status.started ? COUNTING_RETRY_MS : IDLE_RETRY_MS;
@@ -105,10 +142,12 @@ static int fill(struct stream *stream, struct offer *offer)
     int result = 0;
 
     pthread_mutex_lock(&drained->lock);
-    if (drained->unread.left == 0)
+    if (!has_something(drained))
         result = refill(context, offer);
     if (drained->unread.left > 0)
         result = offer_entries(stream, offer, drained);
+    if (result == 0 && drained->unread.left == 0 && drained->gap_follows)
+        offer_gap(stream, offer, drained);
     pthread_mutex_unlock(&drained->lock);
     return result;
 }

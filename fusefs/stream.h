@@ -54,5 +54,5 @@ void stream_release(struct handle *handle);
         .read = stream_read, .is_readable = stream_is_readable, .release = stream_release          \
     }
 
-/* Forgets what `drain` has taken from the buffer but not given out. */
-void drain_discard(struct context *context);
+/* Forgets what `drain` has taken from the buffer but not given out, and the gaps up to `status`. */
+void drain_discard(struct context *context, const struct context_status *status);

@@ -211,6 +211,27 @@ class Sampling(Mounted):
         self.assertEqual(len(times), 20 * 90)
         self.assertEqual((context.fields()["overflows"], context.fields()["lost"]), ("0", "0"))
 
+    def test_one_poller_drains_64_running_processes(self):
+        targets = [self.subject() for _ in range(64)]
+        poller = select.poll()
+        texts = {}
+        for target in targets:
+            context = self.make("event 0 page-faults", "period 0 7", name=str(target.pid))
+            context.ctl("buffer 64k", f"load {target.pid}", "start")
+            texts[self.open(context / "drain", os.O_RDONLY | os.O_NONBLOCK)] = b""
+        for number, (target, fd) in enumerate(zip(targets, texts)):
+            poller.register(fd, select.POLLIN)
+            target.tell("faults", 1000 + number)
+        expected = [(1000 + number) // 7 for number in range(64)]
+        while sum(text.count(b"\n") for text in texts.values()) < sum(expected) + 64:
+            for fd, _ in poller.poll():
+                texts[fd] += os.read(fd, 65536)
+        for target, fd in zip(targets, texts):
+            target.answer()
+            target.kill()
+            self.assertEqual(os.read(fd, 65536), b"")
+        self.assertEqual([len(table(text.decode())) for text in texts.values()], expected)
+
     def test_two_readers_of_drain_share_the_samples(self):
         target, context = self.sampled(3, "1M", "page-faults")
         readers = [self.blocked_reader(context / "drain") for _ in range(2)]
@@ -241,6 +262,19 @@ class Sampling(Mounted):
             target.ask("a", 10 * count)
             self.assertEqual(poller.poll(PATIENCE), [(drain, select.EPOLLIN)])
             self.assertEqual(len(table(os.read(drain, 65536).decode())), count)
+
+    def test_drain_marks_where_a_full_buffer_interrupted_it(self):
+        target, context = self.sampled(size=1024)
+        capacity = self.capacity(context)
+        target.ask("a", 10 * capacity + 50)
+        context.ctl("restart")
+        target.ask("a", 10 * capacity + 50)
+        drain = self.open(context / "drain")
+        lines = os.read(drain, 65536).decode().splitlines()
+        self.assertEqual((len(lines), lines[-1]), (capacity + 2, "# gap: overflows 2 lost 0"))
+        target.ask("a", 30)
+        lines = os.read(drain, 65536).decode().splitlines()
+        self.assertEqual([line.split()[0] for line in lines], [str(target.pid)] * 3)
 
     def test_drain_needs_a_buffer(self):
         context = self.make()
