@@ -15,6 +15,11 @@ if not is_disabler(pfmreport)
   bench_args += '-DPFMREPORT_PATH="@0@"'.format(pfmreport.full_path())
   bench_args += '-DMONITOR_PATH="@0@"'.format(examples['monitor'].full_path())
 endif
+if fuse_dep.found()
+  bench_rows += files('rows_pfmfs.c')
+  bench_args += '-DPFMFS_PATH="@0@"'.format(pfmfs.full_path())
+  bench_deps += fuse_dep.as_system()
+endif
 
 pfmbench = executable(
   'pfmbench',

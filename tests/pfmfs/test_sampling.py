@@ -9,6 +9,7 @@ import signal
 import struct
 import subprocess
 from errno import EAGAIN, EINVAL, ENODEV
+from pathlib import Path
 
 import tap
 from harness import (
@@ -26,17 +27,15 @@ from harness import (
     wait_until,
 )
 
-# The manual's example, with the target's work done between its lines.
-EXAMPLE = """
-pid=$1
-work() { echo "work $1"; read -r done; }
-mkdir ctx/demo; cd ctx/demo
-printf '%s\\n' 'event 0 page-faults' 'period 0 100' 'buffer 65536' "load $pid" start > ctl
-work 1050
-echo stop > ctl; cat samples; printf 'restart\\nstart\\n' > ctl
-work 2050
-cat drain
-"""
+MANUAL = Path(__file__).parents[2] / "docs/pfmfs.md"
+
+
+def manuals_example():
+    """With the target's work done between its lines."""
+    block = MANUAL.read_text().split("```sh\n")[1].split("```")[0]
+    make, begin, show, stream = block.replace("/pfm/", "").splitlines()
+    prelude = 'pid=$1; work() { echo "work $1"; read -r done; }'
+    return "\n".join([prelude, make, begin, "work 1050", show, "work 2050", stream])
 
 
 class Sampling(Mounted):
@@ -59,7 +58,7 @@ class Sampling(Mounted):
     def test_the_example_from_dash(self):
         target = self.subject()
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-        shell = self.spawn("dash", "-ec", EXAMPLE, "-", target.pid, cwd=self.mount, **pipes)
+        shell = self.spawn("dash", "-ec", manuals_example(), "-", target.pid, cwd=self.mount, **pipes)
 
         def lines_before_work():
             lines = []
