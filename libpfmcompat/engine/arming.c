@@ -217,7 +217,12 @@ static int arm_counter(const struct context *context, struct set *set, unsigned 
             period = divisor;
     }
 
-    const int result = group_set_period(group, place_of(group, pmd), period);
+    int result = group_set_period(group, place_of(group, pmd), period);
+    /* The last few events of a longer period: the overflow comes late, as if by skid. */
+    if (result == -EINVAL && period < HARDWARE_RETRY && following >= HARDWARE_RETRY) {
+        period = HARDWARE_RETRY;
+        result = group_set_period(group, place_of(group, pmd), period);
+    }
     if (result < 0)
         return refuse(-result,
                       "the kernel refused a period of %lu events for PMD %u with %s: this CPU "

@@ -122,8 +122,12 @@ void counting_take_samples(struct context *context)
     }
     if (ring->overran && context->running != NULL) {
         context->may_have_lost = true;
-        if (context->running->group->shape.gate)
-            note_gate(context, context->running->group); /* its sample may be among the dropped */
+        /*
+         * The gate's sample may be among the dropped. Arming it again costs a running target
+         * events, so the tick takes its place unless it has to hold the target.
+         */
+        if (context->running->group->shape.gate && has_flag(context, PFM_FL_NOTIFY_BLOCK))
+            note_gate(context, context->running->group);
     }
 }
 

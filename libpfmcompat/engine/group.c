@@ -23,6 +23,7 @@ struct roster {
     struct host_event events[RING_MAX_MEMBERS];
     uint32_t sampled; /* by place */
     unsigned count;
+    unsigned first_core_type; /* of lane 0 */
 };
 
 static bool same_occurrences(const struct host_event *a, const struct host_event *b)
@@ -103,7 +104,8 @@ static struct perf_event_attr attr_of(const struct group *group, const struct ro
 {
     const struct host_event *event = &roster->events[place];
     const struct group_shape *shape = &group->shape;
-    struct perf_event_attr attr = kernel_attr(&event->on[event->core_types > 1 ? lane : 0]);
+    struct perf_event_attr attr =
+        kernel_attr(&event->on[event->core_types > 1 ? roster->first_core_type + lane : 0]);
 
     attr.read_format = RING_READ_FORMAT;
     attr.disabled = place == 0;
@@ -172,6 +174,27 @@ static int open_members(struct group *group, const struct roster *roster,
     return 0;
 }
 
+/* A CPU is of one core type, and the kernel refuses the events of the others there. */
+static void choose_core_type(struct group *group, struct roster *roster, int cpu)
+{
+    const unsigned last = group->lane_count - 1;
+    unsigned place = 0;
+
+    while (roster->events[place].core_types == 1)
+        place++;
+    for (; roster->first_core_type < last; roster->first_core_type++) {
+        struct perf_event_attr attr = attr_of(group, roster, 0, place);
+        attr.disabled = 1;
+
+        const int fd = kernel->open(&attr, -1, cpu, -1);
+        if (fd >= 0)
+            kernel->close(fd);
+        if (fd != -ENOENT)
+            break;
+    }
+    group->lane_count = 1;
+}
+
 static void close_idle_groups(struct context *context)
 {
     for (size_t i = 0; i < context->set_count && context->open_groups > 0; i++) {
@@ -204,6 +227,8 @@ int group_open(struct context *context, struct set *set, const struct group_shap
     group->shape = *shape;
     group->is_settled = true;
     enrol(&roster, group, set);
+    if (target->cpu >= 0 && group->lane_count > 1)
+        choose_core_type(group, &roster, target->cpu);
 
     int result = open_members(group, &roster, target, &culprit);
     if (result == -ENOSPC || result == -EMFILE || result == -ENFILE) {

@@ -7,6 +7,7 @@
 #include "engine/identity.h"
 #include "engine/lifetime.h"
 #include "engine/messages.h"
+#include "engine/reading.h"
 #include "engine/sets.h"
 #include "engine/table.h"
 #include "engine/target.h"
@@ -126,6 +127,7 @@ static void unload(struct context *context)
     hold_end(context);
     for (size_t i = 0; i < context->set_count; i++) {
         struct set *set = context->sets[i];
+        reading_warn_of_missed_samples(set);
         set->rearm |= set->overdue;
         set->overdue = 0;
         set->unannounced = 0;

@@ -1,6 +1,7 @@
 #include "engine/reading.h"
 
 #include "engine/counting.h"
+#include "engine/group.h"
 #include "engine/sets.h"
 #include "support/log.h"
 
@@ -64,6 +65,19 @@ static int judge(struct set *set, unsigned pmd)
         set->told_partial |= BIT(pmd);
     }
     return 0;
+}
+
+void reading_warn_of_missed_samples(struct set *set)
+{
+    FOR_EACH_BIT (pmd, set->group != NULL ? set->group->shape.sampled & ~set->told_partial : 0) {
+        unsigned percent = 0;
+        if (coverage_of(set, pmd, &percent) == COVERAGE_WHOLE)
+            continue;
+        notice("PMD %u of set %u was on a counter for only %u percent of the time, so samples are "
+               "missing: end the other tools that count, or count fewer events at once",
+               pmd, set->id, percent);
+        set->told_partial |= BIT(pmd);
+    }
 }
 
 static int read_pmd(const struct context *context, pfarg_pmd_t *pmd)

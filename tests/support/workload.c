@@ -2,6 +2,7 @@
 
 #include "waiting.h"
 
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -24,11 +25,44 @@ extern const char __start_workload[], __stop_workload[];
 static volatile char *watched;
 static size_t page_size;
 
+#ifdef __aarch64__
+
+/* Inline, so that a signal that it lets in interrupts the workload. */
+static inline __attribute__((always_inline)) void swap_signal_mask(uint64_t *mask)
+{
+    register long number __asm__("x8") = SYS_rt_sigprocmask;
+    register long how __asm__("x0") = SIG_SETMASK;
+    register uint64_t *wanted __asm__("x1") = mask;
+    register uint64_t *former __asm__("x2") = mask;
+    register long size __asm__("x3") = sizeof(*mask);
+
+    __asm__ volatile("svc 0"
+                     : "+r"(how)
+                     : "r"(number), "r"(wanted), "r"(former), "r"(size)
+                     : "memory");
+}
+
+/* Arm traps before the write, so a handler that ran in between would have it counted twice. */
+static WORKLOAD void write_word(volatile char *word, uint64_t count)
+{
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t mask = UINT64_MAX;
+
+        swap_signal_mask(&mask);
+        *word = 1;
+        swap_signal_mask(&mask);
+    }
+}
+
+#else
+
 static WORKLOAD void write_word(volatile char *word, uint64_t count)
 {
     for (uint64_t i = 0; i < count; i++)
         *word = 1;
 }
+
+#endif
 
 static WORKLOAD void touch_fresh_pages(size_t count)
 {
