@@ -2,6 +2,7 @@
 
 #include "engine/buffer.h"
 #include "engine/counting.h"
+#include "engine/group.h"
 #include "engine/loading.h"
 #include "engine/overflow.h"
 #include "engine/resets.h"
@@ -102,7 +103,8 @@ int64_t restart_set_buffer(struct context *context, const struct caller *caller,
     const struct buffer_request *old = &context->buffer.request;
 
     /* A change of size alone leaves the perf events running, so that no event is lost. */
-    if (request->format != old->format || request->size < old->size ||
+    const bool has_gate = context->enabled != NULL && context->enabled->group->shape.gate;
+    if (request->format != old->format || (has_gate && request->size < old->size) ||
         target_ring_size(request) > context->target.ring.size * 4 + 1)
         counting_turn_off(context);
 

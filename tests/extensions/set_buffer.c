@@ -176,3 +176,8 @@ CASE(growing_under_a_running_target_misses_no_event)
 {
     assert_resizing_misses_nothing(1);
 }
+
+CASE(shrinking_under_a_running_target_misses_no_event)
+{
+    assert_resizing_misses_nothing(-1);
+}
