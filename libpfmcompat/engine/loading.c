@@ -76,8 +76,12 @@ static int open_sets(struct context *context, struct set *first)
 
 static int attach(struct context *context, const struct target *target, struct set *first)
 {
+    struct target before = NO_TARGET;
     int result = 0;
 
+    before.tid = context->target.tid;
+    before.cpu = context->target.cpu;
+    before.ended = context->target.ended;
     if (context->target.anchor < 0 || !same_target(&context->target, target)) {
         target_release(context);
         context->target = *target;
@@ -87,8 +91,10 @@ static int attach(struct context *context, const struct target *target, struct s
     if (result == 0 && (result = open_sets(context, first)) == 0 &&
         (result = target_watch(context)) == 0)
         result = hold_prepare(context);
-    if (result < 0)
+    if (result < 0) {
         target_release(context);
+        context->target = before;
+    }
     return result;
 }
 

@@ -9,6 +9,22 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
+/* A reader may wait for nothing else, so the end message goes in even when the queue is full. */
+static long send_past_limit(int socket, const void *message, size_t size)
+{
+    int limit = 0;
+    socklen_t limit_size = sizeof(limit);
+
+    /* The kernel doubles what it is given. */
+    SYS(getsockopt, socket, SOL_SOCKET, SO_SNDBUF, &limit, &limit_size);
+    SYS(setsockopt, socket, SOL_SOCKET, SO_SNDBUF, &limit, limit_size);
+
+    const long sent = SYS(sendto, socket, message, size, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0L);
+    limit /= 2;
+    SYS(setsockopt, socket, SOL_SOCKET, SO_SNDBUF, &limit, limit_size);
+    return sent;
+}
+
 static bool send_message(struct context *context, const pfarg_ovfl_msg_t *content)
 {
     pfmc_msg_t message = {.msg.pfm_ovfl_msg = *content};
@@ -18,9 +34,10 @@ static bool send_message(struct context *context, const pfarg_ovfl_msg_t *conten
         buffer_locate(&context->buffer, &message.buffer);
     context->has_messages = true;
 
-    const long sent =
-        SYS(sendto, context->socket, &message, is_long ? sizeof(message) : sizeof(message.msg),
-            MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0L);
+    const size_t size = is_long ? sizeof(message) : sizeof(message.msg);
+    long sent = SYS(sendto, context->socket, &message, size, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0L);
+    if (sent == -EAGAIN && content->msg_type == PFM_MSG_END)
+        sent = send_past_limit(context->socket, &message, size);
     if (sent == -EAGAIN)
         notice("a context's queue is full, so its notifications are lost and it stays masked: read "
                "the messages, or create it with PFM_FL_OVFL_NO_MSG");

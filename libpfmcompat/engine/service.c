@@ -186,8 +186,10 @@ static bool serve_event(const struct epoll_event *event)
 
     if (has_request) {
         const int checked = remote_unpack(&request);
+        log_decline_all(source == SOURCE_WATCHER);
         remote_answer(&request,
                       checked < 0 ? checked : engine_call(id, &request.caller, &request.call));
+        log_decline_all(false);
     }
     return goes_on;
 }

@@ -17,6 +17,7 @@
 #define STALLED_READER_MS 200
 
 static THREAD_LOCAL char last_error[EXPLANATION_SIZE];
+static THREAD_LOCAL bool declines_all;
 static _Atomic uint64_t causes[REMEMBERED_CAUSES];
 
 static uint64_t cause_of(const char *message)
@@ -122,7 +123,8 @@ int refuse(int error, const char *format, ...)
     va_start(arguments, format);
     explain(format, arguments);
     va_end(arguments);
-    warn_once(last_error);
+    if (!declines_all)
+        warn_once(last_error);
     return -error;
 }
 
@@ -134,6 +136,11 @@ int decline(int error, const char *format, ...)
     explain(format, arguments);
     va_end(arguments);
     return -error;
+}
+
+void log_decline_all(bool on)
+{
+    declines_all = on;
 }
 
 void notice(const char *format, ...)

@@ -17,6 +17,9 @@ int refuse(int error, const char *format, ...) PRINTF_LIKE(2);
 /* The same with no line, for failures that correct programs meet in their normal course. */
 int decline(int error, const char *format, ...) PRINTF_LIKE(2);
 
+/* While on, this thread's refusals print no line: it serves somebody who is told another way. */
+void log_decline_all(bool on);
+
 /* Something that a user must know to trust the numbers. */
 void notice(const char *format, ...) PRINTF_LIKE(1);
 
