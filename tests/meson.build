@@ -1,5 +1,7 @@
 subdir('support')
 subdir('scripted')
+subdir('hardware')
+subdir('scripted/cases')
 subdir('unit')
 subdir('conformance')
 subdir('legacy')

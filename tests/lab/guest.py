@@ -22,6 +22,9 @@ QEMU = """qemu-system-aarch64 -M virt,dtb-randomness=off -rtc base=2020-01-01,cl
     -cpu cortex-a57,pmu=on -smp 1 -m 1024 -icount shift=0,sleep=off
     -nodefaults -nic none -display none -serial stdio -no-reboot""".split()
 
+# The guest has no random seed, so a random stack offset would cost each system call a ChaCha block.
+KERNEL_OPTIONS = "console=ttyAMA0 quiet loglevel=1 panic=-1 randomize_kstack_offset=off"
+
 TAP_CASE = re.compile(r"(ok|not ok)\b *\d* *-? *(.*)")
 TAP_PLAN = re.compile(r"1\.\.(\d+)")
 
@@ -115,7 +118,7 @@ def boot(toolchain: Path, build_dir: Path, programs: list[Program]) -> str:
         cpio = ["cpio", "--quiet", "--null", "-o", "-H", "newc", "-R", "0:0", "-O", str(image)]
         subprocess.run(cpio, cwd=root, input=names.encode(), check=True)
         guest = ["-kernel", str(toolchain / "vmlinuz"), "-initrd", str(image)]
-        guest += ["-append", "console=ttyAMA0 quiet loglevel=1 panic=-1"]
+        guest += ["-append", KERNEL_OPTIONS]
         log = build_dir / "console.log"
         with log.open("wb") as console:
             limit = ["timeout", "--foreground", str(HOST_TIMEOUT_S)]

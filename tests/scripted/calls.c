@@ -142,7 +142,7 @@ static int set_output(struct event *event, struct event *output)
 static int set_enabled(struct event *target, bool enabled, bool whole_group)
 {
     if (!enabled)
-        run_until_call(target);
+        run_until_call(target, true);
     FOR_EACH_EVENT (event)
         if (event == target || (whole_group && event->leader == target->leader))
             event->enabled = enabled;
@@ -210,7 +210,7 @@ static int copy_values(const struct event *event, void *out, size_t room)
         return -EBADF;
     if (is_pinned_without_counters(event))
         return 0;
-    run_until_call(event);
+    run_until_call(event, false);
 
     const size_t size = event_values(event, values) * sizeof(uint64_t);
     if (size > room)

@@ -15,5 +15,3 @@ scripted_dep = declare_dependency(
   include_directories: '.',
   dependencies: [support_dep, inner_library_dep],
 )
-
-subdir('cases')

@@ -41,14 +41,18 @@ struct scripted_machine {
     unsigned max_precise_ip;
 
     int paranoid;
-    bool capable;            /* the process has CAP_PERFMON */
-    bool watchdog;           /* it holds the fixed cycle counter, or else a general one */
-    unsigned taken;          /* general counters that another tool holds; may change at any time */
-    bool dead;               /* hardware events open and run, but count nothing */
-    bool cannot_sample;      /* there is no overflow interrupt */
-    uint64_t least_period;   /* a shorter one gives EINVAL */
-    size_t lockable_pages;   /* mapping more gives EPERM; 0 for no limit */
-    uint64_t steps_per_read; /* work that a thread does unprompted, before each read or disable */
+    bool capable;          /* the process has CAP_PERFMON */
+    bool watchdog;         /* it holds the fixed cycle counter, or else a general one */
+    unsigned taken;        /* general counters that another tool holds; may change at any time */
+    bool dead;             /* hardware events open and run, but count nothing */
+    bool cannot_sample;    /* the kernel knows that there is no overflow interrupt */
+    bool never_interrupts; /* it does not know */
+    uint64_t least_period; /* a shorter one gives EINVAL */
+    size_t lockable_pages; /* mapping more gives EPERM; 0 for no limit */
+
+    /* Work that a thread does unprompted, before each disable. */
+    uint64_t steps_per_disable;
+    uint64_t software_events_per_disable;
 };
 
 extern const struct scripted_machine SCRIPTED_NO_PMU;

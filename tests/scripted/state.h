@@ -70,7 +70,7 @@ bool group_could_fit(const struct event *leader);
 void reschedule(void);
 
 /* The time, and any unprompted work, that passes while a running thread makes a call. */
-void run_until_call(const struct event *event);
+void run_until_call(const struct event *event, bool disables);
 
 /* Fills `values` as read() does and gives their number. */
 size_t event_values(const struct event *event, uint64_t *values);

@@ -207,6 +207,8 @@ static siginfo_t advance(struct scripted_work *work)
             continue;
         }
         event->until_overflow = period - (counted - event->until_overflow) % period;
+        if (script.machine.never_interrupts && event->core != NO_CORE)
+            continue;
         ring_add_sample(event, work);
         if (event->signal != 0) {
             assert(event->signal_tid == gettid() && "only a thread itself can forge POLL_IN");
@@ -219,14 +221,17 @@ static siginfo_t advance(struct scripted_work *work)
     return due;
 }
 
-void run_until_call(const struct event *event)
+void run_until_call(const struct event *event, bool disables)
 {
-    struct scripted_work work = {
-        .steps = script.machine.steps_per_read, .tid = gettid(), .cpu = event->last_cpu};
+    struct scripted_work work = {.tid = gettid(), .cpu = event->last_cpu};
 
     reschedule();
     pass_time(&work, 1);
-    while (work.steps > 0)
+    if (disables) {
+        work.steps = script.machine.steps_per_disable;
+        work.software_events = script.machine.software_events_per_disable;
+    }
+    while (work.steps > 0 || work.software_events > 0)
         advance(&work);
     reschedule();
 }

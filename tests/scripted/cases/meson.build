@@ -1,6 +1,19 @@
 test(
   'scripted',
-  executable('test-scripted', ['user_read.c'], dependencies: scripted_dep),
+  executable(
+    'test-scripted',
+    [
+      'hosts.c',
+      'permissions.c',
+      'precise.c',
+      'ring.c',
+      'sampling.c',
+      'scheduling.c',
+      'self_read.c',
+      'user_read.c',
+    ],
+    dependencies: [old_events_dep, scripted_dep],
+  ),
   protocol: 'tap',
   suite: 'scripted',
   timeout: 120,

@@ -1,0 +1,105 @@
+#include "real_pmu.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#define LAB_TICK_NS 20000
+
+bool in_lab(void)
+{
+    return getenv("PFMCOMPAT_LAB") != NULL;
+}
+
+void need_lab(void)
+{
+    if (!in_lab())
+        skip_because("it needs the lab's PMU");
+}
+
+int open_raw(struct perf_event_attr attr, int leader)
+{
+    attr.size = sizeof(attr);
+    attr.type = PERF_TYPE_HARDWARE;
+    attr.exclude_kernel = 1;
+    attr.exclude_hv = 1;
+    return (int)syscall(SYS_perf_event_open, &attr, 0L, -1L, (long)leader, 0L);
+}
+
+static void need(bool present, const char *reason)
+{
+    if (in_lab())
+        assert_true(present);
+    if (!present)
+        skip_because(reason);
+}
+
+void need_working_pmu(void)
+{
+    uint64_t count = 0;
+
+    pin_to_cpu(0);
+
+    const int fd = open_raw((struct perf_event_attr){.config = PERF_COUNT_HW_INSTRUCTIONS}, -1);
+    need(fd >= 0, "this machine has no hardware PMU that this user may use");
+    known_work(10 * MILLION);
+    assert_ok(read(fd, &count, sizeof(count)));
+    close(fd);
+    need(count >= 10 * MILLION && count < 11 * MILLION, "this machine's PMU miscounts known work");
+}
+
+/*
+ * QEMU notices the overflow of a general counter only at the next entry to the kernel. A timer
+ * makes one every 20,000 instructions. The process that holds it ends with the case.
+ */
+static void hasten_overflows(void)
+{
+    struct perf_event_attr tick = {
+        .size = sizeof(tick),
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_CPU_CLOCK,
+        .sample_period = LAB_TICK_NS,
+    };
+    const int fd = (int)assert_ok(syscall(SYS_perf_event_open, &tick, -1L, 0L, -1L, 0L));
+
+    if (assert_ok(fork()) == 0) {
+        prctl(PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L);
+        pause();
+        _exit(0);
+    }
+    close(fd);
+}
+
+void need_overflows(void)
+{
+    const size_t size = 2 * (size_t)getpagesize();
+    const int fd = open_raw(
+        (struct perf_event_attr){.config = PERF_COUNT_HW_INSTRUCTIONS, .sample_period = MILLION},
+        -1);
+
+    need(fd >= 0, "this machine's PMU cannot sample");
+    struct perf_event_mmap_page *ring = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    assert_ok(ring);
+    if (in_lab())
+        hasten_overflows();
+    known_work(100 * MILLION + MILLION / 2);
+
+    /* A sample with no fields is a bare header. */
+    const uint64_t samples = ring->data_head / sizeof(struct perf_event_header);
+    munmap(ring, size);
+    close(fd);
+    need(samples == 100, "this machine's PMU does not interrupt once per period");
+}
+
+void check_about(uint64_t value, uint64_t expected, const char *what, const char *file, int line)
+{
+    const uint64_t margin = expected / (in_lab() ? 10000 : 100);
+
+    printf("%s: %" PRIu64 " for %" PRIu64 "\n", what, value, expected);
+    if (value < expected - margin || value > expected + margin)
+        fail_at(file, line, "%s is not within %" PRIu64, what, margin);
+}

@@ -1,0 +1,265 @@
+/* A thread reads its own counters from the perf page, on a real PMU driver. */
+#include "real_pmu.h"
+
+#include "kernel/kernel.h"
+#include "kernel/user_read.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#define READS  100000
+#define RIVALS 20
+
+struct reading {
+    uint64_t members, enabled, running, count;
+};
+
+static unsigned kernel_reads;
+static int library_leader = -1;
+
+static ssize_t watch_read(int fd, void *values, size_t size)
+{
+    kernel_reads++;
+    return linux_kernel.read(fd, values, size);
+}
+
+static int watch_open(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader)
+{
+    const int fd = linux_kernel.open(attr, tid, cpu, leader);
+
+    if (attr->type != PERF_TYPE_SOFTWARE && leader == -1)
+        library_leader = fd;
+    return fd;
+}
+
+/* The real kernel still serves the library. */
+static void watch_the_library(void)
+{
+    static struct kernel_ops watched;
+
+    watched = linux_kernel;
+    watched.read = watch_read;
+    watched.open = watch_open;
+    kernel = &watched;
+}
+
+static void need_user_reads(void)
+{
+    if (in_lab())
+        assert_true(user_read_is_allowed());
+    if (!user_read_is_allowed())
+        skip_because("this machine's PMU is closed to user space");
+    if (access("/sys/bus/event_source/devices/cpu_atom", F_OK) == 0)
+        skip_because("a hybrid PMU is read through the kernel");
+}
+
+static struct reading kernel_reading(int leader)
+{
+    struct reading reading;
+
+    assert_int_equal(read(leader, &reading, sizeof(reading)), sizeof(reading));
+    return reading;
+}
+
+static void forbid_all_but_exit(void)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+    };
+    const struct sock_fprog filter = {.len = COUNT_OF(rules), .filter = rules};
+
+    assert_ok(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L));
+    assert_ok(prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER, &filter, 0L, 0L));
+}
+
+static void read_without_the_kernel(void *unused)
+{
+    pfarg_pmd_t pmds[] = {{.reg_num = 0}, {.reg_num = 1}};
+    const int fd = new_context(0);
+    bool right = true;
+
+    (void)unused;
+    count_on(fd, 0, INSTRUCTIONS);
+    count_on(fd, 1, CYCLES);
+    load_and_start(fd, gettid());
+    assert_ok(pfm_read_pmds(fd, pmds, 2));
+    forbid_all_but_exit();
+    for (int i = 0; i < 1000; i++) {
+        const uint64_t instructions = pmds[0].reg_value, cycles = pmds[1].reg_value;
+
+        known_work(10000);
+        right = right && pfm_read_pmds(fd, pmds, 2) == 0 &&
+                pmds[0].reg_value - instructions - 10000 < 10000 && pmds[1].reg_value > cycles;
+    }
+    syscall(SYS_exit_group, right ? 0L : 1L);
+}
+
+HARDWARE_CASE(a_self_read_makes_no_system_call)
+{
+    need_user_reads();
+    assert_child_succeeds(child_start(read_without_the_kernel, NULL));
+}
+
+static void open_rivals(int *fds)
+{
+    for (int i = 0; i < RIVALS; i++)
+        fds[i] = (int)assert_ok(
+            open_raw((struct perf_event_attr){.config = PERF_COUNT_HW_INSTRUCTIONS}, -1));
+}
+
+static void close_rivals(const int *fds)
+{
+    for (int i = 0; i < RIVALS; i++)
+        close(fds[i]);
+}
+
+HARDWARE_CASE(self_reads_agree_with_the_kernel_under_multiplexing)
+{
+    int rivals[RIVALS];
+
+    need_user_reads();
+    watch_the_library();
+
+    const int fd = count_myself(INSTRUCTIONS);
+    assert_ok(pfm_stop(fd));
+    write_pmd(fd, (pfarg_pmd_t){.reg_num = 0});
+    assert_ok(pfm_start(fd, NULL));
+    known_work(MILLION);
+    open_rivals(rivals);
+
+    /* While the event is off the hardware, both reads see the same count. */
+    struct reading before, after;
+    uint64_t offset;
+    do {
+        before = kernel_reading(library_leader);
+        offset = before.count - pmd_value(fd, 0);
+        after = kernel_reading(library_leader);
+    } while (after.count != before.count);
+
+    unsigned waiting = 0;
+    kernel_reads = 0;
+    for (int i = 0; i < READS; i++) {
+        const uint64_t count = pmd_value(fd, 0) + offset;
+
+        before = after;
+        after = kernel_reading(library_leader);
+        assert_in_range(count, before.count, after.count);
+        waiting += before.count == after.count;
+    }
+    printf("%u of %d reads off the hardware, %u by the kernel\n", waiting, READS, kernel_reads);
+    assert_in_range(waiting, 1, READS - 1);
+    if (in_lab()) /* some machines' pages have no clock */
+        assert_int_equal(kernel_reads, 0);
+    assert_logged("of the time");
+    close_rivals(rivals);
+    close(fd);
+}
+
+HARDWARE_CASE(the_pages_times_agree_with_the_kernel_under_multiplexing)
+{
+    struct perf_event_attr attr = {
+        .config = PERF_COUNT_HW_INSTRUCTIONS,
+        .read_format =
+            PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+    };
+    const uint64_t rounding = 100; /* ns; the guest's clock ticks every 16 */
+    int rivals[RIVALS];
+
+    need_lab();
+    user_read_request(&attr);
+
+    const int fd = (int)assert_ok(open_raw(attr, -1));
+    struct perf_event_mmap_page *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
+    assert_ok(page);
+    open_rivals(rivals);
+
+    struct reading after = kernel_reading(fd);
+    unsigned late = 0;
+    for (int i = 0; i < READS / 5; i++) {
+        const struct reading before = after;
+        struct user_times times;
+        uint64_t count;
+
+        assert_true(user_read_timed(page, &count, &times));
+        after = kernel_reading(fd);
+        assert_in_range(count, before.count, after.count);
+        late +=
+            times.enabled + rounding < before.enabled || times.enabled > after.enabled + rounding ||
+            times.running + rounding < before.running || times.running > after.running + rounding;
+    }
+    printf("ran %" PRIu64 " of %" PRIu64 " ns\n", after.running, after.enabled);
+    assert_in_range(after.running, after.enabled / 10, after.enabled / 2);
+    assert_int_equal(late, 0);
+    munmap(page, getpagesize());
+    close_rivals(rivals);
+    close(fd);
+}
+
+static void assert_sees_the_work(void *fd)
+{
+    known_work(10 * MILLION);
+    assert_in_range(pmd_value(*(int *)fd, 0), 100 * MILLION, 102 * MILLION);
+}
+
+/* The reader counts something else meanwhile, so its own registers hold a plausible number. */
+static void count_and_read_another(void *fd)
+{
+    const int own = count_myself(INSTRUCTIONS);
+
+    assert_sees_the_work(fd);
+    close(own);
+}
+
+HARDWARE_CASE(another_thread_and_a_child_get_the_owners_count)
+{
+    struct worker thread = worker_thread();
+    int fd = count_myself(INSTRUCTIONS);
+
+    known_work(100 * MILLION);
+    worker_call(&thread, count_and_read_another, &fd);
+    assert_child_succeeds(child_start(count_and_read_another, &fd));
+    worker_end(&thread);
+    close(fd);
+}
+
+static void set_user_access(const char *digit)
+{
+    const int fd = (int)assert_ok(open("/proc/sys/kernel/perf_user_access", O_WRONLY));
+
+    assert_ok(write(fd, digit, 1));
+    close(fd);
+}
+
+HARDWARE_CASE(reads_stay_true_when_user_access_is_turned_off)
+{
+    uint64_t values[3];
+
+    need_lab();
+
+    int fd = count_myself(INSTRUCTIONS);
+    set_user_access("0");
+    known_work(100 * MILLION);
+    values[0] = pmd_value(fd, 0); /* the page still names a counter */
+    sleep_ms(1);
+    known_work(100 * MILLION);
+    values[1] = pmd_value(fd, 0); /* now it names none, as for a waiting event */
+    close(fd);
+    fd = count_myself(INSTRUCTIONS);
+    known_work(100 * MILLION);
+    values[2] = pmd_value(fd, 0);
+    close(fd);
+    set_user_access("1");
+    assert_about(values[0], 100 * MILLION);
+    assert_about(values[1], 200 * MILLION);
+    assert_about(values[2], 100 * MILLION);
+    assert_int_equal(logged_lines(""), 0);
+}

@@ -1,0 +1,155 @@
+/* Samples that the kernel throttles, drops or refuses to take. */
+#include "old_events.h"
+#include "scripted.h"
+
+#define EVERY 1000
+#define IP    0x401000
+
+static struct sampler start_sampler(unsigned entries)
+{
+    const struct sampler sampler = new_sampler(0, entries, 0);
+
+    sample_on(sampler.fd, 0, INSTRUCTIONS, EVERY);
+    load_and_start(sampler.fd, gettid());
+    return sampler;
+}
+
+UNMAPPED_CASE(throttling_is_reported)
+{
+    scripted_use(&SCRIPTED_SKYLAKE);
+
+    const struct sampler sampler = start_sampler(100);
+    SCRIPTED_RUN(.steps = 5 * EVERY);
+    assert_int_equal(samples_in(&sampler), 5);
+    assert_int_equal(logged_lines(""), 0);
+    SCRIPTED_RUN(.steps = 20 * EVERY, .throttled = true);
+    SCRIPTED_RUN(.steps = 3 * EVERY);
+    assert_int_equal(samples_in(&sampler), 8);
+    assert_int_equal(logged_lines("perf_event_max_sample_rate"), 1);
+    close_sampler(&sampler);
+}
+
+UNMAPPED_CASE(dropped_samples_are_counted_as_lost)
+{
+    scripted_use(&SCRIPTED_SKYLAKE);
+
+    const struct sampler sampler = start_sampler(100);
+    SCRIPTED_RUN(.steps = 5 * EVERY);
+    SCRIPTED_RUN(.steps = 7 * EVERY, .dropped = true);
+    SCRIPTED_RUN(.steps = 3 * EVERY + 1);
+    assert_int_equal(samples_in(&sampler), 8);
+    assert_int_equal(sampler.header->hdr_lost, 7);
+    assert_int_equal(pmd_value(sampler.fd, 0), PERIOD(EVERY) + 1);
+    close_sampler(&sampler);
+}
+
+UNMAPPED_CASE(a_loss_that_no_record_follows_is_counted_at_the_stop)
+{
+    scripted_use(&SCRIPTED_SKYLAKE);
+
+    const struct sampler sampler = start_sampler(100);
+    SCRIPTED_RUN(.steps = 5 * EVERY);
+    SCRIPTED_RUN(.steps = 7 * EVERY, .dropped = true);
+    assert_ok(pfm_stop(sampler.fd));
+    assert_int_equal(sampler.header->hdr_count, 5);
+    assert_int_equal(sampler.header->hdr_lost, 7);
+
+    assert_ok(pfm_start(sampler.fd, NULL));
+    SCRIPTED_RUN(.steps = 2 * EVERY);
+    assert_ok(pfm_stop(sampler.fd));
+    assert_int_equal(sampler.header->hdr_count, 7);
+    assert_int_equal(sampler.header->hdr_lost, 7);
+    close_sampler(&sampler);
+}
+
+UNMAPPED_CASE(every_overflow_is_accounted_for_when_a_small_ring_overruns)
+{
+    scripted_use(&SCRIPTED_SKYLAKE)->lockable_pages = 2;
+
+    const struct sampler sampler = start_sampler(30000);
+    SCRIPTED_RUN(.steps = 20000 * EVERY);
+    assert_ok(pfm_stop(sampler.fd));
+    assert_true(sampler.header->hdr_count > 0);
+    assert_int_equal(sampler.header->hdr_count + sampler.header->hdr_lost, 20000);
+    close_sampler(&sampler);
+}
+
+UNMAPPED_CASE(samples_arrive_in_order_through_a_ring_that_wraps)
+{
+    scripted_use(&SCRIPTED_SKYLAKE)->lockable_pages = 2;
+
+    const struct sampler sampler = start_sampler(1000);
+    for (unsigned i = 0; i < 500; i++) {
+        scripted_write_record(PERF_RECORD_MAX + 1, (size_t)(i % 7) * sizeof(uint64_t));
+        SCRIPTED_RUN(.steps = EVERY, .ip = IP + i);
+        assert_int_equal(samples_in(&sampler), i + 1);
+        assert_int_equal(entry_at(sampler.header, i, 0)->ip, IP + i);
+    }
+    assert_true(scripted_wrapped_records() > 0);
+    assert_int_equal(sampler.header->hdr_lost, 0);
+    close_sampler(&sampler);
+}
+
+UNMAPPED_CASE(a_refused_period_is_an_error_and_a_longer_one_works)
+{
+    scripted_use(&SCRIPTED_SKYLAKE)->least_period = 128;
+
+    const struct sampler sampler = new_sampler(0, 100, 0);
+    sample_on(sampler.fd, 0, INSTRUCTIONS, 100);
+    assert_int_equal(error_of_load_and_start(sampler.fd, gettid()), EINVAL);
+    assert_last_error_has("period of 100");
+
+    write_pmd(sampler.fd, sampling_pmd(0, 128));
+    assert_ok(pfm_start(sampler.fd, NULL));
+    SCRIPTED_RUN(.steps = 1280);
+    assert_int_equal(samples_in(&sampler), 10);
+    close_sampler(&sampler);
+}
+
+/* The program asked for a period that the CPU takes, and is not to blame for where it stopped. */
+UNMAPPED_CASE(a_stop_just_before_an_overflow_is_not_a_refused_period)
+{
+    scripted_use(&SCRIPTED_SKYLAKE)->least_period = 128;
+
+    const struct sampler sampler = start_sampler(100);
+    SCRIPTED_RUN(.steps = EVERY - 5);
+    assert_ok(pfm_unload_context(sampler.fd));
+    write_pmd(sampler.fd, (pfarg_pmd_t){.reg_value = pmd_value(sampler.fd, 0),
+                                        .reg_long_reset = PERIOD(EVERY),
+                                        .reg_short_reset = PERIOD(EVERY)});
+    load_and_start(sampler.fd, gettid());
+    SCRIPTED_RUN(.steps = 10 * EVERY + EVERY / 2);
+    assert_int_equal(samples_in(&sampler), 11);
+    close_sampler(&sampler);
+}
+
+UNMAPPED_CASE(a_pmu_with_no_interrupt_refuses_sampling_and_still_counts)
+{
+    scripted_use(&SCRIPTED_ZEN)->cannot_sample = true;
+
+    const int fd = new_context(0);
+    sample_on(fd, 0, INSTRUCTIONS, EVERY);
+    assert_errno(try_load(fd, gettid()), EINVAL);
+    assert_last_error_has("cannot sample");
+    count_on(fd, 0, INSTRUCTIONS);
+    load_and_start(fd, gettid());
+    SCRIPTED_RUN(.steps = 1000);
+    assert_int_equal(pmd_value(fd, 0), 1000);
+    close(fd);
+}
+
+UNMAPPED_CASE(a_full_buffer_masks_with_every_counter_in_use)
+{
+    scripted_use(&SCRIPTED_OPTERON)->watchdog = true;
+
+    const struct sampler sampler = new_sampler(0, 4, 0);
+    sample_on(sampler.fd, 0, INSTRUCTIONS, EVERY);
+    count_on(sampler.fd, 1, BRANCHES);
+    count_on(sampler.fd, 2, BRANCH_MISSES);
+    load_and_start(sampler.fd, gettid());
+    SCRIPTED_RUN(.steps = 10 * EVERY);
+    next_message(sampler.fd, PFM_MSG_OVFL);
+    assert_int_equal(samples_in(&sampler), 4);
+    assert_int_equal(pmd_value(sampler.fd, 2), 4 * EVERY);
+    close_sampler(&sampler);
+}

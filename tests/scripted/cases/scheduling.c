@@ -1,0 +1,134 @@
+/* Groups that other tools keep off the counters, wholly or for a time. */
+#include "old_events.h"
+#include "scripted.h"
+
+#define ALL_COUNTERS 8
+
+UNMAPPED_CASE(a_group_that_never_runs_is_an_error)
+{
+    struct scripted_machine *machine = scripted_use(&SCRIPTED_ZEN);
+    const int fd = new_context(0);
+
+    count_on(fd, 0, BRANCHES);
+    count_on(fd, 1, BRANCH_MISSES);
+    machine->taken = 5; /* one is free, and a group runs whole or not at all */
+    load_and_start(fd, gettid());
+    SCRIPTED_RUN(.steps = 1000000);
+    assert_errno(try_read_pmd(fd, 0), EBUSY);
+    assert_last_error_has("never ran");
+    assert_ok(pfm_stop(fd));
+    assert_errno(try_read_pmd(fd, 1), EBUSY);
+    assert_ok(pfm_unload_context(fd));
+    assert_errno(try_read_pmd(fd, 0), EBUSY);
+
+    machine->taken = 0;
+    count_on(fd, 0, BRANCHES);
+    load_and_start(fd, gettid());
+    SCRIPTED_RUN(.steps = 1000);
+    assert_int_equal(pmd_value(fd, 0), 1000);
+    close(fd);
+}
+
+UNMAPPED_CASE(a_group_that_runs_part_of_the_time_is_reported_once)
+{
+    struct scripted_machine *machine = scripted_use(&SCRIPTED_ZEN);
+    const int fd = count_myself(BRANCHES);
+
+    SCRIPTED_RUN(.steps = 255000);
+    assert_int_equal(pmd_value(fd, 0), 255000);
+    assert_int_equal(logged_lines(""), 0);
+    machine->taken = ALL_COUNTERS;
+    SCRIPTED_RUN(.steps = 745000);
+    assert_int_equal(pmd_value(fd, 0), 255000);
+    assert_logged("25 percent of the time");
+    machine->taken = 0;
+    SCRIPTED_RUN(.steps = 1000);
+    assert_int_equal(pmd_value(fd, 0), 256000);
+    assert_int_equal(logged_lines(""), 1);
+    close(fd);
+}
+
+UNMAPPED_CASE(time_off_the_counters_while_stopped_is_no_loss)
+{
+    struct scripted_machine *machine = scripted_use(&SCRIPTED_ZEN);
+    const int fd = count_myself(BRANCHES);
+
+    SCRIPTED_RUN(.steps = 1000);
+    assert_ok(pfm_stop(fd));
+    machine->taken = ALL_COUNTERS;
+    SCRIPTED_RUN(.steps = 1000000);
+    machine->taken = 0;
+    assert_ok(pfm_start(fd, NULL));
+    SCRIPTED_RUN(.steps = 1000);
+    assert_int_equal(pmd_value(fd, 0), 2000);
+    assert_int_equal(logged_lines(""), 0);
+    close(fd);
+}
+
+UNMAPPED_CASE(a_rewritten_counter_is_judged_afresh)
+{
+    struct scripted_machine *machine = scripted_use(&SCRIPTED_ZEN);
+    const int fd = count_myself(BRANCHES);
+
+    SCRIPTED_RUN(.steps = 1000000);
+    machine->taken = ALL_COUNTERS;
+    SCRIPTED_RUN(.steps = 1000000);
+    assert_int_equal(pmd_value(fd, 0), 1000000);
+    write_pmd(fd, (pfarg_pmd_t){.reg_num = 0});
+    SCRIPTED_RUN(.steps = 1000000);
+    assert_errno(try_read_pmd(fd, 0), EBUSY);
+    close(fd);
+}
+
+UNMAPPED_CASE(one_core_type_without_counters_is_reported)
+{
+    struct scripted_machine *machine = scripted_use(&SCRIPTED_ALDER_LAKE);
+    const int fd = count_myself(BRANCHES);
+
+    machine->taken = 6; /* all of an efficiency core's */
+    SCRIPTED_RUN(.steps = 505000, .cpu = 0);
+    SCRIPTED_RUN(.steps = 495000, .cpu = 1);
+    assert_int_equal(pmd_value(fd, 0), 505000);
+    assert_logged("50 percent of the time");
+    close(fd);
+}
+
+/* A profiler never reads a PMD, and would take the empty buffer for an idle program. */
+UNMAPPED_CASE(a_sampler_that_never_runs_is_reported)
+{
+    struct scripted_machine *machine = scripted_use(&SCRIPTED_ZEN);
+    const struct sampler sampler = new_sampler(0, 100, 0);
+
+    sample_on(sampler.fd, 0, BRANCHES, 100000);
+    machine->taken = ALL_COUNTERS;
+    load_and_start(sampler.fd, gettid());
+    SCRIPTED_RUN(.steps = 1000000);
+    assert_ok(pfm_stop(sampler.fd));
+    assert_int_equal(sampler.header->hdr_count, 0);
+    assert_ok(pfm_unload_context(sampler.fd));
+    assert_logged("other tools");
+    close_sampler(&sampler);
+}
+
+UNMAPPED_CASE(a_stopped_context_leaves_its_counters_to_another)
+{
+    int fds[2];
+
+    scripted_use(&SCRIPTED_OPTERON);
+    for (int i = 0; i < 2; i++) {
+        fds[i] = new_context(PFMC_FL_RELAXED);
+        for (unsigned pmd = 0; pmd < 3; pmd++)
+            count_on(fds[i], pmd, BRANCHES);
+        assert_ok(try_load(fds[i], gettid()));
+    }
+    for (int round = 0; round < 4; round++) {
+        assert_ok(pfm_start(fds[round % 2], NULL));
+        SCRIPTED_RUN(.steps = 1000);
+        assert_ok(pfm_stop(fds[round % 2]));
+    }
+    for (int i = 0; i < 2; i++) {
+        assert_int_equal(pmd_value(fds[i], 2), 2000);
+        close(fds[i]);
+    }
+    assert_int_equal(logged_lines(""), 0);
+}

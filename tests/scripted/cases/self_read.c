@@ -1,0 +1,257 @@
+/* pfm_read_pmds by rdpmc, which is trapped, and each case in which it must ask the kernel. */
+#include "old_events.h"
+#include "scripted.h"
+
+static struct scripted_machine *machine;
+
+static void use_rdpmc_on(const struct scripted_machine *preset, void (*during)(void))
+{
+    machine = scripted_use(preset);
+    scripted_serve_rdpmc(during);
+}
+
+static void check_read(int fd, uint64_t value, unsigned rdpmcs, unsigned kernel_reads)
+{
+    const unsigned rdpmcs_before = scripted_rdpmc_count();
+    const unsigned reads_before = scripted_calls(SCRIPTED_READ);
+
+    assert_int_equal(pmd_value(fd, 0), value);
+    assert_int_equal(scripted_rdpmc_count() - rdpmcs_before, rdpmcs);
+    assert_int_equal(scripted_calls(SCRIPTED_READ) - reads_before, kernel_reads);
+}
+
+#define assert_read_by_rdpmc(fd, value)  check_read(fd, value, 1, 0)
+#define assert_read_by_kernel(fd, value) check_read(fd, value, 0, 1)
+
+UNMAPPED_CASE(a_self_read_takes_one_rdpmc_for_each_counter)
+{
+    pfarg_pmd_t pmds[] = {{.reg_num = 2}, {.reg_num = 0}, {.reg_num = 1}};
+
+    use_rdpmc_on(&SCRIPTED_SKYLAKE, NULL);
+
+    const int fd = new_context(0);
+    count_on(fd, 0, INSTRUCTIONS);
+    count_on(fd, 1, CYCLES);
+    write_pmc(fd, 0, 2, BRANCHES);
+    write_pmd(fd, (pfarg_pmd_t){.reg_num = 2, .reg_value = BIT(50)});
+    load_and_start(fd, gettid());
+    SCRIPTED_RUN(.steps = 1000);
+
+    const unsigned kernel_reads = scripted_calls(SCRIPTED_READ);
+    assert_ok(pfm_read_pmds(fd, pmds, 3));
+    assert_int_equal(pmds[0].reg_value, BIT(50) + 1000);
+    assert_int_equal(pmds[0].reg_last_reset_val, BIT(50));
+    assert_int_equal(pmds[1].reg_value, 1000);
+    assert_int_equal(pmds[2].reg_value, 1000 * SCRIPTED_CYCLES_PER_STEP);
+    assert_int_equal(scripted_rdpmc_count(), 3);
+    assert_int_equal(scripted_calls(SCRIPTED_READ), kernel_reads);
+    close(fd);
+}
+
+UNMAPPED_CASE(self_reads_follow_stops_and_writes)
+{
+    use_rdpmc_on(&SCRIPTED_ZEN, NULL);
+
+    const int fd = count_myself(INSTRUCTIONS);
+    SCRIPTED_RUN(.steps = 1000);
+    assert_read_by_rdpmc(fd, 1000);
+    assert_ok(pfm_stop(fd));
+    SCRIPTED_RUN(.steps = 77);
+    check_read(fd, 1000, 0, 0);
+    assert_ok(pfm_start(fd, NULL));
+    SCRIPTED_RUN(.steps = 500);
+    assert_read_by_rdpmc(fd, 1500);
+    write_pmd(fd, (pfarg_pmd_t){.reg_value = 7});
+    SCRIPTED_RUN(.steps = 100);
+    assert_read_by_rdpmc(fd, 107);
+    assert_ok(pfm_unload_context(fd));
+    SCRIPTED_RUN(.steps = 77);
+    check_read(fd, 107, 0, 0);
+    close(fd);
+}
+
+static void move_to_another_counter(void)
+{
+    if (machine->taken == 0) {
+        machine->taken = 2;
+        SCRIPTED_RUN(.steps = 500);
+    }
+}
+
+UNMAPPED_CASE(a_self_read_starts_again_when_its_event_moves)
+{
+    use_rdpmc_on(&SCRIPTED_ZEN, move_to_another_counter);
+
+    const int fd = count_myself(INSTRUCTIONS);
+    SCRIPTED_RUN(.steps = 1000);
+    check_read(fd, 1500, 2, 0);
+    close(fd);
+}
+
+static int interrupted_context = -1;
+
+static void change_the_event(void)
+{
+    const int fd = interrupted_context;
+
+    interrupted_context = -1;
+    if (fd >= 0) {
+        count_on(fd, 0, CYCLES);
+        SCRIPTED_RUN(.steps = 10);
+    }
+}
+
+UNMAPPED_CASE(a_handler_may_change_the_event_in_mid_read)
+{
+    use_rdpmc_on(&SCRIPTED_ZEN, change_the_event);
+
+    const int fd = count_myself(INSTRUCTIONS);
+    SCRIPTED_RUN(.steps = 1000);
+    interrupted_context = fd;
+    assert_int_equal(pmd_value(fd, 0), 10 * SCRIPTED_CYCLES_PER_STEP);
+    assert_read_by_rdpmc(fd, 10 * SCRIPTED_CYCLES_PER_STEP);
+    close(fd);
+}
+
+UNMAPPED_CASE(a_self_read_notices_time_off_the_counters)
+{
+    use_rdpmc_on(&SCRIPTED_ZEN, NULL);
+
+    const int fd = count_myself(INSTRUCTIONS);
+    SCRIPTED_RUN(.steps = 1000000);
+    machine->taken = 6;
+    SCRIPTED_RUN(.steps = 1000000);
+    machine->taken = 0;
+    SCRIPTED_RUN(.steps = 1000000);
+    assert_int_equal(pmd_value(fd, 0), 2000000);
+    assert_logged("of the time");
+
+    /* Once the user has been told, the page serves again, also while the event waits. */
+    assert_read_by_rdpmc(fd, 2000000);
+    machine->taken = 6;
+    SCRIPTED_RUN(.steps = 1000000);
+    check_read(fd, 2000000, 0, 0);
+    close(fd);
+}
+
+UNMAPPED_CASE(a_self_read_of_an_event_that_never_ran_is_an_error)
+{
+    use_rdpmc_on(&SCRIPTED_ZEN, NULL);
+
+    const int fd = new_context(0);
+    count_on(fd, 0, INSTRUCTIONS);
+    machine->taken = 6;
+    load_and_start(fd, gettid());
+    SCRIPTED_RUN(.steps = 1000000);
+    assert_errno(try_read_pmd(fd, 0), EBUSY);
+    assert_ok(pfm_stop(fd));
+    assert_errno(try_read_pmd(fd, 0), EBUSY);
+    close(fd);
+}
+
+UNMAPPED_CASE(a_bad_self_read_fails_as_any_other)
+{
+    use_rdpmc_on(&SCRIPTED_ZEN, NULL);
+
+    const int fd = count_myself(INSTRUCTIONS);
+    assert_errno(try_read_pmd(fd, 1), EINVAL);
+    assert_errno(try_read_pmd(fd, 32), EINVAL);
+    assert_errno(try_read_pmd(fd, 64), EINVAL);
+    assert_errno(pfm_read_pmds(fd, &(pfarg_pmd_t){.reg_set = 1}, 1), EINVAL);
+    assert_errno(pfm_read_pmds(fd, &(pfarg_pmd_t){0}, -1), EINVAL);
+    assert_errno(pfm_read_pmds(fd, NULL, 1), EFAULT);
+    assert_errno(pfm_read_pmds(fd, memory_ending_after(sizeof(pfarg_pmd_t)), 2), EFAULT);
+    close(fd);
+    assert_errno(try_read_pmd(fd, 0), EBADF);
+}
+
+static void read_1000_by_kernel(void *fd)
+{
+    assert_read_by_kernel(*(int *)fd, 1000);
+}
+
+/* A child's copy of the script does not see the parent's engine at work. */
+static void read_1000_remotely(void *fd)
+{
+    check_read(*(int *)fd, 1000, 0, 0);
+}
+
+UNMAPPED_CASE(another_thread_and_a_child_execute_no_rdpmc)
+{
+    use_rdpmc_on(&SCRIPTED_ZEN, NULL);
+
+    struct worker thread = worker_thread();
+    int fd = count_myself(INSTRUCTIONS);
+    SCRIPTED_RUN(.steps = 1000);
+    assert_read_by_rdpmc(fd, 1000);
+    worker_call(&thread, read_1000_by_kernel, &fd);
+    assert_child_succeeds(child_start(read_1000_remotely, &fd));
+    assert_read_by_rdpmc(fd, 1000);
+    worker_end(&thread);
+    close(fd);
+}
+
+UNMAPPED_CASE(a_whole_cpu_is_read_by_the_kernel)
+{
+    use_rdpmc_on(&SCRIPTED_ZEN, NULL);
+    machine->capable = true;
+
+    const int fd = new_context(PFM_FL_SYSTEM_WIDE);
+    count_on(fd, 0, INSTRUCTIONS);
+    load_and_start(fd, 0);
+    SCRIPTED_RUN(.steps = 1000);
+    assert_read_by_kernel(fd, 1000);
+    close(fd);
+}
+
+UNMAPPED_CASE(with_rdpmc_turned_off_the_kernel_reads)
+{
+    scripted_use(&SCRIPTED_ZEN);
+
+    const int fd = count_myself(INSTRUCTIONS);
+
+    SCRIPTED_RUN(.steps = 1000);
+    assert_read_by_kernel(fd, 1000);
+    assert_int_equal(logged_lines(""), 0);
+    close(fd);
+}
+
+UNMAPPED_CASE(without_memory_for_the_page_the_kernel_reads)
+{
+    use_rdpmc_on(&SCRIPTED_ZEN, NULL);
+    machine->lockable_pages = 1;
+
+    const int fd = new_context(0);
+    count_on(fd, 0, INSTRUCTIONS);
+    count_on(fd, 1, CYCLES);
+    load_and_start(fd, gettid());
+    SCRIPTED_RUN(.steps = 1000);
+    assert_read_by_kernel(fd, 1000);
+    close(fd);
+}
+
+CASE_WITH(a_set_with_a_software_event_is_read_by_the_kernel,
+          .env = "PFMCOMPAT_MAP=RETIRED_BRANCH_INSTRUCTIONS=page-faults")
+{
+    use_rdpmc_on(&SCRIPTED_ZEN, NULL);
+
+    const int fd = new_context(0);
+    count_on(fd, 0, INSTRUCTIONS);
+    count_on(fd, 1, BRANCHES);
+    load_and_start(fd, gettid());
+    SCRIPTED_RUN(.steps = 1000, .software_events = 3);
+    assert_read_by_kernel(fd, 1000);
+    assert_int_equal(pmd_value(fd, 1), 3);
+    close(fd);
+}
+
+UNMAPPED_CASE(a_hybrid_cpu_is_read_by_the_kernel_once_for_each_core_type)
+{
+    use_rdpmc_on(&SCRIPTED_ALDER_LAKE, NULL);
+
+    const int fd = count_myself(INSTRUCTIONS);
+    SCRIPTED_RUN(.steps = 1000, .cpu = 1);
+    SCRIPTED_RUN(.steps = 500, .cpu = 0);
+    check_read(fd, 1500, 0, 2);
+    close(fd);
+}
