@@ -1,6 +1,7 @@
 # Page NAME.SECTION comes from NAME.SECTION.scd.
 man_pages = [
   'pfmfs.1',
+  'pfminfo.1',
   'pfmreport.1',
   'pfmc_last_error.3pfmcompat',
 ]

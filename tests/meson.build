@@ -8,6 +8,7 @@ subdir('legacy')
 subdir('extensions')
 subdir('examples')
 subdir('linking')
+subdir('pfminfo')
 subdir('pfmreport')
 subdir('pfmfs')
 

@@ -1,4 +1,5 @@
 subdir('common')
+subdir('pfminfo')
 subdir('pfmreport')
 subdir('pfmrun')
 subdir('pfmsuite')
