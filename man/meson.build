@@ -1,5 +1,23 @@
 # Page NAME.SECTION comes from NAME.SECTION.scd.
 man_pages = [
+  'pfmcompat.3pfmcompat',
+  'pfm_create.3pfmcompat',
+  'pfm_create_context.3pfmcompat',
+  'pfm_create_evtsets.3pfmcompat',
+  'pfm_dfl_smpl_hdr_t.3pfmcompat',
+  'pfm_getinfo_evtsets.3pfmcompat',
+  'pfm_load_context.3pfmcompat',
+  'pfm_read_pmds.3pfmcompat',
+  'pfm_restart.3pfmcompat',
+  'pfm_start.3pfmcompat',
+  'pfm_write_pmcs.3pfmcompat',
+  'pfm_write_pmds.3pfmcompat',
+  'pfmc_buffer.3pfmcompat',
+  'pfmc_drain.3pfmcompat',
+  'pfmc_iter_next.3pfmcompat',
+  'pfmc_mem_entry_t.3pfmcompat',
+  'pfmc_reset.3pfmcompat',
+  'pfmc_set_buffer.3pfmcompat',
   'pfmfs.1',
   'pfminfo.1',
   'pfmreport.1',
@@ -9,6 +27,8 @@ man_pages = [
 scdoc = find_program('scdoc', required: get_option('man'), native: true)
 if scdoc.found()
   foreach page : man_pages
+    section = page.split('.')[1]
+    directory = get_option('mandir') / 'man' + section.substring(0, 1)
     custom_target(
       page,
       input: page + '.scd',
@@ -17,7 +37,16 @@ if scdoc.found()
       feed: true,
       capture: true,
       install: true,
-      install_dir: get_option('mandir') / 'man' + page.split('.')[1].substring(0, 1),
+      install_dir: directory,
     )
+
+    # Each further name under NAME leads to the page too.
+    names = import('fs').read(page + '.scd').split('# NAME')[1].split(' - ')[0]
+    foreach name : names.split(',')
+      alias = name.strip() + '.' + section
+      if alias != page
+        install_symlink(alias, pointing_to: page, install_dir: directory)
+      endif
+    endforeach
   endforeach
 endif

@@ -1,0 +1,73 @@
+pfm_load_context(3pfmcompat)
+
+# NAME
+
+pfm_load_context, pfm_unload_context - attach a context to a thread or CPU, and detach it
+
+# SYNOPSIS
+
+```
+#include <perfmon/perfmon.h>
+
+int pfm_load_context(int fd, pfarg_load_t *load);
+int pfm_unload_context(int fd);
+```
+
+Compile and link with *pkg-config --cflags --libs pfmcompat*.
+
+# DESCRIPTION
+
+*pfm_load_context*() attaches the context to thread _load->load_pid_, or to that
+CPU if it is system-wide. A thread names itself by *gettid*(2); 0 does not mean
+self. Set _load->load_set_ becomes active, and the message queue is emptied.
+Nothing counts until *pfm_start*(3pfmcompat). The events of every set are tried
+here, so that none is refused in mid-run.
+
+*pfm_unload_context*() stops and detaches it, and succeeds if it is not loaded.
+Counts, messages and the buffer stay, and the context can be loaded again on any
+thread. A target's exit unloads it too.
+
+# RETURN VALUE
+
+0, or -1 with errno set.
+
+# ERRORS
+
+Besides those in *pfmcompat*(3pfmcompat), *pfm_load_context*() gives:
+
+*EBUSY*
+	The context is loaded already; the thread is a zombie; the CPU has a context;
+	or no counter or breakpoint is free.
+
+*EEXIST*
+	The thread has a context. Relaxed mode allows several.
+
+*EINVAL*
+	There is no such set or CPU; the kernel refuses an event; or a thread loads a
+	context with *PFM_FL_NOTIFY_BLOCK* on itself.
+
+*EMFILE*, *ENOMEM*
+	Descriptors or locked memory have run out.
+
+*ENOSYS*
+	The kernel has no perf_event.
+
+*EPERM*
+	*kernel.perf_event_paranoid* or a container's filter forbids it, or the thread
+	is another user's or the kernel's.
+
+*ESRCH*
+	There is no such thread.
+
+# DIFFERENCES FROM PERFMON2
+
+The target need not be stopped under *ptrace*(2), for this call or any other. A
+system-wide call may come from any CPU, and a _load_pid_ that is the caller's pid
+and no CPU means the caller's CPU. One context to a thread or CPU holds within a
+process, not across the machine. An unprivileged user needs
+*kernel.perf_event_paranoid* at 2 or less for user mode, 1 for kernel mode, and 0
+for a whole CPU.
+
+# SEE ALSO
+
+*pfm_create_context*(3pfmcompat), *pfm_start*(3pfmcompat)
