@@ -6,5 +6,5 @@ library_sources += files(
   'pointers.c',
   'presented.c',
   'process.c',
-  'quick_read.c',
+  'quick.c',
 )

@@ -1,6 +1,6 @@
 /* The functions of perfmon.h, and the same calls for the preloaded stub. */
 #include "calls/library.h"
-#include "calls/quick_read.h"
+#include "calls/quick.h"
 #include "support/sys.h"
 
 #include <stdarg.h>
@@ -30,13 +30,18 @@ static int v3(enum v3_call number, const uint64_t args[DOOR_ARGUMENTS])
     return make(3, number, args, false);
 }
 
+static bool is_made_quickly(unsigned number, const uint64_t args[DOOR_ARGUMENTS])
+{
+    if (number == V2_READ_PMDS)
+        return quick_read((int)args[0], (pfarg_pmd_t *)args[1], (int)args[2]);
+    return (number == V2_STOP || (number == V2_START && args[1] == 0)) &&
+           quick_set_started((int)args[0], number == V2_START);
+}
+
 EXPORTED long pfmc_private_syscall(int version, unsigned number,
                                    const uint64_t args[DOOR_ARGUMENTS])
 {
-    if (version == 2 && number == V2_READ_PMDS &&
-        quick_read((int)args[0], (pfarg_pmd_t *)args[1], (int)args[2]))
-        return 0;
-    return make(version, number, args, true);
+    return version == 2 && is_made_quickly(number, args) ? 0 : make(version, number, args, true);
 }
 
 EXPORTED int pfm_create_context(pfarg_ctx_t *ctx, const char *format, void *arg, size_t arg_size)
@@ -66,12 +71,13 @@ EXPORTED int pfm_load_context(int fd, pfarg_load_t *load)
 
 EXPORTED int pfm_start(int fd, pfarg_start_t *start)
 {
-    return v2(V2_START, ARGS(INT(fd), PTR(start)));
+    return start == NULL && quick_set_started(fd, true) ? 0
+                                                        : v2(V2_START, ARGS(INT(fd), PTR(start)));
 }
 
 EXPORTED int pfm_stop(int fd)
 {
-    return v2(V2_STOP, ARGS(INT(fd)));
+    return quick_set_started(fd, false) ? 0 : v2(V2_STOP, ARGS(INT(fd)));
 }
 
 EXPORTED int pfm_restart(int fd)

@@ -4,7 +4,6 @@
 #include "engine/group.h"
 #include "engine/relay.h"
 #include "engine/target.h"
-#include "kernel/user_read.h"
 #include "support/log.h"
 #include "support/sys.h"
 
@@ -78,8 +77,7 @@ static struct group_shape shape_for(const struct context *context, struct set *s
 
     if (shape.sampled == 0) {
         shape.pages = context->target.in_this_process && is_self_loaded(context) &&
-                      set->counted != 0 && hardware_events(set) == bit_count(set->counted) &&
-                      user_read_is_allowed();
+                      set->counted != 0 && hardware_events(set) == bit_count(set->counted);
         return shape;
     }
     shape.gate = can_have_gate(context, set, shape.sampled);

@@ -169,12 +169,16 @@ void counting_update(struct context *context)
     context->may_have_lost = false;
 }
 
-/* A thread that only counts itself stops and starts by snapshots, which is cheaper. */
+/*
+ * A thread that only counts itself stops and starts by snapshots, which is cheaper. Events that
+ * take no counter and no trap run on even through an unload.
+ */
 static bool may_stay_on(const struct context *context, const struct set *set)
 {
     return set->group->shape.sampled == 0 && set == context->active &&
-           context->state == CONTEXT_LOADED && context->target.in_this_process &&
-           is_self_loaded(context);
+           (context->state == CONTEXT_LOADED ||
+            (context->state == CONTEXT_UNLOADED && !set->group->is_costly)) &&
+           context->target.in_this_process && is_self_loaded(context);
 }
 
 void counting_turn_off(struct context *context)
@@ -208,8 +212,12 @@ static void turn_off_neighbours(const struct context *context)
 {
     FOR_EACH_LINK (link, table_on_target(context->target.tid, context->target.cpu)) {
         struct context *other = OWNER_OF(link, struct context, by_target);
-        if (other != context && other->running == NULL && other->state == CONTEXT_LOADED)
+        if (other == context || other->state != CONTEXT_LOADED)
+            continue;
+        context_enter(other);
+        if (other->running == NULL)
             counting_turn_off(other);
+        view_publish(other);
     }
 }
 
@@ -282,7 +290,18 @@ static bool should_count(const struct context *context)
 
 void context_enter(struct context *context)
 {
-    view_withdraw(context);
+    const struct quick_tally *tally = view_withdraw(context);
+    if (tally == NULL)
+        return;
+
+    struct group_reading tallied = tally->net;
+    reading_add(&tallied, &tally->latest, tally->started);
+    context->running = context->active;
+    absorb(context, context->active, 0, &tallied);
+    context->running = NULL;
+    absorb(context, context->active, 0, &tally->latest);
+    context->started = tally->started;
+    context->running = tally->started ? context->active : NULL;
 }
 
 int context_leave(struct context *context)

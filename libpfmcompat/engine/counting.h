@@ -6,7 +6,7 @@
 
 #include "engine/context.h"
 
-/* Withdraws the quick view. */
+/* Withdraws the quick view, and takes in what the thread has done through it. */
 void context_enter(struct context *context);
 
 /*

@@ -79,6 +79,7 @@ static void enrol(struct roster *roster, struct group *group, struct set *set)
             roster->sampled |= BIT(roster->count);
         group->places[pmd_slots[pmd]] = (uint8_t)roster->count++;
         group->hardware |= event->kind == HOST_EVENT_HARDWARE;
+        group->is_costly |= group->hardware || event->kind == HOST_EVENT_BREAKPOINT;
         if (event->core_types > group->lane_count)
             group->lane_count = event->core_types;
     }
@@ -116,7 +117,7 @@ static struct perf_event_attr attr_of(const struct group *group, const struct ro
     } else {
         attr.precise_ip = 0; /* the kernel refuses it for an event that only counts */
     }
-    if (shape->pages)
+    if (group->has_pages)
         user_read_request(&attr);
     return attr;
 }
@@ -208,7 +209,6 @@ static void close_idle_groups(struct context *context)
 /* Without locked memory for the pages, reads simply go through the kernel. */
 static void map_pages(struct group *group)
 {
-    group->has_pages = group->shape.pages && group->lane_count == 1;
     for (unsigned place = 0; place < group->member_count && group->has_pages; place++) {
         struct member *member = &group->lanes[0].members[place];
         group->has_pages = kernel->map(member->fd, sys_page_size(), &member->page) == 0;
@@ -229,6 +229,8 @@ int group_open(struct context *context, struct set *set, const struct group_shap
     enrol(&roster, group, set);
     if (target->cpu >= 0 && group->lane_count > 1)
         choose_core_type(group, &roster, target->cpu);
+
+    group->has_pages = shape->pages && group->lane_count == 1 && user_read_is_allowed();
 
     int result = open_members(group, &roster, target, &culprit);
     if (result == -ENOSPC || result == -EMFILE || result == -ENFILE) {

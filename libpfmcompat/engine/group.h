@@ -40,6 +40,7 @@ struct lane {
 struct group {
     struct group_shape shape;
     bool hardware;
+    bool is_costly; /* to leave on: it takes counters or traps */
     bool has_pages;
     unsigned lane_count;
     unsigned member_count;

@@ -1,5 +1,6 @@
 #include "engine/identity.h"
 
+#include "engine/service.h"
 #include "engine/target.h"
 #include "support/log.h"
 #include "support/proc.h"
@@ -38,7 +39,7 @@ int identity_of_thread(uint32_t load_pid, const struct caller *caller, struct ta
     target->tid = (pid_t)load_pid;
     target->pid = pid;
     target->loader = caller->tid;
-    target->in_this_process = pid == getpid();
+    target->in_this_process = pid == service_process();
     return 0;
 }
 

@@ -12,6 +12,7 @@
 #include "engine/sets.h"
 #include "engine/table.h"
 #include "engine/target.h"
+#include "engine/view.h"
 #include "remote/server.h"
 #include "support/log.h"
 #include "support/own_fd.h"
@@ -42,7 +43,7 @@ static void after_fork(void)
 
 static void forget(struct context *context)
 {
-    context_enter(context);
+    view_withdraw(context);
     table_give(context);
 }
 

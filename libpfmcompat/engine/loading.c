@@ -129,7 +129,7 @@ int64_t loading_load(struct context *context, const struct caller *caller, struc
 
 static void unload(struct context *context)
 {
-    counting_turn_off(context);
+    counting_pause(context);
     hold_end(context);
     for (size_t i = 0; i < context->set_count; i++) {
         struct set *set = context->sets[i];

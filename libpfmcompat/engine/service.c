@@ -27,6 +27,7 @@
 static int epoll = -1;
 static int timer = -1;
 static atomic_int service_tid;
+static pid_t service_pid;
 static uint64_t timer_due; /* 0 while it is not armed */
 static uint64_t idle_since;
 
@@ -245,6 +246,7 @@ pid_t service_start(void)
         return result;
     }
     pthread_detach(thread);
+    service_pid = getpid();
     while (service_tid == 0)
         futex_wait(&service_tid, 0);
     watch_main_exit();
@@ -256,6 +258,11 @@ pid_t service_start(void)
 bool service_runs(void)
 {
     return service_tid != 0;
+}
+
+pid_t service_process(void)
+{
+    return service_pid;
 }
 
 void service_forget(void)

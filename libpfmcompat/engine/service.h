@@ -19,6 +19,9 @@ pid_t service_start(void);
 
 bool service_runs(void);
 
+/* getpid(), while it runs. */
+pid_t service_process(void);
+
 /* Lets it end unless a context exists, or is created soon. */
 void service_release(void);
 

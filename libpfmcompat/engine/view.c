@@ -4,13 +4,18 @@
 #include "engine/reading.h"
 #include "support/log.h"
 
+#include <string.h>
+
 uint8_t pmd_slots[32];
 
-void view_withdraw(struct context *context)
+const struct quick_tally *view_withdraw(struct context *context)
 {
     /* Sequentially consistent, so that either a reader sees this or group_close sees the reader. */
-    if (context->view.sequence % 2 == 0)
-        context->view.sequence++;
+    const unsigned sequence = atomic_fetch_or(&context->view.sequence, VIEW_WITHDRAWN);
+
+    return (sequence & (VIEW_WITHDRAWN | VIEW_TOGGLED)) == VIEW_TOGGLED
+               ? tally_of(&context->view, sequence)
+               : NULL;
 }
 
 static bool can_be_viewed(const struct context *context)
@@ -26,6 +31,20 @@ static bool can_be_viewed(const struct context *context)
     return group != NULL && group->shape.sampled == 0 && group->lane_count == 1;
 }
 
+static void start_tally(struct quick_tally *tally, const struct group *group, bool started)
+{
+    const struct lane *lane = &group->lanes[0];
+
+    tally->started = started;
+    tally->net = (struct group_reading){.members = group->member_count};
+    if (started)
+        return;
+    tally->net.enabled = lane->enabled;
+    tally->net.running = lane->running;
+    for (unsigned place = 0; place < group->member_count; place++)
+        tally->net.counts[place] = lane->members[place].count;
+}
+
 void view_publish(struct context *context)
 {
     if (!can_be_viewed(context))
@@ -35,17 +54,21 @@ void view_publish(struct context *context)
     struct set *set = context->active;
     const struct group *group = set->group;
     const struct lane *lane = &group->lanes[0];
-    const uint32_t moving = context->running != NULL ? group->shape.counted : 0;
+    const unsigned sequence = (view->sequence & ~(VIEW_WITHDRAWN | VIEW_TOGGLED)) + VIEW_STEP;
+    const uint32_t moving = group->is_on ? group->shape.counted : 0;
 
     view->id = context->id;
     view->tid = context->target.tid;
-    view->leader = moving != 0 ? lane->members[0].fd : -1;
+    view->leader = group->is_on ? lane->members[0].fd : -1;
     view->leader_page = group->has_pages ? lane->members[0].page : NULL;
+    view->may_toggle = group->is_on && (set->flags & PFM_SETFL_TIME_SWITCH) == 0 &&
+                       context->started == (context->running != NULL);
     view->set = set->id;
     view->time_missed = group->hardware && (set->counted & ~set->told_partial) != 0
                             ? lane->enabled - lane->running
                             : UINT64_MAX;
     view->readable = 0;
+    memset(view->counters, 0, sizeof(view->counters));
     FOR_EACH_BIT (pmd, set->used) {
         const struct counter *counter = counter_of(set, pmd);
         const struct member *member = &lane->members[place_of(group, pmd)];
@@ -60,6 +83,7 @@ void view_publish(struct context *context)
         if (reading_needs_no_word(set, pmd))
             view->readable |= BIT(pmd);
     }
+    start_tally(tally_of(view, sequence), group, context->running != NULL);
     context->viewed = group;
-    atomic_store_explicit(&view->sequence, view->sequence + 1, memory_order_release);
+    atomic_store_explicit(&view->sequence, sequence, memory_order_release);
 }

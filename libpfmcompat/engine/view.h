@@ -3,7 +3,8 @@
 
 #include "engine/context.h"
 
-void view_withdraw(struct context *context);
+/* Returns the tally if the thread has stopped or started the context through the view. */
+const struct quick_tally *view_withdraw(struct context *context);
 
 /* Leaves the view withdrawn unless the context's thread counts itself and samples nothing. */
 void view_publish(struct context *context);

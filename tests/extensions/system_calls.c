@@ -114,3 +114,13 @@ CASE(a_sample_at_a_steady_period_costs_its_thread_no_call_and_no_signal)
 {
     assert_kernel_entries((struct path){start_sampling, cause_two_samples}, 0);
 }
+static void stop_and_start(void)
+{
+    assert_ok(pfm_stop(context));
+    assert_ok(pfm_start(context, NULL));
+}
+
+CASE(a_self_stop_and_start_are_one_system_call_each)
+{
+    assert_kernel_entries((struct path){start_counting, stop_and_start}, 2);
+}

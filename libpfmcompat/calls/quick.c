@@ -1,0 +1,172 @@
+#include "calls/quick.h"
+
+#include "calls/pointers.h"
+#include "calls/process.h"
+#include "engine/quick_view.h"
+#include "kernel/ring.h"
+#include "kernel/user_read.h"
+#include "support/bits.h"
+
+static inline bool is_unchanged(const struct quick_view *view, unsigned sequence)
+{
+    atomic_thread_fence(memory_order_acquire);
+    return atomic_load_explicit(&view->sequence, memory_order_relaxed) == sequence;
+}
+
+static inline const struct quick_counter *counter_for(const struct quick_view *view,
+                                                      const pfarg_pmd_t *pmd)
+{
+    return pmd->reg_set == view->set && has_bit(view->readable, pmd->reg_num)
+               ? &view->counters[pmd_slots[pmd->reg_num]]
+               : NULL;
+}
+
+static inline void fill(pfarg_pmd_t *pmd, const struct quick_counter *counter, uint64_t count)
+{
+    pmd->reg_value = counter->offset + count;
+    pmd->reg_last_reset_val = counter->last_reset;
+    pmd->reg_ovfl_switch_cnt = counter->switch_left;
+}
+
+/* An event that waits for a counter can be read only once the user knows that it does. */
+static __attribute__((noinline)) bool read_waiting(const struct quick_view *view,
+                                                   const struct perf_event_mmap_page *page,
+                                                   uint64_t *count)
+{
+    struct user_times times;
+
+    return view->time_missed == UINT64_MAX && user_read_timed(page, count, &times);
+}
+
+static inline bool read_pages(const struct quick_view *view, const struct quick_tally *tally,
+                              pfarg_pmd_t *pmds, int count)
+{
+    for (pfarg_pmd_t *pmd = pmds; pmd < pmds + count; pmd++) {
+        const struct quick_counter *counter = counter_for(view, pmd);
+        if (counter == NULL)
+            return false;
+
+        const struct perf_event_mmap_page *page = counter->page;
+        const int place = counter->place;
+        uint64_t value = 0;
+        if (page != NULL && place >= 0) {
+            if (!user_read_count(page, &value) && !read_waiting(view, page, &value))
+                return false;
+            value += tally->net.counts[place];
+        }
+        fill(pmd, counter, value);
+    }
+    return true;
+}
+
+static bool ask_kernel(const struct quick_view *view, struct group_reading *reading)
+{
+    const int saved_errno = errno;
+    const ssize_t size = kernel->read(view->leader, reading, sizeof(*reading));
+
+    errno = saved_errno;
+    return size > 0 && reading->enabled - reading->running <= view->time_missed;
+}
+
+static __attribute__((noinline)) bool read_group(const struct quick_view *view,
+                                                 const struct quick_tally *tally, pfarg_pmd_t *pmds,
+                                                 int count)
+{
+    struct group_reading reading;
+    const bool started = tally->started;
+
+    if (started && !ask_kernel(view, &reading))
+        return false;
+    for (pfarg_pmd_t *pmd = pmds; pmd < pmds + count; pmd++) {
+        const struct quick_counter *counter = counter_for(view, pmd);
+        if (counter == NULL)
+            return false;
+
+        const int place = counter->place;
+        fill(pmd, counter,
+             place < 0 ? 0 : tally->net.counts[place] + (started ? reading.counts[place] : 0));
+    }
+    return true;
+}
+
+static inline bool is_mine(const struct quick_view *view, context_id id)
+{
+    return view->id == id && view->tid == process_tid;
+}
+
+bool quick_read(int fd, pfarg_pmd_t *pmds, int count)
+{
+    const context_id id = process_cached_context(fd);
+    if (id == 0 || (unsigned)count - 1 >= ARG_MEM_MAX / sizeof(*pmds))
+        return false;
+
+    struct quick_view *view = engine_quick_view(id);
+    if (!is_mine(view, id) || !pointers_allow((uintptr_t)pmds, (size_t)count * sizeof(*pmds), true))
+        return false;
+
+    view->readers++;
+    const unsigned sequence = view->sequence;
+    const struct quick_tally *tally = tally_of(view, sequence);
+    const struct perf_event_mmap_page *leader_page = view->leader_page;
+    bool is_read = false;
+    if ((sequence & VIEW_WITHDRAWN) == 0 && is_mine(view, id)) {
+        is_read = leader_page != NULL && tally->started && read_pages(view, tally, pmds, count)
+                      ? user_read_time_missed(leader_page) <= view->time_missed
+                      : read_group(view, tally, pmds, count);
+        is_read = is_read && is_unchanged(view, sequence);
+    }
+    view->readers--;
+    return is_read;
+}
+
+static bool snapshot_pages(const struct quick_view *view, struct group_reading *reading)
+{
+    const struct perf_event_mmap_page *leader_page = view->leader_page;
+    struct user_times times;
+
+    if (leader_page == NULL || !user_read_timed(leader_page, &reading->counts[0], &times))
+        return false;
+    reading->enabled = times.enabled;
+    reading->running = times.running;
+    for (size_t slot = 0; slot < PMU_MAX_REGISTERS; slot++) {
+        const struct perf_event_mmap_page *page = view->counters[slot].page;
+        const int place = view->counters[slot].place;
+        if (page != NULL && place > 0 && !user_read_count(page, &reading->counts[place]))
+            return false;
+    }
+    return times.enabled - times.running <= view->time_missed;
+}
+
+static bool toggle(struct quick_view *view, unsigned sequence)
+{
+    const struct quick_tally *current = tally_of(view, sequence);
+    const unsigned following = ((sequence ^ VIEW_SECOND_TALLY) | VIEW_TOGGLED) + VIEW_STEP;
+    struct quick_tally *next = tally_of(view, following);
+
+    next->started = !current->started;
+    next->net = current->net;
+    if (!snapshot_pages(view, &next->latest) && !ask_kernel(view, &next->latest))
+        return false;
+    reading_add(&next->net, &next->latest, next->started ? UINT64_MAX : 1);
+    return atomic_compare_exchange_strong(&view->sequence, &sequence, following);
+}
+
+bool quick_set_started(int fd, bool started)
+{
+    const context_id id = process_cached_context(fd);
+    if (id == 0)
+        return false;
+
+    struct quick_view *view = engine_quick_view(id);
+    if (!is_mine(view, id))
+        return false;
+
+    /* A call that this handler has interrupted may be filling the other tally. */
+    const bool is_alone = view->readers++ == 0;
+    const unsigned sequence = view->sequence;
+    const bool is_done = is_alone && (sequence & VIEW_WITHDRAWN) == 0 && is_mine(view, id) &&
+                         view->may_toggle && tally_of(view, sequence)->started != started &&
+                         toggle(view, sequence);
+    view->readers--;
+    return is_done;
+}
