@@ -211,3 +211,14 @@ bool host_event_resolve(const char *name, struct outcome *outcome)
     return resolve_breakpoint(name, outcome) || resolve_raw(name, outcome) ||
            resolve_native(name, outcome);
 }
+
+bool host_equivalent_resolve(const char *name, struct outcome *outcome)
+{
+    if (host_event_resolve(name, outcome))
+        return true;
+    begin(name, HOST_EVENT_HARDWARE, outcome);
+    if (!encode_native(table_of_kindred_cpu(), name, &outcome->event.on[0]))
+        return false;
+    check_hardware(outcome);
+    return true;
+}

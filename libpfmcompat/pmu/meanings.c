@@ -80,7 +80,7 @@ enum {
 
 #define ZEN_L2_REQUEST "REQUESTS_TO_L2_GROUP1:"
 #define ZEN_L2_RESULT  "CORE_TO_L2_CACHEABLE_REQUEST_ACCESS_STATUS:"
-#define ZEN_L2_DATA    "RD_BLK_L+RD_BLK_X+LS_RD_BLK_C_S+CHANGE_TO_X"
+#define ZEN_L2_DATA    "RD_BLK_L+RD_BLK_X+LS_RD_BLK_C_S"
 #define ZEN_FLOPS      "RETIRED_SSE_AVX_FLOPS:"
 #define INTEL_FP       "FP_ARITH_INST_RETIRED:"
 #define PACKED(type)   "128B_PACKED_" type "+256B_PACKED_" type "+512B_PACKED_" type
@@ -203,6 +203,7 @@ const struct meaning MEANINGS[] = {
         EXACT(ON_INTEL_CORE, "L2_RQSTS:CODE_RD_MISS"),
         EXACT(ON_ARM, "l2i_cache_refill")}},
     [L2_DATA_REQUESTS] = {"L2 requests from the L1 data cache", {
+        EXACT(ON_ZEN_1_TO_4, ZEN_L2_REQUEST ZEN_L2_DATA "+CHANGE_TO_X"),
         EXACT(ON_ZEN, ZEN_L2_REQUEST ZEN_L2_DATA),
         NEAR(ON_INTEL_CORE, "L2_RQSTS:ALL_DEMAND_DATA_RD+ALL_RFO", "CPUs differ in whether L1 prefetches count")}},
     [L2_DATA_MISSES] = {"L2 misses from the L1 data cache", {
@@ -216,13 +217,15 @@ const struct meaning MEANINGS[] = {
         EXACT(ON_INTEL_CORE, "L2_RQSTS:DEMAND_DATA_RD_HIT")}},
     [L2_LOAD_MISSES] = {"L2 misses by loads", {EXACT(ON_INTEL_CORE, "L2_RQSTS:DEMAND_DATA_RD_MISS")}},
     [L2_STORES] = {"L2 requests for ownership", {
-        EXACT(ON_ZEN, ZEN_L2_REQUEST "RD_BLK_X+CHANGE_TO_X"),
+        EXACT(ON_ZEN_1_TO_4, ZEN_L2_REQUEST "RD_BLK_X+CHANGE_TO_X"),
+        EXACT(ON_ZEN, ZEN_L2_REQUEST "RD_BLK_X"),
         EXACT(ON_INTEL_CORE, "L2_RQSTS:ALL_RFO")}},
     [L2_STORE_HITS] = {"L2 hits for ownership", {
         EXACT(ON_ZEN, ZEN_L2_RESULT "LS_RD_BLK_X"),
         EXACT(ON_INTEL_CORE, "L2_RQSTS:RFO_HIT")}},
     [L2_STORE_MISSES] = {"L2 misses for ownership", {EXACT(ON_INTEL_CORE, "L2_RQSTS:RFO_MISS")}},
     [L2_DEMAND_REQUESTS] = {"L2 requests from both L1 caches", {
+        EXACT(ON_ZEN_1_TO_4, ZEN_L2_REQUEST ZEN_L2_DATA "+CHANGE_TO_X+CACHEABLE_IC_READ"),
         EXACT(ON_ZEN, ZEN_L2_REQUEST ZEN_L2_DATA "+CACHEABLE_IC_READ"),
         EXACT(ON_INTEL_CORE, "L2_RQSTS:ALL_DEMAND_REFERENCES"),
         NEAR(ON_ARM, "l2d_cache", WRITE_BACKS)}},
@@ -274,9 +277,9 @@ const struct meaning MEANINGS[] = {
     [DIVIDE_FLOPS] = {"Floating-point divisions and square roots", {EXACT(ON_ZEN, ZEN_FLOPS "DIV_FLOPS")}},
     [FP_INSTRUCTIONS] = {"SSE floating-point instructions", {
         NEAR(ON_INTEL_CORE, INTEL_FP "SCALAR_SINGLE+SCALAR_DOUBLE+" PACKED("SINGLE") "+" PACKED("DOUBLE"), FMA_TWICE)}},
-    [FP_SINGLE] = {"The same, in single precision", {
+    [FP_SINGLE] = {"Single-precision instructions", {
         NEAR(ON_INTEL_CORE, INTEL_FP "SCALAR_SINGLE+" PACKED("SINGLE"), FMA_TWICE)}},
-    [FP_DOUBLE] = {"The same, in double precision", {
+    [FP_DOUBLE] = {"Double-precision instructions", {
         NEAR(ON_INTEL_CORE, INTEL_FP "SCALAR_DOUBLE+" PACKED("DOUBLE"), FMA_TWICE)}},
     [FP_SCALAR] = {"Scalar floating-point instructions", {
         NEAR(ON_INTEL_CORE, INTEL_FP "SCALAR_SINGLE+SCALAR_DOUBLE", FMA_TWICE)}},

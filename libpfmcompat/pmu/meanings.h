@@ -12,6 +12,7 @@
 #define ON_INTEL_CORE 0x08 /* the big cores from Haswell on */
 #define ON_ARM        0x10
 #define ON_OTHER      0x20
+#define ON_ZEN_1_TO_4 0x40
 #define ON_X86        (ON_AMD | ON_INTEL)
 #define ON_ALL        (ON_X86 | ON_ARM | ON_OTHER)
 

@@ -12,6 +12,7 @@
 #include <strings.h>
 
 #define INTEL_FAMILY 6
+#define ZEN_5        "amd64_fam1ah_zen5"
 #define ANY_MODEL    0, 0xff
 
 struct known_cpu {
@@ -37,6 +38,7 @@ static const struct known_cpu KNOWN_CPUS[] = {
     AMD(0x19, 0x00, 0x0f, {"amd64_fam19h_zen3"}),
     AMD(0x19, 0x20, 0x5f, {"amd64_fam19h_zen3"}),
     AMD(0x19, ANY_MODEL, {"amd64_fam19h_zen4"}),
+    AMD(0x1a, 0x00, 0x4f, {ZEN_5}), AMD(0x1a, 0x60, 0x7f, {ZEN_5}),
     INTEL(15, "core"), INTEL(22, "core"), INTEL(23, "core"), INTEL(29, "core"),
     INTEL(26, "nhm"), INTEL(30, "nhm"), INTEL(31, "nhm"), INTEL(46, "nhm"),
     INTEL(60, "hsw"), INTEL(69, "hsw"), INTEL(70, "hsw"), INTEL(63, "hsw_ep"),
@@ -59,6 +61,7 @@ static const char *const ARCHITECTURAL_NAMES[] = {
 
 static struct table old_tables[MODEL_COUNT];
 static struct table host_tables[PMU_MAX_CORE_TYPES];
+static struct table kindred_table;
 static struct event architectural_events[COUNT_OF(ARCHITECTURAL_NAMES)];
 
 bool is_named(const char *name, const char *text, size_t length)
@@ -215,8 +218,12 @@ int tables_load(void)
 {
     for (unsigned type = 0; host()->has_pmu && type < host()->core_types; type++) {
         const char *name = host_table_name(type);
+        int result = name != NULL ? libpfm4_read_table(name, &host_tables[type]) : 0;
 
-        if (name != NULL && libpfm4_read_table(name, &host_tables[type]) == -ENOMEM)
+        /* libpfm4 4.13 predates Zen 5, which kept Zen 4's codes for all that meanings.c names. */
+        if (result == -ENOENT && strcmp(name, ZEN_5) == 0)
+            result = libpfm4_read_table("amd64_fam19h_zen4", &kindred_table);
+        if (result == -ENOMEM)
             return decline(ENOMEM, "no memory for the event tables");
     }
     return load_old_tables();
@@ -230,6 +237,11 @@ const struct table *table_of_model(const struct model *model)
 const struct table *table_of_host(unsigned core_type)
 {
     return &host_tables[core_type];
+}
+
+const struct table *table_of_kindred_cpu(void)
+{
+    return &kindred_table;
 }
 
 bool host_is_model(const struct model *model)

@@ -13,7 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FIRST_ZEN_FAMILY     0x17
+#define ZEN_5_FAMILY         0x1a
+#define ZEN_1_FAMILY         0x17
 #define NEHALEM_LOAD_LATENCY 0x100b
 #define CHOOSE_ANOTHER       "; choose another with 'pfminfo events', or name one in PFMCOMPAT_MAP"
 
@@ -38,7 +39,9 @@ static unsigned kinds_of_host(void)
 {
     switch (host()->vendor) {
     case HOST_VENDOR_AMD:
-        return host()->family >= FIRST_ZEN_FAMILY ? ON_AMD | ON_ZEN : ON_AMD;
+        if (host()->family < ZEN_1_FAMILY)
+            return ON_AMD;
+        return ON_AMD | ON_ZEN | (host()->family < ZEN_5_FAMILY ? ON_ZEN_1_TO_4 : 0);
     case HOST_VENDOR_INTEL:
         return is_intel_big_core() ? ON_INTEL | ON_INTEL_CORE : ON_INTEL;
     case HOST_VENDOR_ARM:
@@ -61,7 +64,7 @@ static void resolve_meaning(const struct meaning *meaning, struct outcome *outco
     const unsigned kinds = host()->has_pmu ? kinds_of_host() : 0;
 
     for (const struct equivalent *each = meaning->equivalents; each->event != NULL; each++) {
-        if ((each->hosts & kinds) == 0 || !host_event_resolve(each->event, outcome) ||
+        if ((each->hosts & kinds) == 0 || !host_equivalent_resolve(each->event, outcome) ||
             outcome->verdict == VERDICT_REFUSED)
             continue;
         outcome->verdict = each->note == NULL ? VERDICT_EXACT : VERDICT_APPROXIMATE;
@@ -218,7 +221,7 @@ void translate_selection(const struct selection *selection, const char *name,
 void name_code(const struct model *model, uint64_t value, struct text *text)
 {
     const uint64_t code = code_in(value);
-    const struct old_event *old = old_event_with(model, code & SELECT_CODE);
+    const struct old_event *old = old_event_with(model, code);
     uint64_t rest = code & ~SELECT_CODE;
     struct selection named;
 

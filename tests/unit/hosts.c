@@ -2,12 +2,19 @@
 
 #include "support/log.h"
 
+#include <perfmon/pfmlib.h>
 #include <string.h>
 
 void prepare_on(const struct scripted_machine *machine)
 {
     scripted_use(machine);
     assert_int_equal(pmu_prepare(), 0);
+}
+
+void initialise_on(const struct scripted_machine *machine)
+{
+    scripted_use(machine);
+    assert_int_equal(pfm_initialize(), PFMLIB_SUCCESS);
 }
 
 struct scripted_machine *use_arm(void)
@@ -56,6 +63,13 @@ struct host_event counted_as(const char *name)
 int try_pmc(unsigned pmc, uint64_t value)
 {
     return pmu_accept_pmc(pmc, false, &value);
+}
+
+int try_name(const char *name, unsigned pmd)
+{
+    uint64_t value = 0;
+
+    return pmu_encode_event(name, pmd, &value);
 }
 
 void assert_event(struct kernel_event event, uint32_t type, uint64_t config)

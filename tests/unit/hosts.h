@@ -10,12 +10,16 @@
 #define ON(name, variables) CASE_WITH(name, .env = "PFMCOMPAT_MAP= " variables)
 #define PLAIN(name)         ON(name, "")
 
+/* Variables under which every event dispatches. */
+#define ANYTHING "PFMCOMPAT_MAP=*=page-faults PFMCOMPAT_LOG=quiet "
+
 #define USER   UINT64_C(0x510000)
 #define KERNEL UINT64_C(0x520000)
 #define BOTH   UINT64_C(0x530000)
 
-/* scripted_use, and then pmu_prepare. */
+/* scripted_use, and then pmu_prepare or pfm_initialize. */
 void prepare_on(const struct scripted_machine *machine);
+void initialise_on(const struct scripted_machine *machine);
 
 /* A Neoverse whose sysfs lists a few events. */
 struct scripted_machine *use_arm(void);
@@ -28,6 +32,7 @@ struct host_event counted_by(uint64_t value);
 struct host_event counted_as(const char *name);
 
 int try_pmc(unsigned pmc, uint64_t value);
+int try_name(const char *name, unsigned pmd);
 
 void assert_event(struct kernel_event event, uint32_t type, uint64_t config);
 void assert_last_error(const char *part);

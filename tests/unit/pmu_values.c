@@ -14,13 +14,6 @@ static void assert_described(unsigned pmc, uint64_t value, const char *expected)
     assert_string_equal(storage, expected);
 }
 
-static int try_name(const char *name, unsigned pmd)
-{
-    uint64_t value = 0;
-
-    return pmu_encode_event(name, pmd, &value);
-}
-
 PLAIN(the_four_basic_events_become_the_kernels_generic_ones)
 {
     prepare_on(&SCRIPTED_SKYLAKE);

@@ -20,6 +20,12 @@ extern "C" {
 
 typedef int pfm_err_t;
 
+/* Not uint64_t, since old programs print it with %llx. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wlong-long"
+__extension__ typedef unsigned long long pfmlib_value_t;
+#pragma GCC diagnostic pop
+
 #define PFMLIB_SUCCESS        0
 #define PFMLIB_ERR_NOTSUPP    (-1)
 #define PFMLIB_ERR_INVAL      (-2)
@@ -133,8 +139,8 @@ typedef struct {
 } pfmlib_event_t;
 
 typedef struct {
-    __extension__ unsigned long long reg_value;
-    __extension__ unsigned long long reg_addr; /* the old chip's MSR */
+    pfmlib_value_t reg_value;
+    pfmlib_value_t reg_addr; /* the old chip's MSR */
     unsigned int reg_num;
     unsigned int reg_reserved1;
     unsigned long reg_alt_addr; /* the old chip's rdpmc index, which means nothing on this one */

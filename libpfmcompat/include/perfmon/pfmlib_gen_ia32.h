@@ -8,7 +8,7 @@
 #define PMU_GEN_IA32_COUNTER_WIDTH 32
 
 __extension__ typedef union {
-    unsigned long long val;
+    pfmlib_value_t val;
     struct {
         unsigned long sel_event_select : 8;
         unsigned long sel_unit_mask : 8;

@@ -11,7 +11,7 @@ extern "C" {
 #define PMU_INTEL_ATOM_NUM_COUNTERS 5
 
 __extension__ typedef union {
-    unsigned long long val;
+    pfmlib_value_t val;
     struct {
         unsigned long sel_event_select : 8;
         unsigned long sel_unit_mask : 8;

@@ -11,7 +11,7 @@ extern "C" {
 #define PMU_NHM_NUM_COUNTERS 16
 
 __extension__ typedef union {
-    unsigned long long val;
+    pfmlib_value_t val;
     struct {
         unsigned long sel_event : 8;
         unsigned long sel_umask : 8;
