@@ -11,7 +11,7 @@ example_common = static_library(
   c_args: strict_args,
   dependencies: pfmcompat_dep,
 )
-foreach name : ['drain', 'handler', 'mem', 'self_read', 'set_buffer']
+foreach name : ['drain', 'handler', 'mem', 'multiplex', 'self_read', 'set_buffer']
   examples += {
     name: executable(
       name,

@@ -3,6 +3,7 @@ library_sources += files(
   'extensions.c',
   'library.c',
   'perfmon.c',
+  'plan.c',
   'pointers.c',
   'presented.c',
   'process.c',

@@ -8,5 +8,6 @@ library_sources += files(
   'model_calls.c',
   'model_input.c',
   'models.c',
+  'plan.c',
   'state.c',
 )

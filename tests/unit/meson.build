@@ -1,7 +1,26 @@
 test(
   'events',
-  executable('test-events', ['hosts.c', 'pmu_values.c'], dependencies: scripted_dep),
+  executable(
+    'test-events',
+    ['event_api.c', 'event_plans.c', 'hosts.c', 'pmu_hosts.c', 'pmu_meanings.c', 'pmu_values.c'],
+    dependencies: scripted_dep,
+  ),
   protocol: 'tap',
   suite: 'unit',
   timeout: 120,
+)
+
+test(
+  'translation-page',
+  executable(
+    'test-translation-page',
+    'translation_page.c',
+    c_args: [
+      '-DFRESH_PAGE="@0@"'.format(meson.current_build_dir() / 'translation.md'),
+      '-DPUBLISHED_PAGE="@0@"'.format(meson.project_source_root() / 'docs/translation.md'),
+    ],
+    dependencies: [support_dep, inner_library_dep],
+  ),
+  protocol: 'tap',
+  suite: 'unit',
 )

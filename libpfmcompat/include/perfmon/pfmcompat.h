@@ -7,6 +7,7 @@
 
 #include <perfmon/perfmon.h>
 #include <perfmon/perfmon_dfl_smpl.h>
+#include <perfmon/pfmlib.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -38,6 +39,36 @@ const void *pfmc_buffer(int fd);
 
 /* Why this thread's last failed call failed. */
 const char *pfmc_last_error(void);
+
+/* Event sets and registers for more events than there are counters. */
+typedef struct {
+    unsigned int num_sets;
+    unsigned int num_pmcs;
+    unsigned int num_events;
+    pfarg_setdesc_t *sets; /* numbered from 0 */
+    pfarg_pmc_t *pmcs;
+    pfarg_pmd_t *pmds; /* event i is in set pmds[i].reg_set, on PMD pmds[i].reg_num */
+} pfmc_plan_t;
+
+typedef struct {
+    uint64_t raw;
+    uint64_t estimate;     /* raw * time_enabled / time_running; 0 if it never ran */
+    uint64_t time_enabled; /* nanoseconds in which any set of the plan counted */
+    uint64_t time_running; /* those in which this event's set did */
+    int never_ran;
+} pfmc_count_t;
+
+/*
+ * Splits the events into as few sets as possible, which take turns of `timeout` nanoseconds.
+ * Release the plan with free(). Unlike the other calls, this is not for signal handlers.
+ */
+pfmc_plan_t *pfmc_dispatch(const pfmlib_input_param_t *in, uint64_t timeout);
+
+/* Creates the plan's sets and writes its registers, however many they are. */
+int pfmc_write_plan(int fd, const pfmc_plan_t *plan);
+
+/* Fills one count for each of the plan's events. */
+int pfmc_read_plan(int fd, const pfmc_plan_t *plan, pfmc_count_t *counts);
 
 /* The "mem" format takes the default format's argument and has its header. */
 #define PFMC_MEM_SMPL_NAME "mem"

@@ -1,0 +1,107 @@
+/* Writes and reads a plan of pfmc_dispatch through the old calls, in vectors that they accept. */
+#include "calls/library.h"
+#include "calls/pointers.h"
+#include "pmu/sysfs_tree.h"
+#include "support/log.h"
+
+#include <perfmon/pfmcompat.h>
+
+#define AT_ONCE 8 /* a handler's stack may be small */
+
+_Static_assert(AT_ONCE * sizeof(pfarg_setinfo_t) <= ARG_MEM_MAX, "a vector fits");
+
+static int part_from(unsigned done, unsigned count)
+{
+    return count - done < AT_ONCE ? (int)(count - done) : AT_ONCE;
+}
+
+static bool can_read(const pfmc_plan_t *plan)
+{
+    return pointers_allow((uintptr_t)plan, sizeof(*plan), false) &&
+           pointers_allow((uintptr_t)plan->sets, plan->num_sets * sizeof(*plan->sets), false) &&
+           pointers_allow((uintptr_t)plan->pmds, plan->num_events * sizeof(*plan->pmds), false);
+}
+
+static int refuse_pointer(const char *call)
+{
+    return (int)library_return(refuse(EFAULT, "%s: a pointer is NULL or bad", call), 0);
+}
+
+EXPORTED int pfmc_write_plan(int fd, const pfmc_plan_t *plan)
+{
+    int result = 0;
+
+    if (plan == NULL || !can_read(plan))
+        return refuse_pointer("pfmc_write_plan");
+    for (unsigned i = 0; result == 0 && i < plan->num_sets; i += AT_ONCE)
+        result = pfm_create_evtsets(fd, plan->sets + i, part_from(i, plan->num_sets));
+    for (unsigned i = 0; result == 0 && i < plan->num_pmcs; i += AT_ONCE)
+        result = pfm_write_pmcs(fd, plan->pmcs + i, part_from(i, plan->num_pmcs));
+    for (unsigned i = 0; result == 0 && i < plan->num_events; i += AT_ONCE)
+        result = pfm_write_pmds(fd, plan->pmds + i, part_from(i, plan->num_events));
+    return result;
+}
+
+static int read_values(int fd, const pfmc_plan_t *plan, unsigned first, pfmc_count_t *counts)
+{
+    const int count = part_from(first, plan->num_events);
+    const pfarg_pmd_t *written = plan->pmds + first;
+    pfarg_pmd_t pmds[AT_ONCE];
+
+    for (int i = 0; i < count; i++)
+        pmds[i] = (pfarg_pmd_t){.reg_num = written[i].reg_num, .reg_set = written[i].reg_set};
+    if (pfm_read_pmds(fd, pmds, count) < 0)
+        return -1;
+    for (int i = 0; i < count; i++)
+        counts[first + (unsigned)i] =
+            (pfmc_count_t){.raw = pmds[i].reg_value - written[i].reg_value};
+    return 0;
+}
+
+static int read_times(int fd, const pfmc_plan_t *plan, unsigned first, pfmc_count_t *counts,
+                      uint64_t *total)
+{
+    const int count = part_from(first, plan->num_sets);
+    pfarg_setinfo_t infos[AT_ONCE];
+
+    for (int i = 0; i < count; i++)
+        infos[i] = (pfarg_setinfo_t){.set_id = plan->sets[first + (unsigned)i].set_id};
+    if (pfm_getinfo_evtsets(fd, infos, count) < 0)
+        return -1;
+    for (const pfarg_setinfo_t *info = infos; info < infos + count; info++) {
+        *total += info->set_act_duration;
+        for (unsigned event = 0; event < plan->num_events; event++)
+            if (plan->pmds[event].reg_set == info->set_id)
+                counts[event].time_running = info->set_act_duration;
+    }
+    return 0;
+}
+
+static void scale(pfmc_count_t *count, uint64_t time_enabled)
+{
+    count->time_enabled = time_enabled;
+    count->never_ran = count->time_running == 0;
+    if (count->never_ran)
+        return;
+
+    const long double estimate =
+        (long double)count->raw * ((long double)time_enabled / count->time_running) + 0.5L;
+    count->estimate = estimate < 0x1p64L ? (uint64_t)estimate : UINT64_MAX;
+}
+
+EXPORTED int pfmc_read_plan(int fd, const pfmc_plan_t *plan, pfmc_count_t *counts)
+{
+    uint64_t time_enabled = 0;
+    int result = 0;
+
+    if (plan == NULL || counts == NULL || !can_read(plan) ||
+        !pointers_allow((uintptr_t)counts, plan->num_events * sizeof(*counts), true))
+        return refuse_pointer("pfmc_read_plan");
+    for (unsigned i = 0; result == 0 && i < plan->num_events; i += AT_ONCE)
+        result = read_values(fd, plan, i, counts);
+    for (unsigned i = 0; result == 0 && i < plan->num_sets; i += AT_ONCE)
+        result = read_times(fd, plan, i, counts, &time_enabled);
+    for (unsigned i = 0; result == 0 && i < plan->num_events; i++)
+        scale(&counts[i], time_enabled);
+    return result;
+}
