@@ -21,6 +21,10 @@ man_pages = [
   'pfmfs.1',
   'pfminfo.1',
   'pfmreport.1',
+  'pfm_dispatch_events.3pfmcompat',
+  'pfm_find_full_event.3pfmcompat',
+  'pfm_initialize.3pfmcompat',
+  'pfmc_dispatch.3pfmcompat',
   'pfmc_last_error.3pfmcompat',
 ]
 

@@ -111,6 +111,12 @@ class Examples(unittest.TestCase):
         )
         self.assertGreater(nanoseconds, 0)
 
+    def test_multiplex_shares_the_faults_between_its_sets(self):
+        rows = self.numbers(r"(?m)^ +(\d) +(\d+) +(\d+) .* (?:page|minor)-faults$", "multiplex")
+        self.assertEqual([row[0] for row in rows], [0, 1])
+        for _, counted, estimate in rows:
+            self.assertTrue(0 < counted < estimate)
+
     def test_mem_gives_rising_addresses_that_the_loop_touched(self):
         indices = self.numbers(r"table\[(\d+)\]", "mem")
         self.assertTrue(indices)
