@@ -105,11 +105,19 @@ static int64_t run(struct context *context, const struct caller *caller, struct 
     return result >= 0 && operation->resumes && resumed < 0 ? resumed : result;
 }
 
-static int encode_event(struct event_request *request)
+/* On a copy, since a remote caller can still write to its request. */
+static __attribute__((noinline)) int encode_event(struct event_request *request)
 {
-    if (strnlen(request->name, sizeof(request->name)) > MAX_EVENT_NAME)
+    struct event_request copy = *request;
+
+    if (strnlen(copy.name, sizeof(copy.name)) > MAX_EVENT_NAME)
         return refuse(EINVAL, "an event's name can have at most %d bytes", MAX_EVENT_NAME);
-    return pmu_encode_event(request->name, request->pmd, &request->pmc_value);
+    if (!has_bit(pmu_registers()->pmds, copy.pmd))
+        return pmu_refuse_pmd(copy.pmd);
+
+    const int result = pmu_encode_event(copy.name, copy.pmd, &copy.pmc_value);
+    request->pmc_value = copy.pmc_value;
+    return result;
 }
 
 int64_t engine_call(context_id id, const struct caller *caller, struct call *call)

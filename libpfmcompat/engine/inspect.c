@@ -188,6 +188,6 @@ int64_t inspect_controlling_pmc(struct context *context, const struct caller *ca
     if (result < 0)
         return result;
     request->pmc = pmu_pmc_controlling(pmd);
-    request->pmc_value = *pmc_of(set, request->pmc);
+    request->pmc_value = *pmc_of(set, pmu_pmc_controlling(pmd));
     return 0;
 }

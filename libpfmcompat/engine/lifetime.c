@@ -12,6 +12,7 @@
 #include "engine/sets.h"
 #include "engine/table.h"
 #include "engine/target.h"
+#include "engine/timer.h"
 #include "engine/view.h"
 #include "remote/server.h"
 #include "support/log.h"
@@ -24,34 +25,23 @@
 #include <pthread.h>
 #include <sys/socket.h>
 
-static sigset_t mask_at_fork;
-
-static void before_fork(void)
-{
-    sigset_t mask;
-
-    engine_lock(&mask);
-    mask_at_fork = mask;
-}
-
 static void after_fork(void)
 {
-    const sigset_t mask = mask_at_fork;
-
-    engine_unlock(&mask);
+    engine_unlock_after_fork(false);
 }
 
-static void forget(struct context *context)
+static void withdraw(struct context *context)
 {
     view_withdraw(context);
-    table_give(context);
 }
 
 /* The child starts with no contexts. It reaches those that it inherits over their descriptors. */
 static void after_fork_in_child(void)
 {
     if (service_runs()) {
-        table_for_each(forget);
+        table_for_each(withdraw);
+        table_forget_all();
+        timer_forget_all();
         own_fd_close_all();
         buffer_forget_all();
         pool_clear();
@@ -59,7 +49,7 @@ static void after_fork_in_child(void)
     }
     service_forget();
     publish_forget();
-    after_fork();
+    engine_unlock_after_fork(true);
 }
 
 static void prepare_once(void)
@@ -68,7 +58,7 @@ static void prepare_once(void)
 
     FOR_EACH_BIT (pmd, pmu_registers()->pmds)
         pmd_slots[pmd] = slot++;
-    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+    pthread_atfork(engine_lock_for_fork, after_fork, after_fork_in_child);
 }
 
 static int prepare(void)
@@ -122,7 +112,7 @@ static void offer_to_pfmfs(struct context *context, pid_t service)
         SYS(socketpair, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0L, link) < 0)
         return;
     context->watcher = own_fd_adopt(link[1], OWN_FD_CLOSE_ON_EXEC);
-    if (remote_mark(link[0], service) < 0 ||
+    if (remote_prepare(link[0], context->watcher, service) < 0 ||
         service_watch(context, SOURCE_WATCHER, context->watcher) < 0 ||
         !publish_link(link[0], context->creator))
         lifetime_drop_watcher(context);
@@ -197,7 +187,7 @@ static int create(const struct caller *caller, const struct creation *creation, 
     /* Closing our end at exec would raise the program's signal, and kill it. */
     context->socket = own_fd_adopt(ends[1], OWN_FD_KEEP_ON_EXEC);
     if ((result = furnish(context, caller, creation)) < 0 ||
-        (result = remote_mark(ends[0], service)) < 0) {
+        (result = remote_prepare(ends[0], context->socket, service)) < 0) {
         SYS(close, ends[0]);
         lifetime_end(context);
         return result;

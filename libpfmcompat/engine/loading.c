@@ -174,17 +174,25 @@ int64_t loading_start(struct context *context, const struct caller *caller, stru
     if (call->size > 0 &&
         (result = sets_find(context, ((const pfarg_start_t *)call->data)->start_set, &set)) < 0)
         return result;
-    if (set != context->active)
-        counting_turn_off(context);
-    else
+    if (set == context->active) {
         counting_update(context);
+    } else {
+        counting_turn_off(context);
+        /* The likely failure comes first, while nothing has changed. */
+        if ((result = arming_open(context, set)) < 0 && result != -ESRCH)
+            return result;
+    }
 
+    struct set *before = context->active;
     if (set != context->active && acts_as_self(context, caller))
         sets_enter(context, set, RESET_LONG);
     context->active = set;
     sets_renew_slice(set);
-    if (context->state == CONTEXT_LOADED && (result = counting_resume(context)) < 0)
+    if (context->state == CONTEXT_LOADED && (result = counting_resume(context)) < 0) {
+        set->runs -= set != before && acts_as_self(context, caller);
+        context->active = before;
         return result;
+    }
     timer_plan_check(context);
     context->started = true;
     context->ever_started = true;

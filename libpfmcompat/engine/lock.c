@@ -3,6 +3,8 @@
 #include "support/sys.h"
 
 #include <linux/futex.h>
+#include <pthread.h>
+#include <time.h>
 
 enum {
     FREE,
@@ -10,7 +12,14 @@ enum {
     CONTENDED,
 };
 
+/* How long a waiter lets a fork keep the lock. */
+#define FORK_PATIENCE_NS (20 * NS_PER_MS)
+
 static atomic_int state;
+/* The thread that holds the lock across a fork, or 0. */
+static _Atomic pid_t forker;
+/* A handler that has interrupted a cancellation point could be cancelled at any instruction. */
+static THREAD_LOCAL int cancel_type;
 
 void futex_wait(atomic_int *word, int seen)
 {
@@ -26,16 +35,24 @@ void engine_lock_blocked(void)
 {
     int expected = FREE;
 
+    pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &cancel_type);
     if (atomic_compare_exchange_strong(&state, &expected, HELD))
         return;
-    while (atomic_exchange(&state, CONTENDED) != FREE)
-        futex_wait(&state, CONTENDED);
+    while (atomic_exchange(&state, CONTENDED) != FREE) {
+        const struct timespec patience = {.tv_nsec = FORK_PATIENCE_NS};
+        pid_t holder = forker;
+        /* fork goes on to take malloc's and stdio's locks, which we may hold, being a handler. */
+        if (SYS(futex, &state, FUTEX_WAIT_PRIVATE, CONTENDED, &patience) == -ETIMEDOUT &&
+            holder != 0 && atomic_compare_exchange_strong(&forker, &holder, 0))
+            return;
+    }
 }
 
 void engine_unlock_blocked(void)
 {
     if (atomic_exchange(&state, FREE) == CONTENDED)
         futex_wake(&state, 1);
+    pthread_setcanceltype(cancel_type, NULL);
 }
 
 void engine_lock(sigset_t *saved_mask)
@@ -51,4 +68,23 @@ void engine_unlock(const sigset_t *saved_mask)
 {
     engine_unlock_blocked();
     pthread_sigmask(SIG_SETMASK, saved_mask, NULL);
+}
+
+static THREAD_LOCAL sigset_t mask_at_fork;
+
+void engine_lock_for_fork(void)
+{
+    engine_lock(&mask_at_fork);
+    forker = gettid();
+}
+
+void engine_unlock_after_fork(bool in_child)
+{
+    pid_t holder = gettid();
+
+    if (in_child)
+        forker = state = FREE;
+    else if (atomic_compare_exchange_strong(&forker, &holder, 0))
+        engine_unlock_blocked();
+    pthread_sigmask(SIG_SETMASK, &mask_at_fork, NULL);
 }

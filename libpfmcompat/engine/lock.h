@@ -5,12 +5,14 @@
  *   and a longjmp abandons nothing.
  * - Under it there is no malloc, stdio, libpfm4, loader, cancellation point or caller's memory.
  *   Starting the service thread is the exception; no context exists then for a handler to use.
+ * - Its holder cannot be cancelled.
  * - It guards everything in engine/ but the quick view (quick_view.h).
  */
 #pragma once
 
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 
 void engine_lock(sigset_t *saved_mask);
 void engine_unlock(const sigset_t *saved_mask);
@@ -22,3 +24,7 @@ void engine_unlock_blocked(void);
 /* Sleeps unless `*word` has ceased to be `seen`; may return early. */
 void futex_wait(atomic_int *word, int seen);
 void futex_wake(atomic_int *word, int sleepers);
+
+/* A waiter may take the lock over meanwhile, so the child must trust no list of the parent's. */
+void engine_lock_for_fork(void);
+void engine_unlock_after_fork(bool in_child);

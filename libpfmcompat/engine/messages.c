@@ -41,6 +41,10 @@ static bool send_message(struct context *context, const pfarg_ovfl_msg_t *conten
     if (sent == -EAGAIN)
         notice("a context's queue is full, so its notifications are lost and it stays masked: read "
                "the messages, or create it with PFM_FL_OVFL_NO_MSG");
+    else if (sent < 0 && sent != -EPIPE && sent != -ECONNRESET)
+        notice("the kernel refused a context's message with %s, so its notifications are lost and "
+               "it stays masked until it is loaded again",
+               text_errno((int)-sent));
     return sent > 0;
 }
 

@@ -99,7 +99,8 @@ int64_t restart_drain(struct context *context, const struct caller *caller, stru
 int64_t restart_set_buffer(struct context *context, const struct caller *caller, struct call *call)
 {
     (void)caller;
-    const struct buffer_request *request = call->data;
+    const struct buffer_request copy = *(const struct buffer_request *)call->data;
+    const struct buffer_request *request = &copy;
     const struct buffer_request *old = &context->buffer.request;
 
     /* A change of size alone leaves the perf events running, so that no event is lost. */

@@ -74,14 +74,19 @@ static uint64_t key_of(const struct context *context, enum service_source source
     return context->id * SOURCE_COUNT + source;
 }
 
-int service_watch(const struct context *context, enum service_source source, int fd)
+static int watch(int fd, uint32_t events, uint64_t key)
 {
-    const int result = control(EPOLL_CTL_ADD, fd, EPOLLIN | EPOLLRDHUP, key_of(context, source));
+    const int result = control(EPOLL_CTL_ADD, fd, events, key);
 
     if (result == -ENOSPC)
         return refuse(ENOMEM,
                       "no more descriptors can be watched: raise fs.epoll.max_user_watches");
     return result < 0 ? own_fd_refuse(-result, "watching a descriptor") : 0;
+}
+
+int service_watch(const struct context *context, enum service_source source, int fd)
+{
+    return watch(fd, EPOLLIN | EPOLLRDHUP, key_of(context, source));
 }
 
 void service_unwatch(int fd)
@@ -222,11 +227,12 @@ static int open_descriptors(void)
 {
     epoll = own_fd_adopt(SYS_INT(epoll_create1, EPOLL_CLOEXEC), OWN_FD_CLOSE_ON_EXEC);
     if (epoll < 0)
-        return epoll;
+        return own_fd_refuse(-epoll, "the service thread");
     timer = own_fd_adopt(SYS_INT(timerfd_create, CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
                          OWN_FD_CLOSE_ON_EXEC);
     /* Edge-triggered, so that it need never be read. */
-    return timer < 0 ? timer : control(EPOLL_CTL_ADD, timer, EPOLLIN | EPOLLET, TIMER_KEY);
+    return timer < 0 ? own_fd_refuse(-timer, "the service thread")
+                     : watch(timer, EPOLLIN | EPOLLET, TIMER_KEY);
 }
 
 pid_t service_start(void)
@@ -236,9 +242,8 @@ pid_t service_start(void)
 
     pthread_t thread = 0;
     int result = open_descriptors();
-    if (result < 0)
-        result = own_fd_refuse(-result, "the service thread");
-    else if (pthread_create(&thread, NULL, serve, NULL) != 0) /* it inherits our full mask */
+    if (result == 0 &&
+        pthread_create(&thread, NULL, serve, NULL) != 0) /* it inherits our full mask */
         result = refuse(ENOMEM, "the service thread cannot be started: raise ulimit -u or -v, or "
                                 "the container's limit on processes");
     if (result < 0) {

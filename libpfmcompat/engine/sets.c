@@ -163,8 +163,10 @@ int64_t sets_create(struct context *context, const struct caller *caller, struct
     int result = check_changeable(context);
 
     (void)caller;
-    for (size_t i = 0; result == 0 && i < call->size / sizeof(*descriptions); i++)
-        result = sets_define(context, &descriptions[i]);
+    for (size_t i = 0; result == 0 && i < call->size / sizeof(*descriptions); i++) {
+        const pfarg_setdesc_t description = descriptions[i];
+        result = sets_define(context, &description);
+    }
     return result;
 }
 

@@ -74,6 +74,21 @@ void table_give(struct context *context)
     count--;
 }
 
+void table_forget_all(void)
+{
+    spare = (struct list){NULL};
+    for (uint32_t slot = 0; slot < slots_made; slot++) {
+        struct context *context = &chunks[slot / CHUNK_SIZE][slot % CHUNK_SIZE];
+        context->id = 0;
+        context->by_inode = (struct link){NULL, NULL};
+        list_add(&spare, &context->by_inode);
+    }
+    memset(by_inode, 0, sizeof(by_inode));
+    memset(by_target, 0, sizeof(by_target));
+    memset(by_process, 0, sizeof(by_process));
+    count = 0;
+}
+
 size_t table_count(void)
 {
     return count;

@@ -21,3 +21,6 @@ struct list *table_on_process(pid_t pid);
 
 /* `visit` may destroy the context. */
 void table_for_each(void (*visit)(struct context *context));
+
+/* For a forked child. Follows no link. */
+void table_forget_all(void);

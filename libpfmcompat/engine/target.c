@@ -46,7 +46,10 @@ static void unwatch(struct target *target)
     own_fd_close(&target->pidfd);
 }
 
-/* An event with no mapping polls as if its thread had exited. */
+/*
+ * An event with no mapping polls as if its thread had exited. Failures are explained but not
+ * printed, as there may be a way round. EPERM means that locked memory has run out.
+ */
 static int map_and_watch(struct context *context, size_t size)
 {
     static uint64_t mappings;
@@ -54,20 +57,21 @@ static int map_and_watch(struct context *context, size_t size)
 
     unwatch(target);
     int result = ring_map(&target->ring, target->anchor, size);
+    if (result == -EPERM)
+        return decline(EPERM, "there is no locked memory left for another context: raise ulimit -l "
+                              "or kernel.perf_event_mlock_kb, or close contexts");
     if (result < 0)
-        return result;
+        return decline(-result, "the kernel refused to map an event with %s%s", text_errno(-result),
+                       result == -ENOMEM ? ": free some memory, or raise ulimit -v" : "");
     target->ring_serial = ++mappings;
     if ((result = service_watch(context, SOURCE_TARGET, target->anchor)) < 0)
         ring_unmap(&target->ring);
     return result;
 }
 
-static int refuse_locked_memory(int error)
+static int refuse_mapping(int error)
 {
-    if (error != EPERM && error != ENOMEM)
-        return refuse(error, "the kernel refused to map an event with %s", text_errno(error));
-    return refuse(ENOMEM, "there is no locked memory left for another context: raise ulimit -l or "
-                          "kernel.perf_event_mlock_kb, or close contexts");
+    return refuse(error == EPERM ? ENOMEM : error, "%s", log_last_error());
 }
 
 int target_watch(struct context *context)
@@ -85,7 +89,7 @@ int target_watch(struct context *context)
     if (pidfd == -EINVAL)
         pidfd = SYS_INT(pidfd_open, target->tid, 0L);
     if (pidfd < 0)
-        return pidfd == -EMFILE ? own_fd_refuse(EMFILE, "a target") : refuse_locked_memory(-result);
+        return pidfd == -EMFILE ? own_fd_refuse(EMFILE, "a target") : refuse_mapping(-result);
     target->pidfd = own_fd_adopt(pidfd, OWN_FD_CLOSE_ON_EXEC);
     if ((result = service_watch(context, SOURCE_TARGET, target->pidfd)) < 0)
         own_fd_close(&target->pidfd);
@@ -170,6 +174,7 @@ int target_map_ring(struct context *context)
         target->ring_wanted = wanted;
         return 0;
     }
+    result = refuse_mapping(-result);
     target_watch(context);
-    return refuse_locked_memory(-result);
+    return result;
 }

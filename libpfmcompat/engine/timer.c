@@ -116,3 +116,8 @@ void timer_expire(uint64_t now)
         context_leave(context);
     }
 }
+
+void timer_forget_all(void)
+{
+    timed = (struct list){NULL};
+}

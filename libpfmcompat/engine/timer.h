@@ -12,3 +12,6 @@ void timer_plan_check(struct context *context);
 void timer_follow(struct context *context);
 
 void timer_expire(uint64_t now);
+
+/* For a forked child. */
+void timer_forget_all(void);

@@ -43,7 +43,7 @@ bool ring_begin(struct ring *ring)
         return false;
     /* Acquire: the records up to the head are read after it. */
     ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
-    ring->overran = ring->head - ring->tail + LONGEST_WRITE > ring->size;
+    ring->overran = false;
     return ring->head != ring->tail;
 }
 
@@ -114,7 +114,11 @@ enum ring_item ring_next(struct ring *ring, bool memory_samples, struct sample *
             cursor.at == ring->tail)
             return RING_SAMPLE;
     }
-    /* Release: the kernel may overwrite the records only after they have been read. */
-    __atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
+    /* The kernel may overwrite the records only after they have been read. */
+    __atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_SEQ_CST);
+    /* It may have filled during the pass. */
+    const uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_SEQ_CST);
+    ring->overran |= head - ring->released + LONGEST_WRITE > ring->size;
+    ring->released = ring->tail;
     return RING_END;
 }

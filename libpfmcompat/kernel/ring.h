@@ -38,8 +38,9 @@ struct ring {
     size_t size;                       /* of the records' part: 0, or a power of two */
     const uint64_t *words;
     uint64_t tail;
-    uint64_t head; /* where the pass under way ends */
-    bool overran;  /* the latest pass found it so full that samples may have been dropped */
+    uint64_t released; /* the tail as the kernel knows it */
+    uint64_t head;     /* where the pass under way ends */
+    bool overran;      /* the latest pass found it so full that samples may have been dropped */
 };
 
 /*

@@ -8,24 +8,30 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
-int remote_mark(int socket, pid_t service_tid)
+int remote_prepare(int given_end, int our_end, pid_t service_tid)
 {
     const int mark = REMOTE_MARK | service_tid;
-    const int result = SYS_INT(setsockopt, socket, SOL_SOCKET, SO_RCVLOWAT, &mark, sizeof(mark));
+    const int on = 1;
+    int result = SYS_INT(setsockopt, given_end, SOL_SOCKET, SO_RCVLOWAT, &mark, sizeof(mark));
 
+    if (result == 0)
+        result = SYS_INT(setsockopt, our_end, SOL_SOCKET, SO_PASSCRED, &on, sizeof(on));
     return result < 0 ? own_fd_refuse(-result, "a context's socket") : 0;
 }
 
 bool remote_receive(int socket, struct remote_request *request)
 {
     struct wire_request wire;
+    struct ucred sender;
 
-    if (packet_receive(socket, &wire, sizeof(wire), request->fds) != (ssize_t)sizeof(wire) ||
+    if (packet_receive_from(socket, &wire, sizeof(wire), request->fds, &sender) !=
+            (ssize_t)sizeof(wire) ||
         wire.protocol != REMOTE_PROTOCOL || request->fds[REMOTE_FD_ANSWER] < 0) {
         packet_close(request->fds);
         return false;
     }
-    request->caller = (struct caller){.tid = wire.tid, .fd = wire.fd};
+    request->caller = (struct caller){wire.tid, sender.pid, wire.fd};
+    request->user = sender.uid;
     request->call = (struct call){
         .op = wire.op < CALL_OP_COUNT ? (enum call_op)wire.op : CALL_OP_COUNT,
         .arg = wire.arg,
@@ -49,9 +55,10 @@ static int map_data(struct call *call, int fd)
 }
 
 /* Events are opened with this process's rights, which a child that gave them up must not borrow. */
-static int check_rights(const struct ucred *peer, enum call_op op)
+static int check_rights(uid_t user, enum call_op op)
 {
-    if (peer->uid == geteuid() || peer->uid == 0 || (op != CALL_LOAD && op != CALL_WRITE_PMCS))
+    if (user == geteuid() || user == getuid() || user == 0 ||
+        (op != CALL_LOAD && op != CALL_WRITE_PMCS && op != CALL_SET_FLAGS))
         return 0;
     return decline(EPERM, "the context was created by another user, who alone may choose its "
                           "target and its events");
@@ -61,20 +68,17 @@ int remote_unpack(struct remote_request *request)
 {
     const int answer = request->fds[REMOTE_FD_ANSWER];
     const int data = request->fds[REMOTE_FD_DATA];
-    struct ucred peer = {0};
-    socklen_t size = sizeof(peer);
 
     /* A caller that has given up must not have its call take effect later. */
-    if (SYS(getsockopt, answer, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 ||
-        sys_poll(answer, 0, 0) != 0)
+    if (sys_poll(answer, 0, 0) != 0)
         return decline(ECANCELED, "the caller has gone");
-    request->caller.pid = peer.pid;
     /* From another pid namespace, its numbers would name other threads here. */
-    if (request->call.op == CALL_LOAD && SYS(tgkill, peer.pid, request->caller.tid, 0L) == -ESRCH)
+    if (request->call.op == CALL_LOAD &&
+        SYS(tgkill, request->caller.pid, request->caller.tid, 0L) < 0 && errno != EPERM)
         return decline(EINVAL, "a context cannot be loaded from another pid namespace than its "
                                "creator's");
 
-    const int result = check_rights(&peer, request->call.op);
+    const int result = check_rights(request->user, request->call.op);
     return result < 0 || data < 0 || request->call.size == 0 ? result
                                                              : map_data(&request->call, data);
 }

@@ -6,12 +6,13 @@
 
 struct remote_request {
     struct caller caller;
+    uid_t user;
     struct call call;
     int fds[PACKET_FDS];
 };
 
-/* Marks the end that is given away, for remote_is_context. */
-int remote_mark(int socket, pid_t service_tid);
+/* Marks the end that is given away, for remote_is_context, and has ours told who sends. */
+int remote_prepare(int given_end, int our_end, pid_t service_tid);
 
 /* Takes one packet. False, with the packet dropped, if it is no request. */
 bool remote_receive(int socket, struct remote_request *request);

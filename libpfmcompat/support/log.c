@@ -46,18 +46,21 @@ static bool is_new_cause(const char *message)
     return true;
 }
 
-/* A closed pipe must not raise SIGPIPE in the program. */
+/* A closed pipe, a full file or a terminal with `tostop` must raise no signal in the program. */
 static void write_harmlessly(int fd, const struct text *line)
 {
-    const uint64_t sigpipe = UINT64_C(1) << (SIGPIPE - 1);
+    const uint64_t held = SIGNAL_BIT(SIGPIPE) | SIGNAL_BIT(SIGXFSZ) | SIGNAL_BIT(SIGTTOU);
     const struct timespec at_once = {0, 0};
     uint64_t mask = 0;
 
     if (sys_poll(fd, POLLOUT, STALLED_READER_MS) == 0)
         return;
-    SYS(rt_sigprocmask, SIG_BLOCK, &sigpipe, &mask, sizeof(mask));
-    if (SYS(write, fd, line->start, line->length) == -EPIPE)
-        SYS(rt_sigtimedwait, &sigpipe, NULL, &at_once, sizeof(sigpipe));
+    SYS(rt_sigprocmask, SIG_BLOCK, &held, &mask, sizeof(mask));
+
+    const long written = SYS(write, fd, line->start, line->length);
+    const uint64_t raised = written == -EPIPE ? SIGNAL_BIT(SIGPIPE) : SIGNAL_BIT(SIGXFSZ);
+    if (written == -EPIPE || written == -EFBIG)
+        SYS(rt_sigtimedwait, &raised, NULL, &at_once, sizeof(raised));
     SYS(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof(mask));
 }
 

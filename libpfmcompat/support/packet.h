@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <sys/socket.h>
 #include <sys/types.h>
 
 #define PACKET_FDS 2
@@ -11,5 +12,9 @@ int packet_send(int socket, const void *data, size_t size, const int fds[PACKET_
 
 /* The packet's whole size, or a negative errno. Descriptors that did not come are -1. */
 ssize_t packet_receive(int socket, void *data, size_t size, int fds[PACKET_FDS]);
+
+/* The same on a socket with SO_PASSCRED. The sender's pid is 0 if the kernel did not name it. */
+ssize_t packet_receive_from(int socket, void *data, size_t size, int fds[PACKET_FDS],
+                            struct ucred *sender);
 
 void packet_close(const int fds[PACKET_FDS]);

@@ -5,8 +5,6 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
-
 struct thread_status {
     pid_t pid;
     char state; /* R, S, T, t, Z and so on */

@@ -28,6 +28,9 @@ static inline long sys_result(long result)
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* In the kernel's own signal sets. */
+#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
+
 #define NS_PER_US UINT64_C(1000)
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S  UINT64_C(1000000000)
