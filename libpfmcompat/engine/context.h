@@ -13,6 +13,7 @@ struct times {
     uint64_t enabled; /* that the context counted */
     uint64_t active;  /* that a set did */
     uint64_t running; /* that the set was really on the counters */
+    uint64_t skew;    /* by which the lanes' times disagree, since they are served in turn */
 };
 
 struct counter {
@@ -42,6 +43,7 @@ struct set {
     uint64_t duration;
     uint64_t time_active;
     uint64_t time_running;
+    uint64_t time_skew;
 
     uint32_t used;        /* written, or named by a PMD that was */
     uint32_t counted;     /* used, and with an event in its PMC */
@@ -193,5 +195,6 @@ static inline bool acts_as_self(const struct context *context, const struct call
 
 static inline struct times times_of(const struct context *context, const struct set *set)
 {
-    return (struct times){context->time_enabled, set->time_active, set->time_running};
+    return (struct times){context->time_enabled, set->time_active, set->time_running,
+                          set->time_skew};
 }

@@ -137,6 +137,17 @@ static void spoil(struct set *set, int error)
     set->spoiled_by = -error;
 }
 
+static void absorb_skew(struct set *set, const struct group_reading *readings, bool counts)
+{
+    for (unsigned number = 1; number < set->group->lane_count; number++) {
+        struct lane *lane = &set->group->lanes[number];
+        const int64_t lag = (int64_t)(readings[0].enabled - readings[number].enabled);
+        if (counts && lag > lane->lag)
+            set->time_skew += (uint64_t)(lag - lane->lag);
+        lane->lag = lag;
+    }
+}
+
 /* Reads first: every sample older than the reading is then in the ring, and is taken before it. */
 static int read_counters(struct context *context, struct set *set)
 {
@@ -151,6 +162,7 @@ static int read_counters(struct context *context, struct set *set)
     counting_take_samples(context);
     for (unsigned lane = 0; lane < group->lane_count; lane++)
         absorb(context, set, lane, &readings[lane]);
+    absorb_skew(set, readings, set == context->running);
     group->is_settled = !group->is_on;
     return 0;
 }

@@ -34,6 +34,7 @@ struct member {
 struct lane {
     uint64_t enabled;
     uint64_t running;
+    int64_t lag; /* of its enabled time behind the first lane's, at the latest read() */
     struct member members[RING_MAX_MEMBERS]; /* the leader first */
 };
 

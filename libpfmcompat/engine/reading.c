@@ -7,8 +7,7 @@
 
 #include <errno.h>
 
-/* The core types of a hybrid CPU are read one after the other, so their times never quite add up.
- */
+/* A loss of less than this part of the time is not worth a notice. */
 #define TOLERATED_SHARE 1000
 
 enum coverage {
@@ -22,8 +21,9 @@ static enum coverage coverage_of(struct set *set, unsigned pmd, unsigned *percen
     const struct times *since = &counter_of(set, pmd)->written_at;
     const uint64_t active = set->time_active - since->active;
     const uint64_t running = set->time_running - since->running;
+    const uint64_t tolerated = set->time_skew - since->skew + active / TOLERATED_SHARE;
 
-    if (!has_bit(set->counted, pmd) || running + active / TOLERATED_SHARE >= active)
+    if (!has_bit(set->counted, pmd) || running + tolerated >= active)
         return COVERAGE_WHOLE;
     *percent = (unsigned)(running / (active / 100 + 1));
     return running > 0 ? COVERAGE_PARTIAL : COVERAGE_NONE;
