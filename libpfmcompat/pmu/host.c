@@ -1,9 +1,10 @@
 #include "pmu/host.h"
 
+#include "pmu/once.h"
+#include "pmu/shortage.h"
 #include "support/sys.h"
 
 #include <dirent.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,11 +17,21 @@ static const char *const USUAL_CORES[] = {"cpu",         "cpu_core",      "cpu_a
 
 static struct host probed;
 
+static bool read_text(const char *path, char *text, size_t size)
+{
+    return shortage_note((int)kernel->read_text(path, text, size)) >= 0;
+}
+
+static int open_for_self(const struct perf_event_attr *attr, int leader)
+{
+    return shortage_note(kernel->open(attr, 0, -1, leader));
+}
+
 int host_try_attr(struct perf_event_attr *attr)
 {
     attr->disabled = 1;
 
-    const int fd = kernel->open(attr, 0, -1, -1);
+    const int fd = open_for_self(attr, -1);
     if (fd < 0)
         return fd;
     kernel->close(fd);
@@ -40,7 +51,7 @@ bool host_read_pmu_file(const char *pmu, const char *file, char *text, size_t si
     struct text path = TEXT_IN(storage);
 
     text_add(&path, PMU_DIRECTORY "/%s/%s", pmu, file);
-    if (kernel->read_text(storage, text, size) < 0)
+    if (!read_text(storage, text, size))
         return false;
     text[strcspn(text, "\n")] = '\0';
     return true;
@@ -77,7 +88,7 @@ static void identify_cpu(void)
     char cpuinfo[2048];
     struct text name = TEXT_IN(probed.cpu_name);
 
-    if (kernel->read_text("/proc/cpuinfo", cpuinfo, sizeof(cpuinfo)) < 0)
+    if (!read_text("/proc/cpuinfo", cpuinfo, sizeof(cpuinfo)))
         return;
     if (*cpu_field(cpuinfo, "CPU implementer") != '\0') {
         probed.vendor = HOST_VENDOR_ARM;
@@ -116,13 +127,16 @@ static void add_core_type(const char *name)
 
 static void find_core_types(void)
 {
-    DIR *directory = opendir(PMU_DIRECTORY);
     char cpus[16];
 
     for (size_t i = 0; i < COUNT_OF(USUAL_CORES); i++)
         add_core_type(USUAL_CORES[i]);
-    if (directory == NULL)
+
+    DIR *directory = opendir(PMU_DIRECTORY);
+    if (directory == NULL) {
+        shortage_note(-errno);
         return;
+    }
     /* Only a core PMU has the file "cpus". */
     for (const struct dirent *entry; (entry = readdir(directory)) != NULL;)
         if (host_read_pmu_file(entry->d_name, "cpus", cpus, sizeof(cpus)))
@@ -150,8 +164,7 @@ static bool runs_with(struct trial *trial, const struct kernel_event *event)
 
     attr.disabled = leads;
     attr.pinned = leads;
-    const int fd =
-        trial->count < MAX_TRIED ? kernel->open(&attr, 0, -1, leads ? -1 : trial->fds[0]) : -1;
+    const int fd = trial->count < MAX_TRIED ? open_for_self(&attr, leads ? -1 : trial->fds[0]) : -1;
     if (fd < 0)
         return false;
     trial->fds[trial->count++] = fd;
@@ -196,13 +209,14 @@ static unsigned least_counters(bool beside_fixed)
     return least;
 }
 
-static void probe(void)
+static int probe(void)
 {
-    const int saved_errno = errno;
     struct kernel_event nothing = {
         .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .user = true};
     char watchdog[8];
 
+    shortage_forget();
+    probed = (struct host){0};
     identify_cpu();
     find_core_types();
     probed.has_pmu = probed.core_types > 0;
@@ -212,9 +226,8 @@ static void probe(void)
     probed.forbidden = host_try(&nothing) < 0;
     nothing.kernel = true;
     probed.kernel_allowed = host_try(&nothing) == 0;
-    probed.watchdog =
-        kernel->read_text("/proc/sys/kernel/nmi_watchdog", watchdog, sizeof(watchdog)) > 0 &&
-        watchdog[0] == '1';
+    probed.watchdog = read_text("/proc/sys/kernel/nmi_watchdog", watchdog, sizeof(watchdog)) &&
+                      watchdog[0] == '1';
 
     if (!probed.forbidden) {
         const struct kernel_event cycles = generic(0, PERF_COUNT_HW_CPU_CYCLES);
@@ -225,13 +238,18 @@ static void probe(void)
         probed.counters = least_counters(false);
         probed.counters_beside_fixed = least_counters(true);
     }
-    errno = saved_errno;
+    return shortage_check();
+}
+
+int host_probe(void)
+{
+    static struct once once;
+
+    return once_until_done(&once, probe);
 }
 
 const struct host *host(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-    pthread_once(&once, probe);
+    host_probe();
     return &probed;
 }

@@ -33,7 +33,10 @@ struct host {
     struct core_type cores[PMU_MAX_CORE_TYPES];
 };
 
-/* Probes at the first call, which must not be in a signal handler. */
+/* Probes unless that has succeeded before. 0, or a refusal for want of memory or descriptors. */
+int host_probe(void);
+
+/* Calls host_probe, so the first call must not be in a signal handler. */
 const struct host *host(void);
 
 /* 0 if the kernel accepts the event for this thread, else a negative errno. */

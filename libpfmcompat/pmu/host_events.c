@@ -5,6 +5,7 @@
 #include "pmu/memory_events.h"
 #include "pmu/perf_names.h"
 #include "pmu/selection.h"
+#include "pmu/shortage.h"
 #include "pmu/sysfs_event.h"
 #include "pmu/tables.h"
 
@@ -144,7 +145,7 @@ static bool add_encoding(const struct table *table, const char *name, struct ker
     uint64_t select = 0;
     uint64_t extra = 0;
 
-    if (libpfm4_encode(table->name, name, &select, &extra) != NULL)
+    if (shortage_note(libpfm4_encode(table->name, name, &select, &extra)) < 0)
         return false;
     form->config |= select & (host()->vendor == HOST_VENDOR_ARM ? ARM_EVENT_BITS : ~SET_BY_KERNEL);
     form->config1 |= extra;

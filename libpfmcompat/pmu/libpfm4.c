@@ -97,11 +97,16 @@ static int read_events(const pfm_pmu_info_t *info, struct table *table)
 
     for (int index = info->first_event; index != -1 && table->count < (unsigned)info->nevents;
          index = pfm_get_event_next(index)) {
-        const int result = read_event(index, &table->events[table->count]);
+        struct event *event = &table->events[table->count++];
 
-        if (result < 0)
-            return result;
-        table->events[table->count++].table = table;
+        if (read_event(index, event) < 0) {
+            while (table->count > 0)
+                free(table->events[--table->count].masks);
+            free(table->events);
+            table->events = NULL;
+            return -ENOMEM;
+        }
+        event->table = table;
     }
     return 0;
 }
@@ -126,17 +131,19 @@ const char *libpfm4_detected(void)
     return NULL;
 }
 
-const char *libpfm4_encode(const char *table, const char *event, uint64_t *select, uint64_t *extra)
+int libpfm4_encode(const char *table, const char *event, uint64_t *select, uint64_t *extra)
 {
     uint64_t codes[MAX_CODES] = {0};
     pfm_pmu_encode_arg_t argument = {.codes = codes, .count = MAX_CODES, .size = sizeof(argument)};
     char name[NAME_SIZE];
 
     if (snprintf(name, sizeof(name), "%s::%s", table, event) >= (int)sizeof(name))
-        return "name too long";
+        return -EINVAL;
 
     const int result = pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_NONE, &argument);
     *select = codes[0];
     *extra = codes[1];
-    return result == PFM_SUCCESS ? NULL : pfm_strerror(result);
+    if (result == PFM_ERR_NOMEM)
+        return -ENOMEM;
+    return result == PFM_SUCCESS ? 0 : -EINVAL;
 }

@@ -3,14 +3,14 @@
 
 #include "pmu/table.h"
 
-/* Fills a table, with libpfm4's own codes. -ENOENT if it has none of that name, or -ENOMEM. */
+/* Fills an empty table, with libpfm4's codes. Leaves it so on -ENOENT or -ENOMEM. */
 int libpfm4_read_table(const char *name, struct table *table);
 
 /* The core PMU that libpfm4 itself finds on this machine, or NULL. */
 const char *libpfm4_detected(void);
 
 /*
- * The event select of "EVENT:MASK:modifier", and the value of its extra register or 0. Returns
- * NULL, or why libpfm4 rejects it.
+ * The event select of "EVENT:MASK:modifier", and the value of its extra register or 0. Returns 0,
+ * -EINVAL or -ENOMEM.
  */
-const char *libpfm4_encode(const char *table, const char *event, uint64_t *select, uint64_t *extra);
+int libpfm4_encode(const char *table, const char *event, uint64_t *select, uint64_t *extra);

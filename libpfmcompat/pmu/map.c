@@ -3,6 +3,7 @@
 #include "pmu/host_events.h"
 #include "pmu/perf_names.h"
 #include "pmu/selection.h"
+#include "pmu/shortage.h"
 #include "pmu/tables.h"
 #include "support/settings.h"
 
@@ -77,22 +78,27 @@ static int read_rule(char *entry, struct rule *rule)
     char *equals = strchr(entry, '=');
 
     if (equals == NULL)
-        return decline(EINVAL,
-                       "PFMCOMPAT_MAP has '%.*s', which is not OLD=NEW, as in "
-                       "RETIRED_INSTRUCTIONS=page-faults",
-                       SHOWN, entry);
+        return refuse(EINVAL,
+                      "PFMCOMPAT_MAP has '%.*s', which is not OLD=NEW, as in "
+                      "RETIRED_INSTRUCTIONS=page-faults",
+                      SHOWN, entry);
     *equals = '\0';
 
     const char *old_name = trimmed(entry);
     const char *new_name = trimmed(equals + 1);
-    if (!read_old_name(old_name, rule))
-        return decline(EINVAL, "PFMCOMPAT_MAP has '%.*s', which is no event: see 'pfminfo events'",
-                       SHOWN, old_name);
-    if (!host_event_resolve(new_name, &rule->outcome))
-        return decline(EINVAL,
-                       "PFMCOMPAT_MAP has '%.*s' after '=', which is no event of this host: use "
-                       "one such as task-clock, page-faults or mem:0xADDRESS:w",
-                       SHOWN, new_name);
+    const bool is_old_known = read_old_name(old_name, rule);
+    const bool is_new_known = host_event_resolve(new_name, &rule->outcome);
+    const int shortage = shortage_check();
+    if (shortage < 0)
+        return shortage;
+    if (!is_old_known)
+        return refuse(EINVAL, "PFMCOMPAT_MAP has '%.*s', which is no event: see 'pfminfo events'",
+                      SHOWN, old_name);
+    if (!is_new_known)
+        return refuse(EINVAL,
+                      "PFMCOMPAT_MAP has '%.*s' after '=', which is no event of this host: use "
+                      "one such as task-clock, page-faults or mem:0xADDRESS:w",
+                      SHOWN, new_name);
     rule->outcome.is_stand_in = strcmp(old_name, "*") == 0;
     if (rule->outcome.verdict != VERDICT_REFUSED)
         rule->outcome.verdict = VERDICT_MAPPED;
@@ -109,10 +115,13 @@ int map_load(void)
         return 0;
     for (const char *at = settings()->map; *at != '\0'; at++)
         most += *at == ',';
+    free(words); /* of an attempt that failed */
+    free(rules);
+    rule_count = 0;
     words = strdup(settings()->map);
     rules = calloc(most, sizeof(*rules));
     if (words == NULL || rules == NULL)
-        return decline(ENOMEM, "no memory for PFMCOMPAT_MAP");
+        return refuse(ENOMEM, "no memory for PFMCOMPAT_MAP");
 
     for (char *rest = words; rest != NULL;) {
         char *entry = trimmed(strsep(&rest, ","));

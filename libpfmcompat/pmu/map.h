@@ -4,7 +4,7 @@
 #include "pmu/model.h"
 #include "pmu/outcome.h"
 
-/* For translation_prepare, after the tables. 0, or declines. */
+/* For translation_prepare, after the tables. 0, or a refusal. */
 int map_load(void);
 
 /* Each gives NULL if the map says nothing. Safe in a signal handler. */

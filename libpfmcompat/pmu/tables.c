@@ -115,6 +115,7 @@ static void pick_architectural_events(void)
 
     table->name = table->model->table;
     table->events = architectural_events;
+    table->count = 0;
     for (size_t i = 0; i < COUNT_OF(ARCHITECTURAL_NAMES); i++) {
         const char *name = ARCHITECTURAL_NAMES[i];
         const struct event *event = find(&old_tables[MODEL_CORE], name, strlen(name));
@@ -151,6 +152,16 @@ static bool add_old_event(struct table *table, const struct old_event *old)
     return true;
 }
 
+static void empty_made_table(struct table *table)
+{
+    while (table->count > 0) {
+        free((void *)table->events[--table->count].name);
+        free(table->events[table->count].masks);
+    }
+    free(table->events);
+    table->events = NULL;
+}
+
 /* A libpfm4 for Arm has no x86 tables. There a model has the events that have a meaning. */
 static int make_from_meanings(struct table *table)
 {
@@ -162,16 +173,20 @@ static int make_from_meanings(struct table *table)
         const bool has_one_mask_at_most = strchr(old->name, ':') == strrchr(old->name, ':');
 
         if (has_bit(old->models, table->model->id) && has_one_mask_at_most &&
-            !add_old_event(table, old))
+            !add_old_event(table, old)) {
+            empty_made_table(table);
             return -ENOMEM;
+        }
     }
     return 0;
 }
 
 static int load_old_table(struct table *table)
 {
-    const int result = libpfm4_read_table(table->model->table, table);
+    if (table->count > 0)
+        return 0;
 
+    const int result = libpfm4_read_table(table->model->table, table);
     if (result == -ENOENT)
         return make_from_meanings(table);
     for (unsigned i = 0; i < table->count; i++)
@@ -184,7 +199,7 @@ static int load_old_tables(void)
     for (size_t id = 0; id < MODEL_COUNT; id++) {
         old_tables[id].model = &MODELS[id];
         if (id != MODEL_ARCHITECTURAL && load_old_table(&old_tables[id]) < 0)
-            return decline(ENOMEM, "no memory for the event tables");
+            return refuse(ENOMEM, "no memory for the event tables");
     }
     set_mask(MODEL_CORE, "CPU_CLK_UNHALTED",
              (struct event_mask){"REF", "Cycles at the nominal frequency", MASK_REFERENCE, false});
@@ -214,18 +229,28 @@ static const char *host_table_name(unsigned core_type)
     return host()->core_types == 1 && kernel == &linux_kernel ? libpfm4_detected() : NULL;
 }
 
+/* After a failure the tables that are whole are kept. */
+static int read_unless_done(const char *name, struct table *table)
+{
+    return name == NULL || table->count > 0 ? 0 : libpfm4_read_table(name, table);
+}
+
+static int load_host_table(unsigned core_type)
+{
+    const char *name = host_table_name(core_type);
+    const int result = read_unless_done(name, &host_tables[core_type]);
+
+    /* libpfm4 4.13 predates Zen 5, which kept Zen 4's codes for all that meanings.c names. */
+    if (result == -ENOENT && strcmp(name, ZEN_5) == 0)
+        return read_unless_done("amd64_fam19h_zen4", &kindred_table);
+    return result;
+}
+
 int tables_load(void)
 {
-    for (unsigned type = 0; host()->has_pmu && type < host()->core_types; type++) {
-        const char *name = host_table_name(type);
-        int result = name != NULL ? libpfm4_read_table(name, &host_tables[type]) : 0;
-
-        /* libpfm4 4.13 predates Zen 5, which kept Zen 4's codes for all that meanings.c names. */
-        if (result == -ENOENT && strcmp(name, ZEN_5) == 0)
-            result = libpfm4_read_table("amd64_fam19h_zen4", &kindred_table);
-        if (result == -ENOMEM)
-            return decline(ENOMEM, "no memory for the event tables");
-    }
+    for (unsigned type = 0; host()->has_pmu && type < host()->core_types; type++)
+        if (load_host_table(type) == -ENOMEM)
+            return refuse(ENOMEM, "no memory for the event tables");
     return load_old_tables();
 }
 

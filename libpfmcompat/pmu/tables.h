@@ -14,7 +14,7 @@
 /* Its masks belong in a register that is never available. */
 #define NEHALEM_OFF_CORE 0xb7
 
-/* Reads them all; for translation_prepare. 0, or declines. */
+/* Reads them all; for translation_prepare. 0, or a refusal. */
 int tables_load(void);
 
 const struct table *table_of_model(const struct model *model);

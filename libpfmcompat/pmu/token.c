@@ -1,5 +1,6 @@
 #include "pmu/token.h"
 
+#include "pmu/shortage.h"
 #include "pmu/translation.h"
 
 #include <errno.h>
@@ -25,17 +26,25 @@ static uint64_t hash_of(const char *name)
     return (hash ^ hash >> 16) & HASH_BITS;
 }
 
-static struct token *new_token(const struct selection *selection, const char *name)
+/* Fills a slot, unless another thread does so first. */
+static int add_token(uint64_t number, const struct selection *selection, const char *name)
 {
     const size_t size = strlen(name) + 1;
     struct token *token = calloc(1, sizeof(*token) + size);
+    struct token *none = NULL;
 
     if (token == NULL)
-        return NULL;
+        return refuse(ENOMEM, "no memory for the event %s", name);
+    token->value = MARK | number << NUMBER_SHIFT | hash_of(name);
     token->event = selection->event;
     memcpy(token->name, name, size);
+    shortage_forget();
     translate_selection(selection, token->name, &token->outcome);
-    return token;
+
+    const int result = shortage_check();
+    if (result < 0 || !atomic_compare_exchange_strong(&tokens[number], &none, token))
+        free(token);
+    return result;
 }
 
 int token_for(const struct selection *selection, const struct token **token)
@@ -45,21 +54,12 @@ int token_for(const struct selection *selection, const struct token **token)
 
     selection_name(selection, &text);
     for (uint64_t number = 0; number < MAX_TOKENS; number++) {
-        struct token *held = tokens[number];
+        const int result = tokens[number] == NULL ? add_token(number, selection, name) : 0;
 
-        if (held == NULL) {
-            struct token *made = new_token(selection, name);
-
-            if (made == NULL)
-                return refuse(ENOMEM, "no memory for the event %s", name);
-            made->value = MARK | number << NUMBER_SHIFT | hash_of(name);
-            if (atomic_compare_exchange_strong(&tokens[number], &held, made))
-                held = made;
-            else
-                free(made);
-        }
-        *token = held;
-        if (held->event == selection->event && strcmp(held->name, name) == 0)
+        if (result < 0)
+            return result;
+        *token = tokens[number];
+        if ((*token)->event == selection->event && strcmp((*token)->name, name) == 0)
             return 0;
     }
     return refuse(ENOSPC, "a process can use %d events from outside the PMU model at most",

@@ -4,12 +4,13 @@
 #include "pmu/host_events.h"
 #include "pmu/map.h"
 #include "pmu/meanings.h"
+#include "pmu/once.h"
+#include "pmu/shortage.h"
 #include "pmu/tables.h"
 #include "support/bits.h"
 #include "support/settings.h"
 #include "support/sys.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,8 +20,6 @@
 #define CHOOSE_ANOTHER       "; choose another with 'pfminfo events', or name one in PFMCOMPAT_MAP"
 
 static struct outcome *resolved; /* one for each of MEANINGS */
-static int failure;
-static char why_failed[EXPLANATION_SIZE];
 
 /* Atom cores have events of the same names that count other things. */
 static bool is_intel_big_core(void)
@@ -76,37 +75,34 @@ static void resolve_meaning(const struct meaning *meaning, struct outcome *outco
 
 static int resolve_meanings(void)
 {
-    resolved = calloc(MEANING_COUNT, sizeof(*resolved));
     if (resolved == NULL)
-        return decline(ENOMEM, "no memory for the event tables");
+        resolved = calloc(MEANING_COUNT, sizeof(*resolved));
+    if (resolved == NULL)
+        return refuse(ENOMEM, "no memory for the event tables");
+    shortage_forget();
     for (size_t i = 0; i < MEANING_COUNT; i++)
         resolve_meaning(&MEANINGS[i], &resolved[i]);
-    return 0;
+    return shortage_check();
 }
 
-static void prepare(void)
+static int prepare(void)
 {
-    const int saved_errno = errno;
+    int result = settings_load();
 
-    failure = tables_load();
-    if (failure == 0)
-        failure = resolve_meanings();
-    if (failure == 0)
-        failure = map_load();
-    if (failure < 0)
-        memcpy(why_failed, log_last_error(), sizeof(why_failed));
-    errno = saved_errno;
+    if (result == 0)
+        result = host_probe();
+    if (result == 0)
+        result = tables_load();
+    if (result == 0)
+        result = resolve_meanings();
+    return result == 0 ? map_load() : result;
 }
 
 int translation_prepare(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    const int result = settings_load();
+    static struct once once;
 
-    if (result < 0)
-        return result;
-    pthread_once(&once, prepare);
-    return failure < 0 ? refuse(-failure, "%s", why_failed) : 0;
+    return once_until_done(&once, prepare);
 }
 
 static const struct old_event *old_event_with(const struct model *model, uint64_t code)

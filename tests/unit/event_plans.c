@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define SLICE UINT64_C(1000000)
+#define LONG_PLAN 100
+#define SLICE     UINT64_C(1000000)
 
 static pfmlib_input_param_t in = {.pfp_dfl_plm = PFM_PLM3};
 
@@ -71,6 +72,8 @@ PLAIN(a_plan_uses_the_counters_that_are_free)
     assert_int_equal(sets_needed(), 4);
     pfm_regmask_set(&in.pfp_unavail_pmcs, 1);
     assert_int_equal(sets_needed(), 6);
+    add("RETIRED_INSTRUCTIONS", PFMLIB_MAX_PMCS - 12);
+    assert_int_equal(sets_needed(), 256);
 }
 
 /* By Hall's theorem the least number of sets is the worst ratio of events to their counters. */
@@ -162,25 +165,26 @@ PLAIN(one_set_needs_no_switching_and_no_scaling)
     free(plan);
 }
 
-PLAIN(the_largest_plan_is_written_and_read_in_default_mode)
+/* It has more PMCs, PMDs and sets than one call takes in default mode. */
+PLAIN(a_long_plan_is_written_and_read_in_parts)
 {
-    static pfmc_count_t counts[PFMLIB_MAX_PMCS];
+    static pfmc_count_t counts[LONG_PLAN];
 
     initialise_on(&SCRIPTED_ZEN);
-    add("RETIRED_INSTRUCTIONS", PFMLIB_MAX_PMCS);
+    add("RETIRED_INSTRUCTIONS", LONG_PLAN);
 
     pfmc_plan_t *plan = pfmc_dispatch(&in, 1000 * SLICE);
     const int fd = start(plan);
     assert_ok(pfm_stop(fd));
-    assert_int_equal(plan->num_sets, 128);
-    for (unsigned set = 0; set < 128; set++)
+    assert_int_equal(plan->num_sets, LONG_PLAN / 4);
+    for (unsigned set = 0; set < plan->num_sets; set++)
         run_set(fd, set, 10000 + set);
     assert_ok(pfmc_read_plan(fd, plan, counts));
 
     uint64_t total = 0;
-    for (unsigned i = 0; i < PFMLIB_MAX_PMCS; i++)
+    for (unsigned i = 0; i < LONG_PLAN; i++)
         total += plan->pmds[i].reg_num == 0 ? counts[i].time_running : 0;
-    for (unsigned i = 0; i < PFMLIB_MAX_PMCS; i++) {
+    for (unsigned i = 0; i < LONG_PLAN; i++) {
         assert_int_equal(counts[i].raw, 10000 + plan->pmds[i].reg_set);
         assert_scaled(&counts[i], counts[i].raw, total);
     }

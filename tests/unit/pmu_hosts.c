@@ -297,3 +297,22 @@ PLAIN(explanations_take_names_and_values_and_print_nothing)
     assert_int_equal(explain_event("L2_CACHE_MISS", &by_name), -EINVAL);
     assert_not_logged("");
 }
+
+PLAIN(a_shortage_at_any_probe_is_an_error_and_is_not_remembered)
+{
+    unsigned nth = 1;
+
+    scripted_use(&SCRIPTED_SKYLAKE);
+    for (scripted_fail(SCRIPTED_OPEN, nth, EMFILE); pmu_prepare() != 0;) {
+        assert_last_error("descriptor");
+        assert_int_equal(scripted_open_events(), 0);
+        scripted_fail(SCRIPTED_OPEN, ++nth, EMFILE);
+    }
+    assert_true(nth > 10 && scripted_failure_is_pending(SCRIPTED_OPEN));
+    assert_int_equal(host()->counters, 4);
+    assert_string_equal(counted_by(USER | 0xc0).name, "instructions");
+
+    scripted_fail(SCRIPTED_OPEN, 1, ENOMEM);
+    assert_int_equal(try_name("mem-loads", 0), -ENOMEM);
+    assert_int_equal(counted_as("mem-loads").on[0].precise_ip, 3);
+}

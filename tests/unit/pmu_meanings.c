@@ -35,13 +35,13 @@ static bool is_in_table(const char *table, const char *name)
     uint64_t extra;
 
     if (name[length] == '\0')
-        return libpfm4_encode(table, name, &select, &extra) == NULL;
+        return libpfm4_encode(table, name, &select, &extra) == 0;
     for (const char *mask = name + length; mask != NULL; mask = strchr(mask + 1, '+')) {
         char part[256];
 
         snprintf(part, sizeof(part), "%.*s:%.*s", length, name, (int)strcspn(mask + 1, "+"),
                  mask + 1);
-        if (libpfm4_encode(table, part, &select, &extra) != NULL)
+        if (libpfm4_encode(table, part, &select, &extra) != 0)
             return false;
     }
     return true;

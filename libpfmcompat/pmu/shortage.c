@@ -1,0 +1,23 @@
+#include "pmu/shortage.h"
+
+#include "support/own_fd.h"
+#include "support/sys.h"
+
+static THREAD_LOCAL int shortage;
+
+void shortage_forget(void)
+{
+    shortage = 0;
+}
+
+int shortage_note(int result)
+{
+    if (result == -ENOMEM || result == -EMFILE || result == -ENFILE)
+        shortage = -result;
+    return result;
+}
+
+int shortage_check(void)
+{
+    return shortage == 0 ? 0 : own_fd_refuse(shortage, "finding this machine's events");
+}
