@@ -12,7 +12,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 EVERY_OTHER = "*"
+HEADING = "MANIFEST"
 CONDITION = re.compile(r"(\S+)\s+if\s+(\S+)")
+
+Sections = dict[str, dict[str, object]]
 
 
 class ManifestError(Exception):
@@ -55,6 +58,8 @@ class Test:
     reject: list[re.Pattern[str]] = field(default_factory=list)
     count: list[Span] = field(default_factory=list)
     range: list[Span] = field(default_factory=list)
+    ratio: list[Span] = field(default_factory=list)
+    rising: list[re.Pattern[str]] = field(default_factory=list)
     skip: str = ""
     known_failure: str = ""
 
@@ -83,11 +88,22 @@ def counts(text: str) -> list[Span]:
     return [span(line) for line in lines(text)]
 
 
-def ranges(text: str) -> list[Span]:
-    spans = counts(text)
-    if any(each.pattern.groups == 0 for each in spans):
-        raise ValueError("the pattern needs a group around the number")
-    return spans
+def with_groups(pattern: re.Pattern[str], groups: int) -> re.Pattern[str]:
+    if pattern.groups != groups:
+        raise ValueError(f"the pattern needs a group around each number: {groups} in all")
+    return pattern
+
+
+def ranges(text: str, groups: int = 1) -> list[Span]:
+    return [replace(each, pattern=with_groups(each.pattern, groups)) for each in counts(text)]
+
+
+def ratios(text: str) -> list[Span]:
+    return ranges(text, groups=2)
+
+
+def series(text: str) -> list[re.Pattern[str]]:
+    return [with_groups(pattern, 1) for pattern in patterns(text)]
 
 
 def positive(text: str) -> float:
@@ -130,6 +146,8 @@ READERS: dict[str, Callable[[str], object]] = {
     "reject": patterns,
     "count": counts,
     "range": ranges,
+    "ratio": ratios,
+    "rising": series,
     "skip": sentence,
     "known-failure": sentence,
 }
@@ -161,20 +179,42 @@ def programs_in(directory: Path) -> list[str]:
     )
 
 
-def load(paths: list[Path], directory: Path, conditions: set[str]) -> list[Test]:
-    """The tests of the manifests, of which later ones amend earlier ones, then the other programs."""
-    sections: dict[str, dict[str, object]] = {}
-    for path in paths:
-        parser = configparser.ConfigParser(
-            interpolation=None, delimiters=("=",), default_section="", comment_prefixes=("#",)
-        )
-        try:
-            parser.read_string(path.read_text(encoding="utf-8-sig"), source=str(path))
-            for name in parser.sections():
+def read_heading(heading: Mapping[str, str]) -> tuple[str, list[str]]:
+    """The manifest that this one extends, and the tests of that one which it leaves out."""
+    for key in set(heading) - {"extends", "without"}:
+        raise ManifestError(f"[{HEADING}]: {key} is not a key; there are extends, without")
+    return heading.get("extends", ""), lines(heading.get("without", ""))
+
+
+def read_into(
+    sections: Sections, path: Path, conditions: set[str], extenders: tuple[Path, ...] = ()
+) -> None:
+    parser = configparser.ConfigParser(
+        interpolation=None, delimiters=("=",), default_section="", comment_prefixes=("#",)
+    )
+    try:
+        if path.resolve() in extenders:
+            raise ManifestError("it extends itself")
+        parser.read_string(path.read_text(encoding="utf-8-sig"), source=str(path))
+        base, left_out = read_heading(parser[HEADING] if HEADING in parser else {})
+        if base:
+            read_into(sections, path.parent / base, conditions, (*extenders, path.resolve()))
+        for name in left_out:
+            if sections.pop(name, None) is None:
+                raise ManifestError(f"[{HEADING}]: there is no test {name} to leave out")
+        for name in parser.sections():
+            if name != HEADING:
                 values = read_section(name, parser[name], conditions)
                 sections.setdefault(name.strip(), {}).update(values)
-        except (OSError, UnicodeError, configparser.Error, ManifestError) as error:
-            raise ManifestError(f"{path}: {error}") from error
+    except (OSError, UnicodeError, configparser.Error, ManifestError) as error:
+        raise ManifestError(f"{path}: {error}") from error
+
+
+def load(paths: list[Path], directory: Path, conditions: set[str]) -> list[Test]:
+    """The tests of the manifests, of which later ones amend earlier ones, then the other programs."""
+    sections: Sections = {}
+    for path in paths:
+        read_into(sections, path, conditions)
 
     defaults = sections.pop("DEFAULT", {})
     others = sections.pop(EVERY_OTHER, {"skip": "the manifest does not list it"})

@@ -6,6 +6,7 @@ import contextlib
 import enum
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
@@ -13,13 +14,15 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from suite_manifest import Span, Test
 
 MAX_OUTPUT_BYTES = 256 << 20
 KEYS_AFTER_SECONDS = 4
+SCREEN_READS = 64  # at a time, so that a flood cannot keep us from the time limit
 
 WORK = """\
 import sys, time
@@ -28,6 +31,10 @@ while time.process_time() < float(sys.argv[1]):
 """
 
 stopping = threading.Event()
+
+
+class Mismatch(Exception):
+    pass
 
 
 class Verdict(enum.Enum):
@@ -82,12 +89,41 @@ class Scratch:
         return [filled for word in words for filled in self.places.get(word, [self.fill(word)])]
 
 
+class Terminal:
+    """For a program that needs one: types its keys, and copies its screen to the output."""
+
+    def __init__(self, keys: str, output: int) -> None:
+        self.ours, self.theirs = pty.openpty()
+        self.keys = f"{keys}\n".encode()
+        self.output = output
+        os.set_blocking(self.ours, False)
+
+    def attend(self, may_type: bool) -> None:
+        with contextlib.suppress(BlockingIOError):
+            if may_type and self.keys:
+                self.keys = self.keys[os.write(self.ours, self.keys) :]
+        with contextlib.suppress(BlockingIOError):
+            for _ in range(SCREEN_READS):
+                os.write(self.output, os.read(self.ours, 4096).replace(b"\r", b""))
+
+    def close(self) -> None:
+        os.close(self.ours)
+        os.close(self.theirs)
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    cwd: Path
+    env: dict[str, str]
+    stdin: int
+    stdout: int
+    stderr: int
+
+
 @contextlib.contextmanager
-def session(command: list[str], cwd: Path, stdin: int, output: int) -> Iterator[int]:
+def session(command: list[str], surroundings: Surroundings) -> Iterator[int]:
     """Gives the pid of a process whose whole group is ended afterwards."""
-    process = subprocess.Popen(
-        command, cwd=cwd, stdin=stdin, stdout=output, stderr=output, start_new_session=True
-    )
+    process = subprocess.Popen(command, start_new_session=True, **vars(surroundings))
     try:
         yield process.pid
     finally:
@@ -96,11 +132,13 @@ def session(command: list[str], cwd: Path, stdin: int, output: int) -> Iterator[
         process.wait()
 
 
-def watch(pid: int, limit: float, output: Path, keyboard: int, keys: bytes) -> Run:
+def watch(pid: int, limit: float, output: Path, terminal: Terminal | None) -> Run:
     started = time.monotonic()
     while True:
         ended, status, usage = os.wait4(pid, os.WNOHANG)
         elapsed = time.monotonic() - started
+        if terminal:
+            terminal.attend(may_type=elapsed > KEYS_AFTER_SECONDS)
         if output.stat().st_size > MAX_OUTPUT_BYTES:
             return Run(cut_short=f"it printed more than {MAX_OUTPUT_BYTES >> 20} MiB")
         if ended:
@@ -108,8 +146,6 @@ def watch(pid: int, limit: float, output: Path, keyboard: int, keys: bytes) -> R
             return Run(status=os.waitstatus_to_exitcode(status), cpu_ns=cpu_ns)
         if elapsed > limit:
             return Run(cut_short=f"it was still running after {limit:g} s")
-        if keys and elapsed > KEYS_AFTER_SECONDS:
-            keys = keys[os.write(keyboard, keys) :]
         if stopping.wait(min(0.1, 0.002 + elapsed / 20)):
             return Run(cut_short="the run was interrupted")
 
@@ -123,27 +159,35 @@ def read_output(test: Test, scratch: Scratch) -> str:
     return "\n".join(parts)
 
 
+def environment_for(test: Test, setting: Setting) -> dict[str, str]:
+    env = dict(os.environ)
+    if test.in_place:  # such tests start their neighbours by name
+        env["PATH"] = f"{setting.directory}{os.pathsep}{env.get('PATH', os.defpath)}"
+    if test.keys:
+        env["TERM"] = "vt100"
+    return env
+
+
 def run_once(test: Test, setting: Setting) -> Run:
     with contextlib.ExitStack() as stack:
         scratch = Scratch(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pfmsuite"))))
         output = stack.enter_context(scratch.output.open("ab")).fileno()
         cwd = setting.directory if test.in_place else scratch.path
-        keyboard, stdin = pty.openpty() if test.keys else (-1, subprocess.DEVNULL)
-        if test.keys:
-            stack.callback(os.close, keyboard)
-            stack.callback(os.close, stdin)
+        env = environment_for(test, setting)
+        surroundings = Surroundings(cwd, env, subprocess.DEVNULL, output, output)
         if test.background:
-            helper = session(scratch.fill_words(test.background), cwd, subprocess.DEVNULL, output)
+            helper = session(scratch.fill_words(test.background), surroundings)
             scratch.places["{pid}"] = [str(stack.enter_context(helper))]
         (scratch.path / "input").write_text(scratch.fill(test.input) + "\n")
 
-        program = str(setting.directory / test.program)
-        command = [*setting.launcher, *test.options, "--", program]
-        pid = stack.enter_context(
-            session(command + scratch.fill_words(test.arguments), cwd, stdin, output)
-        )
-        limit = test.timeout * setting.time_factor
-        run = watch(pid, limit, scratch.output, keyboard, test.keys.encode())
+        terminal = Terminal(test.keys, output) if test.keys else None
+        if terminal:
+            stack.callback(terminal.close)
+            surroundings = replace(surroundings, stdin=terminal.theirs, stdout=terminal.theirs)
+        program = [str(setting.directory / test.program), *scratch.fill_words(test.arguments)]
+        command = [*setting.launcher, *test.options, "--", *program]
+        pid = stack.enter_context(session(command, surroundings))
+        run = watch(pid, test.timeout * setting.time_factor, scratch.output, terminal)
         run.output = read_output(test, scratch)
         return run
 
@@ -153,18 +197,50 @@ def outside(span: Span, value: float, run: Run) -> str:
     return "" if low <= value <= high else f"{value:.12g}, which is not in {low:.12g} to {high:.12g}"
 
 
-def range_problem(span: Span, run: Run) -> str:
-    matches = list(span.pattern.finditer(run.output))
-    if not matches:
-        return f"nothing matches {span.pattern.pattern}"
-    for match in matches:
+def number(text: str | None) -> float:
+    digits = (text or "").strip().replace(",", "")
+    try:
+        return int(digits, 16) if digits.lower().startswith("0x") else float(digits)
+    except ValueError:
+        raise Mismatch(f"gives {text!r}, which is not a number") from None
+
+
+def numbers(pattern: re.Pattern[str], run: Run) -> list[list[float]]:
+    """The groups of each match. There must be one, or the rule would hold of any output."""
+    found = [[number(text) for text in match.groups()] for match in pattern.finditer(run.output)]
+    if not found:
+        raise Mismatch("matches nothing")
+    return found
+
+
+def check_span(span: Span, run: Run) -> None:
+    """A range has one group, and a ratio two."""
+    for first, *divisor in numbers(span.pattern, run):
+        if divisor == [0]:
+            raise Mismatch("gives a division by 0")
+        if problem := outside(span, first / divisor[0] if divisor else first, run):
+            raise Mismatch(f"gives {problem}")
+
+
+def check_rising(pattern: re.Pattern[str], run: Run) -> None:
+    values = [groups[0] for groups in numbers(pattern, run)]
+    if len(values) < 2:
+        raise Mismatch("matches only once")
+    for earlier, later in zip(values, values[1:]):
+        if not earlier < later:
+            raise Mismatch(f"gives {later:.12g} after {earlier:.12g}")
+
+
+def number_problems(test: Test, run: Run) -> list[str]:
+    checks = [(each.pattern, partial(check_span, each)) for each in test.range + test.ratio]
+    checks += [(each, partial(check_rising, each)) for each in test.rising]
+    problems = []
+    for pattern, check in checks:
         try:
-            problem = outside(span, float((match[1] or "").replace(",", "")), run)
-        except ValueError:
-            problem = f"{match[1]!r}, which is not a number"
-        if problem:
-            return f"{span.pattern.pattern} gives {problem}"
-    return ""
+            check(run)
+        except Mismatch as mismatch:
+            problems.append(f"{pattern.pattern} {mismatch}")
+    return problems
 
 
 def problems_of(test: Test, run: Run) -> list[str]:
@@ -184,7 +260,7 @@ def problems_of(test: Test, run: Run) -> list[str]:
     for span in test.count:
         if problem := outside(span, sum(1 for _ in span.pattern.finditer(run.output)), run):
             problems.append(f"the matches of {span.pattern.pattern} number {problem}")
-    return problems + [problem for span in test.range if (problem := range_problem(span, run))]
+    return problems + number_problems(test, run)
 
 
 def judge(test: Test, setting: Setting) -> Result:
