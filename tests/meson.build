@@ -11,6 +11,7 @@ subdir('linking')
 subdir('pfminfo')
 subdir('pfmreport')
 subdir('pfmfs')
+subdir('pfmrun')
 
 # Keeps the tests' contexts out of a pfmfs that the user is running.
 add_test_setup('default', env: ['PFMCOMPAT_FS_SOCKET=off'], is_default: true)

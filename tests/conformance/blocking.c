@@ -1,4 +1,5 @@
 /* Rules 60 and 76, and defect 9: PFM_FL_NOTIFY_BLOCK. */
+#include "doors.h"
 #include "support.h"
 
 #include <pthread.h>
@@ -31,18 +32,35 @@ static void assert_restart_releases(int fd, struct worker *worker)
     worker_end(worker);
 }
 
+/* An engine outside the program could only stop all its threads, and refuses the load. */
+static void with_sibling(void (*check)(struct worker))
+{
+    struct worker worker = worker_thread();
+
+    if (door()->inside) {
+        check(worker);
+        return;
+    }
+    const int fd = new_context(PFM_FL_NOTIFY_BLOCK);
+    assert_errno(try_load(fd, worker.tid), EINVAL);
+    assert_logged("cannot hold a sibling thread");
+    close(fd);
+    worker_end(&worker);
+}
+
+static void assert_waits_for_the_restart(struct worker worker)
+{
+    assert_restart_releases(blocked_context(&worker), &worker);
+}
+
 CASE(rule_060_a_notified_process_waits_for_the_restart)
 {
-    struct worker worker = worker_process();
-
-    assert_restart_releases(blocked_context(&worker), &worker);
+    assert_waits_for_the_restart(worker_process());
 }
 
 CASE(rule_060_a_notified_sibling_thread_waits_for_the_restart)
 {
-    struct worker worker = worker_thread();
-
-    assert_restart_releases(blocked_context(&worker), &worker);
+    with_sibling(assert_waits_for_the_restart);
 }
 
 static void assert_no_event_is_lost(struct worker worker, enum event event)
@@ -71,9 +89,14 @@ CASE(rule_060_a_blocked_process_loses_no_event)
     assert_no_event_is_lost(worker_process(), EVENT_FAULTS);
 }
 
+static void assert_no_write_is_lost(struct worker worker)
+{
+    assert_no_event_is_lost(worker, EVENT_A);
+}
+
 CASE(rule_060_a_blocked_sibling_thread_loses_no_event)
 {
-    assert_no_event_is_lost(worker_thread(), EVENT_A);
+    with_sibling(assert_no_write_is_lost);
 }
 
 static void assert_no_sample_is_lost(struct worker worker)
@@ -102,7 +125,7 @@ CASE(rule_060_a_process_blocked_by_a_full_buffer_loses_no_sample)
 
 CASE(rule_060_a_sibling_thread_blocked_by_a_full_buffer_loses_no_sample)
 {
-    assert_no_sample_is_lost(worker_thread());
+    with_sibling(assert_no_sample_is_lost);
 }
 
 CASE(rule_060_masking_without_notify_never_blocks)
@@ -141,13 +164,15 @@ static void assert_released_by(int (*call)(int), struct worker worker)
 CASE(rule_060_an_unload_releases_the_target)
 {
     assert_released_by(pfm_unload_context, worker_process());
-    assert_released_by(pfm_unload_context, worker_thread());
+    if (door()->inside)
+        assert_released_by(pfm_unload_context, worker_thread());
 }
 
 CASE(rule_076_the_last_close_releases_the_target)
 {
     assert_released_by(close, worker_process());
-    assert_released_by(close, worker_thread());
+    if (door()->inside)
+        assert_released_by(close, worker_thread());
 }
 
 static void assert_restart_works_after_a_signal(struct worker worker)
@@ -166,6 +191,6 @@ CASE(defect_09_a_signal_leaves_a_blocked_target_to_the_restart)
 {
     record_signal(SIGUSR1);
     assert_restart_works_after_a_signal(worker_process());
-    assert_restart_works_after_a_signal(worker_thread());
-    assert_int_equal(signals_seen.count, 1);
+    with_sibling(assert_restart_works_after_a_signal);
+    assert_int_equal(signals_seen.count, door()->inside ? 1 : 0);
 }

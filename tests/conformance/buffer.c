@@ -15,7 +15,9 @@ CASE(rule_078_only_a_read_only_mapping_within_the_buffer_is_allowed)
     const int fd = new_sampling_context(0, page + 1);
 
     assert_errno(mmap(NULL, page, PROT_READ, MAP_PRIVATE, plain, 0), EINVAL);
-    assert_errno(mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0), EINVAL);
+    /* The seccomp filter leaves a writable mapping to the kernel, which cannot map a socket. */
+    assert_errno(mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0),
+                 door()->inside ? EINVAL : ENODEV);
     assert_errno(mmap(NULL, 2 * page + 1, PROT_READ, MAP_PRIVATE, fd, 0), EINVAL);
     unmap_buffer(map_buffer(fd, 2 * page));
     close(plain);

@@ -1,4 +1,5 @@
 /* Rules 30 to 45: load, start, stop and unload. */
+#include "doors.h"
 #include "support.h"
 
 #include <stdlib.h>
@@ -51,13 +52,15 @@ static void forbid_inspection(void *unused)
 
 CASE(rule_033_a_thread_that_the_user_may_not_inspect_is_eperm)
 {
+    /* An engine outside the program keeps root's rights, and will not lend them. */
+    const bool leaves_engine_behind = !door()->inside && geteuid() == 0;
     struct worker worker = worker_process();
+    const int fd = new_context(0);
 
     worker_call(&worker, forbid_inspection, NULL);
     become_unprivileged();
-    const int fd = new_context(0);
     assert_errno(try_load(fd, worker.tid), EPERM);
-    assert_logged("not permitted");
+    assert_logged(leaves_engine_behind ? "cannot borrow its rights" : "not permitted");
     close(fd);
     worker_end(&worker);
 }

@@ -75,10 +75,22 @@ static void sample_threads(bool use_owner_ex)
         pthread_join(threads[i], NULL);
 }
 
+/* Otherwise a call that waits for an engine outside the program can fail with EINTR. */
+static void restart_calls_after(int signal)
+{
+    struct sigaction action;
+
+    assert_ok(sigaction(signal, NULL, &action));
+    action.sa_flags |= SA_RESTART;
+    assert_ok(sigaction(signal, &action, NULL));
+}
+
 CASE(report_01_f_setown_with_a_thread_id_signals_that_thread)
 {
     need_breakpoints();
     record_signal(SIGALRM);
+    if (!door()->inside)
+        restart_calls_after(SIGALRM);
     assert_ok(setitimer(ITIMER_REAL, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL));
     sample_threads(false);
     assert_ok(setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL));

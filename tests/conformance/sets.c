@@ -1,4 +1,5 @@
 /* Rules 87 to 95: event sets. */
+#include "doors.h"
 #include "support.h"
 
 #define TIMED    PFM_SETFL_TIME_SWITCH
@@ -32,6 +33,13 @@ static void switching_set(int fd, uint16_t set, uint32_t pmd_flags, uint64_t ove
     pmd.reg_ovfl_switch_cnt = overflows;
     create_set(fd, set, PFM_SETFL_OVFL_SWITCH, 0);
     program(fd, EVENT_A, pmd);
+}
+
+/* An engine outside the program switches late: by the end of the next call. */
+static void await_switch(int fd)
+{
+    if (!door()->inside)
+        set_info(fd, 0);
 }
 
 static void compute_until_runs(int fd, unsigned set, uint64_t runs)
@@ -195,6 +203,7 @@ CASE(rule_093_an_overflow_without_notify_switches_at_once)
     load_and_start(fd, gettid());
     cause(EVENT_B, 100);
     cause(EVENT_A, SCENE_PERIOD);
+    await_switch(fd);
     assert_int_equal(set_info(fd, 1).set_runs, 1);
     cause(EVENT_B, 3);
     assert_int_equal(read_pmd(fd, 1, 0).reg_value, 3);
@@ -232,6 +241,7 @@ CASE(rule_093_timed_and_overflow_sets_mix_in_one_chain)
         cause(EVENT_A, SCENE_PERIOD - 1);
         assert_int_equal(set_info(fd, 0).set_runs, round);
         cause(EVENT_A, 1);
+        await_switch(fd);
         assert_int_equal(set_info(fd, 0).set_runs, round + 1);
     }
     close(fd);
