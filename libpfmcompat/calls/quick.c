@@ -59,12 +59,10 @@ static inline bool read_pages(const struct quick_view *view, const struct quick_
     return true;
 }
 
-static bool ask_kernel(const struct quick_view *view, struct group_reading *reading)
+static inline bool ask_kernel(const struct quick_view *view, struct group_reading *reading)
 {
-    const int saved_errno = errno;
-    const ssize_t size = kernel->read(view->leader, reading, sizeof(*reading));
+    const ssize_t size = kernel_read_group(view->leader, reading);
 
-    errno = saved_errno;
     return size > 0 && reading->enabled - reading->running <= view->time_missed;
 }
 

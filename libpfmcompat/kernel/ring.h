@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/kernel.h"
+#include "support/sys.h"
 
 #define RING_SAMPLE_TYPE                                                                           \
     (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU |      \
@@ -19,6 +20,29 @@ struct group_reading {
     uint64_t running;
     uint64_t counts[RING_MAX_MEMBERS];
 };
+
+/*
+ * kernel->read, keeping errno. It is inline because the kernel leaves the return predictor empty,
+ * so each frame round the system call adds a few percent to a counter read.
+ */
+static inline ssize_t kernel_read_group(int fd, struct group_reading *reading)
+{
+    ssize_t result;
+
+#ifdef __x86_64__
+    if (kernel == &linux_kernel) {
+        __asm__ volatile("syscall"
+                         : "=a"(result), "=m"(*reading)
+                         : "0"((long)SYS_read), "D"((long)fd), "S"(reading), "d"(sizeof(*reading))
+                         : "rcx", "r11", "memory");
+        return result;
+    }
+#endif
+    const int saved_errno = errno;
+    result = kernel->read(fd, reading, sizeof(*reading));
+    errno = saved_errno;
+    return result;
+}
 
 struct sample {
     uint64_t id;
