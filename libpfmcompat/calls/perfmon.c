@@ -34,6 +34,8 @@ static bool is_made_quickly(unsigned number, const uint64_t args[DOOR_ARGUMENTS]
 {
     if (number == V2_READ_PMDS)
         return quick_read((int)args[0], (pfarg_pmd_t *)args[1], (int)args[2]);
+    if (number == V2_WRITE_PMCS)
+        return quick_write_pmcs((int)args[0], (const pfarg_pmc_t *)args[1], (int)args[2]);
     return (number == V2_STOP || (number == V2_START && args[1] == 0)) &&
            quick_set_started((int)args[0], number == V2_START);
 }
@@ -51,7 +53,9 @@ EXPORTED int pfm_create_context(pfarg_ctx_t *ctx, const char *format, void *arg,
 
 EXPORTED int pfm_write_pmcs(int fd, pfarg_pmc_t *pmcs, int count)
 {
-    return v2(V2_WRITE_PMCS, ARGS(INT(fd), PTR(pmcs), INT(count)));
+    return quick_write_pmcs(fd, pmcs, count)
+               ? 0
+               : v2(V2_WRITE_PMCS, ARGS(INT(fd), PTR(pmcs), INT(count)));
 }
 
 EXPORTED int pfm_write_pmds(int fd, pfarg_pmd_t *pmds, int count)

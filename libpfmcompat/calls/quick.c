@@ -7,6 +7,8 @@
 #include "kernel/user_read.h"
 #include "support/bits.h"
 
+#include <string.h>
+
 static inline bool is_unchanged(const struct quick_view *view, unsigned sequence)
 {
     atomic_thread_fence(memory_order_acquire);
@@ -167,4 +169,20 @@ bool quick_set_started(int fd, bool started)
                          toggle(view, sequence);
     view->readers--;
     return is_done;
+}
+
+bool quick_write_pmcs(int fd, const pfarg_pmc_t *pmcs, int count)
+{
+    const context_id id = process_cached_context(fd);
+    if (!engine_has(id) || (unsigned)count - 1 >= PMU_MAX_REGISTERS)
+        return false;
+
+    const struct quick_pmcs *shown = &engine_quick_view(id)->pmcs;
+    const unsigned sequence = shown->sequence;
+    bool repeats = sequence % 2 == 0 && shown->id == id && shown->count == (size_t)count &&
+                   pointers_allow((uintptr_t)pmcs, (size_t)count * sizeof(*pmcs), false);
+    for (int i = 0; repeats && i < count; i++)
+        repeats = memcmp(&shown->elements[i], &pmcs[i], sizeof(shown->elements[i])) == 0;
+    atomic_thread_fence(memory_order_acquire);
+    return repeats && shown->sequence == sequence;
 }

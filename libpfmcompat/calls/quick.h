@@ -1,4 +1,4 @@
-/* Calls by the monitored thread itself, with no lock and at most one system call. */
+/* The commonest calls, made with no lock and at most one system call. */
 #pragma once
 
 #include <perfmon/perfmon.h>
@@ -10,3 +10,6 @@
 bool quick_read(int fd, pfarg_pmd_t *pmds, int count);
 
 bool quick_set_started(int fd, bool started);
+
+/* True if the write repeats the one that is in force. */
+bool quick_write_pmcs(int fd, const pfarg_pmc_t *pmcs, int count);

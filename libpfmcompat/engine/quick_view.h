@@ -36,6 +36,14 @@ struct quick_tally {
     struct group_reading latest; /* at the last stop or start */
 };
 
+/* The PMC write that is in force. PAPI repeats it at every start, and that changes nothing. */
+struct quick_pmcs {
+    atomic_uint sequence; /* odd while the rest changes */
+    context_id id;        /* 0 for none */
+    size_t count;
+    pfarg_pmr_t elements[PMU_MAX_REGISTERS]; /* how each pfarg_pmc_t began */
+};
+
 struct quick_view {
     atomic_uint sequence;
     /* Raised before the sequence is read. While it is not 0, `leader` and the pages stay open. */
@@ -52,6 +60,7 @@ struct quick_view {
     struct quick_counter counters[PMU_MAX_REGISTERS];
     /* The engine writes only the current one. The thread fills the other, and makes it current. */
     struct quick_tally tallies[2];
+    struct quick_pmcs pmcs; /* for any thread, in any state */
 };
 
 static inline struct quick_tally *tally_of(struct quick_view *view, unsigned sequence)

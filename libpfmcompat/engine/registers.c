@@ -3,7 +3,9 @@
 #include "engine/arming.h"
 #include "engine/counting.h"
 #include "engine/group.h"
+#include "engine/service.h"
 #include "engine/sets.h"
+#include "engine/view.h"
 #include "support/log.h"
 
 #include <errno.h>
@@ -97,11 +99,15 @@ int64_t registers_write_pmcs(struct context *context, const struct caller *calle
                              struct call *call)
 {
     const pfarg_pmc_t *pmcs = call->data;
+    const size_t count = call->size / sizeof(*pmcs);
     int result = 0;
 
-    (void)caller;
-    for (size_t i = 0; result == 0 && i < call->size / sizeof(*pmcs); i++)
+    view_show_pmcs(context, NULL, 0);
+    for (size_t i = 0; result == 0 && i < count; i++)
         result = write_pmc(context, pmcs[i]);
+    /* Another process can change its vector meanwhile. */
+    if (result == 0 && caller->pid == service_process())
+        view_show_pmcs(context, pmcs, count);
     return result;
 }
 

@@ -5,6 +5,7 @@
 #include "engine/pool.h"
 #include "engine/registers.h"
 #include "engine/timer.h"
+#include "engine/view.h"
 #include "support/log.h"
 
 #include <errno.h>
@@ -110,8 +111,9 @@ static int insert(struct context *context, uint16_t id, struct set **set)
     return 0;
 }
 
-static void close_events(struct context *context, struct set *set)
+static void drop_events(struct context *context, struct set *set)
 {
+    view_show_pmcs(context, NULL, 0);
     if (set == context->enabled)
         counting_turn_off(context);
     group_close(context, set);
@@ -133,7 +135,7 @@ int sets_define(struct context *context, const pfarg_setdesc_t *description)
     if (result < 0)
         return result;
 
-    close_events(context, set);
+    drop_events(context, set);
     set->flags = description->set_flags;
     set->timeout = switches == PFM_SETFL_TIME_SWITCH ? description->set_timeout : 0;
     set->time_left = 0;
@@ -181,7 +183,7 @@ static int delete_set(struct context *context, unsigned id)
     if (is_loaded && context->set_count == 1)
         return refuse(EBUSY,
                       "a loaded context needs an event set: unload it before deleting the last");
-    close_events(context, set);
+    drop_events(context, set);
     if (set == context->active && is_loaded)
         sets_enter(context, sets_following(context, set), RESET_LONG);
     else if (set == context->active)

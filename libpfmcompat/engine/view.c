@@ -87,3 +87,16 @@ void view_publish(struct context *context)
     context->viewed = group;
     atomic_store_explicit(&view->sequence, sequence, memory_order_release);
 }
+
+void view_show_pmcs(struct context *context, const pfarg_pmc_t *pmcs, size_t count)
+{
+    struct quick_pmcs *shown = &context->view.pmcs;
+    const bool shows = count > 0 && count <= PMU_MAX_REGISTERS && !log_is_tracing();
+
+    shown->sequence |= 1;
+    shown->id = shows ? context->id : 0;
+    shown->count = count;
+    for (size_t i = 0; shows && i < count; i++)
+        memcpy(&shown->elements[i], &pmcs[i], sizeof(shown->elements[i]));
+    shown->sequence++;
+}

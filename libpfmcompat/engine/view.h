@@ -8,3 +8,6 @@ const struct quick_tally *view_withdraw(struct context *context);
 
 /* Leaves the view withdrawn unless the context's thread counts itself and samples nothing. */
 void view_publish(struct context *context);
+
+/* Shows the write that has put the PMCs as they are, or none if `count` is 0. */
+void view_show_pmcs(struct context *context, const pfarg_pmc_t *pmcs, size_t count);

@@ -6,6 +6,7 @@ legacy_cases = files(
   'log.c',
   'monitor.c',
   'relaxed.c',
+  'repeats.c',
   'version3.c',
 )
 test(
