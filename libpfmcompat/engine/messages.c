@@ -75,29 +75,6 @@ static bool may_need_steering(const struct context *context)
             names_target_loosely(context, context->holder.fd));
 }
 
-bool messages_notify(struct context *context, const pfarg_ovfl_msg_t *overflow)
-{
-    const bool signal_only = has_flag(context, PFM_FL_OVFL_NO_MSG);
-    const bool steers = may_need_steering(context);
-    const int program_end = signal_only || steers ? holder_borrow(context) : -1;
-
-    if (steers && program_end >= 0 && names_target_loosely(context, program_end))
-        SYS(fcntl, program_end, F_SETOWN_EX,
-            &((struct f_owner_ex){F_OWNER_TID, context->target.tid}));
-
-    const bool sent = send_message(context, overflow);
-    if (program_end < 0) {
-        if (sent && signal_only)
-            notice("the process that holds a context with PFM_FL_OVFL_NO_MSG cannot be reached, so "
-                   "its messages stay queued");
-        return sent;
-    }
-    if (sent && signal_only)
-        take_message(program_end);
-    SYS(close, program_end);
-    return sent;
-}
-
 static bool would_die_of(int tid, const void *signal)
 {
     struct thread_status status;
@@ -130,19 +107,54 @@ static bool signal_is_harmless(const struct context *context, int program_end,
     return proc_find(recipient, "task", would_die_of, &signal) < 0;
 }
 
-/* PAPI asks for a real-time signal on every context, and has a handler only while it samples. */
-void messages_send_end(struct context *context)
+/* Leaves the signal out if it would kill the program. */
+static bool send_harmlessly(struct context *context, int program_end,
+                            const pfarg_ovfl_msg_t *content)
 {
-    const int program_end = holder_borrow(context);
     struct f_owner_ex owner;
     const bool silences = program_end >= 0 && SYS(fcntl, program_end, F_GETOWN_EX, &owner) == 0 &&
                           !signal_is_harmless(context, program_end, &owner);
 
     if (silences)
         SYS(fcntl, program_end, F_SETOWN_EX, &((struct f_owner_ex){F_OWNER_TID, 0}));
-    send_message(context, &(pfarg_ovfl_msg_t){.msg_type = PFM_MSG_END});
+    const bool sent = send_message(context, content);
     if (silences)
         SYS(fcntl, program_end, F_SETOWN_EX, &owner);
+    return sent;
+}
+
+bool messages_notify(struct context *context, const pfarg_ovfl_msg_t *overflow)
+{
+    const bool signal_only = has_flag(context, PFM_FL_OVFL_NO_MSG);
+    const bool steers = may_need_steering(context);
+    const int program_end = signal_only || steers ? holder_borrow(context) : -1;
+
+    if (steers && program_end >= 0 && names_target_loosely(context, program_end))
+        SYS(fcntl, program_end, F_SETOWN_EX,
+            &((struct f_owner_ex){F_OWNER_TID, context->target.tid}));
+
+    /* A context whose engine is elsewhere outlives an exec, and the handler does not. */
+    const bool sent = steers && !context->target.in_this_process
+                          ? send_harmlessly(context, program_end, overflow)
+                          : send_message(context, overflow);
+    if (program_end < 0) {
+        if (sent && signal_only)
+            notice("the process that holds a context with PFM_FL_OVFL_NO_MSG cannot be reached, so "
+                   "its messages stay queued");
+        return sent;
+    }
+    if (sent && signal_only)
+        take_message(program_end);
+    SYS(close, program_end);
+    return sent;
+}
+
+/* PAPI asks for a real-time signal on every context, and has a handler only while it samples. */
+void messages_send_end(struct context *context)
+{
+    const int program_end = holder_borrow(context);
+
+    send_harmlessly(context, program_end, &(pfarg_ovfl_msg_t){.msg_type = PFM_MSG_END});
     if (program_end >= 0)
         SYS(close, program_end);
 }
