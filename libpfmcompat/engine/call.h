@@ -57,6 +57,12 @@ enum call_op {
     CALL_OP_COUNT
 };
 
+/* These decide what the engine opens with its own rights. */
+static inline bool call_chooses_events(enum call_op op)
+{
+    return op == CALL_LOAD || op == CALL_WRITE_PMCS || op == CALL_SET_FLAGS;
+}
+
 #define CALL_MAP_WRITABLE UINT64_MAX
 
 struct call {

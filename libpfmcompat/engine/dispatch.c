@@ -9,6 +9,7 @@
 #include "engine/registers.h"
 #include "engine/relay.h"
 #include "engine/restart.h"
+#include "engine/rights.h"
 #include "engine/sets.h"
 #include "engine/table.h"
 #include "support/log.h"
@@ -92,7 +93,7 @@ static int64_t run(struct context *context, const struct caller *caller, struct 
 {
     const struct operation *operation = &OPERATIONS[call->op];
     int64_t result = check_data(context, call);
-    if (result < 0)
+    if (result < 0 || (result = rights_check(caller, call->op)) < 0)
         return result;
 
     holder_note(context, caller);

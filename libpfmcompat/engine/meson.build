@@ -21,6 +21,7 @@ core_sources += files(
   'relay.c',
   'resets.c',
   'restart.c',
+  'rights.c',
   'service.c',
   'sets.c',
   'table.c',

@@ -57,8 +57,7 @@ static int map_data(struct call *call, int fd)
 /* Events are opened with this process's rights, which a child that gave them up must not borrow. */
 static int check_rights(uid_t user, enum call_op op)
 {
-    if (user == geteuid() || user == getuid() || user == 0 ||
-        (op != CALL_LOAD && op != CALL_WRITE_PMCS && op != CALL_SET_FLAGS))
+    if (user == geteuid() || user == getuid() || user == 0 || !call_chooses_events(op))
         return 0;
     return decline(EPERM, "the context was created by another user, who alone may choose its "
                           "target and its events");
@@ -73,9 +72,9 @@ int remote_unpack(struct remote_request *request)
     if (sys_poll(answer, 0, 0) != 0)
         return decline(ECANCELED, "the caller has gone");
     /* From another pid namespace, its numbers would name other threads here. */
-    if (request->call.op == CALL_LOAD &&
+    if (call_chooses_events(request->call.op) &&
         SYS(tgkill, request->caller.pid, request->caller.tid, 0L) < 0 && errno != EPERM)
-        return decline(EINVAL, "a context cannot be loaded from another pid namespace than its "
+        return decline(EINVAL, "a context cannot be set up from another pid namespace than its "
                                "creator's");
 
     const int result = check_rights(request->user, request->call.op);
