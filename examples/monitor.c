@@ -29,8 +29,7 @@
 
 static const char usage[] =
     "Usage: monitor [OPTION]... COMMAND...\n"
-    "Runs and samples each COMMAND, a program with its arguments, and ends it after the last "
-    "round.\n"
+    "Runs and samples each COMMAND, a program with its arguments, until the last round.\n"
     "  -e EVENT    the event to sample (default: retired instructions)\n"
     "  -p PERIOD   events between samples (1000000)\n"
     "  -r ROUNDS   how often to read the buffers (3)\n"
@@ -90,10 +89,12 @@ static void choose_registers(pfarg_pmc_t *pmc, pfarg_pmd_t *pmd)
 /* Leaves the child stopped at its exec. */
 static void launch(struct target *target, const char *command)
 {
-    char *script = NULL;
+    const size_t size = sizeof("exec ") + strlen(command);
+    char *script = malloc(size);
 
-    if (asprintf(&script, "exec %s", command) == -1)
-        err(EXIT_FAILURE, "asprintf");
+    if (script == NULL)
+        err(EXIT_FAILURE, "malloc");
+    snprintf(script, size, "exec %s", command);
     snprintf(target->name, sizeof(target->name), "%.*s", (int)strcspn(command, " "), command);
     for (char *slash; (slash = strchr(target->name, '/')) != NULL;)
         *slash = '_';

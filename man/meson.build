@@ -1,6 +1,7 @@
 # Page NAME.SECTION comes from NAME.SECTION.scd.
 man_pages = [
   'pfmcompat.3pfmcompat',
+  'pfm_core_is_pebs.3pfmcompat',
   'pfm_create.3pfmcompat',
   'pfm_create_context.3pfmcompat',
   'pfm_create_evtsets.3pfmcompat',

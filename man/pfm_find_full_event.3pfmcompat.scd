@@ -2,7 +2,7 @@ pfm_find_full_event(3pfmcompat)
 
 # NAME
 
-pfm_find_full_event - find and describe events
+pfm_find_full_event, pfm_get_cycle_event, pfm_get_inst_retired_event, pfm_find_event, pfm_find_event_byname, pfm_find_event_bycode, pfm_find_event_bycode_next, pfm_find_event_mask, pfm_get_num_events, pfm_get_max_event_name_len, pfm_get_full_event_name, pfm_get_event_name, pfm_get_event_description, pfm_get_event_code, pfm_get_event_code_counter, pfm_get_event_counters, pfm_get_num_event_masks, pfm_get_event_mask_name, pfm_get_event_mask_description, pfm_get_event_mask_code - find and describe events
 
 # SYNOPSIS
 

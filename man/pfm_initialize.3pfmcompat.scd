@@ -2,7 +2,7 @@ pfm_initialize(3pfmcompat)
 
 # NAME
 
-pfm_initialize - start the event API, and describe the PMU model
+pfm_initialize, pfm_force_pmu, pfm_set_options, pfm_get_version, pfm_strerror, pfm_get_pmu_name_bytype, pfm_list_supported_pmus, pfm_is_pmu_supported, pfm_get_pmu_name, pfm_get_pmu_type, pfm_get_impl_pmcs, pfm_get_impl_pmds, pfm_get_impl_counters, pfm_get_num_pmcs, pfm_get_num_pmds, pfm_get_num_counters, pfm_get_hw_counter_width - start the event API, and describe the PMU model
 
 # SYNOPSIS
 

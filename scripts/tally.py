@@ -46,7 +46,8 @@ def meson_cases(log: str) -> Iterator[Case]:
 
 def stage_cases(path: Path) -> Iterator[Case]:
     text = path.read_text(errors="replace")
-    for case in meson_cases(text) if path.suffix == ".json" else tap_cases("guest", text):
+    program = "guest" if path.stem == "lab" else "tests"
+    for case in meson_cases(text) if path.suffix == ".json" else tap_cases(program, text):
         yield Case(case.outcome, f"{path.stem}: {case.title}")
 
 
