@@ -188,7 +188,7 @@ ON(a_mapped_event_keeps_its_name_and_code, "PFMCOMPAT_MAP=RETIRED_INSTRUCTIONS=p
     assert_pmc(0, 0, 0x5100c0);
 }
 
-PLAIN(dispatch_rejects_bad_input)
+ON(dispatch_rejects_bad_input, ANYTHING)
 {
     initialise_on(&SCRIPTED_ZEN);
     assert_int_equal(pfm_dispatch_events(&in, NULL, &out, NULL), PFMLIB_ERR_INVAL);
