@@ -97,7 +97,9 @@ class Context:
         ]
 
     def state(self):
-        return [self.text(name) for name in ("status", "pmcs", "pmds", "sets")]
+        """All but the sets' durations, which grow until a target has really gone to sleep."""
+        sets = [row[:2] + row[3:] for row in self.rows("sets")]
+        return [self.text(name) for name in ("status", "pmcs", "pmds")] + sets
 
 
 class Subject:
@@ -160,10 +162,8 @@ class Unmounted(unittest.TestCase):
         return process
 
     def run_program(self, *command, **options):
-        return subprocess.run(
-            [str(word) for word in command],
-            **{"env": self.env, "capture_output": True, "text": True, "timeout": PATIENCE, **options},
-        )
+        usual = {"env": self.env, "capture_output": True, "text": True, "timeout": PATIENCE}
+        return subprocess.run([str(word) for word in command], **{**usual, **options})
 
     def start_daemon(self):
         log = self.scratch / "log"

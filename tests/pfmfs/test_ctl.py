@@ -100,9 +100,9 @@ class Commands(Mounted):
         context = self.make("flags notify-block no-msg")
         self.assertEqual(context.fields()["flags"], "notify-block no-msg")
         context.ctl("flags 0x80")
-        self.assertEqual((context.fields()["flags"], context.fields()["mode"]), ("no-msg", "relaxed"))
+        self.assertIn("\nmode relaxed\nflags no-msg\n", context.text("status"))
         context.ctl("flags default")
-        self.assertEqual((context.fields()["flags"], context.fields()["mode"]), ("none", "default"))
+        self.assertIn("\nmode default\nflags none\n", context.text("status"))
         self.assert_refused(context, "restart", EBUSY)
 
     def test_sets_are_selected_defined_and_deleted(self):
@@ -185,6 +185,18 @@ class Commands(Mounted):
         context.ctl(f"load {self.subject().pid}")
         for line in ("load self", "load cpu 0", "multiplex task-clock", "flags none"):
             self.assert_refused(context, line, EBUSY)
+
+    def test_a_command_that_the_kernel_refuses_changes_nothing(self):
+        target = self.subject()
+        self.make(*(f"event {n} {WORD_B}" for n in range(4)), f"load {target.pid}", name="hog")
+        context = self.make(f"event 0 {WORD_A}")
+        self.assert_refused(context, f"load {target.pid}", EBUSY, "no breakpoint is free")
+        context.ctl("event 0 page-faults", f"load {target.pid}", "start")
+        target.ask("faults", 5)
+        for line in (f"event 0 {WORD_A}", f"event 1 {WORD_A}", "pmc 0 0x4100c2"):
+            self.assert_refused(context, line, EBUSY, "no breakpoint is free")
+        target.ask("faults", 5)
+        self.assertEqual(context.pmd(0), 10)
 
     def test_thread_ids_from_another_namespace_are_refused(self):
         self.need_root()

@@ -49,7 +49,8 @@ class Life(Unmounted):
         self.assertEqual(sorted(os.listdir(self.mount)), ["ctx", "events", "sys"])
         with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as connection:
             connection.connect(str(self.socket))
-            (pid,) = struct.unpack("i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 4))
+            peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 4)
+        (pid,) = struct.unpack("i", peer)
         self.make("event 0 page-faults", "load self", "start")
         self.run_program("fusermount3", "-u", self.mount, check=True)
         wait_until(lambda: process_state(pid) == "Z")
@@ -100,7 +101,8 @@ class Life(Unmounted):
     def test_a_missing_device_is_named(self):
         self.need_root()
         script = 'mount -t tmpfs none /dev && exec "$0"'
-        self.assert_explains("/dev/fuse is missing", "unshare", "-m", "sh", "-c", script, TOOLS["pfmfs"])
+        command = ["unshare", "-m", "sh", "-c", script, TOOLS["pfmfs"]]
+        self.assert_explains("/dev/fuse is missing", *command)
 
     def test_a_file_in_the_sockets_place_is_kept(self):
         self.socket.write_text("mine")
@@ -113,10 +115,8 @@ class Tree(Mounted):
     def test_sys_is_the_perfmon_tree(self):
         tree = self.mount / "sys"
         files = {str(p.relative_to(tree)): p.read_text() for p in tree.rglob("*") if p.is_file()}
-        self.assertEqual(
-            [files[name] for name in ("version", "syscall", "pmu_desc/model", "pmu_desc/pmc0/addr")],
-            ["2.82\n", "8000\n", "AMD64\n", "0xc0010000\n"],
-        )
+        names = ("version", "syscall", "pmu_desc/model", "pmu_desc/pmc0/addr")
+        self.assertEqual([files[n] for n in names], ["2.82\n", "8000\n", "AMD64\n", "0xc0010000\n"])
         self.make("load self")
         self.assertEqual(files["task_sessions_count"], "0\n")
         self.assertEqual((tree / "task_sessions_count").read_text(), "1\n")
@@ -166,10 +166,9 @@ class Tree(Mounted):
 
         at_first = descriptors()
         targets = [self.subject() for _ in range(10)]
-        contexts = [
-            self.make("event 0 page-faults", f"pmd 0 {n}", f"load {targets[n % 10].pid}", "start", name=f"{n:03}")
-            for n in range(1000)
-        ]
+        contexts = [self.make("event 0 page-faults", name=f"{n:03}") for n in range(1000)]
+        for n, context in enumerate(contexts):
+            context.ctl(f"pmd 0 {n}", f"load {targets[n % 10].pid}", "start")
         self.assertEqual(self.names(), [context.path.name for context in contexts])
         for number, target in enumerate(targets):
             target.ask("faults", 100 * number)

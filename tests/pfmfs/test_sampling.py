@@ -121,7 +121,8 @@ class Sampling(Mounted):
             self.assert_fails(EINVAL, os.read, messages, 63)
             message = os.read(messages, 4096)
             self.assertEqual(len(message), 64)
-            self.assertEqual(struct.unpack_from("=II4xI8xQ", message), (1, target.pid, target.pid, 1))
+            fields = struct.unpack_from("=II4xI8xQ", message)
+            self.assertEqual(fields, (1, target.pid, target.pid, 1))
             self.assertEqual(context.fields()["state"], "masked")
             target.answer()
             context.ctl("restart")
@@ -245,7 +246,8 @@ class Sampling(Mounted):
         target.kill()
         samples = context.rows("samples")
         script = '{ read -r heading; read -r line; } < drain; echo "$line"; cat drain'
-        self.assertEqual(table(self.run_program("dash", "-c", script, cwd=context.path).stdout), samples)
+        output = self.run_program("dash", "-c", script, cwd=context.path).stdout
+        self.assertEqual(table(output), samples)
         self.assertEqual((len(samples), context.rows("samples")), (5, []))
 
     def test_drain_is_pollable_and_unmasks(self):
@@ -293,6 +295,18 @@ class Sampling(Mounted):
         self.assertEqual(reader.stdout.readline(), b"end\n")
         context.path.rmdir()
         self.assertEqual(reader.wait(PATIENCE), 0)
+
+    def test_the_end_message_follows_any_number_of_unread_overflows(self):
+        target, context = self.sampled(size=1024)
+        capacity = self.capacity(context)
+        drain = self.open(context / "drain")
+        for _ in range(400):
+            target.ask("a", 10 * capacity)
+            self.assertEqual(len(table(os.read(drain, 65536).decode())), capacity)
+        target.kill()
+        self.assertEqual((os.read(drain, 65536), context.fields()["overflows"]), (b"", "400"))
+        with open(context / "messages") as messages:
+            self.assertIn("end\n", messages)
 
     def test_a_signal_ends_a_blocked_read_and_loses_nothing(self):
         target, context = self.sampled()
