@@ -15,14 +15,28 @@ add_project_arguments('-DPFMCOMPAT_VERSION="@0@"'.format(meson.project_version()
 strict_args = ['-Wconversion', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wshadow']
 
 threads_dep = dependency('threads')
-cmocka_dep = dependency('cmocka', required: get_option('tests'))
 
 subdir('libpfmcompat')
 subdir('tools')
 subdir('fusefs')
+
+# The libraries and tools embed libpfm4, so its notice goes wherever they do.
+install_data('LICENSE', 'LICENSE.libpfm4', install_dir: get_option('datadir') / 'doc/pfmcompat')
+
+meson.override_dependency(
+  'pfmcompat',
+  get_option('default_library') == 'static' ? pfmcompat_static_dep : pfmcompat_dep,
+)
+if meson.is_subproject()
+  subdir_done()
+endif
+
+subdir('completions')
 subdir('examples')
 subdir('bench')
 subdir('man')
+
+cmocka_dep = dependency('cmocka', required: get_option('tests'))
 if cmocka_dep.found()
   subdir('tests')
 endif

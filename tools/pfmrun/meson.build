@@ -29,7 +29,7 @@ if is_x86_64
     depend_files: 'preload/forced_pmu.h',
     command: [
       cc.cmd_array(),
-      ['-m32', '-O2', '-D_GNU_SOURCE', '-fPIC', '-fvisibility=hidden', '-shared'],
+      ['-m32', '-O2', '-g', '-D_GNU_SOURCE', '-fPIC', '-fvisibility=hidden', '-shared'],
       i386_inputs,
       ['-o', '@OUTPUT@'],
     ],
