@@ -60,7 +60,7 @@ static void set_up_ours(int count)
     check_the_clock();
     counters = count;
     context = (int)BENCH_MUST(pfm_create_context(&(pfarg_ctx_t){0}, NULL, NULL, 0));
-    for (uint16_t i = 0; i < counters; i++) {
+    for (uint16_t i = 0; i < (uint16_t)counters; i++) {
         pfarg_pmc_t pmc = {.reg_num = i, .reg_value = USER_INSTRUCTIONS};
 
         pmds[i].reg_num = i;
