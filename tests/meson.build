@@ -12,6 +12,7 @@ subdir('pfminfo')
 subdir('pfmreport')
 subdir('pfmfs')
 subdir('pfmrun')
+subdir('stress')
 
 # Keeps the tests' contexts out of a pfmfs that the user is running.
 add_test_setup('default', env: ['PFMCOMPAT_FS_SOCKET=off'], is_default: true)

@@ -1,0 +1,100 @@
+/* Orders of events that a storm meets only now and then, each brought about on purpose. */
+#include "stress.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+
+static int context;
+static atomic_int helper_tid;
+static atomic_uint calls_made;
+
+static void call_in_handler(int signal, siginfo_t *info, void *interrupted)
+{
+    (void)signal;
+    (void)info;
+    (void)interrupted;
+    set_info(context, 0);
+    calls_made++;
+}
+
+static void do_nothing(void *unused)
+{
+    (void)unused;
+}
+
+static void *fork_once(void *unused)
+{
+    helper_tid = gettid();
+    assert_child_succeeds(child_start(do_nothing, unused));
+    return NULL;
+}
+
+static pthread_t forker;
+
+/* Runs under the lock on libc's list of streams, which fork takes just as it takes malloc's. */
+static ssize_t interrupt_while_another_forks(void *cookie, const char *data, size_t size)
+{
+    (void)cookie;
+    (void)data;
+    assert_int_equal(pthread_create(&forker, NULL, fork_once, NULL), 0);
+    WAIT_UNTIL(helper_tid != 0 && (thread_state(helper_tid) == 'S' || !thread_state(helper_tid)));
+    raise(SIGUSR1);
+    return (ssize_t)size;
+}
+
+CASE(a_handler_under_a_libc_lock_does_not_wait_for_a_fork)
+{
+    if (UNDER_TSAN)
+        skip_because("a sanitizer's runtime holds locks of its own across fork");
+
+    FILE *stream =
+        fopencookie(NULL, "w", (cookie_io_functions_t){.write = interrupt_while_another_forks});
+
+    context = new_context(0);
+    handle_signal(SIGUSR1, call_in_handler);
+    fputc('x', stream);
+    fflush(NULL);
+    pthread_join(forker, NULL);
+    assert_int_equal(calls_made, 1);
+    fclose(stream);
+    close(context);
+}
+
+static void call_many_times(int signal, siginfo_t *info, void *interrupted)
+{
+    for (int i = 0; i < 2000; i++)
+        call_in_handler(signal, info, interrupted);
+}
+
+static void *wait_for_signals(void *unused)
+{
+    helper_tid = gettid();
+    for (;;)
+        pause();
+    return unused;
+}
+
+/* A handler that interrupts a cancellation point can be cancelled at any instruction. */
+CASE(a_thread_cancelled_in_its_handler_leaves_the_engine_usable)
+{
+    struct dice dice = dice_for(0);
+
+    if (IS_SANITIZED)
+        skip_because("a sanitizer's runtime cannot be cancelled at any instruction");
+    context = counting_context(gettid());
+    handle_signal(SIGUSR1, call_many_times);
+    for (unsigned left = stress_size(30, 1000); left > 0; left--) {
+        pthread_t thread;
+        helper_tid = 0;
+        calls_made = 0;
+        assert_int_equal(pthread_create(&thread, NULL, wait_for_signals, NULL), 0);
+        WAIT_UNTIL(helper_tid != 0 && thread_state(helper_tid) == 'S');
+        pthread_kill(thread, SIGUSR1);
+        while (calls_made == 0)
+            sleep_us(roll(&dice, 1, 100));
+        pthread_cancel(thread);
+        pthread_join(thread, NULL);
+        set_info(context, 0);
+    }
+    close(context);
+}

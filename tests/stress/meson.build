@@ -1,0 +1,86 @@
+# These are the quick forms. scripts/stress runs the same programs at full size.
+stress_kwargs = {'protocol': 'tap', 'suite': 'stress', 'timeout': 600}
+stress_tools = pfmrun_parts + [pfmrun] + (fuse_dep.found() ? [pfmfs] : [])
+stress_dep = declare_dependency(
+  link_with: static_library(
+    'stress',
+    ['scratch.c', 'stress.c'],
+    c_args: '-DPFMFS="@0@"'.format(fuse_dep.found() ? pfmfs.full_path() : ''),
+    dependencies: support_dep,
+  ),
+  dependencies: [support_dep, cc.find_library('rt'), cc.find_library('dl')],
+)
+
+# For programs that make the old system calls themselves.
+unlinked_kwargs = {
+  'include_directories': support_includes + [standin_includes],
+  'override_options': ['b_sanitize=none'],
+  'dependencies': threads_dep,
+}
+unlinked_kwargs += {
+  'link_with': static_library(
+    'stress-unlinked',
+    support_sources + raw_calls_source + files('stress.c'),
+    kwargs: unlinked_kwargs,
+  ),
+}
+
+monitors = {
+  'RELINKED': executable('monitor', 'monitor.c', dependencies: [support_dep, pfmcompat_dep]),
+  'DROPIN': executable('monitor-dropin', 'monitor.c', dependencies: [support_dep, dropin_dep]),
+  'OLD': executable('monitor-old', ['monitor.c', raw_calls_source], dependencies: support_dep),
+}
+monitor_args = ['-DPFMRUN="@0@"'.format(pfmrun.full_path())]
+if has_seccomp_door
+  monitors += {
+    'STATIC': executable('monitor-static', 'monitor.c', link_args: '-static', kwargs: unlinked_kwargs),
+  }
+else
+  monitor_args += '-DMONITOR_STATIC=""'
+endif
+foreach form, monitor : monitors
+  monitor_args += '-DMONITOR_@0@="@1@"'.format(form, monitor.full_path())
+  stress_tools += monitor
+endforeach
+
+wrapped = []
+foreach name : ['syscall', 'malloc', 'calloc', 'realloc', 'strdup', 'strndup', 'pthread_create']
+  wrapped += '-Wl,--wrap=' + name
+endforeach
+
+# Name: sources, library, and more arguments of executable().
+foreach name, parts : {
+  'accounting': [['accounting.c'], pfmcompat_dep, {}],
+  'faults': [['faults.c', 'injection.c'], inner_library_dep, {'link_args': wrapped}],
+  'guards': [['guards.c'], inner_library_dep, {}],
+  'interrupts': [['interrupts.c'], [], {'c_args': monitor_args, 'link_depends': stress_tools}],
+  'limits': [['limits.c'], pfmcompat_dep, {'link_depends': stress_tools}],
+  'rights': [['rights.c'], pfmcompat_dep, {}],
+  'scale': [['scale.c'], pfmcompat_dep, {}],
+  'threads': [['interleavings.c', 'threads.c'], pfmcompat_dep, {'export_dynamic': true}],
+}
+  test(
+    'stress-' + name,
+    executable('stress-' + name, parts[0], dependencies: [stress_dep, parts[1]], kwargs: parts[2]),
+    kwargs: stress_kwargs,
+  )
+endforeach
+
+if has_seccomp_door
+  test(
+    'stress-rights-static',
+    executable('stress-rights-static', 'rights.c', link_args: '-static', kwargs: unlinked_kwargs),
+    depends: stress_tools,
+    env: {'TEST_LAUNCHER': pfmrun.full_path()},
+    kwargs: stress_kwargs,
+  )
+endif
+
+if host_machine.cpu_family() == 'x86_64'
+  test(
+    'stress-handler-safety',
+    python,
+    args: [files('handler_safety.py'), libpfmcompat],
+    kwargs: stress_kwargs + {'suite': ['stress', 'nosan']},
+  )
+endif
