@@ -13,6 +13,7 @@ subdir('pfmreport')
 subdir('pfmfs')
 subdir('pfmrun')
 subdir('stress')
+subdir('fuzz')
 
 # Keeps the tests' contexts out of a pfmfs that the user is running.
 add_test_setup('default', env: ['PFMCOMPAT_FS_SOCKET=off'], is_default: true)

@@ -1,0 +1,51 @@
+# The regular tests replay the inputs in cases/. scripts/fuzz builds the same targets with libFuzzer.
+sandboxed = {
+  'sources': ['sandbox.c'],
+  'link_args': ['-Wl,--wrap=syscall'],
+  'dependencies': [scripted_dep],
+}
+fuzz_targets = {
+  'event_names': sandboxed,
+  'map': sandboxed,
+  'remote': sandboxed,
+  'ring': sandboxed,
+  'elf': {
+    'objects': pfmrun.extract_objects('program.c', 'status.c'),
+    'include_directories': include_directories('../../tools/pfmrun'),
+    'dependencies': [core_dep],
+  },
+  'saved': {
+    'include_directories': [public_includes, include_directories('../../tools', '../../tools/pfmreport')],
+  },
+}
+if fuse_dep.found()
+  pfmfs_parts = run_command(
+    ['find', meson.project_source_root() / 'fusefs', '-name', '*.c', '!', '-name', 'main.c', '-printf', '%f\n'],
+    check: true,
+  ).stdout().split()
+  fuzz_targets += {
+    'ctl': sandboxed + {
+      'objects': pfmfs.extract_objects(pfmfs_parts),
+      'include_directories': include_directories('../../fusefs'),
+      'dependencies': [scripted_dep, fuse_dep.as_system()],
+    },
+  }
+endif
+
+foreach name, kwargs : fuzz_targets
+  test(
+    'fuzz-' + name,
+    executable('replay-' + name, [name + '.c', 'fuzz.c', 'replay.c'], kwargs: kwargs),
+    args: files('cases' / name + '.txt'),
+    protocol: 'tap',
+    suite: 'fuzz',
+    timeout: 120,
+  )
+  if '-fsanitize=fuzzer-no-link' in get_option('c_args')
+    executable(
+      'fuzz-' + name,
+      [name + '.c', 'fuzz.c'],
+      kwargs: kwargs + {'link_args': kwargs.get('link_args', []) + ['-fsanitize=fuzzer']},
+    )
+  endif
+endforeach
