@@ -39,11 +39,32 @@ int target_attach(struct context *context)
 
 static void unwatch(struct target *target)
 {
-    if (target->ring.page != NULL)
+    if (target->ring.page != NULL && target->pidfd < 0)
         service_unwatch(target->anchor);
     ring_unmap(&target->ring);
     service_unwatch(target->pidfd);
     own_fd_close(&target->pidfd);
+}
+
+/* Explains no failure of pidfd_open. */
+static int watch_pidfd(struct context *context, long flags)
+{
+    struct target *target = &context->target;
+    const int pidfd = own_fd_adopt(SYS_INT(pidfd_open, target->tid, flags), OWN_FD_CLOSE_ON_EXEC);
+    const int result = pidfd < 0 ? pidfd : service_watch(context, SOURCE_TARGET, pidfd);
+
+    target->pidfd = pidfd < 0 ? -1 : pidfd;
+    if (result < 0)
+        own_fd_close(&target->pidfd);
+    return result;
+}
+
+/* Whoever watches the anchor is woken with each signal to the relay, and would find nothing to do.
+ */
+static bool relay_empties_ring(const struct context *context)
+{
+    return context->target.ring.size != 0 && context->target.in_this_process &&
+           is_self_loaded(context) && !has_buffer(context);
 }
 
 /*
@@ -64,6 +85,8 @@ static int map_and_watch(struct context *context, size_t size)
         return decline(-result, "the kernel refused to map an event with %s%s", text_errno(-result),
                        result == -ENOMEM ? ": free some memory, or raise ulimit -v" : "");
     target->ring_serial = ++mappings;
+    if (relay_empties_ring(context) && watch_pidfd(context, PIDFD_THREAD) == 0)
+        return 0;
     if ((result = service_watch(context, SOURCE_TARGET, target->anchor)) < 0)
         ring_unmap(&target->ring);
     return result;
@@ -81,19 +104,16 @@ int target_watch(struct context *context)
     if (target->tid < 0 || target->ring.page != NULL || target->pidfd >= 0)
         return 0;
 
-    int result = map_and_watch(context, 0);
+    const int result = map_and_watch(context, 0);
     if (result == 0)
         return 0;
 
-    int pidfd = SYS_INT(pidfd_open, target->tid, PIDFD_THREAD);
-    if (pidfd == -EINVAL)
-        pidfd = SYS_INT(pidfd_open, target->tid, 0L);
-    if (pidfd < 0)
-        return pidfd == -EMFILE ? own_fd_refuse(EMFILE, "a target") : refuse_mapping(-result);
-    target->pidfd = own_fd_adopt(pidfd, OWN_FD_CLOSE_ON_EXEC);
-    if ((result = service_watch(context, SOURCE_TARGET, target->pidfd)) < 0)
-        own_fd_close(&target->pidfd);
-    return result;
+    int fallback = watch_pidfd(context, PIDFD_THREAD);
+    if (fallback == -EINVAL) /* before Linux 6.9, for a main thread alone */
+        fallback = watch_pidfd(context, 0);
+    if (fallback == -EMFILE)
+        return own_fd_refuse(EMFILE, "a target");
+    return fallback < 0 ? refuse_mapping(-result) : 0;
 }
 
 void target_release(struct context *context)
@@ -111,9 +131,9 @@ void target_release(struct context *context)
 
 bool target_has_ended(const struct target *target)
 {
-    if (target->pidfd >= 0)
-        return sys_poll(target->pidfd, POLLIN, 0) > 0;
-    return target->tid >= 0 && target->ring.page != NULL && kernel->has_ended(target->anchor);
+    if (target->ring.page != NULL)
+        return target->tid >= 0 && kernel->has_ended(target->anchor);
+    return target->pidfd >= 0 && sys_poll(target->pidfd, POLLIN, 0) > 0;
 }
 
 size_t target_ring_size(const struct buffer_request *request)
@@ -162,8 +182,10 @@ int target_map_ring(struct context *context)
 {
     struct target *target = &context->target;
     const size_t wanted = target_ring_size(&context->buffer.request);
+    const bool suits =
+        target->ring_wanted >= wanted && (target->pidfd < 0 || relay_empties_ring(context));
 
-    if (target->ring.size != 0 && (target->ring_wanted >= wanted || context->enabled != NULL))
+    if (target->ring.size != 0 && (suits || context->enabled != NULL))
         return 0;
 
     int result;

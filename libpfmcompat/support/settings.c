@@ -29,6 +29,7 @@ static const struct settings defaults;
 static struct settings loaded;
 static const struct settings *_Atomic current = &defaults;
 static char complaint[EXPLANATION_SIZE];
+static bool lacked_memory;
 
 /* A trimmed copy, since the program may change its environment later. */
 static char *variable(const char *name)
@@ -45,10 +46,7 @@ static char *variable(const char *name)
         return NULL;
 
     char *copy = strndup(value, length);
-    if (copy == NULL) {
-        struct text text = TEXT_IN(complaint);
-        text_add(&text, "no memory to read %s", name);
-    }
+    lacked_memory |= copy == NULL;
     return copy;
 }
 
@@ -70,6 +68,7 @@ static int chosen(const char *name, const struct choice *choices, const char *ex
 
 static void read_variables(void)
 {
+    lacked_memory = false;
     loaded = (struct settings){
         .relaxed = chosen("PFMCOMPAT_MODE", MODES, "default or relaxed"),
         .user_only = chosen("PFMCOMPAT_USER_ONLY", SWITCHES, "1 or 0"),
@@ -80,14 +79,28 @@ static void read_variables(void)
         .forced_pmu = variable("LIBPFM_FORCE_PMU"),
         .map = variable("PFMCOMPAT_MAP"),
     };
-    current = &loaded;
+    if (!lacked_memory) {
+        current = &loaded;
+        return;
+    }
+    free((void *)loaded.log_file);
+    free((void *)loaded.pmu);
+    free((void *)loaded.forced_pmu);
+    free((void *)loaded.map);
 }
 
 int settings_load(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static pthread_mutex_t reading = PTHREAD_MUTEX_INITIALIZER;
 
-    pthread_once(&once, read_variables);
+    if (current != &loaded) {
+        pthread_mutex_lock(&reading);
+        if (current != &loaded)
+            read_variables();
+        pthread_mutex_unlock(&reading);
+    }
+    if (current != &loaded)
+        return refuse(ENOMEM, "there is no memory to read the PFMCOMPAT_* variables");
     return complaint[0] == '\0' ? 0 : refuse(EINVAL, "%s", complaint);
 }
 
