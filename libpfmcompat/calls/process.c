@@ -3,17 +3,20 @@
 #include "calls/library.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 
-_Atomic context_id process_contexts[CACHED_FDS];
+struct process_cache process_cache;
 THREAD_LOCAL pid_t process_tid;
 
 static THREAD_LOCAL pid_t process_pid;
+static _Atomic pid_t cache_owner; /* 0 before the first call, and after fork */
 static atomic_uint cached_below;
 static atomic_uint closings;
 
 static void forget_thread(void)
 {
     process_tid = 0;
+    cache_owner = 0;
 }
 
 static __attribute__((constructor)) void watch_forks(void)
@@ -21,8 +24,26 @@ static __attribute__((constructor)) void watch_forks(void)
     pthread_atfork(NULL, NULL, forget_thread);
 }
 
+/* _Fork and a bare clone run no fork handler. Their child is known by its wiped cache. */
+static void begin_cache(void)
+{
+    const int saved_errno = errno;
+    const pid_t pid = getpid();
+    const pid_t former = atomic_exchange(&cache_owner, pid);
+
+    if (former != 0 && former != pid) {
+        process_tid = 0;
+        engine_catch_up_with_fork();
+    }
+    SYS(madvise, &process_cache, sizeof(process_cache), (long)MADV_WIPEONFORK);
+    process_cache.has_begun = true;
+    errno = saved_errno;
+}
+
 void process_identify(pid_t *tid, pid_t *pid)
 {
+    if (!process_cache.has_begun)
+        begin_cache();
     if (process_tid == 0) {
         process_pid = getpid();
         atomic_signal_fence(memory_order_seq_cst);
@@ -41,7 +62,7 @@ void process_remember(int fd, context_id id)
     while (below <= (unsigned)fd &&
            !atomic_compare_exchange_weak(&cached_below, &below, (unsigned)fd + 1)) {
     }
-    process_contexts[fd] = id;
+    process_cache.contexts[fd] = id;
 }
 
 context_id process_find_context(int fd)
@@ -61,8 +82,8 @@ context_id process_find_context(int fd)
 static void forget(unsigned first, unsigned last)
 {
     for (unsigned fd = first; fd <= last && fd < cached_below; fd++) {
-        if (process_contexts[fd] != 0)
-            process_contexts[fd] = 0;
+        if (process_cache.contexts[fd] != 0)
+            process_cache.contexts[fd] = 0;
     }
 }
 

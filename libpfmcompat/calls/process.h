@@ -8,9 +8,14 @@
 
 #define CACHED_FDS 65536
 
-/* The close hooks keep it true. A descriptor closed behind them is noticed when its context ends.
- */
-extern _Atomic context_id process_contexts[CACHED_FDS];
+/* A new process finds it zeroed, however it was made. That works on whole pages. */
+struct __attribute__((aligned(4096))) process_cache {
+    /* The close hooks keep it true. A close behind them is noticed when its context ends. */
+    _Atomic context_id contexts[CACHED_FDS];
+    atomic_bool has_begun;
+};
+
+extern struct process_cache process_cache;
 
 /* 0 until this thread's first call. */
 extern THREAD_LOCAL pid_t process_tid;
@@ -18,7 +23,7 @@ extern THREAD_LOCAL pid_t process_tid;
 static inline context_id process_cached_context(int fd)
 {
     return (unsigned)fd < CACHED_FDS
-               ? atomic_load_explicit(&process_contexts[fd], memory_order_relaxed)
+               ? atomic_load_explicit(&process_cache.contexts[fd], memory_order_relaxed)
                : 0;
 }
 

@@ -43,6 +43,9 @@ int64_t engine_call(context_id id, const struct caller *caller, struct call *cal
 /* A copy of the context's descriptor was closed: if it was the last, end the context now. */
 void engine_collect(context_id id);
 
+/* In a child that was made without the fork handlers: does what they would have done. */
+void engine_catch_up_with_fork(void);
+
 enum wait_report {
     WAIT_REPORT_ENDED,
     WAIT_REPORT_SIGSTOP,

@@ -52,6 +52,12 @@ static void after_fork_in_child(void)
     engine_unlock_after_fork(true);
 }
 
+void engine_catch_up_with_fork(void)
+{
+    engine_seize_after_fork();
+    after_fork_in_child();
+}
+
 static void prepare_once(void)
 {
     uint8_t slot = 0;

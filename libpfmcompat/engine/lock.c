@@ -78,6 +78,15 @@ void engine_lock_for_fork(void)
     forker = gettid();
 }
 
+void engine_seize_after_fork(void)
+{
+    sigset_t all;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &mask_at_fork);
+    state = HELD;
+}
+
 void engine_unlock_after_fork(bool in_child)
 {
     pid_t holder = gettid();

@@ -27,4 +27,5 @@ void futex_wake(atomic_int *word, int sleepers);
 
 /* A waiter may take the lock over meanwhile, so the child must trust no list of the parent's. */
 void engine_lock_for_fork(void);
+void engine_seize_after_fork(void); /* in a child whose parent did not take it */
 void engine_unlock_after_fork(bool in_child);

@@ -195,6 +195,22 @@ static void use_a_context_of_its_own(void *inherited)
     close(fd);
 }
 
+/* It runs no fork handler, and has no copy of the perf ring. */
+CASE(a_child_of_a_bare_clone_acts_on_the_parents_context)
+{
+    const struct sampler sampler = running_sampler(gettid(), 0, 10);
+
+    cause(EVENT_A, SCENE_PERIOD);
+
+    const pid_t child = (pid_t)assert_ok(syscall(SYS_clone, (long)SIGCHLD, 0L, 0L, 0L, 0L));
+    if (child == 0)
+        _exit(pfm_stop(sampler.fd) == 0 ? 0 : 1);
+    assert_child_succeeds(child);
+    cause(EVENT_A, SCENE_PERIOD);
+    assert_int_equal(samples_in(&sampler), 1);
+    close_sampler(&sampler);
+}
+
 CASE(a_forked_child_creates_a_context_of_its_own)
 {
     int fd = counting_context(gettid());
