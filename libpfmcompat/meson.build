@@ -39,7 +39,8 @@ core_dep = declare_dependency(
 library_calls = static_library(
   'pfmcompat-calls',
   library_sources + files('layouts.c'),
-  c_args: strict_args,
+  # On arm64 each atomic operation would be a call, which a read with no system call cannot afford.
+  c_args: strict_args + cc.get_supported_arguments('-mno-outline-atomics'),
   include_directories: private_includes,
   gnu_symbol_visibility: 'hidden',
   pic: true,

@@ -30,10 +30,18 @@ static int v3(enum v3_call number, const uint64_t args[DOOR_ARGUMENTS])
     return make(3, number, args, false);
 }
 
+static int give_up(int fd, pfarg_pmd_t *pmds, int count)
+{
+    (void)fd;
+    (void)pmds;
+    (void)count;
+    return -1;
+}
+
 static bool is_made_quickly(unsigned number, const uint64_t args[DOOR_ARGUMENTS])
 {
     if (number == V2_READ_PMDS)
-        return quick_read((int)args[0], (pfarg_pmd_t *)args[1], (int)args[2]);
+        return quick_read((int)args[0], (pfarg_pmd_t *)args[1], (int)args[2], give_up) == 0;
     if (number == V2_WRITE_PMCS)
         return quick_write_pmcs((int)args[0], (const pfarg_pmc_t *)args[1], (int)args[2]);
     return (number == V2_STOP || (number == V2_START && args[1] == 0)) &&
@@ -63,9 +71,14 @@ EXPORTED int pfm_write_pmds(int fd, pfarg_pmd_t *pmds, int count)
     return v2(V2_WRITE_PMDS, ARGS(INT(fd), PTR(pmds), INT(count)));
 }
 
+static int read_through_engine(int fd, pfarg_pmd_t *pmds, int count)
+{
+    return v2(V2_READ_PMDS, ARGS(INT(fd), PTR(pmds), INT(count)));
+}
+
 EXPORTED int pfm_read_pmds(int fd, pfarg_pmd_t *pmds, int count)
 {
-    return quick_read(fd, pmds, count) ? 0 : v2(V2_READ_PMDS, ARGS(INT(fd), PTR(pmds), INT(count)));
+    return quick_read(fd, pmds, count, read_through_engine);
 }
 
 EXPORTED int pfm_load_context(int fd, pfarg_load_t *load)

@@ -5,7 +5,6 @@
 #include "engine/quick_view.h"
 #include "kernel/ring.h"
 #include "kernel/user_read.h"
-#include "support/bits.h"
 
 #include <string.h>
 
@@ -18,8 +17,8 @@ static inline bool is_unchanged(const struct quick_view *view, unsigned sequence
 static inline const struct quick_counter *counter_for(const struct quick_view *view,
                                                       const pfarg_pmd_t *pmd)
 {
-    return pmd->reg_set == view->set && has_bit(view->readable, pmd->reg_num)
-               ? &view->counters[pmd_slots[pmd->reg_num]]
+    return pmd->reg_set == view->set && pmd->reg_num < COUNT_OF(view->readable)
+               ? view->readable[pmd->reg_num]
                : NULL;
 }
 
@@ -30,20 +29,22 @@ static inline void fill(pfarg_pmd_t *pmd, const struct quick_counter *counter, u
     pmd->reg_ovfl_switch_cnt = counter->switch_left;
 }
 
-/* An event that waits for a counter can be read only once the user knows that it does. */
-static __attribute__((noinline)) bool read_waiting(const struct quick_view *view,
-                                                   const struct perf_event_mmap_page *page,
-                                                   uint64_t *count)
+static bool count_even_if_waiting(const struct perf_event_mmap_page *page, uint64_t *count)
 {
     struct user_times times;
 
-    return view->time_missed == UINT64_MAX && user_read_timed(page, count, &times);
+    return user_read_count(page, count) || user_read_timed(page, count, &times);
 }
 
-static inline bool read_pages(const struct quick_view *view, const struct quick_tally *tally,
-                              pfarg_pmd_t *pmds, int count)
+/* Inlined for each `read_count`, so that the usual one's loop holds no call. */
+static ALWAYS_INLINE bool
+read_pages(const struct quick_view *view, const struct quick_tally *tally, pfarg_pmd_t *pmds,
+           int count, bool read_count(const struct perf_event_mmap_page *, uint64_t *))
 {
-    for (pfarg_pmd_t *pmd = pmds; pmd < pmds + count; pmd++) {
+    const uint64_t *net = tally->net.counts;
+    pfarg_pmd_t *pmd = pmds;
+
+    do {
         const struct quick_counter *counter = counter_for(view, pmd);
         if (counter == NULL)
             return false;
@@ -52,12 +53,12 @@ static inline bool read_pages(const struct quick_view *view, const struct quick_
         const int place = counter->place;
         uint64_t value = 0;
         if (page != NULL && place >= 0) {
-            if (!user_read_count(page, &value) && !read_waiting(view, page, &value))
+            if (!read_count(page, &value))
                 return false;
-            value += tally->net.counts[place];
+            value += net[place];
         }
         fill(pmd, counter, value);
-    }
+    } while (++pmd < pmds + count);
     return true;
 }
 
@@ -68,9 +69,8 @@ static inline bool ask_kernel(const struct quick_view *view, struct group_readin
     return size > 0 && reading->enabled - reading->running <= view->time_missed;
 }
 
-static __attribute__((noinline)) bool read_group(const struct quick_view *view,
-                                                 const struct quick_tally *tally, pfarg_pmd_t *pmds,
-                                                 int count)
+static bool read_group(const struct quick_view *view, const struct quick_tally *tally,
+                       pfarg_pmd_t *pmds, int count)
 {
     struct group_reading reading;
     const bool started = tally->started;
@@ -89,34 +89,53 @@ static __attribute__((noinline)) bool read_group(const struct quick_view *view,
     return true;
 }
 
+static __attribute__((noinline)) bool read_otherwise(const struct quick_view *view,
+                                                     const struct quick_tally *tally,
+                                                     pfarg_pmd_t *pmds, int count)
+{
+    /* An event that waits for a counter can be read only once the user knows that it does. */
+    if (view->leader_page != NULL && tally->started && view->time_missed == UINT64_MAX &&
+        read_pages(view, tally, pmds, count, count_even_if_waiting))
+        return true;
+    return read_group(view, tally, pmds, count);
+}
+
 static inline bool is_mine(const struct quick_view *view, context_id id)
 {
     return view->id == id && view->tid == process_tid;
 }
 
-bool quick_read(int fd, pfarg_pmd_t *pmds, int count)
+static ALWAYS_INLINE bool read_view(struct quick_view *view, context_id id, pfarg_pmd_t *pmds,
+                                    int count)
+{
+    const unsigned sequence = view->sequence;
+    if ((sequence & VIEW_WITHDRAWN) != 0 || !is_mine(view, id))
+        return false;
+
+    const struct quick_tally *tally = tally_of(view, sequence);
+    const struct perf_event_mmap_page *leader_page = view->leader_page;
+    const bool is_read = leader_page != NULL && tally->started &&
+                                 read_pages(view, tally, pmds, count, user_read_count)
+                             ? user_read_time_missed(leader_page) <= view->time_missed
+                             : read_otherwise(view, tally, pmds, count);
+    return is_read && is_unchanged(view, sequence);
+}
+
+int quick_read(int fd, pfarg_pmd_t *pmds, int count, read_call *ask_engine)
 {
     const context_id id = process_cached_context(fd);
     if (id == 0 || (unsigned)count - 1 >= ARG_MEM_MAX / sizeof(*pmds))
-        return false;
+        return ask_engine(fd, pmds, count);
 
     struct quick_view *view = engine_quick_view(id);
-    if (!is_mine(view, id) || !pointers_allow((uintptr_t)pmds, (size_t)count * sizeof(*pmds), true))
-        return false;
+    if (view->tid != process_tid ||
+        !pointers_allow((uintptr_t)pmds, (size_t)count * sizeof(*pmds), true))
+        return ask_engine(fd, pmds, count);
 
     view->readers++;
-    const unsigned sequence = view->sequence;
-    const struct quick_tally *tally = tally_of(view, sequence);
-    const struct perf_event_mmap_page *leader_page = view->leader_page;
-    bool is_read = false;
-    if ((sequence & VIEW_WITHDRAWN) == 0 && is_mine(view, id)) {
-        is_read = leader_page != NULL && tally->started && read_pages(view, tally, pmds, count)
-                      ? user_read_time_missed(leader_page) <= view->time_missed
-                      : read_group(view, tally, pmds, count);
-        is_read = is_read && is_unchanged(view, sequence);
-    }
+    const bool is_read = read_view(view, id, pmds, count);
     view->readers--;
-    return is_read;
+    return is_read ? 0 : ask_engine(fd, pmds, count);
 }
 
 static bool snapshot_pages(const struct quick_view *view, struct group_reading *reading)

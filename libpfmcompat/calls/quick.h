@@ -4,11 +4,15 @@
 #include <perfmon/perfmon.h>
 #include <stdbool.h>
 
-/* Each is false if the engine must be asked instead. */
+typedef int read_call(int fd, pfarg_pmd_t *pmds, int count);
 
-/* On failure the three result fields may hold anything. */
-bool quick_read(int fd, pfarg_pmd_t *pmds, int count);
+/*
+ * Gives 0, or else what `ask_engine` gives; the three result fields may hold anything by then. It
+ * is passed in so that pfm_read_pmds is a jump, with no registers of its own to save.
+ */
+int quick_read(int fd, pfarg_pmd_t *pmds, int count, read_call *ask_engine);
 
+/* False if the engine must be asked instead. */
 bool quick_set_started(int fd, bool started);
 
 /* True if the write repeats the one that is in force. */

@@ -54,10 +54,11 @@ struct quick_view {
     const struct perf_event_mmap_page *leader_page; /* NULL unless every counter has a page */
     bool may_toggle;
     uint16_t set;
-    uint32_t readable; /* PMDs */
     /* Time enabled less time running. If it has grown, the engine must judge the counts. */
     uint64_t time_missed;
     struct quick_counter counters[PMU_MAX_REGISTERS];
+    /* By PMD; NULL for one that the engine must read. */
+    const struct quick_counter *readable[32];
     /* The engine writes only the current one. The thread fills the other, and makes it current. */
     struct quick_tally tallies[2];
     struct quick_pmcs pmcs; /* for any thread, in any state */
@@ -65,7 +66,7 @@ struct quick_view {
 
 static inline struct quick_tally *tally_of(struct quick_view *view, unsigned sequence)
 {
-    return &view->tallies[(sequence & VIEW_SECOND_TALLY) != 0];
+    return (sequence & VIEW_SECOND_TALLY) != 0 ? &view->tallies[1] : &view->tallies[0];
 }
 
 /* Where each available PMD is in an array of counters. */

@@ -67,7 +67,7 @@ void view_publish(struct context *context)
     view->time_missed = group->hardware && (set->counted & ~set->told_partial) != 0
                             ? lane->enabled - lane->running
                             : UINT64_MAX;
-    view->readable = 0;
+    memset(view->readable, 0, sizeof(view->readable));
     memset(view->counters, 0, sizeof(view->counters));
     FOR_EACH_BIT (pmd, set->used) {
         const struct counter *counter = counter_of(set, pmd);
@@ -81,7 +81,7 @@ void view_publish(struct context *context)
             .place = moves ? (int)place_of(group, pmd) : -1,
         };
         if (reading_needs_no_word(set, pmd))
-            view->readable |= BIT(pmd);
+            view->readable[pmd] = &view->counters[pmd_slots[pmd]];
     }
     start_tally(tally_of(view, sequence), group, context->running != NULL);
     context->viewed = group;

@@ -30,8 +30,8 @@ static inline uint32_t user_read_generation(const struct perf_event_mmap_page *p
 }
 
 /* One pass, which holds only if the generation is the same after it. `index` is not 0. */
-static inline bool user_read_hardware(const struct perf_event_mmap_page *page, uint32_t index,
-                                      uint64_t *count)
+static ALWAYS_INLINE bool user_read_hardware(const struct perf_event_mmap_page *page,
+                                             uint32_t index, uint64_t *count)
 {
     uint64_t raw;
 
@@ -45,7 +45,7 @@ static inline bool user_read_hardware(const struct perf_event_mmap_page *page, u
 }
 
 /* The event's count as read() would give it. False unless it is on the hardware now. */
-static inline bool user_read_count(const struct perf_event_mmap_page *page, uint64_t *count)
+static ALWAYS_INLINE bool user_read_count(const struct perf_event_mmap_page *page, uint64_t *count)
 {
     uint32_t generation;
 

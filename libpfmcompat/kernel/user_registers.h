@@ -10,6 +10,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 #if defined(__x86_64__) || defined(__i386__)
 
 /* cap_user_rdpmc tells the truth here. */
@@ -18,7 +20,7 @@ static inline bool user_registers_are_open(void)
     return true;
 }
 
-static inline bool user_register(uint32_t number, uint64_t *value)
+static ALWAYS_INLINE bool user_register(uint32_t number, uint64_t *value)
 {
     uint32_t low, high;
 
@@ -56,7 +58,7 @@ static inline bool user_registers_are_open(void)
     USER_COUNTER(a) USER_COUNTER(b) USER_COUNTER(c) USER_COUNTER(d) USER_COUNTER(e)
 
 /* The register is part of the instruction. Selecting one by number would race with the kernel. */
-static inline bool user_register(uint32_t number, uint64_t *value)
+static ALWAYS_INLINE bool user_register(uint32_t number, uint64_t *value)
 {
     switch (number) {
         USER_COUNTERS(0, 1, 2, 3, 4)
@@ -89,7 +91,7 @@ static inline bool user_registers_are_open(void)
     return false;
 }
 
-static inline bool user_register(uint32_t number, uint64_t *value)
+static ALWAYS_INLINE bool user_register(uint32_t number, uint64_t *value)
 {
     (void)number;
     (void)value;
