@@ -139,6 +139,21 @@ HARDWARE_CASE(user_and_kernel_mode_add_up)
     worker_end(&child);
 }
 
+HARDWARE_CASE(an_ordinary_user_counts_user_mode_and_is_refused_the_rest)
+{
+    need_lab();
+    become_unprivileged();
+
+    const int fd = count_myself(INSTRUCTIONS);
+    known_work(WORK);
+    assert_about(pmd_value(fd, 0), WORK);
+    assert_ok(pfm_unload_context(fd));
+    count_on(fd, 0, INSTRUCTIONS | PMC_KERNEL);
+    assert_int_equal(error_of_load_and_start(fd, gettid()), EPERM);
+    assert_last_error_has("perf_event_paranoid=1");
+    close(fd);
+}
+
 static void open_rivals(int *fds, bool pinned)
 {
     for (int i = 0; i < MAX_RIVALS; i++)

@@ -187,6 +187,59 @@ HARDWARE_CASE(a_full_buffer_masks_until_the_restart)
     worker_end(&child);
 }
 
+static void stop_and_work(void *unused)
+{
+    (void)unused;
+    raise(SIGSTOP);
+    known_work(105 * MILLION);
+}
+
+HARDWARE_CASE(a_blocked_process_loses_no_sample)
+{
+    need_overflows();
+
+    const pid_t child = child_start(stop_and_work, NULL);
+    WAIT_UNTIL(thread_state(child) == 'T');
+
+    const struct sampler sampler = new_sampler(PFM_FL_NOTIFY_BLOCK, 4, 0);
+    sample_on(sampler.fd, 0, INSTRUCTIONS, 10 * MILLION);
+    load_and_start(sampler.fd, child);
+    assert_ok(kill(child, SIGCONT));
+    for (int batch = 0; batch < 2; batch++) {
+        next_message(sampler.fd, PFM_MSG_OVFL);
+        assert_int_equal(sampler.header->hdr_count, 4);
+        WAIT_UNTIL(thread_state(child) == 'T');
+        assert_ok(pfm_restart(sampler.fd));
+    }
+    next_message(sampler.fd, PFM_MSG_END);
+    assert_int_equal(sampler.header->hdr_count, 2);
+    assert_int_equal(sampler.header->hdr_lost, 0);
+    assert_child_succeeds(child);
+    close_sampler(&sampler);
+}
+
+/* The lab's cycle counter interrupts at the very instruction, and a cycle is an instruction. */
+HARDWARE_CASE(samples_of_cycles_fall_at_exact_multiples)
+{
+    need_lab();
+
+    struct worker child = worker_process();
+    const struct sampler sampler = new_sampler(0, 200, 1);
+    pfarg_pmd_t cycles = sampling_pmd(0, MILLION);
+
+    cycles.reg_smpl_pmds[0] = BIT(1);
+    count_on(sampler.fd, 1, INSTRUCTIONS);
+    write_pmc(sampler.fd, 0, 0, CYCLES);
+    write_pmd(sampler.fd, cycles);
+    load_and_start(sampler.fd, child.tid);
+    have_work(&child, 100 * MILLION + MILLION / 2);
+    assert_int_equal(samples_in(&sampler), 100);
+    for (uint64_t i = 0; i < 100; i++)
+        assert_int_equal(values_of(entry_at(sampler.header, i, 1))[0], (i + 1) * MILLION);
+    close_sampler(&sampler);
+    worker_end(&child);
+}
+
 static volatile sig_atomic_t notifications, notified_in_loop;
 
 static uintptr_t interrupted_address(const ucontext_t *context)

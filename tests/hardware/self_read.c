@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -81,13 +82,13 @@ static void forbid_all_but_exit(void)
     assert_ok(prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER, &filter, 0L, 0L));
 }
 
-static void read_without_the_kernel(void *unused)
+static void read_without_the_kernel(void *stop_and_start)
 {
+    const bool toggles = *(bool *)stop_and_start;
     pfarg_pmd_t pmds[] = {{.reg_num = 0}, {.reg_num = 1}};
     const int fd = new_context(0);
     bool right = true;
 
-    (void)unused;
     count_on(fd, 0, INSTRUCTIONS);
     count_on(fd, 1, CYCLES);
     load_and_start(fd, gettid());
@@ -97,6 +98,11 @@ static void read_without_the_kernel(void *unused)
         const uint64_t instructions = pmds[0].reg_value, cycles = pmds[1].reg_value;
 
         known_work(10000);
+        if (toggles) {
+            right = right && pfm_stop(fd) == 0;
+            known_work(20000);
+            right = right && pfm_start(fd, NULL) == 0;
+        }
         right = right && pfm_read_pmds(fd, pmds, 2) == 0 &&
                 pmds[0].reg_value - instructions - 10000 < 10000 && pmds[1].reg_value > cycles;
     }
@@ -106,7 +112,14 @@ static void read_without_the_kernel(void *unused)
 HARDWARE_CASE(a_self_read_makes_no_system_call)
 {
     need_user_reads();
-    assert_child_succeeds(child_start(read_without_the_kernel, NULL));
+    assert_child_succeeds(child_start(read_without_the_kernel, &(bool){false}));
+}
+
+/* They need the page's clock as well, which not every machine has. */
+HARDWARE_CASE(a_stop_and_a_start_make_no_system_call)
+{
+    need_lab();
+    assert_child_succeeds(child_start(read_without_the_kernel, &(bool){true}));
 }
 
 static void open_rivals(int *fds)
@@ -184,7 +197,7 @@ HARDWARE_CASE(the_pages_times_agree_with_the_kernel_under_multiplexing)
 
     struct reading after = kernel_reading(fd);
     unsigned late = 0;
-    for (int i = 0; i < READS / 5; i++) {
+    for (int i = 0; i < READS; i++) {
         const struct reading before = after;
         struct user_times times;
         uint64_t count;
@@ -228,6 +241,23 @@ HARDWARE_CASE(another_thread_and_a_child_get_the_owners_count)
     worker_call(&thread, count_and_read_another, &fd);
     assert_child_succeeds(child_start(count_and_read_another, &fd));
     worker_end(&thread);
+    close(fd);
+}
+
+/* Such a child runs no fork handler, and has none of the perf pages. */
+HARDWARE_CASE(a_child_of_a_bare_clone_gets_the_owners_count)
+{
+    int fd = count_myself(INSTRUCTIONS);
+
+    known_work(100 * MILLION);
+    assert_about(pmd_value(fd, 0), 100 * MILLION);
+
+    const pid_t child = (pid_t)assert_ok(syscall(SYS_clone, (long)SIGCHLD, 0L, 0L, 0L, 0L));
+    if (child == 0) {
+        assert_sees_the_work(&fd);
+        _exit(0);
+    }
+    assert_child_succeeds(child);
     close(fd);
 }
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 DEFAULT_SUITES = ["hardware", "conformance"]
-HOST_TIMEOUT_S = 600
+HOST_TIMEOUT_S = 1800
 GUEST_TIMEOUT_S = 120
 MARK = "@@lab"
 
@@ -87,7 +87,9 @@ def script_for(program: Program) -> str:
 def copy_into(root: Path, file: Path, place: Path) -> None:
     copy = root / place.relative_to("/")
     copy.parent.mkdir(parents=True, exist_ok=True)
-    if not os.path.lexists(copy):
+    if file.is_dir() and not copy.exists():
+        shutil.copytree(file, copy, symlinks=True)
+    elif not os.path.lexists(copy):
         shutil.copy(file, copy, follow_symlinks=False)
 
 
@@ -97,9 +99,9 @@ def fill_root(root: Path, sysroot: Path, build_dir: Path, programs: list[Program
     for file in [sysroot / "bin/busybox", *libraries]:
         copy_into(root, file, Path("/") / file.relative_to(sysroot))
     ours = [file for program in programs for file in program.files if file.suffix != ".a"]
-    for file in [*ours, *build_dir.glob("libpfmcompat/**/*.so*")]:
-        if file.is_file():
-            copy_into(root, file, file)
+    ours += filter(Path.is_file, build_dir.glob("libpfmcompat/**/*.so*"))
+    for file in [*ours, build_dir / "libpfmcompat/skeleton/sysfs"]:
+        copy_into(root, file, file)
     copy_into(root, Path(__file__).with_name("init"), Path("/init"))
     (root / "bin/sh").symlink_to("busybox")
     for directory in ("proc", "sys", "dev", "tmp"):

@@ -146,6 +146,8 @@ static int set_enabled(struct event *target, bool enabled, bool whole_group)
     FOR_EACH_EVENT (event)
         if (event == target || (whole_group && event->leader == target->leader))
             event->enabled = enabled;
+    if (enabled)
+        spend_time(target, script.machine.enable_ns);
     reschedule();
     return 0;
 }

@@ -49,6 +49,7 @@ struct scripted_machine {
     bool never_interrupts; /* it does not know */
     uint64_t least_period; /* a shorter one gives EINVAL */
     size_t lockable_pages; /* mapping more gives EPERM; 0 for no limit */
+    uint64_t enable_ns;    /* a thread's own time in each enable, after its event has begun */
 
     /* Work that a thread does unprompted, before each disable. */
     uint64_t steps_per_disable;

@@ -72,6 +72,8 @@ void reschedule(void);
 /* The time, and any unprompted work, that passes while a running thread makes a call. */
 void run_until_call(const struct event *event, bool disables);
 
+void spend_time(const struct event *event, uint64_t nanoseconds);
+
 /* Fills `values` as read() does and gives their number. */
 size_t event_values(const struct event *event, uint64_t *values);
 

@@ -221,12 +221,17 @@ static siginfo_t advance(struct scripted_work *work)
     return due;
 }
 
+void spend_time(const struct event *event, uint64_t nanoseconds)
+{
+    reschedule();
+    pass_time(&(struct scripted_work){.tid = gettid(), .cpu = event->last_cpu}, nanoseconds);
+}
+
 void run_until_call(const struct event *event, bool disables)
 {
     struct scripted_work work = {.tid = gettid(), .cpu = event->last_cpu};
 
-    reschedule();
-    pass_time(&work, 1);
+    spend_time(event, 1);
     if (disables) {
         work.steps = script.machine.steps_per_disable;
         work.software_events = script.machine.software_events_per_disable;

@@ -179,16 +179,17 @@ UNMAPPED_CASE(a_hybrid_cpu_adds_the_raw_counts_of_its_core_types)
 /* The core types are enabled and read in turn, so their times differ by as long as those calls. */
 UNMAPPED_CASE(a_short_measurement_on_either_core_type_is_whole)
 {
-    scripted_use(&SCRIPTED_ALDER_LAKE);
+    scripted_use(&SCRIPTED_ALDER_LAKE)->enable_ns = 2000;
 
-    const int fd = count_myself(INSTRUCTIONS);
+    const int fd = new_context(0);
     for (int round = 0; round < 4; round++) {
-        assert_ok(pfm_stop(fd));
+        count_on(fd, 0, INSTRUCTIONS);
+        assert_ok(try_load(fd, gettid()));
         SCRIPTED_RUN(.steps = 5, .cpu = round % 2);
-        write_pmd(fd, (pfarg_pmd_t){.reg_num = 0});
         assert_ok(pfm_start(fd, NULL));
-        SCRIPTED_RUN(.steps = 10, .cpu = round % 2);
-        assert_int_equal(pmd_value(fd, 0), 10);
+        SCRIPTED_RUN(.steps = 10000, .cpu = round % 2);
+        assert_int_equal(pmd_value(fd, 0), 10000);
+        assert_ok(pfm_unload_context(fd));
     }
     assert_int_equal(logged_lines(""), 0);
     close(fd);
