@@ -157,7 +157,7 @@ static int read_buffer(struct handle *handle, fuse_req_t request, size_t size, u
     if (data == NULL)
         return no_memory();
 
-    /* read() names a lock owner, and a page fault does not. */
+    /* The kernel names a lock owner for a direct read(), and none for a page fault. */
     const int result = info->lock_owner == 0 ? view_read(buffer->view, data, size, offset, true)
                                              : read_for_program(buffer, data, size, offset);
     if (result == 0)

@@ -13,16 +13,31 @@
 #define MOST_THREADS      100000
 #define MOST_IDLE_THREADS 32
 
-/* Lets `buffer` be mapped with MAP_SHARED, from Linux 6.6. Older headers and libfuse lack it. */
+/* From Linux 6.6, a flag in the reply to INIT lets `buffer` be mapped with MAP_SHARED. */
+#ifdef FUSE_CAP_DIRECT_IO_ALLOW_MMAP
+
+static void ask_for_shared_mappings(struct fuse_conn_info *connection)
+{
+    connection->want |= connection->capable & FUSE_CAP_DIRECT_IO_ALLOW_MMAP;
+}
+
+static int intercept_replies(struct fuse_session *session)
+{
+    (void)session;
+    return 0;
+}
+
+#else
+
+/* This libfuse lacks the flag, so its reply is edited. An older kernel ignores both bits. */
 #define INIT_FLAG_EXTENDED            (UINT32_C(1) << 30)
 #define INIT_FLAG2_DIRECT_IO_CAN_MMAP (UINT32_C(1) << 4)
 
 static THREAD_LOCAL bool is_answering_init;
 
-static void on_init(void *unused, struct fuse_conn_info *connection)
+static void ask_for_shared_mappings(struct fuse_conn_info *connection)
 {
-    (void)unused;
-    connection->want &= ~(unsigned)(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_ASYNC_DIO);
+    (void)connection;
     is_answering_init = true;
 }
 
@@ -42,6 +57,22 @@ static ssize_t read_request(int fd, void *request, size_t size, void *unused)
 {
     (void)unused;
     return read(fd, request, size);
+}
+
+static int intercept_replies(struct fuse_session *session)
+{
+    static const struct fuse_custom_io IO = {.writev = write_reply, .read = read_request};
+
+    return fuse_session_custom_io(session, &IO, fuse_session_fd(session));
+}
+
+#endif
+
+static void on_init(void *unused, struct fuse_conn_info *connection)
+{
+    (void)unused;
+    connection->want &= ~(unsigned)(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_ASYNC_DIO);
+    ask_for_shared_mappings(connection);
 }
 
 static int check_device(void)
@@ -75,7 +106,6 @@ static struct fuse_session *new_session(void)
 
 int mount_begin(const char *mountpoint, struct fuse_session **session)
 {
-    static const struct fuse_custom_io IO = {.writev = write_reply, .read = read_request};
     const int result = check_device();
 
     if (result < 0)
@@ -90,7 +120,7 @@ int mount_begin(const char *mountpoint, struct fuse_session **session)
                        "the package fuse3), or in a container CAP_SYS_ADMIN",
                        mountpoint);
     }
-    if (fuse_session_custom_io(*session, &IO, fuse_session_fd(*session)) == 0)
+    if (intercept_replies(*session) == 0)
         return 0;
     mount_end(*session);
     return no_memory();

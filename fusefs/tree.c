@@ -290,8 +290,9 @@ static void on_readdir(fuse_req_t request, fuse_ino_t inode, size_t size, off_t 
     struct listing *listing = (struct listing *)(uintptr_t)info->fh;
 
     if (offset == 0 || listing->entries == NULL) {
-        free(listing->entries);
-        *listing = (struct listing){.request = request};
+        listing->request = request;
+        listing->size = 0;
+        listing->is_cut_short = false;
         list_directory(listing, inode);
     }
 

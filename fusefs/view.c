@@ -93,6 +93,11 @@ static bool read_exactly(const struct view *view, void *data, size_t size, uint6
     return pread(view->memfd, data, size, (off_t)offset) == (ssize_t)size;
 }
 
+static bool same_header(const void *one, const void *other)
+{
+    return memcmp(one, other, HEADER_SIZE) == 0;
+}
+
 /* The engine may be writing it: two copies that agree are not torn. */
 static bool read_header(const struct view *view, pfm_dfl_smpl_hdr_t *header)
 {
@@ -101,7 +106,7 @@ static bool read_header(const struct view *view, pfm_dfl_smpl_hdr_t *header)
 
     for (int attempt = 0; attempt < attempts && read_exactly(view, header, HEADER_SIZE, 0);
          attempt++) {
-        if (attempt > 0 && memcmp(header, &before, HEADER_SIZE) == 0)
+        if (attempt > 0 && same_header(header, &before))
             return true;
         before = *header;
     }
@@ -166,7 +171,7 @@ static void refresh(struct view *view)
     const bool is_mapped = view->is_mapped;
     const pfm_dfl_smpl_hdr_t shown = view->shown;
     pthread_mutex_unlock(&shown_lock);
-    if (!is_mapped || !read_header(view, &header) || memcmp(&header, &shown, HEADER_SIZE) == 0)
+    if (!is_mapped || !read_header(view, &header) || same_header(&header, &shown))
         return;
 
     const bool has_only_grown =
