@@ -80,6 +80,7 @@ static int stop_serving(struct fuse_session *session, pthread_t server)
         nanosleep(&(struct timespec){0, NS_PER_MS}, NULL);
     } while (pthread_tryjoin_np(server, &result) != 0);
     context_end_all();
+    file_close_all();
 
     const int error = (int)-(intptr_t)result;
     return error <= 0 ? 0 : decline(error, "reading /dev/fuse failed with %s", text_errno(error));

@@ -4,7 +4,29 @@
 
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
+
+static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct list open_handles;
+
+/* From a copy, since the handle may be released before the reply's system call has returned. */
+int file_reply_with_part(fuse_req_t request, const char *text, size_t length, size_t size,
+                         uint64_t offset)
+{
+    if (offset >= length || size == 0) {
+        fuse_reply_buf(request, NULL, 0);
+        return 0;
+    }
+    size = MIN(size, length - offset);
+
+    char *part = malloc(size);
+    if (part == NULL)
+        return no_memory();
+    fuse_reply_buf(request, memcpy(part, text + offset, size), size);
+    free(part);
+    return 0;
+}
 
 struct snapshot {
     struct handle handle;
@@ -36,11 +58,9 @@ static int read_snapshot(struct handle *handle, fuse_req_t request, size_t size,
                          const struct fuse_file_info *info)
 {
     const struct snapshot *snapshot = (struct snapshot *)handle;
-    const size_t start = offset < snapshot->size ? offset : snapshot->size;
 
     (void)info;
-    fuse_reply_buf(request, snapshot->text + start, MIN(size, snapshot->size - start));
-    return 0;
+    return file_reply_with_part(request, snapshot->text, snapshot->size, size, offset);
 }
 
 static void release_snapshot(struct handle *handle)
@@ -62,9 +82,18 @@ static struct handle *handle_of(const struct fuse_file_info *info)
 
 static void close_handle(struct handle *handle)
 {
+    pthread_mutex_lock(&open_lock);
+    list_remove(&handle->among_open);
+    pthread_mutex_unlock(&open_lock);
     handle->file->kind->release(handle);
     context_put(handle->context);
     free(handle);
+}
+
+void file_close_all(void)
+{
+    FOR_EACH_LINK (link, &open_handles)
+        close_handle(OWNER_OF(link, struct handle, among_open));
 }
 
 /* dash calls every errno an I/O error, so a failed open or read is explained as a command is. */
@@ -98,6 +127,10 @@ static int open_handle(const struct handle *what, pid_t opener, struct fuse_file
         free(handle);
         return result;
     }
+    pthread_mutex_lock(&open_lock);
+    list_add(&open_handles, &handle->among_open);
+    pthread_mutex_unlock(&open_lock);
+
     info->fh = (uintptr_t)handle;
     info->direct_io = true;
     info->keep_cache = true; /* only mappings use it, and we keep theirs up to date */
@@ -186,4 +219,6 @@ void file_add_operations(struct fuse_lowlevel_ops *operations)
     operations->flush = on_flush;
     operations->poll = on_poll;
     operations->release = on_release;
+    operations->readdir = on_read;
+    operations->releasedir = on_release;
 }

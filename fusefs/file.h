@@ -2,6 +2,7 @@
 #pragma once
 
 #include "context.h"
+#include "support/link.h"
 
 #include <stdio.h>
 
@@ -12,6 +13,7 @@ struct handle {
     const struct file *file;
     struct context *context; /* NULL outside ctx/ */
     fuse_ino_t inode;
+    struct link among_open;
 };
 
 /* Each returns 0 or a negative errno. Those that take a request reply to it unless they fail. */
@@ -43,8 +45,15 @@ extern const struct file_kind MESSAGES_KIND;
 extern const struct file_kind DRAIN_KIND;
 extern const struct file_kind BUFFER_KIND;
 
-/* Adds the operations on open files. */
+/* Adds the operations on open files and directories. */
 void file_add_operations(struct fuse_lowlevel_ops *operations);
 
 /* Opens `file` and replies. Takes over the reference to `context`. */
 void file_open(fuse_req_t request, struct handle what, struct fuse_file_info *info);
+
+/* Answers a read of `size` bytes at `offset` in text that belongs to a handle. */
+int file_reply_with_part(fuse_req_t request, const char *text, size_t length, size_t size,
+                         uint64_t offset);
+
+/* After the last request: the kernel releases nothing that was open at the unmount. */
+void file_close_all(void);

@@ -224,6 +224,6 @@ void context_end_all(void)
         if (context == NULL)
             return;
         context_end(context);
-        context_put(context);
+        context_put(context); // NOLINT(clang-analyzer-unix.Malloc): hold_one took a reference
     }
 }

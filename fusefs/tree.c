@@ -224,6 +224,7 @@ static void on_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info 
 
 /* A directory's entries as the kernel takes them, fixed at each read from the start. */
 struct listing {
+    struct handle handle;
     fuse_req_t request;
     char *entries;
     size_t size;
@@ -272,45 +273,43 @@ static void list_directory(struct listing *listing, fuse_ino_t directory)
             list(listing, fixed_node(inode)->name, inode, fixed_node(inode)->file == NULL);
 }
 
-static void on_opendir(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
+static int open_listing(struct handle *handle, pid_t opener)
 {
-    struct listing *listing = calloc(1, sizeof(*listing));
+    (void)handle, (void)opener;
+    return 0;
+}
 
-    (void)inode;
-    info->fh = (uintptr_t)listing;
-    if (listing == NULL)
-        fuse_reply_err(request, ENOMEM);
-    else if (fuse_reply_open(request, info) != 0)
-        free(listing);
-} // NOLINT(clang-analyzer-unix.Malloc): the kernel hands it back
-
-static void on_readdir(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
-                       struct fuse_file_info *info)
+static int read_listing(struct handle *handle, fuse_req_t request, size_t size, uint64_t offset,
+                        const struct fuse_file_info *info)
 {
-    struct listing *listing = (struct listing *)(uintptr_t)info->fh;
+    struct listing *listing = (struct listing *)handle;
 
+    (void)info;
     if (offset == 0 || listing->entries == NULL) {
         listing->request = request;
         listing->size = 0;
         listing->is_cut_short = false;
-        list_directory(listing, inode);
+        list_directory(listing, handle->inode);
     }
-
-    const size_t start = MIN((size_t)offset, listing->size);
     if (listing->is_cut_short)
-        fuse_reply_err(request, ENOMEM);
-    else
-        fuse_reply_buf(request, listing->entries + start, MIN(size, listing->size - start));
+        return no_memory();
+    return file_reply_with_part(request, listing->entries, listing->size, size, offset);
 }
 
-static void on_releasedir(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
+static void release_listing(struct handle *handle)
 {
-    struct listing *listing = (struct listing *)(uintptr_t)info->fh;
+    free(((struct listing *)handle)->entries);
+}
 
-    (void)inode;
-    free(listing->entries);
-    free(listing);
-    fuse_reply_err(request, 0);
+static void on_opendir(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
+{
+    static const struct file_kind LISTING_KIND = {.handle_size = sizeof(struct listing),
+                                                  .open = open_listing,
+                                                  .read = read_listing,
+                                                  .release = release_listing};
+    static const struct file DIRECTORY = {".", &LISTING_KIND, NULL};
+
+    file_open(request, (struct handle){.file = &DIRECTORY, .inode = inode}, info);
 }
 
 void tree_add_operations(struct fuse_lowlevel_ops *operations)
@@ -324,6 +323,4 @@ void tree_add_operations(struct fuse_lowlevel_ops *operations)
     operations->unlink = on_unlink;
     operations->open = on_open;
     operations->opendir = on_opendir;
-    operations->readdir = on_readdir;
-    operations->releasedir = on_releasedir;
 }
