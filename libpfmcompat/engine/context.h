@@ -73,6 +73,7 @@ struct target {
     /* A dummy event. It owns the ring, and hangs up when the thread exits. -1 with no target. */
     int anchor;
     int pidfd; /* watched in its place, or -1 */
+    int image; /* of a thread of another process that has loaded itself, or -1 */
     struct ring ring;
     size_t ring_wanted;
     uint64_t ring_serial; /* changes with each mapping: events must be directed to it anew */

@@ -88,6 +88,7 @@ static int attach(struct context *context, const struct target *target, struct s
         result = target_attach(context);
     }
     context->target.loader = target->loader;
+    target_note_image(context);
     if (result == 0 && (result = open_sets(context, first)) == 0 &&
         (result = target_watch(context)) == 0)
         result = hold_prepare(context);

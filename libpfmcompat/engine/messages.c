@@ -2,6 +2,7 @@
 
 #include "engine/buffer.h"
 #include "engine/holder.h"
+#include "engine/target.h"
 #include "support/log.h"
 #include "support/proc.h"
 #include "support/sys.h"
@@ -134,7 +135,7 @@ bool messages_notify(struct context *context, const pfarg_ovfl_msg_t *overflow)
             &((struct f_owner_ex){F_OWNER_TID, context->target.tid}));
 
     /* A context whose engine is elsewhere outlives an exec, and the handler does not. */
-    const bool sent = steers && !context->target.in_this_process
+    const bool sent = target_has_new_image(&context->target)
                           ? send_harmlessly(context, program_end, overflow)
                           : send_message(context, overflow);
     if (program_end < 0) {

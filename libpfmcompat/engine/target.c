@@ -6,6 +6,7 @@
 #include "engine/table.h"
 #include "support/log.h"
 #include "support/own_fd.h"
+#include "support/proc.h"
 #include "support/sys.h"
 
 #include <fcntl.h>
@@ -116,6 +117,27 @@ int target_watch(struct context *context)
     return fallback < 0 ? refuse_mapping(-result) : 0;
 }
 
+void target_note_image(struct context *context)
+{
+    struct target *target = &context->target;
+    const bool is_needed = !target->in_this_process && is_self_loaded(context);
+
+    if (!is_needed || target_has_new_image(target))
+        own_fd_close(&target->image);
+    if (is_needed && target->image < 0) {
+        const int maps = proc_open_maps(target->tid);
+        target->image = maps < 0 ? -1 : own_fd_adopt(maps, OWN_FD_CLOSE_ON_EXEC);
+    }
+}
+
+/* The file stays with the address space that it was opened on, and is empty once that is gone. */
+bool target_has_new_image(const struct target *target)
+{
+    char byte;
+
+    return target->image >= 0 && SYS(pread64, target->image, &byte, 1L, 0L) <= 0;
+}
+
 void target_release(struct context *context)
 {
     struct target *target = &context->target;
@@ -125,6 +147,7 @@ void target_release(struct context *context)
     unwatch(target);
     if (target->anchor >= 0)
         kernel->close(target->anchor);
+    own_fd_close(&target->image);
     target->anchor = -1;
     target->ring_wanted = 0;
 }

@@ -4,13 +4,19 @@
 
 #include "engine/context.h"
 
-#define NO_TARGET ((struct target){.tid = -1, .cpu = -1, .anchor = -1, .pidfd = -1})
+#define NO_TARGET ((struct target){.tid = -1, .cpu = -1, .anchor = -1, .pidfd = -1, .image = -1})
 
 /* Opens the anchor for `context->target`, which is where the kernel checks permission. */
 int target_attach(struct context *context);
 
 /* Has the service thread watch for its exit, unless a mapped ring does that already. */
 int target_watch(struct context *context);
+
+/* At load: remembers which program a thread of another process runs, if it loads itself. */
+void target_note_image(struct context *context);
+
+/* Whether that program has since been replaced by exec. */
+bool target_has_new_image(const struct target *target);
 
 /* Closes every perf event of the context. Which target it was is kept. */
 void target_release(struct context *context);

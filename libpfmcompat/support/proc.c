@@ -11,6 +11,9 @@
 #define STAT_FLAGS_FIELD 9
 #define STAT_CPU_FIELD   39
 #define PF_EXITING       0x4
+/* x86-64 has no call with either number. */
+#define I386_SIGTIMEDWAIT        177
+#define I386_SIGTIMEDWAIT_TIME64 421
 
 static const char *path_of(char storage[PATH_SIZE], pid_t tid, const char *name)
 {
@@ -112,8 +115,22 @@ bool proc_awaits_signal(pid_t tid)
     char path[PATH_SIZE];
     char call[16];
 
-    return sys_read_text(path_of(path, tid, "syscall"), call, sizeof(call)) > 0 &&
-           text_number(call, 10) == SYS_rt_sigtimedwait;
+    if (sys_read_text(path_of(path, tid, "syscall"), call, sizeof(call)) <= 0)
+        return false;
+
+    const uint64_t number = text_number(call, 10);
+#ifdef __x86_64__
+    if (number == I386_SIGTIMEDWAIT || number == I386_SIGTIMEDWAIT_TIME64)
+        return true;
+#endif
+    return number == SYS_rt_sigtimedwait;
+}
+
+int proc_open_maps(pid_t tid)
+{
+    char path[PATH_SIZE];
+
+    return SYS_INT(openat, AT_FDCWD, path_of(path, tid, "maps"), O_RDONLY | O_CLOEXEC);
 }
 
 int proc_find(pid_t pid, const char *directory, bool (*matches)(int number, const void *wanted),

@@ -37,6 +37,9 @@ int proc_thread_cpu(pid_t tid);
 /* Whether it exists and has not begun to exit. */
 bool proc_thread_lives_on(pid_t tid);
 
+/* Its list of mappings, or a negative errno. */
+int proc_open_maps(pid_t tid);
+
 /* Whether it sits in sigwait, which unblocks the signals that it waits for. */
 bool proc_awaits_signal(pid_t tid);
 
