@@ -60,7 +60,7 @@ CASE(rule_033_a_thread_that_the_user_may_not_inspect_is_eperm)
     worker_call(&worker, forbid_inspection, NULL);
     become_unprivileged();
     assert_errno(try_load(fd, worker.tid), EPERM);
-    assert_logged(leaves_engine_behind ? "cannot borrow its rights" : "not permitted");
+    assert_logged(leaves_engine_behind ? "has given up capabilities" : "not permitted");
     close(fd);
     worker_end(&worker);
 }

@@ -60,7 +60,7 @@ conformance_doors = {
     dependencies: support_dep,
   ),
 }
-foreach form : []
+foreach form : ['static', 'i386']
   if form in form_kwargs
     conformance_doors += {
       form: executable(

@@ -141,7 +141,7 @@ static void notify(void)
     MUST(fcntl(fd, F_SETSIG, SIGIO));
     MUST(fcntl(fd, F_SETFL, O_ASYNC));
     begin(fd, getpid(), 20);
-    for (int round = 0; round < 2; round++) {
+    for (int round = 0; round < 200; round++) {
         write_word(20);
         MUST(sigwaitinfo(&awaited, &info));
         const int size = MUST(read(fd, &message, sizeof(message)));
@@ -214,6 +214,22 @@ static void map_under_signals(void)
            sigismember(&mask, SIGALRM) ? "masked" : "unmasked");
 }
 
+static void read_under_signals(void)
+{
+    const struct sigaction action = {.sa_handler = ignore_signal}; /* no SA_RESTART, as of old */
+    const int fd = create(false);
+    pfarg_pmd_t pmd = {0};
+    unsigned failures = 0;
+
+    begin(fd, getpid(), 0);
+    sigaction(SIGALRM, &action, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
+    for (int i = 0; i < 5000; i++)
+        failures += pfm_read_pmds(fd, &pmd, 1) < 0;
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    printf("%u calls failed\n", failures);
+}
+
 static void report_errno(const char *what, bool failed)
 {
     printf("%s: %s\n", what, failed ? strerror(errno) : "no error");
@@ -228,6 +244,55 @@ static void misuse(void)
     report_errno("other descriptor", pfm_read_pmds(STDOUT_FILENO, &pmd, 1) < 0);
     report_errno("no descriptor", pfm_stop(-1) < 0);
     report_errno("no buffer", mmap(NULL, 4096, PROT_READ, MAP_PRIVATE, fd, 0) == MAP_FAILED);
+}
+
+/* Often enough for a door to remember the descriptor and the vector. */
+static void read_repeatedly(const char *what, int fd, pfarg_pmd_t *pmd)
+{
+    for (int i = 0; i < 4; i++) {
+        if (pfm_read_pmds(fd, pmd, 1) < 0) {
+            report_errno(what, true);
+            return;
+        }
+    }
+    printf("%s: %" PRIu64 "\n", what, pmd->reg_value);
+}
+
+static pfarg_pmd_t kept_pmd;
+
+static void reuse(void)
+{
+    const int first = create(false);
+    const int second = create(false);
+
+    MUST(pfm_write_pmds(first, &(pfarg_pmd_t){.reg_value = 1}, 1));
+    MUST(pfm_write_pmds(second, &(pfarg_pmd_t){.reg_value = 2}, 1));
+    MUST(dup2(first, 9));
+    read_repeatedly("first", 9, &kept_pmd);
+    MUST(dup2(second, 9));
+    read_repeatedly("replaced", 9, &kept_pmd);
+    MUST(dup2(STDOUT_FILENO, 9));
+    read_repeatedly("another file", 9, &kept_pmd);
+    MUST(dup2(first, 9));
+    read_repeatedly("back", 9, &kept_pmd);
+    close(9);
+    read_repeatedly("closed", 9, &kept_pmd);
+    read_repeatedly("read-only", first,
+                    mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
+/* Without address randomisation, the new image has its vector where the old one had. */
+static void read_across_exec(void)
+{
+    if (arguments[0] != NULL) {
+        read_repeatedly("after", 9, &kept_pmd);
+        return;
+    }
+    MUST(dup2(create(false), 9));
+    MUST(pfm_write_pmds(9, &(pfarg_pmd_t){.reg_value = 7}, 1));
+    read_repeatedly("before", 9, &kept_pmd);
+    fflush(stdout);
+    MUST(execl("/proc/self/exe", "old", "exec", "again", NULL));
 }
 
 /* Runs the rest of the arguments, which get the context as descriptor 9. */
@@ -282,10 +347,13 @@ static const struct {
     const char *name;
     void (*run)(void);
 } SCENARIOS[] = {
-    {"count", count},        {"sample", sample},     {"notify", notify},
-    {"child", trace_child},  {"tree", look_at_tree}, {"map", map_under_signals},
-    {"misuse", misuse},      {"lend", lend},         {"borrow", borrow},
-    {"v2.2", create_as_2_2}, {"v3", count_as_3_0},
+    {"count", count},           {"sample", sample},
+    {"notify", notify},         {"child", trace_child},
+    {"tree", look_at_tree},     {"map", map_under_signals},
+    {"misuse", misuse},         {"lend", lend},
+    {"borrow", borrow},         {"v2.2", create_as_2_2},
+    {"v3", count_as_3_0},       {"reuse", reuse},
+    {"exec", read_across_exec}, {"signals", read_under_signals},
 };
 
 int main(int argc, char **argv)

@@ -16,11 +16,13 @@ COUNTS = "count 100\ncount 200\ncount 300\n"
 OUTPUTS = {
     "count": COUNTS,
     "sample": "25 samples, 25 in the loop\n",
-    "notify": "message 1 of 64 bytes, right descriptor\n" * 2,
+    "notify": "message 1 of 64 bytes, right descriptor\n" * 200,
     "child": "message 2, count 77\n",
     "map": "100 mappings, 0 stray descriptors, unmasked\n",
     "misuse": "wild pointer: Bad address\nother descriptor: Bad file descriptor\n"
     "no descriptor: Bad file descriptor\nno buffer: Invalid argument\n",
+    "reuse": "first: 1\nreplaced: 2\nanother file: Bad file descriptor\nback: 1\n"
+    "closed: Bad file descriptor\nread-only: Bad address\n",
     "tree": "format default\npmu AMD64\nversion has mode 100444 and 5 bytes\n"
     "missing file: No such file or directory\n",
 }
@@ -79,6 +81,16 @@ class Doors(Case):
             result = self.watched("--static", self.old(lender), "lend", self.old(borrower), "borrow")
             self.assertEqual(self.succeeds(result), GREETING * 2 + "count 42 and 8192 bytes\n")
 
+    def test_context_outlives_exec_behind_seccomp(self):
+        for form in BEHIND_SECCOMP:
+            output = self.succeeds(pfmrun(self.old(form), "exec"))
+            self.assertEqual(output, f"{GREETING}before: 7\n{GREETING}after: 7\n")
+
+    def test_signals_fail_no_call_of_a_dynamic_program(self):
+        for form in ["inside", "i386"]:
+            output = self.succeeds(self.watched(self.old(form), "signals"))
+            self.assertEqual(output, GREETING + "0 calls failed\n")
+
     def test_launchers_nest(self):
         for outer, form in [([], "static"), (["--static"], "static"), (["--static"], "inside")]:
             result = self.watched(*outer, PFMRUN, self.old(form), "count")
@@ -105,7 +117,7 @@ class Doors(Case):
     def test_descendant_cannot_borrow_the_rights_of_pfmrun(self):
         become_nobody, copy = self.as_nobody("old-static")
         result = self.watched("--static", *become_nobody, copy, "count")
-        self.fails(result, 1, "not of pfmrun's user(.|\n)*Operation not permitted")
+        self.fails(result, 1, "given up capabilities(.|\n)*Operation not permitted")
 
     def test_buffer_of_a_traced_static_program_is_refused_with_the_reason(self):
         result = self.watched("--static", self.program("bystander"), "trace", self.old("static"), "sample")

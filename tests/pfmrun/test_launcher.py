@@ -99,11 +99,13 @@ class CommandLine(Case):
     def test_installed_tree_can_be_moved_anywhere(self):
         root = self.scratch() / "a b"
         self.succeeds(run("meson", "install", "-C", BUILD, "--no-rebuild", "--quiet", "--destdir", root))
-        installed = next(path for path in root.rglob("pfmrun") if path.is_file())
+        installed = next(path for path in root.rglob("pfmrun") if os.access(path, os.X_OK))
         for form in ["drop-in", "inside", "static", "i386"]:
             result = run(installed, "--map", WATCH, self.program(f"old-{form}"), "count")
             self.assertIn("count 300", self.succeeds(result))
             self.assertNotIn("ld.so", result.stderr)
+            result = run(installed, self.program(f"old-{form}"), "tree")
+            self.assertIn("format default", self.succeeds(result))
         self.assertIn(str(root), self.succeeds(run(installed, "cat", "/proc/self/maps")))
         self.assertIn("libpfm-v2", self.succeeds(run(installed.with_name("pfmsuite"), "--help")))
 

@@ -2,7 +2,7 @@ is_x86_64 = host_machine.cpu_family() == 'x86_64'
 stub_name = 'libpfmcompat-preload.so'
 
 # Every program under pfmrun pays for each mapping and page of the stub.
-stub_link_args = ['-Wl,-z,noseparate-code', '-Wl,-Bsymbolic-functions']
+stub_link_args = ['-nostartfiles', '-Wl,-z,noseparate-code,-z,norelro', '-Wl,-Bsymbolic-functions']
 stub = shared_module(
   'pfmcompat-preload',
   ['preload/forced_pmu.c', 'preload/stub.c'],
@@ -20,7 +20,7 @@ stubs = {'native': [stub, stub_name]}
 if is_x86_64
   has_multilib = cc.links('int main(void) { return 0; }', args: '-m32', name: 'i386 programs')
   # Without an i386 C library the stub is empty, and only keeps the loader from complaining.
-  i386_inputs = has_multilib ? ['@INPUT@'] : ['-nostdlib', '-x', 'c', '/dev/null']
+  i386_inputs = has_multilib ? ['@INPUT@', '-ldl'] : ['-nostdlib', '-x', 'c', '/dev/null']
   i386_stub_name = 'libpfmcompat-preload-i386.so'
   i386_stub = custom_target(
     'i386-stub',
@@ -88,6 +88,7 @@ if has_seccomp_door
     'seccomp/process.c',
     'seccomp/request.c',
     'seccomp/server.c',
+    'seccomp/shortcut.c',
     'seccomp/supervisor.c',
   ]
 endif

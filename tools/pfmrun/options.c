@@ -35,6 +35,13 @@ static const char HELP[] =
     "  --help           show this text\n"
     "  --version        show the version\n"
     "\n"
+    "Examples:\n"
+    "  pfmrun ./self                      an old binary, however it was linked\n"
+    "  pfmrun --clock ./task ls           on a machine with no PMU\n"
+    "  pfmrun --map RETIRED_INSTRUCTIONS=page-faults ./self\n"
+    "  pfmrun --static make check         a test suite that has static programs\n"
+    "  mpirun -n 4 pfmrun --trace --log-file calls.%p ./app\n"
+    "\n"
     "The exit status is the program's; or 127 if it was not found, 126 if it cannot\n"
     "be run, and 125 if pfmrun itself failed. See pfmrun(1).\n";
 

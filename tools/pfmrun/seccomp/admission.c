@@ -13,8 +13,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define EFFECTIVE_ID_COLUMN 1
-
 /* Those that change what is counted. */
 static const char *const SETTINGS[] = {"PFMCOMPAT_MODE", "PFMCOMPAT_PMU", "PFMCOMPAT_MAP",
                                        "PFMCOMPAT_USER_ONLY", "PFMCOMPAT_INTERFACE"};
@@ -83,11 +81,6 @@ static bool shares_pid_namespace(pid_t tid)
 
 int admit_load(pid_t tid)
 {
-    if (process_status(tid, "Uid", EFFECTIVE_ID_COLUMN) != geteuid())
-        return refuse(EPERM,
-                      "process %d is not of pfmrun's user, and cannot borrow its rights: change "
-                      "user first, and start pfmrun after that",
-                      tid);
     if (!shares_pid_namespace(tid))
         return refuse(EPERM,
                       "process %d has other process ids than pfmrun: start pfmrun inside its "

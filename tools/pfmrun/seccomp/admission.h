@@ -1,6 +1,6 @@
 /*
- * One engine serves a whole process tree, with pfmrun's rights, process ids and settings. A
- * descendant that has changed any of those is refused, since its numbers would be wrong.
+ * One engine serves a whole process tree, with pfmrun's process ids and settings. A descendant that
+ * has changed those is refused, since its numbers would be wrong. The engine sees to its rights.
  */
 #pragma once
 

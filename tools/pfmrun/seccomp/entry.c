@@ -2,56 +2,36 @@
 
 #include "status.h"
 
+#include "support/packet.h"
 #include "support/sys.h"
 
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 
 #define NEEDS "static and i386 programs need "
 
-struct descriptor_message {
-    struct msghdr header;
-    struct iovec payload;
-    char byte;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-};
-
-static void prepare(struct descriptor_message *message)
-{
-    memset(message, 0, sizeof(*message));
-    message->payload = (struct iovec){&message->byte, 1};
-    message->header = (struct msghdr){.msg_iov = &message->payload,
-                                      .msg_iovlen = 1,
-                                      .msg_control = message->control,
-                                      .msg_controllen = sizeof(message->control)};
-}
-
 static void send_listener(int link, int listener)
 {
-    struct descriptor_message message;
+    const int fds[PACKET_FDS] = {listener < 0 ? -1 : listener, -1};
+    const int result = packet_send(link, "", 1, fds);
 
-    prepare(&message);
-    struct cmsghdr *rights = CMSG_FIRSTHDR(&message.header);
-    rights->cmsg_level = SOL_SOCKET;
-    rights->cmsg_type = SCM_RIGHTS;
-    rights->cmsg_len = CMSG_LEN(sizeof(listener));
-    memcpy(CMSG_DATA(rights), &listener, sizeof(listener));
-    if (listener < 0)
-        message.header.msg_controllen = 0;
-    if (sendmsg(link, &message.header, MSG_NOSIGNAL) < 0)
-        fail(FAILURE_OF_PFMRUN, "the supervisor cannot be reached: %s", strerror(errno));
-    close(listener);
+    if (result < 0)
+        fail(FAILURE_OF_PFMRUN, "the supervisor cannot be reached: %s", strerror(-result));
+    packet_close(fds);
 }
 
 int entry_receive_listener(int link)
 {
-    struct descriptor_message message;
-    int listener = -1;
+    int fds[PACKET_FDS] = {-1, -1};
+    char byte = 0;
+    ssize_t size = -EAGAIN;
 
-    prepare(&message);
-    if (recvmsg(link, &message.header, MSG_CMSG_CLOEXEC) > 0 && message.header.msg_controllen > 0)
-        memcpy(&listener, CMSG_DATA(CMSG_FIRSTHDR(&message.header)), sizeof(listener));
-    return listener;
+    while (size == -EAGAIN) {
+        poll(&(struct pollfd){.fd = link, .events = POLLIN}, 1, -1);
+        size = packet_receive(link, &byte, 1, fds);
+    }
+    return fds[0];
 }
 
 void entry_explain_outer_filter(void)

@@ -113,8 +113,10 @@ void files_serve(struct request *request, struct trapped_call call)
         notice("process %d is not dumpable, so pfmrun cannot serve it: if it is a static perfmon "
                "program, make its file readable",
                request->door.tid);
-    if (relative != NULL)
-        request_answer(request, serve_in_tree(request, call.trap, relative, args + 1));
-    else
+    if (relative == NULL) {
         request_pass_on(request);
+        return;
+    }
+    shortcuts_forget_memory(request->door.tid); /* a libpfm is starting up */
+    request_answer(request, serve_in_tree(request, call.trap, relative, args + 1));
 }

@@ -172,9 +172,13 @@ int filter_build(struct sock_fprog *filter)
 
 int filter_load(const struct sock_fprog *filter)
 {
-    /* Without the second flag, a signal makes a call that has taken effect run again. */
-    const unsigned long flags =
-        SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
+    /*
+     * Without the second flag, a signal makes a call that has taken effect run again. Without the
+     * third, some kernels take the program for a sandboxed one and slow what is being measured.
+     */
+    const unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER |
+                                SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV |
+                                SECCOMP_FILTER_FLAG_SPEC_ALLOW;
     const int listener = SYS_INT(seccomp, (long)SECCOMP_SET_MODE_FILTER, flags, filter);
 
     if (listener != -EACCES || prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) < 0)

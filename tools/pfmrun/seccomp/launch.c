@@ -36,7 +36,7 @@ static _Noreturn void end_as(int wait_status)
 /* Ends those of our children that are under the filter, and says whether there were any. */
 static bool end_filtered_children(void)
 {
-    const int64_t own_filters = process_status(getpid(), "Seccomp_filters", 0);
+    const int64_t own_filters = process_status(getpid(), "Seccomp_filters");
     char entry[32];
     struct text text = TEXT_IN(entry);
     size_t size = 0;
@@ -46,8 +46,7 @@ static bool end_filtered_children(void)
     char *children = process_read(getpid(), entry, &size);
     char *at = children;
     for (pid_t child = 0; at != NULL && (child = (pid_t)strtol(at, &at, 10)) > 0;) {
-        if (process_status(child, "Seccomp_filters", 0) > own_filters &&
-            kill(child, SIGKILL) == 0) {
+        if (process_status(child, "Seccomp_filters") > own_filters && kill(child, SIGKILL) == 0) {
             waitpid(child, NULL, __WALL);
             found = true;
         }

@@ -48,7 +48,7 @@ char *process_read(pid_t tid, const char *entry, size_t *size)
     return content;
 }
 
-int64_t process_status(pid_t tid, const char *key, unsigned column)
+int64_t process_status(pid_t tid, const char *key)
 {
     char label[32] = "\n";
     struct text text = text_in(label + 1, sizeof(label) - 1);
@@ -57,11 +57,9 @@ int64_t process_status(pid_t tid, const char *key, unsigned column)
     int64_t value = -1;
 
     text_add(&text, "%s:", key);
-    char *at = status != NULL ? strstr(status, label) : NULL;
+    const char *at = status != NULL ? strstr(status, label) : NULL;
     if (at != NULL)
-        at += strlen(label);
-    for (unsigned i = 0; at != NULL && i <= column; i++)
-        value = strtoll(at, &at, 10);
+        value = strtoll(at + strlen(label), NULL, 10);
     free(status);
     return value;
 }

@@ -10,8 +10,8 @@ struct process_path {
 
 struct process_path process_path(pid_t tid, const char *entry);
 
-/* The number in a column, from 0, of a line of the thread's status; -1 if there is none. */
-int64_t process_status(pid_t tid, const char *key, unsigned column);
+/* The number in a line of the thread's status; -1 if there is none. */
+int64_t process_status(pid_t tid, const char *key);
 
 /* A whole file, with a NUL added, for the caller to free; NULL if it cannot be read. */
 char *process_read(pid_t tid, const char *entry, size_t *size);

@@ -4,6 +4,7 @@
 
 #include "remote/remote.h"
 #include "support/own_fd.h"
+#include "support/proc.h"
 #include "support/sys.h"
 #include "support/text.h"
 
@@ -13,32 +14,26 @@
 #include <sys/ioctl.h>
 #include <sys/uio.h>
 
-#define SOCKET_LINK   "socket:["
-#define KNOWN_THREADS 64
-
-/* Saves two walks through /proc on each call. The directory dies with its thread. */
-struct known_thread {
-    pid_t tid;
-    pid_t pid;
-    int descriptors;
-};
-
-static struct known_thread known_threads[KNOWN_THREADS];
+#define SOCKET_LINK "socket:["
 
 static struct request *request_of(struct door *door)
 {
     return (struct request *)door;
 }
 
-static struct known_thread *slot_of(pid_t tid)
+/* The kernel takes the listener's lock interruptibly, so a stop of this process can fail these. */
+static int control(const struct request *request, unsigned long command, const void *argument)
 {
-    return &known_threads[tid % KNOWN_THREADS];
+    int result = -EINTR;
+
+    while (result == -EINTR)
+        result = SYS_INT(ioctl, request->listener, command, argument);
+    return result;
 }
 
-/* Once the thread has been killed, its id may be another's. */
-static bool is_waiting(const struct request *request)
+bool request_is_waiting(const struct request *request)
 {
-    return ioctl(request->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &request->notification.id) == 0;
+    return control(request, SECCOMP_IOCTL_NOTIF_ID_VALID, &request->notification.id) == 0;
 }
 
 ssize_t request_read(const struct request *request, void *to, uint64_t from, size_t size)
@@ -51,18 +46,28 @@ ssize_t request_read(const struct request *request, void *to, uint64_t from, siz
 
 static int copy_in(struct door *door, void *to, uint64_t from, size_t size)
 {
-    return request_read(request_of(door), to, from, size) == (ssize_t)size ? 0 : -EFAULT;
+    const struct request *request = request_of(door);
+
+    if (shortcut_read(request->shortcut, to, from, size))
+        return 0;
+    if (request_read(request, to, from, size) != (ssize_t)size || !request_is_waiting(request))
+        return -EFAULT;
+    return 0;
 }
 
 static int copy_out(struct door *door, uint64_t to, const void *from, size_t size)
 {
+    const struct request *request = request_of(door);
     const struct iovec ours = {(void *)from, size};
     const struct iovec theirs = {(void *)to, size};
 
-    return is_waiting(request_of(door)) &&
-                   process_vm_writev(door->tid, &ours, 1, &theirs, 1, 0) == (ssize_t)size
-               ? 0
-               : -EFAULT;
+    if (shortcut_write(request->shortcut, to, from, size))
+        return 0;
+    if (!request_is_waiting(request) ||
+        process_vm_writev(door->tid, &ours, 1, &theirs, 1, 0) != (ssize_t)size)
+        return -EFAULT;
+    shortcut_note_written(request->shortcut, to, size);
+    return 0;
 }
 
 static int resolve(struct door *door, int fd, struct door_handle *handle)
@@ -81,7 +86,7 @@ int request_give(const struct request *request, int fd, bool close_on_exec)
         .newfd_flags = close_on_exec ? O_CLOEXEC : 0,
     };
 
-    return SYS_INT(ioctl, request->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift);
+    return control(request, SECCOMP_IOCTL_NOTIF_ADDFD, &gift);
 }
 
 static int install(struct door *door, int program_end, context_id id)
@@ -117,37 +122,24 @@ int request_receive(int listener, struct request *request)
 
 bool request_identify(struct request *request)
 {
-    const pid_t tid = request->door.tid;
-    struct known_thread *thread = slot_of(tid);
+    struct thread_status status;
 
-    if (thread->tid != 0)
-        own_fd_close(&thread->descriptors);
-    *thread = (struct known_thread){
-        .tid = tid,
-        .pid = (pid_t)process_status(tid, "Tgid", 0),
-        .descriptors = open(process_path(tid, "fd").text, O_PATH | O_CLOEXEC),
-    };
-    request->door.pid = thread->pid;
-    return thread->pid > 0 && thread->descriptors >= 0;
+    request->door.pid = proc_thread_status(request->door.tid, &status) == 0 ? status.pid : 0;
+    return request->door.pid > 0;
 }
 
 /* By the link's text, since stat would wait for a file system that hangs. */
-static uint64_t socket_inode(int directory, const char *prefix, int fd)
+uint64_t request_socket_inode(const struct request *request, int fd)
 {
-    char name[64];
+    char entry[32];
     char target[32] = "";
-    struct text path = TEXT_IN(name);
+    struct text text = TEXT_IN(entry);
 
-    text_add(&path, "%s%d", prefix, fd);
-    if (readlinkat(directory, name, target, sizeof(target) - 1) < 0 ||
+    text_add(&text, "fd/%d", fd);
+    if (readlink(process_path(request->door.tid, entry).text, target, sizeof(target) - 1) < 0 ||
         strncmp(target, SOCKET_LINK, strlen(SOCKET_LINK)) != 0)
         return 0;
     return text_number(target + strlen(SOCKET_LINK), 10);
-}
-
-uint64_t request_socket_inode(const struct request *request, int fd)
-{
-    return socket_inode(AT_FDCWD, process_path(request->door.tid, "fd/").text, fd);
 }
 
 int request_borrow(const struct request *request, int fd)
@@ -172,25 +164,33 @@ static int borrow_context(const struct request *request, int fd)
     return -EBADF;
 }
 
+static bool resolve_afresh(struct request *request, int fd)
+{
+    const uint64_t inode = request_socket_inode(request, fd);
+    struct door_handle *handle = &request->handle;
+
+    if (inode == 0 || !request_identify(request))
+        return false;
+    handle->id = engine_find(inode);
+    if (handle->id != 0)
+        request->shortcut = shortcut_make(
+            &(struct caller){request->door.tid, request->door.pid, fd}, handle->id, inode);
+    else
+        handle->remote_fd = borrow_context(request, fd);
+    return (handle->id != 0 || handle->remote_fd >= 0) && request_is_waiting(request);
+}
+
 bool request_resolve(struct request *request, int fd)
 {
-    const struct known_thread *thread = slot_of(request->door.tid);
-    uint64_t inode = 0;
-
-    if (thread->tid == request->door.tid)
-        inode = socket_inode(thread->descriptors, "", fd);
-    if (inode == 0 && request_identify(request))
-        inode = socket_inode(thread->descriptors, "", fd);
-    if (inode == 0)
+    request->shortcut = shortcut_find(request->door.tid, fd);
+    if (request->shortcut != NULL) {
+        request->door.pid = request->shortcut->pid;
+        request->handle.id = request->shortcut->id;
+    } else if (!resolve_afresh(request, fd)) {
         return false;
-
-    request->door.pid = thread->pid;
-    request->handle.id = engine_find(inode);
-    if (request->handle.id == 0)
-        request->handle.remote_fd = borrow_context(request, fd);
-    if (request->handle.id != 0 || request->handle.remote_fd >= 0)
-        request->fd = fd;
-    return request->fd >= 0;
+    }
+    request->fd = fd;
+    return true;
 }
 
 static void finish(struct request *request, struct seccomp_notif_resp *response)
@@ -199,7 +199,7 @@ static void finish(struct request *request, struct seccomp_notif_resp *response)
     own_fd_close(&request->handle.remote_fd);
     response->id = request->notification.id;
     /* This fails only if the thread has been killed. */
-    ioctl(request->listener, SECCOMP_IOCTL_NOTIF_SEND, response);
+    control(request, SECCOMP_IOCTL_NOTIF_SEND, response);
 }
 
 void request_answer(struct request *request, int64_t result)

@@ -1,6 +1,8 @@
 /* One trapped system call, whose thread waits for our answer: a door for the engine. */
 #pragma once
 
+#include "seccomp/shortcut.h"
+
 #include "calls/door.h"
 
 #include <linux/seccomp.h>
@@ -14,6 +16,7 @@ struct request {
     /* What request_resolve found. */
     int fd;
     struct door_handle handle;
+    struct shortcut *shortcut; /* never for a context of another engine */
 };
 
 /* Waits for the next call. -ENOENT if its thread has stopped waiting, or no thread is left. */
@@ -25,8 +28,11 @@ int request_receive(int listener, struct request *request);
  */
 bool request_resolve(struct request *request, int fd);
 
-/* Finds out which process calls, for a call that has no descriptor. For that thread too. */
+/* Finds out which process calls, for a call that has no descriptor. */
 bool request_identify(struct request *request);
+
+/* Once the thread has been killed its id may be another's, and what was read by it a stranger's. */
+bool request_is_waiting(const struct request *request);
 
 /* The inode of the caller's `fd`, or 0 if that is no socket. */
 uint64_t request_socket_inode(const struct request *request, int fd);

@@ -105,16 +105,24 @@ static int probe(struct request *request)
     return 0;
 }
 
+static int create(struct request *request)
+{
+    const int admitted = admit_creation(request->door.tid);
+
+    shortcuts_forget_memory(request->door.tid);
+    if (admitted < 0)
+        return admitted;
+    if (!request_identify(request) || !request_is_waiting(request))
+        return -ESRCH;
+    return make_call(request, V2_CREATE_CONTEXT);
+}
+
 static void serve_perfmon(struct request *request)
 {
-    const unsigned number = number_of(request);
-
     if (request->notification.data.nr == PROBE_CALL) {
         request_answer(request, -probe(request));
-    } else if (number == V2_CREATE_CONTEXT) { /* and V3_CREATE */
-        const int admitted = admit_creation(request->door.tid);
-        request_identify(request);
-        request_answer(request, admitted < 0 ? admitted : make_call(request, number));
+    } else if (number_of(request) == V2_CREATE_CONTEXT) { /* and V3_CREATE */
+        request_answer(request, create(request));
     } else {
         request_resolve(request, (int)request->notification.data.args[0]);
         serve_context_call(request);
@@ -125,7 +133,7 @@ static void serve_mmap(struct request *request)
 {
     const int fd = (int)request->notification.data.args[MMAP_DESCRIPTOR_ARGUMENT];
 
-    if (request_socket_inode(request, fd) != 0 && request_resolve(request, fd))
+    if (request_resolve(request, fd))
         serve_context_call(request);
     else
         request_pass_on(request);
