@@ -5,6 +5,7 @@ bench_rows = files(
   'rows_overflow.c',
   'rows_scale.c',
   'rows_multiplex.c',
+  'rows_pfmrun.c',
 )
 bench_args = []
 bench_deps = []
@@ -19,6 +20,19 @@ if fuse_dep.found()
   bench_rows += files('rows_pfmfs.c')
   bench_args += '-DPFMFS_PATH="@0@"'.format(pfmfs.full_path())
   bench_deps += fuse_dep.as_system()
+endif
+bench_args += '-DPFMRUN_PATH="@0@"'.format(pfmrun.full_path())
+if has_seccomp_door
+  static_reader = executable(
+    'static-reader',
+    ['static_reader.c', 'measure.c'],
+    c_args: strict_args,
+    link_args: '-static',
+    include_directories: public_includes,
+    dependencies: cc.find_library('m'),
+    override_options: ['b_sanitize=none'],
+  )
+  bench_args += '-DSTATIC_READER_PATH="@0@"'.format(static_reader.full_path())
 endif
 
 pfmbench = executable(
