@@ -4,7 +4,11 @@ suite_files = ['suite_main.py', 'suite_manifest.py', 'suite_report.py', 'suite_r
 pfmsuite = configure_file(
   input: 'pfmsuite',
   output: 'pfmsuite',
-  configuration: {'MODULES': bindir_to_prefix / suite_dir, 'VERSION': meson.project_version()},
+  configuration: {
+    'MODULES_FROM_BINDIR': bindir_to_prefix / suite_dir,
+    'INSTALLED_MODULES': get_option('prefix') / suite_dir,
+    'VERSION': meson.project_version(),
+  },
   install_dir: get_option('bindir'),
 )
 install_data(suite_files, install_dir: suite_dir)

@@ -21,6 +21,14 @@ from suite_run import Result, Setting, judge, stopping
 
 SHIPPED = Path(__file__).resolve().parent / "manifests"
 USAGE_STATUS = 2
+EPILOG = """\
+examples:
+  pfmsuite libpfm-v2 examples_v2.x -- --clock       on a machine with no PMU
+  pfmsuite libpfm-v2 examples_v2.x 'task*' self     only these
+  pfmsuite ours.ini tests -j 4 --junit results.xml
+
+The exit status is 0 if every test did as the manifest says, 1 if not, and 2 if
+the tests could not be run. See pfmsuite(1)."""
 
 
 def die(message: str) -> NoReturn:
@@ -42,8 +50,8 @@ def parse_arguments(version: str) -> tuple[argparse.Namespace, list[str]]:
         prog="pfmsuite",
         usage="%(prog)s [options] MANIFEST DIRECTORY [TEST...] [-- PFMRUN-OPTION...]",
         description="Run prebuilt perfmon2 test programs under pfmrun, and print TAP.",
-        epilog="The exit status is 0 if every test did as the manifest says, 1 if not, and 2 if "
-        "the tests could not be run. See pfmsuite(1).",
+        epilog=EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
     add("manifest", metavar="MANIFEST", help=f"a file, or one of {shipped_names()}")
