@@ -22,6 +22,8 @@ man_pages = [
   'pfmfs.1',
   'pfminfo.1',
   'pfmreport.1',
+  'pfmrun.1',
+  'pfmsuite.1',
   'pfm_dispatch_events.3pfmcompat',
   'pfm_find_full_event.3pfmcompat',
   'pfm_initialize.3pfmcompat',
