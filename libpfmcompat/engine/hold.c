@@ -114,11 +114,14 @@ static void send_continue(const struct context *context, const struct thread_sta
 {
     const pid_t pid = context->target.pid;
 
-    *slot_of(pid) = pid;
-    SYS(kill, pid, SIGCONT);
-    /* Ours go to the thread, so this is somebody else's, which the SIGCONT has just discarded. */
-    if ((status->process_pending & SIGNAL_BIT(SIGSTOP)) != 0)
-        SYS(kill, pid, SIGSTOP);
+    /*
+     * Ours go to the thread, so this is somebody else's, whose SIGCONT will end both stops. If we
+     * continued and stopped it again, that SIGCONT could come in between and be lost.
+     */
+    if ((status->process_pending & SIGNAL_BIT(SIGSTOP)) == 0) {
+        *slot_of(pid) = pid;
+        SYS(kill, pid, SIGCONT);
+    }
     FOR_EACH_LINK (link, table_on_process(pid)) {
         struct context *other = OWNER_OF(link, struct context, by_process);
         if (other->target.pid == pid)
