@@ -38,7 +38,7 @@ static void withdraw(struct context *context)
 /* The child starts with no contexts. It reaches those that it inherits over their descriptors. */
 static void after_fork_in_child(void)
 {
-    if (service_runs()) {
+    if (service_thread() != 0) {
         table_for_each(withdraw);
         table_forget_all();
         timer_forget_all();

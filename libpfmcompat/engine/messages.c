@@ -2,13 +2,17 @@
 
 #include "engine/buffer.h"
 #include "engine/holder.h"
+#include "engine/service.h"
 #include "engine/target.h"
 #include "support/log.h"
 #include "support/proc.h"
 #include "support/sys.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/socket.h>
+
+#define LIBC_SIGNALS (SIGNAL_BIT(32) | SIGNAL_BIT(33))
 
 /* A reader may wait for nothing else, so the end message goes in even when the queue is full. */
 static long send_past_limit(int socket, const void *message, size_t size)
@@ -76,13 +80,31 @@ static bool may_need_steering(const struct context *context)
             names_target_loosely(context, context->holder.fd));
 }
 
+/* As we do under the lock and libc does round a spawn: for a moment, and so no protection. */
+static bool blocks_everything(const struct thread_status *status)
+{
+    const uint64_t never_blocked = SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP) | LIBC_SIGNALS;
+
+    return (status->blocked | never_blocked) == UINT64_MAX;
+}
+
 static bool would_die_of(int tid, const void *signal)
+{
+    const uint64_t bit = SIGNAL_BIT(*(const int *)signal);
+    struct thread_status status;
+
+    if (tid == service_thread() || proc_thread_status(tid, &status) < 0 ||
+        proc_has_exited(&status) || (status.handled & bit) != 0)
+        return false;
+    return (status.blocked & bit) != 0 ? blocks_everything(&status) : !proc_awaits_signal(tid);
+}
+
+static bool waits_for(int tid, const void *signal)
 {
     struct thread_status status;
 
-    return proc_thread_status(tid, &status) == 0 && !proc_has_exited(&status) &&
-           ((status.handled | status.blocked) & SIGNAL_BIT(*(const int *)signal)) == 0 &&
-           !proc_awaits_signal(tid);
+    return proc_awaits_signal(tid) && proc_thread_status(tid, &status) == 0 &&
+           (status.blocked & SIGNAL_BIT(*(const int *)signal)) == 0;
 }
 
 static bool is_handled(pid_t pid, int signal)
@@ -105,7 +127,8 @@ static bool signal_is_harmless(const struct context *context, int program_end,
         return is_handled(recipient, signal);
     if (owner->type == F_OWNER_TID)
         return !would_die_of(recipient, &signal);
-    return proc_find(recipient, "task", would_die_of, &signal) < 0;
+    return proc_find(recipient, "task", would_die_of, &signal) < 0 ||
+           proc_find(recipient, "task", waits_for, &signal) >= 0;
 }
 
 /* Leaves the signal out if it would kill the program. */

@@ -260,9 +260,9 @@ pid_t service_start(void)
     return service_tid;
 }
 
-bool service_runs(void)
+pid_t service_thread(void)
 {
-    return service_tid != 0;
+    return service_tid;
 }
 
 pid_t service_process(void)

@@ -17,7 +17,8 @@ enum service_source {
 /* Starts it unless it runs. Returns its thread id, or a refusal. */
 pid_t service_start(void);
 
-bool service_runs(void);
+/* Its thread id, or 0 unless it runs. */
+pid_t service_thread(void);
 
 /* getpid(), while it runs. */
 pid_t service_process(void);

@@ -48,6 +48,36 @@ CASE(rule_070_differs_the_end_message_does_not_kill_a_program_that_has_none)
     }
 }
 
+static bool end_signal_comes_while_blocking(const sigset_t *blocked)
+{
+    struct worker worker = worker_process();
+    const int fd = counting_context(worker.tid);
+    sigset_t before;
+    sigset_t awaited;
+
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGIO);
+    request_signal(fd, getpid(), 0);
+    assert_ok(sigprocmask(SIG_BLOCK, blocked, &before));
+    worker_end(&worker);
+    next_message(fd, PFM_MSG_END);
+    set_info(fd, 0); /* the sender has finished by now */
+
+    const bool came = sigtimedwait(&awaited, NULL, &(struct timespec){0}) == SIGIO;
+    assert_ok(sigprocmask(SIG_SETMASK, &before, NULL));
+    close(fd);
+    return came;
+}
+
+/* Every call blocks every signal for a moment. */
+CASE(rule_070_differs_blocking_every_signal_is_not_taken_for_waiting)
+{
+    sigset_t all;
+
+    sigfillset(&all);
+    assert_false(end_signal_comes_while_blocking(&all));
+}
+
 CASE(rule_071_after_the_exit_the_context_is_unloaded_with_its_final_counts)
 {
     struct worker worker = worker_process();
