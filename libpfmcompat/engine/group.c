@@ -54,10 +54,10 @@ static void enrol_leader(struct roster *roster, struct set *set)
     }
     FOR_EACH_BIT (pmd, set->counted) {
         event_of(set, pmd, leader);
-        if (leader->leader_config == 0)
+        if (leader->leader_config[0] == 0)
             continue;
         for (unsigned type = 0; type < leader->core_types; type++) {
-            leader->on[type].config = leader->leader_config;
+            leader->on[type].config = leader->leader_config[type];
             leader->on[type].config1 = 0;
             leader->on[type].precise_ip = 0;
         }

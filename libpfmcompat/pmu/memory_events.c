@@ -9,6 +9,7 @@
 #define LEAST_LATENCY 30 /* cycles: perf mem's default */
 #define MOST_PRECISE  3
 #define TRIAL_PERIOD  0x100000
+#define IDLE_LEADER   0xc0 /* instructions: every Intel core has it, on a fixed counter */
 #define USE_FAULTS    "; page-faults gives data addresses on any machine"
 
 static bool can_sample(const struct kernel_event *event)
@@ -19,8 +20,10 @@ static bool can_sample(const struct kernel_event *event)
     return host()->forbidden || host_try_attr(&attr) == 0;
 }
 
-static bool resolve_pebs(const char *pmu, struct host_event *event, struct kernel_event *form)
+static bool resolve_pebs(struct host_event *event, unsigned core_type)
 {
+    const char *pmu = host()->cores[core_type].name;
+    struct kernel_event *form = &event->on[core_type];
     struct kernel_event leader = {0};
 
     if (!sysfs_event_read(pmu, event->name, form))
@@ -28,12 +31,24 @@ static bool resolve_pebs(const char *pmu, struct host_event *event, struct kerne
     if (strcmp(event->name, "mem-loads") == 0) {
         sysfs_event_set(pmu, "ldlat", LEAST_LATENCY, form);
         if (sysfs_event_read(pmu, "mem-loads-aux", &leader))
-            event->leader_config = leader.config;
+            event->leader_config[core_type] = leader.config;
     }
     for (form->precise_ip = MOST_PRECISE; form->precise_ip > 0; form->precise_ip--)
         if (can_sample(form))
             return true;
     return false;
+}
+
+/* The core types' groups must have the same members, so if one needs a leader, all get one. */
+static void even_out_leaders(struct host_event *event)
+{
+    bool is_needed = false;
+
+    for (unsigned i = 0; i < event->core_types; i++)
+        is_needed |= event->leader_config[i] != 0;
+    for (unsigned i = 0; is_needed && i < event->core_types; i++)
+        if (event->leader_config[i] == 0)
+            event->leader_config[i] = IDLE_LEADER;
 }
 
 static void resolve_ibs(uint32_t type, struct outcome *outcome)
@@ -65,6 +80,7 @@ void memory_event_resolve(struct outcome *outcome)
         return;
     }
     for (unsigned i = 0; i < event->core_types; i++)
-        if (!resolve_pebs(host()->cores[i].name, event, &event->on[i]))
+        if (!resolve_pebs(event, i))
             outcome_refuse(outcome, "this machine offers neither PEBS nor IBS" USE_FAULTS);
+    even_out_leaders(event);
 }

@@ -25,8 +25,8 @@ struct host_event {
     /* On a hybrid CPU a hardware event has one form per core type; otherwise there is one. */
     unsigned core_types;
     struct kernel_event on[PMU_MAX_CORE_TYPES];
-    /* If not 0, the config of an event of the same type that must lead its group. */
-    uint64_t leader_config;
+    /* All 0, or for each core type the config of an event that must lead its group. */
+    uint64_t leader_config[PMU_MAX_CORE_TYPES];
 };
 
 /* Bit n stands for register n. */

@@ -227,7 +227,7 @@ PLAIN(mem_loads_uses_pebs_at_the_best_precision_there_is)
     assert_event(loads.on[0], PERF_TYPE_RAW, 0x01cd);
     assert_int_equal(loads.on[0].config1, 30);
     assert_int_equal(loads.on[0].precise_ip, 2);
-    assert_int_equal(loads.leader_config, 0);
+    assert_int_equal(loads.leader_config[0], 0);
     assert_event(counted_as("mem-stores").on[0], PERF_TYPE_RAW, 0x82d0);
 }
 
@@ -236,9 +236,10 @@ PLAIN(mem_loads_gets_its_leader_and_each_core_types_code)
     prepare_on(&SCRIPTED_ALDER_LAKE);
 
     const struct host_event loads = counted_as("mem-loads");
-    assert_int_equal(loads.leader_config, 0x8203);
+    assert_int_equal(loads.leader_config[0], 0x8203);
+    assert_int_equal(loads.leader_config[1], 0xc0);
     assert_event(loads.on[1], SCRIPTED_ATOM_TYPE, 0x05d0);
-    assert_int_equal(counted_as("mem-stores").leader_config, 0);
+    assert_int_equal(counted_as("mem-stores").leader_config[0], 0);
 }
 
 PLAIN(mem_loads_is_refused_without_pebs)

@@ -139,7 +139,13 @@ MEMORY_CASE(each_core_type_samples_with_its_own_code, "mem-stores")
 MEMORY_CASE(loads_are_sampled_on_both_core_types, "mem-loads")
 {
     scripted_use(&SCRIPTED_ALDER_LAKE);
-    close(sample_memory(INSTRUCTIONS, 2));
+
+    const int fd = sample_memory(INSTRUCTIONS, 2);
+    assert_opened(0, PERF_TYPE_RAW, MEM_LOADS_AUX, 0);
+    assert_opened(1, PERF_TYPE_RAW, MEM_LOADS, 3);
+    assert_opened(2, SCRIPTED_ATOM_TYPE, 0xc0, 0);
+    assert_opened(3, SCRIPTED_ATOM_TYPE, 0x05d0, 3);
+    close(fd);
 }
 
 MEMORY_CASE(ibs_samples_both_modes_with_a_capability, "mem-loads")
