@@ -215,11 +215,16 @@ bool host_event_resolve(const char *name, struct outcome *outcome)
 
 bool host_equivalent_resolve(const char *name, struct outcome *outcome)
 {
-    if (host_event_resolve(name, outcome))
-        return true;
-    begin(name, HOST_EVENT_HARDWARE, outcome);
-    if (!encode_native(table_of_kindred_cpu(), name, &outcome->event.on[0]))
-        return false;
-    check_hardware(outcome);
-    return true;
+    const struct perf_name *perf = perf_name_find(name, strlen(name));
+
+    if (perf != NULL) {
+        resolve_perf_name(perf, outcome);
+    } else {
+        begin(name, HOST_EVENT_HARDWARE, outcome);
+        for (unsigned i = 0; i < host()->core_types; i++)
+            if (!encode_from_sysfs(host()->cores[i].name, name, &outcome->event.on[i]))
+                return false;
+        check_hardware(outcome);
+    }
+    return outcome->verdict != VERDICT_REFUSED;
 }

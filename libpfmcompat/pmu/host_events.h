@@ -14,8 +14,8 @@
  */
 bool host_event_resolve(const char *name, struct outcome *outcome);
 
-/* The same for the name of an equivalent, which a kindred CPU's table may supply. */
+/* Takes one of perf's names or one that sysfs lists. False unless every core can count it. */
 bool host_equivalent_resolve(const char *name, struct outcome *outcome);
 
-/* The same for an event select's bits, which mean something to this CPU. Safe in a handler. */
+/* Resolves an event select's bits, which mean something to this CPU. Safe in a handler. */
 void host_event_raw(const char *name, uint64_t config, struct outcome *outcome);

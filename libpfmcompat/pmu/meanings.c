@@ -23,6 +23,7 @@ enum {
     NOT_TAKEN,
     CONDITIONAL,
     CONDITIONAL_MISSES,
+    DIRECT_JUMPS,
     CALLS,
     RETURNS,
     RETURN_MISSES,
@@ -57,6 +58,9 @@ enum {
     DTLB_WALKS,
     ITLB_WALKS,
 
+    ALL_FLOPS,
+    SINGLE_FLOPS,
+    DOUBLE_FLOPS,
     FLOPS,
     ADD_FLOPS,
     MULTIPLY_FLOPS,
@@ -70,233 +74,328 @@ enum {
     FP_SCALAR_DOUBLE,
     FP_PACKED_SINGLE,
     FP_PACKED_DOUBLE,
+    FPU_IDLE,
     SSE_INSTRUCTIONS,
+    SSE_INTEGER,
     X87_INSTRUCTIONS,
+    X87_OPERATIONS,
 };
 
 // clang-format off
-#define EXACT(hosts, event)       {hosts, event, NULL}
-#define NEAR(hosts, event, note)  {hosts, event, note}
+#define EXACT(hosts, event, code)      {hosts, event, code, NULL}
+#define NEAR(hosts, event, code, note) {hosts, event, code, note}
 
+#define FROM_ZEN(n)    SPAN(ZEN_##n, ZEN_5)
+#define ON_BIG_CORE    SPAN(HASWELL, GOLDEN_COVE)
+#define ON_INTEL_FP    SPAN(BROADWELL, GOLDEN_COVE)
 #define ZEN_L2_REQUEST "REQUESTS_TO_L2_GROUP1:"
 #define ZEN_L2_RESULT  "CORE_TO_L2_CACHEABLE_REQUEST_ACCESS_STATUS:"
 #define ZEN_L2_DATA    "RD_BLK_L+RD_BLK_X+LS_RD_BLK_C_S"
+#define ZEN_L2_MISSES  ZEN_L2_RESULT "IC_FILL_MISS+LS_RD_BLK_C"
 #define ZEN_FLOPS      "RETIRED_SSE_AVX_FLOPS:"
+#define ZEN_1_FLOPS    "RETIRED_SSE_AVX_OPERATIONS:"
+#define BOTH(kind)     "SP_" kind "_FLOPS+DP_" kind "_FLOPS"
+#define EVERY(size)    size "_ADD_SUB_FLOPS+" size "_MULT_FLOPS+" size "_DIV_FLOPS+" size "_MULT_ADD_FLOPS"
+#define ZEN_FP_OPS     "RETIRED_FP_OPS_BY_TYPE:"
 #define INTEL_FP       "FP_ARITH_INST_RETIRED:"
 #define PACKED(type)   "128B_PACKED_" type "+256B_PACKED_" type "+512B_PACKED_" type
+#define INTEL_NO_OPS   "IDQ_UOPS_NOT_DELIVERED:CYCLES_0_UOPS_DELIV_CORE"
 
 #define OWN_MICRO_OPS  "each CPU splits instructions into micro-ops in its own way"
 #define PER_MICRO_OP   "it counts micro-ops, not instructions"
 #define DISPATCHED     "it counts micro-ops as they are dispatched, speculative ones too"
+#define SOFT_PREFETCH  "prefetch instructions count too"
 #define NEAR_ONLY      "far branches and interrupts are left out"
+#define UNCHECKED      "it is the kernel's choice of event for this CPU"
+#define OWN_STAGE      "each CPU measures it at another stage"
+#define OWN_RESOURCES  "each CPU has other resources to wait for"
+#define RETIRED_ONLY   "it counts retired instructions that access memory"
+#define NO_SPECULATION "speculative accesses are left out"
 #define OP_CACHE       "code that runs from the micro-op cache is not fetched, and fetches differ in width"
+#define OWN_PREFETCH   "CPUs differ in whether prefetches count"
+#define L1_PREFETCH    "CPUs differ in whether L1 prefetches count"
 #define NO_PREFETCH    "the L2 cache's own prefetches are left out"
 #define WRITE_BACKS    "write-backs from the L1 cache count too"
-#define FMA_TWICE      "AVX counts too, and a fused multiply-add counts twice"
+#define OWN_REQUESTS   "each CPU has its own kinds of request"
+#define FMA_TWICE      "an AVX instruction counts once whatever its width, and a fused multiply-add twice"
 #define NO_FMA         "fused multiply-adds are left out"
-#define READS_ONLY     "only reads count"
-#define OWN_RESOURCES  "each CPU has other resources to wait for"
+#define ANY_FP_OP      "it counts micro-ops, AVX ones too, and also shuffles, logic and (on Zen 5) moves"
+#define X87_ARITHMETIC "only additions, multiplications, divisions and square roots count"
 
+/*
+ * Codes are the vendors'. libpfm4's would not do: it lacks newer CPUs, and some of its masks for
+ * L2 hits are short of a bit.
+ */
 const struct meaning MEANINGS[] = {
-    [CYCLES] = {"Core cycles", {EXACT(ON_ALL, "cycles")}},
-    [REFERENCE_CYCLES] = {"Cycles at the nominal frequency", {EXACT(ON_X86, "ref-cycles")}},
+    [CYCLES] = {"Core cycles", {EXACT(ON_ALL, "cycles", BY_NAME)}},
+    [REFERENCE_CYCLES] = {"Cycles at the nominal frequency", {EXACT(ON_X86, "ref-cycles", BY_NAME)}},
     [BUS_CYCLES] = {"Cycles of the bus or base clock", {
-        NEAR(ON_INTEL, "bus-cycles", "that clock's rate differs between CPUs")}},
-    [INSTRUCTIONS] = {"Retired instructions", {
-        EXACT(ON_ALL, "instructions")}},
+        NEAR(ON_INTEL, "bus-cycles", BY_NAME, "that clock's rate differs between CPUs")}},
+    [INSTRUCTIONS] = {"Retired instructions", {EXACT(ON_ALL, "instructions", BY_NAME)}},
     [DECODED] = {"Decoded instructions", {
-        NEAR(ON_ARM, "inst_spec", "it counts operations as they are issued")}},
+        NEAR(ON_ARM, "inst_spec", BY_NAME, "it counts operations as they are issued")}},
     [MICRO_OPS] = {"Retired micro-ops", {
-        NEAR(ON_ZEN, "RETIRED_OPS", OWN_MICRO_OPS),
-        NEAR(ON_ZEN, "RETIRED_UOPS", OWN_MICRO_OPS),
-        NEAR(ON_INTEL_CORE, "UOPS_RETIRED:SLOTS", OWN_MICRO_OPS),
-        NEAR(ON_INTEL_CORE, "UOPS_RETIRED:RETIRE_SLOTS", OWN_MICRO_OPS),
-        NEAR(ON_ARM, "op_retired", OWN_MICRO_OPS)}},
+        NEAR(SPAN(ZEN_1, ZEN_2), "RETIRED_UOPS", 0xc1, OWN_MICRO_OPS),
+        NEAR(FROM_ZEN(3), "RETIRED_OPS", 0xc1, OWN_MICRO_OPS),
+        NEAR(SPAN(HASWELL, SKYLAKE), "UOPS_RETIRED:RETIRE_SLOTS", 0x02c2, OWN_MICRO_OPS),
+        NEAR(SPAN(ICE_LAKE, LION_COVE), "UOPS_RETIRED:SLOTS", 0x02c2, OWN_MICRO_OPS),
+        NEAR(ON_E_CORE, "UOPS_RETIRED:ALL", 0xc2, OWN_MICRO_OPS),
+        NEAR(ON_ARM, "op_retired", BY_NAME, OWN_MICRO_OPS)}},
     [LOADS] = {"Retired loads", {
-        EXACT(ON_INTEL_CORE, "MEM_INST_RETIRED:ALL_LOADS"),
-        NEAR(ON_INTEL, "L1-dcache-loads", PER_MICRO_OP),
-        NEAR(ON_ZEN, "LS_DISPATCH:LD_DISPATCH+LD_ST_DISPATCH", DISPATCHED),
-        EXACT(ON_ARM, "ld_retired")}},
+        NEAR(ON_ZEN, "LS_DISPATCH:LD_DISPATCH+LD_ST_DISPATCH", 0x0529, DISPATCHED),
+        NEAR(SPAN(SKYLAKE, GOLDEN_COVE), "MEM_INST_RETIRED:ALL_LOADS", 0x81d0, SOFT_PREFETCH),
+        EXACT(ON_LION_COVE, "MEM_INST_RETIRED:ALL_LOADS", 0x81d0),
+        NEAR(ON_INTEL, "L1-dcache-loads", BY_NAME, PER_MICRO_OP),
+        NEAR(ON_ARM, "ld_retired", BY_NAME, SOFT_PREFETCH)}},
     [STORES] = {"Retired stores", {
-        EXACT(ON_INTEL_CORE, "MEM_INST_RETIRED:ALL_STORES"),
-        NEAR(ON_INTEL, "L1-dcache-stores", PER_MICRO_OP),
-        NEAR(ON_ZEN, "LS_DISPATCH:STORE_DISPATCH+LD_ST_DISPATCH", DISPATCHED),
-        EXACT(ON_ARM, "st_retired")}},
+        NEAR(ON_ZEN, "LS_DISPATCH:STORE_DISPATCH+LD_ST_DISPATCH", 0x0629, DISPATCHED),
+        EXACT(SPAN(SKYLAKE, LION_COVE), "MEM_INST_RETIRED:ALL_STORES", 0x82d0),
+        NEAR(ON_INTEL, "L1-dcache-stores", BY_NAME, PER_MICRO_OP),
+        EXACT(ON_ARM, "st_retired", BY_NAME)}},
     [INTERRUPTS] = {"Hardware interrupts", {
-        EXACT(ON_ZEN, "INTERRUPT_TAKEN"),
-        EXACT(ON_INTEL_CORE, "HW_INTERRUPTS:RECEIVED")}},
+        EXACT(FROM_ZEN(2), "INTERRUPT_TAKEN", 0x2c),
+        EXACT(ON_SKYLAKE | ON_SAPPHIRE_RAPIDS, "HW_INTERRUPTS:RECEIVED", 0x01cb)}},
+    /* Older kernels give every Zen the generic stall events of Zen 1. */
     [FRONT_END_STALLS] = {"Cycles with nothing to dispatch", {
-        NEAR(ON_AMD | ON_ARM, "stalled-cycles-frontend", "each CPU measures it at another stage")}},
+        NEAR(ON_OLD_AMD | ON_ZEN_1 | ON_ARM, "stalled-cycles-frontend", BY_NAME, OWN_STAGE),
+        NEAR(SPAN(ZEN_2, ZEN_3), "UOPS_QUEUE_EMPTY", 0xa9, OWN_STAGE),
+        NEAR(FROM_ZEN(4), "OPS_QUEUE_EMPTY", 0xa9, OWN_STAGE),
+        NEAR(SPAN(HASWELL, SKYLAKE), INTEL_NO_OPS, 0x400019c, OWN_STAGE),
+        NEAR(ON_ICE_LAKE, INTEL_NO_OPS, 0x500019c, OWN_STAGE),
+        NEAR(SPAN(SAPPHIRE_RAPIDS, GOLDEN_COVE), INTEL_NO_OPS, 0x600019c, OWN_STAGE)}},
     [BACK_END_STALLS] = {"Cycles in which dispatch waits for a resource", {
-        NEAR(ON_INTEL_CORE, "RESOURCE_STALLS:ANY", OWN_RESOURCES),
-        NEAR(ON_ARM, "stalled-cycles-backend", OWN_RESOURCES)}},
+        NEAR(ON_OLD_AMD | ON_ARM, "stalled-cycles-backend", BY_NAME, OWN_RESOURCES),
+        NEAR(SPAN(HASWELL, SKYLAKE), "RESOURCE_STALLS:ANY", 0x01a2, OWN_RESOURCES)}},
 
+    /* Without br_retired, an Arm core's "branches" may be the taken ones alone. */
     [BRANCHES] = {"Retired branches", {
-        EXACT(ON_X86 | ON_OTHER, "branches"),
-        EXACT(ON_ARM, "br_retired"),
-        NEAR(ON_ARM, "branches", "branches that are not taken may be left out")}},
+        EXACT(ON_X86, "branches", BY_NAME),
+        EXACT(ON_ARM, "br_retired", BY_NAME),
+        NEAR(ON_OTHER, "branches", BY_NAME, UNCHECKED)}},
     [BRANCH_MISSES] = {"Retired mispredicted branches", {
-        EXACT(ON_X86 | ON_OTHER, "branch-misses"),
-        EXACT(ON_ARM, "br_mis_pred_retired"),
-        NEAR(ON_ARM, "branch-misses", "speculative branches count too")}},
+        EXACT(ON_X86, "branch-misses", BY_NAME),
+        EXACT(ON_ARM, "br_mis_pred_retired", BY_NAME),
+        NEAR(ON_ARM, "branch-misses", BY_NAME, "speculative branches count too"),
+        NEAR(ON_OTHER, "branch-misses", BY_NAME, UNCHECKED)}},
     [TAKEN] = {"Retired taken branches", {
-        EXACT(ON_ZEN, "RETIRED_TAKEN_BRANCH_INSTRUCTIONS"),
-        NEAR(ON_INTEL_CORE, "BR_INST_RETIRED:NEAR_TAKEN", NEAR_ONLY)}},
+        EXACT(ON_ZEN, "RETIRED_TAKEN_BRANCH_INSTRUCTIONS", 0xc4),
+        NEAR(SPAN(HASWELL, LION_COVE), "BR_INST_RETIRED:NEAR_TAKEN", 0x20c4, NEAR_ONLY),
+        NEAR(ON_E_CORE, "BR_INST_RETIRED:NEAR_TAKEN", 0xc0c4, NEAR_ONLY)}},
     [TAKEN_MISSES] = {"Retired taken branches, mispredicted", {
-        EXACT(ON_ZEN, "RETIRED_TAKEN_BRANCH_INSTRUCTIONS_MISPREDICTED"),
-        EXACT(ON_INTEL_CORE, "BR_MISP_RETIRED:NEAR_TAKEN")}},
+        EXACT(ON_ZEN, "RETIRED_TAKEN_BRANCH_INSTRUCTIONS_MISPREDICTED", 0xc5),
+        NEAR(SPAN(HASWELL, LION_COVE), "BR_MISP_RETIRED:NEAR_TAKEN", 0x20c5, NEAR_ONLY),
+        NEAR(ON_E_CORE, "BR_MISP_RETIRED:NEAR_TAKEN", 0x80c5, NEAR_ONLY)}},
     [NOT_TAKEN] = {"Retired branches, not taken", {
-        EXACT(ON_INTEL_CORE, "BR_INST_RETIRED:COND_NTAKEN"),
-        EXACT(ON_INTEL_CORE, "BR_INST_RETIRED:NOT_TAKEN")}},
+        EXACT(SPAN(HASWELL, SKYLAKE), "BR_INST_RETIRED:NOT_TAKEN", 0x10c4),
+        EXACT(SPAN(ICE_LAKE, GOLDEN_COVE), "BR_INST_RETIRED:COND_NTAKEN", 0x10c4)}},
+    /* Lion Cove's codes for these two need a second mask, which an older kernel would drop. */
     [CONDITIONAL] = {"Retired conditional branches", {
-        EXACT(ON_ZEN, "RETIRED_CONDITIONAL_BRANCH_INSTRUCTIONS"),
-        EXACT(ON_INTEL_CORE, "BR_INST_RETIRED:COND")}},
+        EXACT(ON_ZEN, "RETIRED_CONDITIONAL_BRANCH_INSTRUCTIONS", 0xd1),
+        EXACT(SPAN(HASWELL, SKYLAKE), "BR_INST_RETIRED:CONDITIONAL", 0x01c4),
+        EXACT(SPAN(ICE_LAKE, GOLDEN_COVE), "BR_INST_RETIRED:COND", 0x11c4),
+        EXACT(ON_E_CORE, "BR_INST_RETIRED:COND", 0x7ec4)}},
     [CONDITIONAL_MISSES] = {"Retired conditional branches, mispredicted", {
-        EXACT(ON_ZEN, "RETIRED_CONDITIONAL_BRANCH_INSTRUCTIONS_MISPREDICTED"),
-        EXACT(ON_ZEN, "RETIRED_BRANCH_MISPREDICTED_DIRECTION_MISMATCH"),
-        EXACT(ON_INTEL_CORE, "BR_MISP_RETIRED:COND")}},
-    [CALLS] = {"Retired near calls", {EXACT(ON_INTEL_CORE, "BR_INST_RETIRED:NEAR_CALL")}},
+        EXACT(ON_ZEN_2, "RETIRED_CONDITIONAL_BRANCH_INSTRUCTIONS_MISPREDICTED", 0xd2),
+        EXACT(FROM_ZEN(3), "RETIRED_BRANCH_MISPREDICTED_DIRECTION_MISMATCH", 0x1000000c7),
+        EXACT(SPAN(HASWELL, SKYLAKE), "BR_MISP_RETIRED:CONDITIONAL", 0x01c5),
+        EXACT(SPAN(ICE_LAKE, GOLDEN_COVE), "BR_MISP_RETIRED:COND", 0x11c5),
+        EXACT(ON_E_CORE, "BR_MISP_RETIRED:COND", 0x7ec5)}},
+    [DIRECT_JUMPS] = {"Executed unconditional direct jumps", {
+        EXACT(SPAN(HASWELL, BROADWELL), "BR_INST_EXEC:ALL_DIRECT_JMP", 0xc288)}},
+    [CALLS] = {"Retired near calls", {
+        EXACT(SPAN(HASWELL, LION_COVE), "BR_INST_RETIRED:NEAR_CALL", 0x02c4),
+        EXACT(ON_E_CORE, "BR_INST_RETIRED:NEAR_CALL", 0xf9c4)}},
     [RETURNS] = {"Retired near returns", {
-        EXACT(ON_ZEN, "RETIRED_NEAR_RETURNS"),
-        EXACT(ON_INTEL_CORE, "BR_INST_RETIRED:NEAR_RETURN"),
-        EXACT(ON_ARM, "br_return_retired")}},
+        EXACT(ON_ZEN, "RETIRED_NEAR_RETURNS", 0xc8),
+        EXACT(SPAN(HASWELL, LION_COVE), "BR_INST_RETIRED:NEAR_RETURN", 0x08c4),
+        EXACT(ON_E_CORE, "BR_INST_RETIRED:NEAR_RETURN", 0xf7c4),
+        EXACT(ON_ARM, "br_return_retired", BY_NAME)}},
     [RETURN_MISSES] = {"Retired near returns, mispredicted", {
-        EXACT(ON_ZEN, "RETIRED_NEAR_RETURNS_MISPREDICTED"),
-        EXACT(ON_INTEL_CORE, "BR_MISP_RETIRED:RET")}},
+        EXACT(ON_ZEN, "RETIRED_NEAR_RETURNS_MISPREDICTED", 0xc9),
+        EXACT(SPAN(BROADWELL, LION_COVE), "BR_MISP_RETIRED:RET", 0x08c5),
+        EXACT(ON_E_CORE, "BR_MISP_RETIRED:RETURN", 0xf7c5)}},
     [INDIRECT_MISSES] = {"Retired indirect branches, mispredicted", {
-        EXACT(ON_ZEN, "RETIRED_INDIRECT_BRANCH_INSTRUCTIONS_MISPREDICTED"),
-        EXACT(ON_INTEL_CORE, "BR_MISP_RETIRED:INDIRECT")}},
+        NEAR(ON_ZEN, "RETIRED_INDIRECT_BRANCH_INSTRUCTIONS_MISPREDICTED", 0xca,
+             "those that are corrected before execution may be left out"),
+        EXACT(SPAN(ICE_LAKE, LION_COVE), "BR_MISP_RETIRED:INDIRECT", 0x80c5),
+        EXACT(ON_E_CORE, "BR_MISP_RETIRED:INDIRECT", 0xebc5)}},
     [FAR_BRANCHES] = {"Retired far transfers", {
-        EXACT(ON_ZEN, "RETIRED_FAR_CONTROL_TRANSFERS"),
-        EXACT(ON_INTEL_CORE, "BR_INST_RETIRED:FAR_BRANCH")}},
+        EXACT(ON_ZEN, "RETIRED_FAR_CONTROL_TRANSFERS", 0xc6),
+        EXACT(SPAN(HASWELL, LION_COVE), "BR_INST_RETIRED:FAR_BRANCH", 0x40c4),
+        EXACT(ON_E_CORE, "BR_INST_RETIRED:FAR_BRANCH", 0xbfc4)}},
 
     [L1D_ACCESSES] = {"Accesses to the L1 data cache", {
-        NEAR(ON_ZEN, "LS_DISPATCH:LD_DISPATCH+STORE_DISPATCH+LD_ST_DISPATCH", DISPATCHED),
-        NEAR(ON_AMD, "L1-dcache-loads", "accesses differ in width"),
-        NEAR(ON_INTEL_CORE, "MEM_INST_RETIRED:ANY", "it counts retired instructions that access memory"),
-        NEAR(ON_INTEL_CORE, "MEM_UOPS_RETIRED:ALL_LOADS+ALL_STORES", "speculative accesses are left out"),
-        EXACT(ON_ARM, "l1d_cache")}},
+        NEAR(ON_OLD_AMD, "L1-dcache-loads", BY_NAME, "accesses differ in width"),
+        NEAR(ON_ZEN, "LS_DISPATCH:LD_DISPATCH+STORE_DISPATCH+LD_ST_DISPATCH", 0x0729, DISPATCHED),
+        NEAR(SPAN(HASWELL, BROADWELL) | ON_E_CORE, "MEM_UOPS_RETIRED:ALL_LOADS+ALL_STORES", 0x83d0, NO_SPECULATION),
+        NEAR(SPAN(SKYLAKE, GOLDEN_COVE), "MEM_INST_RETIRED:ANY", 0x83d0, RETIRED_ONLY),
+        NEAR(ON_LION_COVE, "MEM_INST_RETIRED:ANY", 0x87d0, RETIRED_ONLY),
+        NEAR(ON_ARM, "l1d_cache", BY_NAME, "page-table walks count too, and prefetches do not")}},
     [L1D_FILLS] = {"Lines brought into the L1 data cache", {
-        EXACT(ON_INTEL_CORE, "L1D:REPLACEMENT"),
-        EXACT(ON_ARM, "l1d_cache_refill"),
-        NEAR(ON_X86, "L1-dcache-load-misses", "it is the kernel's choice of miss event for this CPU")}},
+        NEAR(SPAN(ZEN_1, ZEN_2), ZEN_L2_REQUEST ZEN_L2_DATA "+CHANGE_TO_X", 0xe860,
+             "it counts requests to L2, also those that only make a line writable"),
+        EXACT(ON_ZEN_3, "ANY_DATA_CACHE_FILLS_FROM_SYSTEM:ALL", 0x5f44),
+        EXACT(FROM_ZEN(4), "ANY_DATA_CACHE_FILLS_FROM_SYSTEM:ALL", 0xff44),
+        EXACT(ON_BIG_CORE, "L1D:REPLACEMENT", 0x0151),
+        NEAR(ON_OLD_AMD | ON_OTHER_INTEL, "L1-dcache-load-misses", BY_NAME,
+             "it is the kernel's choice of miss event for this CPU, which may leave out stores"),
+        NEAR(ON_ARM, "l1d_cache_refill", BY_NAME, "prefetches and stores of a whole line are left out")}},
+    /* On Zen, the kernel's L1-icache events have used codes that AMD says count wrongly. */
     [L1I_FETCHES] = {"Fetches from the L1 instruction cache", {
-        NEAR(ON_ZEN, "IC_TAG_HIT_MISS:ALL_IC_ACCESS", OP_CACHE),
-        NEAR(ON_AMD | ON_ARM, "L1-icache-loads", OP_CACHE),
-        NEAR(ON_INTEL_CORE, "ICACHE_64B:IFTAG_HIT+IFTAG_MISS", OP_CACHE),
-        NEAR(ON_INTEL_CORE, "ICACHE:HIT+MISSES", OP_CACHE)}},
+        NEAR(ON_OLD_AMD | ON_ARM, "L1-icache-loads", BY_NAME, "fetches differ in width"),
+        NEAR(FROM_ZEN(3), "IC_TAG_HIT_MISS:ALL_IC_ACCESS", 0x100001f8e, OP_CACHE),
+        NEAR(SPAN(HASWELL, BROADWELL), "ICACHE:HIT+MISSES", 0x0380, OP_CACHE),
+        NEAR(SPAN(SKYLAKE, ICE_LAKE), "ICACHE_64B:IFTAG_HIT+IFTAG_MISS", 0x0383, OP_CACHE)}},
     [L1I_HITS] = {"Hits in the L1 instruction cache", {
-        NEAR(ON_ZEN, "IC_TAG_HIT_MISS:IC_HIT", OP_CACHE),
-        NEAR(ON_INTEL_CORE, "ICACHE_64B:IFTAG_HIT", OP_CACHE),
-        NEAR(ON_INTEL_CORE, "ICACHE:HIT", OP_CACHE)}},
+        NEAR(FROM_ZEN(3), "IC_TAG_HIT_MISS:IC_HIT", 0x10000078e, OP_CACHE),
+        NEAR(SPAN(HASWELL, BROADWELL), "ICACHE:HIT", 0x0180, OP_CACHE),
+        NEAR(SPAN(SKYLAKE, ICE_LAKE), "ICACHE_64B:IFTAG_HIT", 0x0183, OP_CACHE)}},
     [L1I_MISSES] = {"Misses in the L1 instruction cache", {
-        NEAR(ON_X86 | ON_ARM, "L1-icache-load-misses", "CPUs differ in whether prefetches count")}},
+        NEAR(ON_ZEN, ZEN_L2_REQUEST "CACHEABLE_IC_READ", 0x1060, OWN_PREFETCH),
+        NEAR(ON_OLD_AMD | ON_INTEL | ON_ARM, "L1-icache-load-misses", BY_NAME, OWN_PREFETCH)}},
     [L2_CODE_REQUESTS] = {"L2 requests for code", {
-        EXACT(ON_ZEN, ZEN_L2_REQUEST "CACHEABLE_IC_READ"),
-        EXACT(ON_INTEL_CORE, "L2_RQSTS:ALL_CODE_RD"),
-        EXACT(ON_ARM, "l2i_cache")}},
+        EXACT(ON_ZEN, ZEN_L2_REQUEST "CACHEABLE_IC_READ", 0x1060),
+        EXACT(ON_BIG_CORE, "L2_RQSTS:ALL_CODE_RD", 0xe424),
+        EXACT(ON_ARM, "l2i_cache", BY_NAME)}},
     [L2_CODE_HITS] = {"L2 hits for code", {
-        EXACT(ON_ZEN, "INSTRUCTION_CACHE_REFILLS_FROM_L2"),
-        EXACT(ON_INTEL_CORE, "L2_RQSTS:CODE_RD_HIT")}},
+        EXACT(ON_ZEN, "INSTRUCTION_CACHE_REFILLS_FROM_L2", 0x82),
+        EXACT(ON_BIG_CORE, "L2_RQSTS:CODE_RD_HIT", 0xc424)}},
     [L2_CODE_MISSES] = {"L2 misses for code", {
-        EXACT(ON_ZEN, ZEN_L2_RESULT "IC_FILL_MISS"),
-        EXACT(ON_INTEL_CORE, "L2_RQSTS:CODE_RD_MISS"),
-        EXACT(ON_ARM, "l2i_cache_refill")}},
+        EXACT(ON_ZEN, ZEN_L2_RESULT "IC_FILL_MISS", 0x0164),
+        EXACT(ON_BIG_CORE, "L2_RQSTS:CODE_RD_MISS", 0x2424),
+        EXACT(ON_ARM, "l2i_cache_refill", BY_NAME)}},
+    /* From here on, what the L1 cache asks for includes its prefetches. */
     [L2_DATA_REQUESTS] = {"L2 requests from the L1 data cache", {
-        EXACT(ON_ZEN_1_TO_4, ZEN_L2_REQUEST ZEN_L2_DATA "+CHANGE_TO_X"),
-        EXACT(ON_ZEN, ZEN_L2_REQUEST ZEN_L2_DATA),
-        NEAR(ON_INTEL_CORE, "L2_RQSTS:ALL_DEMAND_DATA_RD+ALL_RFO", "CPUs differ in whether L1 prefetches count")}},
+        EXACT(SPAN(ZEN_1, ZEN_4), ZEN_L2_REQUEST ZEN_L2_DATA "+CHANGE_TO_X", 0xe860),
+        EXACT(ON_ZEN_5, ZEN_L2_REQUEST ZEN_L2_DATA, 0xe060),
+        NEAR(ON_BIG_CORE, "L2_RQSTS:ALL_DEMAND_DATA_RD+ALL_RFO", 0xe324, L1_PREFETCH)}},
     [L2_DATA_MISSES] = {"L2 misses from the L1 data cache", {
-        EXACT(ON_ZEN, ZEN_L2_RESULT "LS_RD_BLK_C"),
-        NEAR(ON_INTEL_CORE, "L2_RQSTS:DEMAND_DATA_RD_MISS+RFO_MISS", "CPUs differ in whether L1 prefetches count")}},
+        EXACT(ON_ZEN, ZEN_L2_RESULT "LS_RD_BLK_C", 0x0864),
+        NEAR(ON_BIG_CORE, "L2_RQSTS:DEMAND_DATA_RD_MISS+RFO_MISS", 0x2324, L1_PREFETCH)}},
     [L2_LOADS] = {"L2 requests by loads", {
-        EXACT(ON_ZEN, ZEN_L2_REQUEST "RD_BLK_L+LS_RD_BLK_C_S"),
-        EXACT(ON_INTEL_CORE, "L2_RQSTS:ALL_DEMAND_DATA_RD")}},
+        EXACT(ON_ZEN, ZEN_L2_REQUEST "RD_BLK_L+LS_RD_BLK_C_S", 0xa060),
+        EXACT(SPAN(HASWELL, ICE_LAKE), "L2_RQSTS:ALL_DEMAND_DATA_RD", 0xe124),
+        NEAR(SPAN(SAPPHIRE_RAPIDS, GOLDEN_COVE), "L2_RQSTS:ALL_DEMAND_DATA_RD", 0xe124, L1_PREFETCH)}},
     [L2_LOAD_HITS] = {"L2 hits by loads", {
-        EXACT(ON_ZEN, ZEN_L2_RESULT "LS_RD_BLK_L_HIT_S+LS_RD_BLK_L_HIT_X+LS_RD_BLK_C_S"),
-        EXACT(ON_INTEL_CORE, "L2_RQSTS:DEMAND_DATA_RD_HIT")}},
-    [L2_LOAD_MISSES] = {"L2 misses by loads", {EXACT(ON_INTEL_CORE, "L2_RQSTS:DEMAND_DATA_RD_MISS")}},
+        EXACT(ON_ZEN, ZEN_L2_RESULT "LS_RD_BLK_L_HIT_S+LS_RD_BLK_L_HIT_X+LS_RD_BLK_C_S", 0xe064),
+        EXACT(SPAN(HASWELL, ICE_LAKE), "L2_RQSTS:DEMAND_DATA_RD_HIT", 0xc124),
+        NEAR(SPAN(SAPPHIRE_RAPIDS, GOLDEN_COVE), "L2_RQSTS:DEMAND_DATA_RD_HIT", 0xc124, L1_PREFETCH)}},
+    [L2_LOAD_MISSES] = {"L2 misses by loads", {
+        EXACT(SPAN(HASWELL, ICE_LAKE), "L2_RQSTS:DEMAND_DATA_RD_MISS", 0x2124),
+        NEAR(SPAN(SAPPHIRE_RAPIDS, GOLDEN_COVE), "L2_RQSTS:DEMAND_DATA_RD_MISS", 0x2124, L1_PREFETCH)}},
     [L2_STORES] = {"L2 requests for ownership", {
-        EXACT(ON_ZEN_1_TO_4, ZEN_L2_REQUEST "RD_BLK_X+CHANGE_TO_X"),
-        EXACT(ON_ZEN, ZEN_L2_REQUEST "RD_BLK_X"),
-        EXACT(ON_INTEL_CORE, "L2_RQSTS:ALL_RFO")}},
+        EXACT(SPAN(ZEN_1, ZEN_4), ZEN_L2_REQUEST "RD_BLK_X+CHANGE_TO_X", 0x4860),
+        EXACT(ON_ZEN_5, ZEN_L2_REQUEST "RD_BLK_X", 0x4060),
+        EXACT(ON_BIG_CORE, "L2_RQSTS:ALL_RFO", 0xe224)}},
     [L2_STORE_HITS] = {"L2 hits for ownership", {
-        EXACT(ON_ZEN, ZEN_L2_RESULT "LS_RD_BLK_X"),
-        EXACT(ON_INTEL_CORE, "L2_RQSTS:RFO_HIT")}},
-    [L2_STORE_MISSES] = {"L2 misses for ownership", {EXACT(ON_INTEL_CORE, "L2_RQSTS:RFO_MISS")}},
+        EXACT(ON_ZEN, ZEN_L2_RESULT "LS_RD_BLK_X", 0x1064),
+        EXACT(ON_BIG_CORE, "L2_RQSTS:RFO_HIT", 0xc224)}},
+    [L2_STORE_MISSES] = {"L2 misses for ownership", {EXACT(ON_BIG_CORE, "L2_RQSTS:RFO_MISS", 0x2224)}},
     [L2_DEMAND_REQUESTS] = {"L2 requests from both L1 caches", {
-        EXACT(ON_ZEN_1_TO_4, ZEN_L2_REQUEST ZEN_L2_DATA "+CHANGE_TO_X+CACHEABLE_IC_READ"),
-        EXACT(ON_ZEN, ZEN_L2_REQUEST ZEN_L2_DATA "+CACHEABLE_IC_READ"),
-        EXACT(ON_INTEL_CORE, "L2_RQSTS:ALL_DEMAND_REFERENCES"),
-        NEAR(ON_ARM, "l2d_cache", WRITE_BACKS)}},
+        EXACT(SPAN(ZEN_1, ZEN_4), ZEN_L2_REQUEST ZEN_L2_DATA "+CHANGE_TO_X+CACHEABLE_IC_READ", 0xf860),
+        EXACT(ON_ZEN_5, ZEN_L2_REQUEST ZEN_L2_DATA "+CACHEABLE_IC_READ", 0xf060),
+        NEAR(ON_BIG_CORE, "L2_RQSTS:ALL_DEMAND_DATA_RD+ALL_RFO+ALL_CODE_RD", 0xe724, L1_PREFETCH),
+        NEAR(ON_ARM, "l2d_cache", BY_NAME, WRITE_BACKS)}},
     [L2_DEMAND_MISSES] = {"L2 misses from both L1 caches", {
-        EXACT(ON_ZEN, "cache-misses"),
-        EXACT(ON_INTEL_CORE, "L2_RQSTS:ALL_DEMAND_MISS"),
-        NEAR(ON_ARM, "l2d_cache_refill", "CPUs differ in whether prefetches count")}},
+        EXACT(ON_ZEN, ZEN_L2_MISSES, 0x0964),
+        NEAR(ON_BIG_CORE, "L2_RQSTS:ALL_DEMAND_MISS", 0x2724, L1_PREFETCH),
+        NEAR(ON_ARM, "l2d_cache_refill", BY_NAME, OWN_PREFETCH)}},
     [L2_PREFETCHES] = {"L2 requests by its prefetchers", {
-        EXACT(ON_ZEN, ZEN_L2_REQUEST "L2_HW_PF"),
-        EXACT(ON_INTEL_CORE, "L2_RQSTS:ALL_PF")}},
+        EXACT(ON_ZEN, ZEN_L2_REQUEST "L2_HW_PF", 0x0260),
+        NEAR(SPAN(HASWELL, SKYLAKE), "L2_RQSTS:ALL_PF", 0xf824, "L1 and software prefetches may count too"),
+        NEAR(SPAN(SAPPHIRE_RAPIDS, GOLDEN_COVE), "L2_RQSTS:ALL_HWPF", 0xf024, "L1 prefetches may count too")}},
+    /* Ice Lake has only the demand requests, and PAPI would subtract all fills from them. */
     [L2_REQUESTS] = {"All L2 requests", {
-        NEAR(ON_ZEN, "cache-references", "each CPU has its own kinds of request"),
-        EXACT(ON_INTEL_CORE, "L2_RQSTS:REFERENCES"),
-        NEAR(ON_INTEL_CORE, "L2_RQSTS:ALL_DEMAND_REFERENCES", NO_PREFETCH),
-        NEAR(ON_ARM, "l2d_cache", WRITE_BACKS)}},
+        NEAR(SPAN(ZEN_1, ZEN_4), ZEN_L2_REQUEST "ALL", 0xff60, OWN_REQUESTS),
+        NEAR(ON_ZEN_5, ZEN_L2_REQUEST "ALL", 0xf760, OWN_REQUESTS),
+        EXACT(ON_BIG_CORE & ~ON_ICE_LAKE, "L2_RQSTS:REFERENCES", 0xff24),
+        NEAR(ON_ARM, "l2d_cache", BY_NAME, WRITE_BACKS)}},
     [L2_MISSES] = {"All L2 misses", {
-        NEAR(ON_ZEN, "cache-misses", NO_PREFETCH),
-        EXACT(ON_INTEL_CORE, "L2_RQSTS:MISS"),
-        NEAR(ON_INTEL_CORE, "L2_RQSTS:ALL_DEMAND_MISS", NO_PREFETCH),
-        NEAR(ON_ARM, "l2d_cache_refill", "CPUs differ in whether prefetches count")}},
+        NEAR(ON_ZEN, ZEN_L2_MISSES, 0x0964, NO_PREFETCH),
+        EXACT(ON_BIG_CORE & ~ON_ICE_LAKE, "L2_RQSTS:MISS", 0x3f24),
+        NEAR(ON_ICE_LAKE, "L2_RQSTS:ALL_DEMAND_MISS", 0x2724, NO_PREFETCH),
+        NEAR(ON_ARM, "l2d_cache_refill", BY_NAME, OWN_PREFETCH)}},
     [L2_FILLS] = {"Lines brought into the L2 cache", {
-        NEAR(ON_ZEN, "cache-misses", NO_PREFETCH),
-        EXACT(ON_INTEL_CORE, "L2_LINES_IN:ALL"),
-        EXACT(ON_ARM, "l2d_cache_refill")}},
-    /* The kernel's cache-references and cache-misses are about L2 on AMD, and about L1 on Arm. */
+        NEAR(SPAN(ZEN_1, ZEN_4), ZEN_L2_MISSES, 0x0964, NO_PREFETCH),
+        EXACT(ON_ZEN_5, "L2_FILL_RESPONSE_SRC:ALL", 0x10000de65),
+        EXACT(SPAN(HASWELL, BROADWELL), "L2_LINES_IN:ALL", 0x07f1),
+        EXACT(SPAN(SKYLAKE, ICE_LAKE), "L2_LINES_IN:ALL", 0x1ff1),
+        EXACT(SPAN(SAPPHIRE_RAPIDS, GOLDEN_COVE), "L2_LINES_IN:ALL", 0x1f25),
+        NEAR(ON_ARM, "l2d_cache_refill", BY_NAME, OWN_PREFETCH)}},
+    /*
+     * The kernel's cache-references and cache-misses are about L2 on AMD, and about L1 on Arm.
+     * Arm's ll_cache_rd counts only the hits where the last level is outside the cluster.
+     */
     [LLC_REFERENCES] = {"Requests to the last-level cache", {
-        EXACT(ON_INTEL, "cache-references"),
-        NEAR(ON_ZEN, "cache-misses", "it counts misses in L2, without its own prefetches"),
-        NEAR(ON_ARM, "ll_cache_rd", READS_ONLY)}},
+        NEAR(ON_ZEN, ZEN_L2_MISSES, 0x0964, "it counts misses in L2, without its own prefetches"),
+        NEAR(ON_INTEL, "cache-references", BY_NAME, OWN_PREFETCH)}},
     [LLC_MISSES] = {"Misses in the last-level cache", {
-        EXACT(ON_INTEL, "cache-misses"),
-        NEAR(ON_ARM, "ll_cache_miss_rd", READS_ONLY)}},
+        NEAR(ON_INTEL, "cache-misses", BY_NAME, OWN_PREFETCH),
+        NEAR(ON_ARM, "ll_cache_miss_rd", BY_NAME, "only reads count, and the system's set-up says which cache is last")}},
     [L3_LOAD_MISSES] = {"Retired loads that missed L3", {
-        EXACT(ON_INTEL_CORE, "MEM_LOAD_RETIRED:L3_MISS"),
-        NEAR(ON_INTEL_CORE, "MEM_LOAD_UOPS_RETIRED:L3_MISS", PER_MICRO_OP)}},
+        NEAR(SPAN(HASWELL, BROADWELL), "MEM_LOAD_UOPS_RETIRED:L3_MISS", 0x20d1, PER_MICRO_OP),
+        EXACT(SPAN(SKYLAKE, GOLDEN_COVE), "MEM_LOAD_RETIRED:L3_MISS", 0x20d1)}},
     [DTLB_WALKS] = {"Data accesses that missed every TLB", {
-        EXACT(ON_AMD, "dTLB-load-misses"),
-        NEAR(ON_INTEL, "dTLB-load-misses", "stores are left out"),
-        EXACT(ON_ARM, "dtlb_walk")}},
+        EXACT(ON_AMD, "dTLB-load-misses", BY_NAME),
+        NEAR(ON_INTEL, "dTLB-load-misses", BY_NAME, "stores are left out, and so may be walks that were abandoned"),
+        EXACT(ON_ARM, "dtlb_walk", BY_NAME)}},
     [ITLB_WALKS] = {"Fetches that missed every TLB", {
-        EXACT(ON_AMD, "iTLB-load-misses"),
-        NEAR(ON_INTEL, "iTLB-load-misses", "walks that were abandoned may be left out"),
-        EXACT(ON_ARM, "itlb_walk")}},
+        EXACT(ON_AMD, "iTLB-load-misses", BY_NAME),
+        NEAR(ON_INTEL, "iTLB-load-misses", BY_NAME, "walks that were abandoned may be left out"),
+        EXACT(ON_ARM, "itlb_walk", BY_NAME)}},
 
+    /* An operation is one element of a vector, and a fused multiply-add is two. */
+    [ALL_FLOPS] = {"Floating-point operations", {
+        EXACT(ON_ZEN_1, ZEN_1_FLOPS "ALL", 0xff03),
+        EXACT(FROM_ZEN(2), ZEN_FLOPS "ADD_SUB_FLOPS+MULT_FLOPS+DIV_FLOPS+MAC_FLOPS", 0x0f03)}},
+    [SINGLE_FLOPS] = {"Single-precision operations", {EXACT(ON_ZEN_1, ZEN_1_FLOPS EVERY("SP"), 0x0f03)}},
+    [DOUBLE_FLOPS] = {"Double-precision operations", {EXACT(ON_ZEN_1, ZEN_1_FLOPS EVERY("DP"), 0xf003)}},
     [FLOPS] = {"Floating-point additions and multiplications", {
-        EXACT(ON_ZEN, ZEN_FLOPS "ADD_SUB_FLOPS+MULT_FLOPS+MAC_FLOPS")}},
-    [ADD_FLOPS] = {"Floating-point additions", {NEAR(ON_ZEN, ZEN_FLOPS "ADD_SUB_FLOPS", NO_FMA)}},
-    [MULTIPLY_FLOPS] = {"Floating-point multiplications", {NEAR(ON_ZEN, ZEN_FLOPS "MULT_FLOPS", NO_FMA)}},
-    [DIVIDE_FLOPS] = {"Floating-point divisions and square roots", {EXACT(ON_ZEN, ZEN_FLOPS "DIV_FLOPS")}},
+        EXACT(ON_ZEN_1, ZEN_1_FLOPS BOTH("ADD_SUB") "+" BOTH("MULT") "+" BOTH("MULT_ADD"), 0xbb03),
+        EXACT(FROM_ZEN(2), ZEN_FLOPS "ADD_SUB_FLOPS+MULT_FLOPS+MAC_FLOPS", 0x0b03)}},
+    [ADD_FLOPS] = {"Floating-point additions", {
+        NEAR(ON_ZEN_1, ZEN_1_FLOPS BOTH("ADD_SUB"), 0x1103, NO_FMA),
+        NEAR(FROM_ZEN(2), ZEN_FLOPS "ADD_SUB_FLOPS", 0x0103, NO_FMA)}},
+    [MULTIPLY_FLOPS] = {"Floating-point multiplications", {
+        NEAR(ON_ZEN_1, ZEN_1_FLOPS BOTH("MULT"), 0x2203, NO_FMA),
+        NEAR(FROM_ZEN(2), ZEN_FLOPS "MULT_FLOPS", 0x0203, NO_FMA)}},
+    [DIVIDE_FLOPS] = {"Floating-point divisions and square roots", {
+        EXACT(ON_ZEN_1, ZEN_1_FLOPS BOTH("DIV"), 0x4403),
+        EXACT(FROM_ZEN(2), ZEN_FLOPS "DIV_FLOPS", 0x0403)}},
     [FP_INSTRUCTIONS] = {"SSE floating-point instructions", {
-        NEAR(ON_INTEL_CORE, INTEL_FP "SCALAR_SINGLE+SCALAR_DOUBLE+" PACKED("SINGLE") "+" PACKED("DOUBLE"), FMA_TWICE)}},
+        NEAR(FROM_ZEN(4), ZEN_FP_OPS "SCALAR_ALL+VECTOR_ALL", 0xff0a, ANY_FP_OP),
+        NEAR(ON_INTEL_FP, INTEL_FP "SCALAR_SINGLE+SCALAR_DOUBLE+" PACKED("SINGLE") "+" PACKED("DOUBLE"), 0xffc7, FMA_TWICE)}},
     [FP_SINGLE] = {"Single-precision instructions", {
-        NEAR(ON_INTEL_CORE, INTEL_FP "SCALAR_SINGLE+" PACKED("SINGLE"), FMA_TWICE)}},
+        NEAR(ON_INTEL_FP, INTEL_FP "SCALAR_SINGLE+" PACKED("SINGLE"), 0xaac7, FMA_TWICE)}},
     [FP_DOUBLE] = {"Double-precision instructions", {
-        NEAR(ON_INTEL_CORE, INTEL_FP "SCALAR_DOUBLE+" PACKED("DOUBLE"), FMA_TWICE)}},
+        NEAR(ON_INTEL_FP, INTEL_FP "SCALAR_DOUBLE+" PACKED("DOUBLE"), 0x55c7, FMA_TWICE)}},
     [FP_SCALAR] = {"Scalar floating-point instructions", {
-        NEAR(ON_INTEL_CORE, INTEL_FP "SCALAR_SINGLE+SCALAR_DOUBLE", FMA_TWICE)}},
+        NEAR(FROM_ZEN(4), ZEN_FP_OPS "SCALAR_ALL", 0x0f0a, ANY_FP_OP),
+        NEAR(ON_INTEL_FP, INTEL_FP "SCALAR_SINGLE+SCALAR_DOUBLE", 0x03c7, FMA_TWICE)}},
     [FP_PACKED] = {"Packed floating-point instructions", {
-        NEAR(ON_INTEL_CORE, INTEL_FP PACKED("SINGLE") "+" PACKED("DOUBLE"), FMA_TWICE)}},
+        NEAR(FROM_ZEN(4), ZEN_FP_OPS "VECTOR_ALL", 0xf00a, ANY_FP_OP),
+        NEAR(ON_INTEL_FP, INTEL_FP PACKED("SINGLE") "+" PACKED("DOUBLE"), 0xfcc7, FMA_TWICE)}},
     [FP_SCALAR_SINGLE] = {"Scalar single-precision instructions", {
-        NEAR(ON_INTEL_CORE, INTEL_FP "SCALAR_SINGLE", FMA_TWICE)}},
+        NEAR(ON_INTEL_FP, INTEL_FP "SCALAR_SINGLE", 0x02c7, FMA_TWICE)}},
     [FP_SCALAR_DOUBLE] = {"Scalar double-precision instructions", {
-        NEAR(ON_INTEL_CORE, INTEL_FP "SCALAR_DOUBLE", FMA_TWICE)}},
+        NEAR(ON_INTEL_FP, INTEL_FP "SCALAR_DOUBLE", 0x01c7, FMA_TWICE)}},
     [FP_PACKED_SINGLE] = {"Packed single-precision instructions", {
-        NEAR(ON_INTEL_CORE, INTEL_FP PACKED("SINGLE"), FMA_TWICE)}},
+        NEAR(ON_INTEL_FP, INTEL_FP PACKED("SINGLE"), 0xa8c7, FMA_TWICE)}},
     [FP_PACKED_DOUBLE] = {"Packed double-precision instructions", {
-        NEAR(ON_INTEL_CORE, INTEL_FP PACKED("DOUBLE"), FMA_TWICE)}},
+        NEAR(ON_INTEL_FP, INTEL_FP PACKED("DOUBLE"), 0x54c7, FMA_TWICE)}},
+    [FPU_IDLE] = {"Cycles in which the floating-point unit is empty", {
+        NEAR(ON_ZEN_1, "FP_SCHEDULER_EMPTY", 0x01, "it looks at the scheduler, which loads bypass")}},
     [SSE_INSTRUCTIONS] = {"Retired SSE instructions", {
-        NEAR(ON_ZEN, "RETIRED_MMX_FP_INSTRUCTIONS:SSE_INSTR", "AVX counts too")}},
+        NEAR(ON_ZEN, "RETIRED_MMX_FP_INSTRUCTIONS:SSE_INSTR", 0x04cb, "AVX counts too")}},
+    [SSE_INTEGER] = {"Retired SSE integer instructions", {
+        NEAR(FROM_ZEN(4), "RETIRED_INT_OPS:SSE_AVX_ALL", 0xf00b, "it counts micro-ops, AVX ones too")}},
     [X87_INSTRUCTIONS] = {"Retired x87 instructions", {
-        EXACT(ON_ZEN, "RETIRED_MMX_FP_INSTRUCTIONS:X87_INSTR")}},
+        EXACT(ON_ZEN, "RETIRED_MMX_FP_INSTRUCTIONS:X87_INSTR", 0x01cb)}},
+    [X87_OPERATIONS] = {"Retired x87 computations", {
+        NEAR(ON_ZEN_1, "RETIRED_X87_FLOATING_POINT_OPERATIONS:ADD_SUB_OPS+MUL_OPS+DIV_SQR_R_OPS", 0x0702, X87_ARITHMETIC),
+        NEAR(FROM_ZEN(4), "RETIRED_X87_FP_OPS:ADD_SUB_OPS+MUL_OPS+DIV_SQRT_OPS", 0x0702, X87_ARITHMETIC),
+        NEAR(SPAN(HASWELL, BROADWELL), "INST_RETIRED:X87", 0x02c0, "x87 micro-ops within microcode count too"),
+        NEAR(SPAN(SKYLAKE, GOLDEN_COVE), "UOPS_EXECUTED:X87", 0x10b1, "x87 micro-ops of every kind count, speculative ones too")}},
 };
 
 #define AMD64   (1U << MODEL_AMD64)
@@ -308,7 +407,8 @@ const struct meaning MEANINGS[] = {
 #define SSE_OPS          "RETIRED_SSE_OPERATIONS:"
 #define SPECULATIVE      "the old event counted speculative ones too"
 #define EXECUTED         "the old event counted micro-ops, speculative ones too"
-#define WITH_PREFETCH    "the old event counted prefetches too"
+#define WITH_PREFETCH    "the old event counted the L2 cache's own prefetches too"
+#define NO_L1_PREFETCH   "the old event left out the L1 cache's hardware prefetches"
 #define OLD_L2_IS_LAST   "the old event was about L2, which is no longer the last level"
 #define OLD_L2_KINDS     "the old event counted TLB walks and other kinds of request too"
 #define OLD_MICRO_OPS    "the old event counted micro-ops"
@@ -329,19 +429,20 @@ const struct old_event OLD_EVENTS[] = {
     {AMD64, FRONT_END_STALLS, "DECODER_EMPTY", 0xd0, NULL},
     {AMD64, BACK_END_STALLS, "DISPATCH_STALLS", 0xd1, NULL},
     {AMD64, L1D_ACCESSES, "DATA_CACHE_ACCESSES", 0x40, NULL},
-    {AMD64, L1D_FILLS, "DATA_CACHE_MISSES", 0x41, "lines that the prefetcher brings count too"},
+    {AMD64, L1D_FILLS, "DATA_CACHE_MISSES", 0x41, "the old event counted accesses that missed, not lines"},
     {AMD64, L1I_FETCHES, "INSTRUCTION_CACHE_FETCHES", 0x80, NULL},
     {AMD64, L1I_MISSES, "INSTRUCTION_CACHE_MISSES", 0x81, NULL},
     {AMD64, L2_CODE_HITS, "INSTRUCTION_CACHE_REFILLS_FROM_L2", 0x82, NULL},
     {AMD64, L2_CODE_MISSES, "INSTRUCTION_CACHE_REFILLS_FROM_SYSTEM", 0x83, NULL},
     {AMD64, L2_CODE_REQUESTS, "REQUESTS_TO_L2:INSTRUCTIONS", 0x017d, NULL},
-    {AMD64, L2_DATA_REQUESTS, "REQUESTS_TO_L2:DATA", 0x027d, NULL},
-    {AMD64, L2_DEMAND_REQUESTS, "REQUESTS_TO_L2:INSTRUCTIONS:DATA", 0x037d, NULL},
-    {AMD64, L2_REQUESTS, "REQUESTS_TO_L2:ALL", 0x3f7d, OLD_L2_KINDS},
+    {AMD64, L2_DATA_REQUESTS, "REQUESTS_TO_L2:DATA", 0x027d, NO_L1_PREFETCH},
+    {AMD64, L2_DEMAND_REQUESTS, "REQUESTS_TO_L2:INSTRUCTIONS:DATA", 0x037d, NO_L1_PREFETCH},
+    /* Family 10h prefetches into L1, so "all" has nothing of an L2 prefetcher's. */
+    {AMD64, L2_DEMAND_REQUESTS, "REQUESTS_TO_L2:ALL", 0x3f7d, OLD_L2_KINDS},
     {AMD64, L2_CODE_MISSES, "L2_CACHE_MISS:INSTRUCTIONS", 0x017e, NULL},
-    {AMD64, L2_DATA_MISSES, "L2_CACHE_MISS:DATA", 0x027e, NULL},
-    {AMD64, L2_DEMAND_MISSES, "L2_CACHE_MISS:INSTRUCTIONS:DATA", 0x037e, NULL},
-    {AMD64, L2_MISSES, "L2_CACHE_MISS:ALL", 0x0f7e, OLD_L2_KINDS},
+    {AMD64, L2_DATA_MISSES, "L2_CACHE_MISS:DATA", 0x027e, NO_L1_PREFETCH},
+    {AMD64, L2_DEMAND_MISSES, "L2_CACHE_MISS:INSTRUCTIONS:DATA", 0x037e, NO_L1_PREFETCH},
+    {AMD64, L2_DEMAND_MISSES, "L2_CACHE_MISS:ALL", 0x0f7e, OLD_L2_KINDS},
     {AMD64, DTLB_WALKS, "L1_DTLB_AND_L2_DTLB_MISS:ALL", 0x0746, NULL},
     {AMD64, ITLB_WALKS, "L1_ITLB_MISS_AND_L2_ITLB_MISS:ALL", 0x0385, NULL},
     {AMD64, X87_INSTRUCTIONS, "RETIRED_MMX_AND_FP_INSTRUCTIONS:X87", 0x01cb, NULL},
@@ -354,6 +455,10 @@ const struct old_event OLD_EVENTS[] = {
     {AMD64, ADD_FLOPS, SSE_OPS "SINGLE_ADD_SUB_OPS:DOUBLE_ADD_SUB_OPS:OP_TYPE", 0x4903, NULL},
     {AMD64, MULTIPLY_FLOPS, SSE_OPS "SINGLE_MUL_OPS:DOUBLE_MUL_OPS:OP_TYPE", 0x5203, NULL},
     {AMD64, DIVIDE_FLOPS, SSE_OPS "SINGLE_DIV_OPS:DOUBLE_DIV_OPS:OP_TYPE", 0x6403, NULL},
+    {AMD64, SINGLE_FLOPS, SSE_OPS "SINGLE_ADD_SUB_OPS:SINGLE_MUL_OPS:SINGLE_DIV_OPS:OP_TYPE", 0x4703, NULL},
+    {AMD64, DOUBLE_FLOPS, SSE_OPS "DOUBLE_ADD_SUB_OPS:DOUBLE_MUL_OPS:DOUBLE_DIV_OPS:OP_TYPE", 0x7803, NULL},
+    {AMD64, ALL_FLOPS, SSE_OPS "ALL", 0x7f03, NULL},
+    {AMD64, FPU_IDLE, "CYCLES_NO_FPU_OPS_RETIRED", 0x01, NULL},
 
     {INTEL, CYCLES, "UNHALTED_CORE_CYCLES", CODE_CORE_CYCLES, NULL},
     {INTEL, INSTRUCTIONS, "INSTRUCTIONS_RETIRED", CODE_INSTRUCTIONS, NULL},
@@ -392,7 +497,6 @@ const struct old_event OLD_EVENTS[] = {
     {CORE, L2_LOADS, "L2_LD:SELF:ANY:MESI", 0x7f29, WITH_PREFETCH},
     {CORE, L2_STORES, "L2_ST:SELF:MESI", 0x4f2a, NULL},
     {CORE, L2_FILLS, "L2_LINES_IN:SELF:ANY", 0x7024, NULL},
-    {CORE, L2_STORE_MISSES, "L2_M_LINES_IN:SELF", 0x4025, "the old event counted every line that became modified"},
     {CORE, L2_CODE_MISSES, "BUS_TRANS_IFETCH:SELF", 0x4068, OLD_L2_IS_LAST},
     {CORE, L2_STORE_MISSES, "BUS_TRANS_RFO:SELF", 0x4066, OLD_L2_IS_LAST},
     {CORE, DTLB_WALKS, "DTLB_MISSES:ANY", 0x0108, NULL},
@@ -402,6 +506,7 @@ const struct old_event OLD_EVENTS[] = {
     {CORE, FP_SCALAR_SINGLE, "SIMD_COMP_INST_RETIRED:SCALAR_SINGLE", 0x02ca, NULL},
     {CORE, FP_PACKED_DOUBLE, "SIMD_COMP_INST_RETIRED:PACKED_DOUBLE", 0x04ca, NULL},
     {CORE, FP_SCALAR_DOUBLE, "SIMD_COMP_INST_RETIRED:SCALAR_DOUBLE", 0x08ca, NULL},
+    {CORE, SSE_INTEGER, "SIMD_INST_RETIRED:VECTOR", 0x10c7, NULL},
 
     {NEHALEM, BUS_CYCLES, "CPU_CLK_UNHALTED:REF_P", 0x013c, NULL},
     {NEHALEM, LOADS, "MEM_INST_RETIRED:LOADS", 0x010b, NULL},
@@ -415,6 +520,7 @@ const struct old_event OLD_EVENTS[] = {
     {NEHALEM, BRANCHES, "BR_INST_EXEC:ANY", 0x7f88, SPECULATIVE},
     {NEHALEM, TAKEN, "BR_INST_EXEC:TAKEN", 0x4088, SPECULATIVE},
     {NEHALEM, CONDITIONAL, "BR_INST_EXEC:COND", 0x0188, SPECULATIVE},
+    {NEHALEM, DIRECT_JUMPS, "BR_INST_EXEC:DIRECT", 0x0288, NULL},
     {NEHALEM, BRANCH_MISSES, "BR_MISP_EXEC:ANY", 0x7f89, SPECULATIVE},
     {NEHALEM, CONDITIONAL_MISSES, "BR_MISP_EXEC:COND", 0x0189, SPECULATIVE},
     {NEHALEM, L1D_ACCESSES, "L1D_ALL_REF:ANY", 0x0143, NULL},
@@ -441,7 +547,8 @@ const struct old_event OLD_EVENTS[] = {
     {NEHALEM, L3_LOAD_MISSES, "MEM_LOAD_RETIRED:L3_MISS", 0x10cb, NULL},
     {NEHALEM, DTLB_WALKS, "DTLB_MISSES:ANY", 0x0149, NULL},
     {NEHALEM, ITLB_WALKS, "ITLB_MISSES:ANY", 0x0185, NULL},
-    {NEHALEM, X87_INSTRUCTIONS, "INST_RETIRED:X87", 0x02c0, NULL},
+    {NEHALEM, X87_OPERATIONS, "INST_RETIRED:X87", 0x02c0, NULL},
+    {NEHALEM, X87_OPERATIONS, "FP_COMP_OPS_EXE:X87", 0x0110, EXECUTED},
     {NEHALEM, FP_INSTRUCTIONS, "FP_COMP_OPS_EXE:SSE_FP", 0x0410, EXECUTED},
     {NEHALEM, FP_PACKED, "FP_COMP_OPS_EXE:SSE_FP_PACKED", 0x1010, EXECUTED},
     {NEHALEM, FP_SCALAR, "FP_COMP_OPS_EXE:SSE_FP_SCALAR", 0x2010, EXECUTED},

@@ -1,30 +1,24 @@
 /* What old events mean, and which events of today's CPUs mean the same. Data alone. */
 #pragma once
 
+#include "pmu/known_cpus.h"
 #include "pmu/model.h"
 
-#define MAX_EQUIVALENTS 7
+#define MAX_EQUIVALENTS 6
 
-/* Kinds of host. */
-#define ON_AMD        0x01
-#define ON_ZEN        0x02 /* family 17h and later */
-#define ON_INTEL      0x04
-#define ON_INTEL_CORE 0x08 /* the big cores from Haswell on */
-#define ON_ARM        0x10
-#define ON_OTHER      0x20
-#define ON_ZEN_1_TO_4 0x40
-#define ON_X86        (ON_AMD | ON_INTEL)
-#define ON_ALL        (ON_X86 | ON_ARM | ON_OTHER)
+/* In place of a code: the event is one of perf's generic ones, or sysfs lists it. */
+#define BY_NAME 0
 
 struct equivalent {
-    unsigned hosts;
-    const char *event; /* a host event's name */
-    const char *note;  /* how it differs from the meaning; NULL if it does not */
+    unsigned hosts; /* kinds of core */
+    const char *event;
+    uint64_t code;    /* its bits in an event select, or BY_NAME */
+    const char *note; /* how it differs from the meaning; NULL if it does not */
 };
 
 struct meaning {
     const char *description;
-    /* The first that this host can count serves. They end with a NULL event. */
+    /* The first that a core can count serves on it. They end with a NULL event. */
     struct equivalent equivalents[MAX_EQUIVALENTS + 1];
 };
 

@@ -2,6 +2,7 @@ core_sources += files(
   'explain.c',
   'host.c',
   'host_events.c',
+  'known_cpus.c',
   'lookup.c',
   'map.c',
   'meanings.c',

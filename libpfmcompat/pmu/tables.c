@@ -1,6 +1,7 @@
 #include "pmu/tables.h"
 
 #include "pmu/host.h"
+#include "pmu/known_cpus.h"
 #include "pmu/libpfm4.h"
 #include "pmu/meanings.h"
 #include "support/bits.h"
@@ -11,48 +12,6 @@
 #include <string.h>
 #include <strings.h>
 
-#define INTEL_FAMILY 6
-#define ZEN_5        "amd64_fam1ah_zen5"
-#define ANY_MODEL    0, 0xff
-
-struct known_cpu {
-    enum host_vendor vendor;
-    unsigned family;
-    unsigned first_model;
-    unsigned last_model;
-    const char *tables[PMU_MAX_CORE_TYPES];
-};
-
-// clang-format off
-#define AMD(family, ...)  {HOST_VENDOR_AMD, family, __VA_ARGS__}
-#define INTEL(model, ...) {HOST_VENDOR_INTEL, INTEL_FAMILY, model, model, {__VA_ARGS__}}
-
-/*
- * libpfm4 asks the processor, but we go by the kernel's account of it, like the rest of pmu/. Its
- * answer serves for a CPU that is not here. The first match counts.
- */
-static const struct known_cpu KNOWN_CPUS[] = {
-    AMD(0x10, ANY_MODEL, {"amd64_fam10h_barcelona"}),
-    AMD(0x17, 0x00, 0x2f, {"amd64_fam17h_zen1"}),
-    AMD(0x17, ANY_MODEL, {"amd64_fam17h_zen2"}),
-    AMD(0x19, 0x00, 0x0f, {"amd64_fam19h_zen3"}),
-    AMD(0x19, 0x20, 0x5f, {"amd64_fam19h_zen3"}),
-    AMD(0x19, ANY_MODEL, {"amd64_fam19h_zen4"}),
-    AMD(0x1a, 0x00, 0x4f, {ZEN_5}), AMD(0x1a, 0x60, 0x7f, {ZEN_5}),
-    INTEL(15, "core"), INTEL(22, "core"), INTEL(23, "core"), INTEL(29, "core"),
-    INTEL(26, "nhm"), INTEL(30, "nhm"), INTEL(31, "nhm"), INTEL(46, "nhm"),
-    INTEL(60, "hsw"), INTEL(69, "hsw"), INTEL(70, "hsw"), INTEL(63, "hsw_ep"),
-    INTEL(61, "bdw"), INTEL(71, "bdw"), INTEL(79, "bdw_ep"), INTEL(86, "bdw_ep"),
-    INTEL(78, "skl"), INTEL(94, "skl"), INTEL(142, "skl"), INTEL(158, "skl"),
-    INTEL(165, "skl"), INTEL(166, "skl"), INTEL(85, "skx"),
-    INTEL(125, "icl"), INTEL(126, "icl"), INTEL(140, "icl"), INTEL(141, "icl"), INTEL(167, "icl"),
-    INTEL(106, "icx"), INTEL(108, "icx"), INTEL(143, "spr"), INTEL(207, "spr"),
-    INTEL(151, "adl_glc", "adl_grt"), INTEL(154, "adl_glc", "adl_grt"),
-    INTEL(183, "adl_glc", "adl_grt"), INTEL(186, "adl_glc", "adl_grt"),
-    INTEL(191, "adl_glc", "adl_grt"),
-};
-// clang-format on
-
 /* libpfm4 leaves its own table of these empty unless the CPU is Intel's. Core 2 has them all. */
 static const char *const ARCHITECTURAL_NAMES[] = {
     "UNHALTED_CORE_CYCLES",        "INSTRUCTIONS_RETIRED",    "UNHALTED_REFERENCE_CYCLES",
@@ -61,7 +20,6 @@ static const char *const ARCHITECTURAL_NAMES[] = {
 
 static struct table old_tables[MODEL_COUNT];
 static struct table host_tables[PMU_MAX_CORE_TYPES];
-static struct table kindred_table;
 static struct event architectural_events[COUNT_OF(ARCHITECTURAL_NAMES)];
 
 bool is_named(const char *name, const char *text, size_t length)
@@ -209,41 +167,23 @@ static int load_old_tables(void)
     return 0;
 }
 
-static const struct known_cpu *known_cpu(void)
-{
-    const struct host *machine = host();
-
-    for (const struct known_cpu *cpu = KNOWN_CPUS; cpu < KNOWN_CPUS + COUNT_OF(KNOWN_CPUS); cpu++)
-        if (cpu->vendor == machine->vendor && cpu->family == machine->family &&
-            cpu->first_model <= machine->model && machine->model <= cpu->last_model)
-            return cpu;
-    return NULL;
-}
-
+/* libpfm4 asks the processor itself, and its answer serves for a CPU that we have no table for. */
 static const char *host_table_name(unsigned core_type)
 {
-    const struct known_cpu *cpu = known_cpu();
+    const char *name = table_name_of_core(core_type);
 
-    if (cpu != NULL)
-        return cpu->tables[core_type];
+    if (name != NULL)
+        return name;
     return host()->core_types == 1 && kernel == &linux_kernel ? libpfm4_detected() : NULL;
 }
 
 /* After a failure the tables that are whole are kept. */
-static int read_unless_done(const char *name, struct table *table)
-{
-    return name == NULL || table->count > 0 ? 0 : libpfm4_read_table(name, table);
-}
-
 static int load_host_table(unsigned core_type)
 {
     const char *name = host_table_name(core_type);
-    const int result = read_unless_done(name, &host_tables[core_type]);
+    struct table *table = &host_tables[core_type];
 
-    /* libpfm4 4.13 predates Zen 5, which kept Zen 4's codes for all that meanings.c names. */
-    if (result == -ENOENT && strcmp(name, ZEN_5) == 0)
-        return read_unless_done("amd64_fam19h_zen4", &kindred_table);
-    return result;
+    return name == NULL || table->count > 0 ? 0 : libpfm4_read_table(name, table);
 }
 
 int tables_load(void)
@@ -264,14 +204,9 @@ const struct table *table_of_host(unsigned core_type)
     return &host_tables[core_type];
 }
 
-const struct table *table_of_kindred_cpu(void)
-{
-    return &kindred_table;
-}
-
 bool host_is_model(const struct model *model)
 {
-    const struct known_cpu *cpu = known_cpu();
+    const char *name = table_name_of_core(0);
 
-    return cpu != NULL && strcmp(cpu->tables[0], model->table) == 0;
+    return name != NULL && strcmp(name, model->table) == 0;
 }

@@ -22,9 +22,6 @@ const struct table *table_of_model(const struct model *model);
 /* Empty if libpfm4 does not know that kind of core, or if there is no PMU. */
 const struct table *table_of_host(unsigned core_type);
 
-/* Another CPU's table that is right for this one's equivalents, though not for all. Or empty. */
-const struct table *table_of_kindred_cpu(void);
-
 /* Whether this CPU is the model itself, so that its codes mean the same. */
 bool host_is_model(const struct model *model);
 

@@ -14,41 +14,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ZEN_5_FAMILY         0x1a
-#define ZEN_1_FAMILY         0x17
 #define NEHALEM_LOAD_LATENCY 0x100b
+#define NOTES_SIZE           256
 #define CHOOSE_ANOTHER       "; choose another with 'pfminfo events', or name one in PFMCOMPAT_MAP"
 
-static struct outcome *resolved; /* one for each of MEANINGS */
+struct resolution {
+    struct outcome outcome;
+    char notes[NOTES_SIZE]; /* what its note points to */
+};
 
-/* Atom cores have events of the same names that count other things. */
-static bool is_intel_big_core(void)
-{
-    static const char *const TABLES[] = {"hsw", "bdw", "skl", "skx", "clx", "icl",
-                                         "icx", "spr", "emr", "gnr", "adl"};
-    const char *table = table_of_host(0)->name;
-
-    for (size_t i = 0; table != NULL && i < COUNT_OF(TABLES); i++)
-        if (strncmp(table, TABLES[i], strlen(TABLES[i])) == 0)
-            return true;
-    return false;
-}
-
-static unsigned kinds_of_host(void)
-{
-    switch (host()->vendor) {
-    case HOST_VENDOR_AMD:
-        if (host()->family < ZEN_1_FAMILY)
-            return ON_AMD;
-        return ON_AMD | ON_ZEN | (host()->family < ZEN_5_FAMILY ? ON_ZEN_1_TO_4 : 0);
-    case HOST_VENDOR_INTEL:
-        return is_intel_big_core() ? ON_INTEL | ON_INTEL_CORE : ON_INTEL;
-    case HOST_VENDOR_ARM:
-        return ON_ARM;
-    default:
-        return ON_OTHER;
-    }
-}
+static struct resolution *resolved; /* one for each of MEANINGS */
 
 static void refuse_for_want_of_equivalent(struct outcome *outcome)
 {
@@ -58,19 +33,56 @@ static void refuse_for_want_of_equivalent(struct outcome *outcome)
                                 : NO_PMU_NOTE);
 }
 
-static void resolve_meaning(const struct meaning *meaning, struct outcome *outcome)
+/* Sets `form` too. NULL if that core type has none. */
+static const struct equivalent *equivalent_on(const struct meaning *meaning, unsigned core_type,
+                                              struct kernel_event *form)
 {
-    const unsigned kinds = host()->has_pmu ? kinds_of_host() : 0;
+    const unsigned kind = host()->has_pmu ? kind_of_core(core_type) : 0;
 
     for (const struct equivalent *each = meaning->equivalents; each->event != NULL; each++) {
-        if ((each->hosts & kinds) == 0 || !host_equivalent_resolve(each->event, outcome) ||
-            outcome->verdict == VERDICT_REFUSED)
+        struct outcome named;
+
+        if ((each->hosts & kind) == 0)
             continue;
-        outcome->verdict = each->note == NULL ? VERDICT_EXACT : VERDICT_APPROXIMATE;
-        outcome->note = each->note;
-        return;
+        if (each->code != BY_NAME) {
+            *form = (struct kernel_event){
+                .type = host()->cores[core_type].type, .config = each->code, .user = true};
+            return each;
+        }
+        if (host_equivalent_resolve(each->event, &named)) {
+            *form = named.event.on[core_type];
+            return each;
+        }
     }
-    refuse_for_want_of_equivalent(outcome);
+    return NULL;
+}
+
+/* It takes the name that it has on the first core type. */
+static void resolve_meaning(const struct meaning *meaning, struct resolution *resolution)
+{
+    struct outcome *outcome = &resolution->outcome;
+    struct text notes = TEXT_IN(resolution->notes);
+
+    *resolution = (struct resolution){.outcome.verdict = VERDICT_EXACT};
+    outcome->event.kind = HOST_EVENT_HARDWARE;
+    outcome->event.core_types = host()->core_types;
+    for (unsigned type = 0; type < host()->core_types; type++) {
+        const struct equivalent *found = equivalent_on(meaning, type, &outcome->event.on[type]);
+
+        if (found == NULL) {
+            refuse_for_want_of_equivalent(outcome);
+            return;
+        }
+        if (type == 0)
+            outcome->event.name = found->event;
+        if (found->note == NULL || strstr(resolution->notes, found->note) != NULL)
+            continue;
+        if (type > 0)
+            text_add(&notes, "%son E-cores ", outcome->note != NULL ? "; " : "");
+        text_add(&notes, "%s", found->note);
+        outcome->verdict = VERDICT_APPROXIMATE;
+        outcome->note = resolution->notes;
+    }
 }
 
 static int resolve_meanings(void)
@@ -120,7 +132,7 @@ static const struct old_event *old_event_with(const struct model *model, uint64_
 static void add_condition(uint64_t condition, struct outcome *outcome)
 {
     struct kernel_event *form = &outcome->event.on[0];
-    const bool is_x86 = (kinds_of_host() & ON_X86) != 0;
+    const bool is_x86 = (kind_of_core(0) & ON_X86) != 0;
     const bool is_raw = form->type == PERF_TYPE_RAW && (form->config & SELECT_CONDITION) == 0;
 
     if (is_x86 && is_raw && outcome->event.core_types == 1 && outcome->verdict == VERDICT_EXACT &&
@@ -139,7 +151,7 @@ static void find_equivalent(const struct model *model, uint64_t code, struct out
         refuse_for_want_of_equivalent(outcome);
         return;
     }
-    *outcome = resolved[old->meaning];
+    *outcome = resolved[old->meaning].outcome;
     if (outcome->verdict == VERDICT_REFUSED)
         return;
     if (old->note != NULL) {

@@ -17,6 +17,15 @@ void initialise_on(const struct scripted_machine *machine)
     assert_int_equal(pfm_initialize(), PFMLIB_SUCCESS);
 }
 
+void prepare_as(const struct scripted_machine *machine, const char *cpuinfo)
+{
+    need_x86_tables();
+    scripted_use(machine);
+    if (cpuinfo != NULL)
+        scripted_set_file("/proc/cpuinfo", cpuinfo);
+    assert_int_equal(pmu_prepare(), 0);
+}
+
 struct scripted_machine *use_arm(void)
 {
     static const struct scripted_file FILES[] = {
@@ -76,6 +85,17 @@ void assert_event(struct kernel_event event, uint32_t type, uint64_t config)
 {
     assert_int_equal(event.type, type);
     assert_int_equal(event.config, config);
+}
+
+void assert_raw(uint64_t old_code, uint64_t config)
+{
+    assert_event(counted_by(USER | old_code).on[0], PERF_TYPE_RAW, config);
+}
+
+void assert_refused(uint64_t old_code, const char *why)
+{
+    assert_int_equal(try_pmc(0, USER | old_code), -EINVAL);
+    assert_last_error(why);
 }
 
 void assert_last_error(const char *part)

@@ -21,6 +21,12 @@
 void prepare_on(const struct scripted_machine *machine);
 void initialise_on(const struct scripted_machine *machine);
 
+#define CPU(vendor, family, model)                                                                 \
+    "vendor_id\t: " vendor "\ncpu family\t: " #family "\nmodel\t: " #model
+
+/* prepare_on for an x86 machine, with another /proc/cpuinfo unless that is NULL. */
+void prepare_as(const struct scripted_machine *machine, const char *cpuinfo);
+
 /* A Neoverse whose sysfs lists a few events. */
 struct scripted_machine *use_arm(void);
 
@@ -35,4 +41,6 @@ int try_pmc(unsigned pmc, uint64_t value);
 int try_name(const char *name, unsigned pmd);
 
 void assert_event(struct kernel_event event, uint32_t type, uint64_t config);
+void assert_raw(uint64_t old_code, uint64_t config);
+void assert_refused(uint64_t old_code, const char *why);
 void assert_last_error(const char *part);

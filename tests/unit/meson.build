@@ -2,7 +2,15 @@ test(
   'events',
   executable(
     'test-events',
-    ['event_api.c', 'event_plans.c', 'hosts.c', 'pmu_hosts.c', 'pmu_meanings.c', 'pmu_values.c'],
+    [
+      'event_api.c',
+      'event_plans.c',
+      'hosts.c',
+      'pmu_hosts.c',
+      'pmu_meanings.c',
+      'pmu_values.c',
+      'pmu_verdicts.c',
+    ],
     dependencies: scripted_dep,
   ),
   protocol: 'tap',

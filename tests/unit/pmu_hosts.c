@@ -7,32 +7,10 @@
 
 #include <string.h>
 
-#define CPU(vendor, family, model)                                                                 \
-    "vendor_id\t: " vendor "\ncpu family\t: " #family "\nmodel\t: " #model
 #define ATOM ((uint64_t)SCRIPTED_ATOM_TYPE << 32)
 #define CORE ((uint64_t)PERF_TYPE_RAW << 32)
 
 #define NONE_IN_A_CYCLE UINT64_C(0x1800000) /* threshold 1, inverted */
-
-static void prepare_as(const struct scripted_machine *machine, const char *cpuinfo)
-{
-    need_x86_tables();
-    scripted_use(machine);
-    if (cpuinfo != NULL)
-        scripted_set_file("/proc/cpuinfo", cpuinfo);
-    assert_int_equal(pmu_prepare(), 0);
-}
-
-static void assert_raw(uint64_t old_code, uint64_t config)
-{
-    assert_event(counted_by(USER | old_code).on[0], PERF_TYPE_RAW, config);
-}
-
-static void assert_refused(uint64_t old_code, const char *why)
-{
-    assert_int_equal(try_pmc(0, USER | old_code), -EINVAL);
-    assert_last_error(why);
-}
 
 PLAIN(family_10h_on_zen_3)
 {
@@ -40,10 +18,10 @@ PLAIN(family_10h_on_zen_3)
     assert_raw(0xc4, 0xc4);
     assert_raw(0xcf, 0x2c);
     assert_raw(0x017d, 0x1060);
-    assert_raw(0x027d, 0xe860);
-    assert_raw(0x027e, 0x0864);
     assert_raw(0x5b03, 0x0b03);
     assert_not_logged("");
+    assert_raw(0x027d, 0xe860);
+    assert_raw(0x027e, 0x0864);
     assert_raw(0x80, UINT64_C(0x100001f8e));
     assert_logged("INSTRUCTION_CACHE_FETCHES is approximated by IC_TAG_HIT_MISS");
     /* On Zen this code counts stalls of another kind. */
@@ -88,7 +66,7 @@ ON(the_last_level_cache_is_not_zens_l2, "PFMCOMPAT_PMU=nehalem")
     assert_last_error("UNHALTED_REFERENCE_CYCLES");
 }
 
-PLAIN(a_cpu_that_libpfm4_does_not_know_has_the_generic_events_alone)
+PLAIN(an_unknown_cpu_has_the_generic_events_alone)
 {
     prepare_as(&SCRIPTED_SKYLAKE, CPU("GenuineIntel", 99, 1));
     assert_string_equal(counted_by(USER | 0x41).name, "L1-dcache-load-misses");
@@ -102,13 +80,14 @@ PLAIN(on_arm_sysfs_says_which_events_the_core_has)
     assert_int_equal(pmu_prepare(), 0);
     assert_int_equal(host()->vendor, HOST_VENDOR_ARM);
     assert_raw(0xc2, 0x21);
-    assert_raw(0x40, 0x04);
     assert_raw(0x0746, 0x34);
     assert_not_logged("");
+    assert_raw(0x40, 0x04);
+    assert_logged("page-table walks");
     assert_string_equal(counted_by(USER | 0xc3).name, "branch-misses");
     assert_logged("speculative");
     assert_refused(0x0385, "no event known");
-    assert_refused(0x40 | NONE_IN_A_CYCLE, "threshold");
+    assert_refused(0xc2 | NONE_IN_A_CYCLE, "threshold");
     assert_event(counted_as("L1D_CACHE").on[0], PERF_TYPE_RAW, 0x04);
 }
 
@@ -289,7 +268,7 @@ PLAIN(explanations_take_names_and_values_and_print_nothing)
     assert_string_equal(by_value.name, "L2_CACHE_MISS:DATA");
     assert_string_equal(by_value.counted, by_name.counted);
     assert_int_equal(by_name.pmc_value, 0x51027e);
-    assert_int_equal(by_value.verdict, VERDICT_EXACT);
+    assert_int_equal(by_value.verdict, VERDICT_APPROXIMATE);
     assert_int_equal(explain_event("0xff", &by_value), 0);
     assert_int_equal(by_value.verdict, VERDICT_REFUSED);
     assert_non_null(strstr(by_value.note, "PFMCOMPAT_MAP"));

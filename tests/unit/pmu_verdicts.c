@@ -1,0 +1,235 @@
+/* Rows of the table of meanings that are easy to get wrong. Codes are from the vendors' lists. */
+#include "hosts.h"
+
+#include "pmu/translation.h"
+
+#define AMD(family, model) &SCRIPTED_ZEN, CPU("AuthenticAMD", family, model)
+#define INTEL(model)       &SCRIPTED_SKYLAKE, CPU("GenuineIntel", 6, model)
+#define HYBRID(model)      &SCRIPTED_ALDER_LAKE, CPU("GenuineIntel", 6, model)
+
+#define AMD64   MODEL_AMD64
+#define CORE    MODEL_CORE
+#define NEHALEM MODEL_NEHALEM
+
+#define EXACT(model, code, ...) expect(__LINE__, model, code, VERDICT_EXACT, CONFIGS(__VA_ARGS__))
+#define NEAR(model, code, ...)                                                                     \
+    expect(__LINE__, model, code, VERDICT_APPROXIMATE, CONFIGS(__VA_ARGS__))
+#define REFUSED(model, code) expect(__LINE__, model, code, VERDICT_REFUSED, CONFIGS(GENERIC))
+
+/* One for each core type. */
+#define CONFIGS(...) ((const uint64_t[PMU_MAX_CORE_TYPES]){__VA_ARGS__})
+#define GENERIC      0
+
+static struct outcome expect(int line, enum model_id model, uint64_t code, enum verdict verdict,
+                             const uint64_t *configs)
+{
+    struct outcome outcome;
+
+    translate_code(&MODELS[model], code, &outcome);
+    if (outcome.verdict != verdict)
+        fail_at(__FILE__, line, "it is %s", verdict_name(outcome.verdict));
+    for (unsigned i = 0; verdict != VERDICT_REFUSED && i < outcome.event.core_types; i++) {
+        const struct kernel_event *form = &outcome.event.on[i];
+        const bool is_generic =
+            form->type == PERF_TYPE_HARDWARE || form->type == PERF_TYPE_HW_CACHE;
+
+        if ((is_generic ? GENERIC : form->config) != configs[i])
+            fail_at(__FILE__, line, "core type %u counts type %u, config 0x%llx", i, form->type,
+                    (unsigned long long)form->config);
+    }
+    return outcome;
+}
+
+PLAIN(zen_1_counts_operations_by_precision)
+{
+    prepare_as(AMD(23, 1));
+    EXACT(AMD64, 0x5b03, 0xbb03);
+    NEAR(AMD64, 0x4903, 0x1103);
+    NEAR(AMD64, 0x5203, 0x2203);
+    EXACT(AMD64, 0x6403, 0x4403);
+    EXACT(AMD64, 0x4703, 0x0f03);
+    EXACT(AMD64, 0x7803, 0xf003);
+    EXACT(AMD64, 0x7f03, 0xff03);
+    REFUSED(AMD64, 0x3803); /* micro-ops, of which a vector is one */
+    NEAR(AMD64, 0x01, 0x01);
+    NEAR(NEHALEM, 0x0110, 0x0702);
+    REFUSED(CORE, 0x8c); /* AMD does not list 0xd2 for it */
+}
+
+PLAIN(zen_2_gets_none_of_the_kernels_instruction_cache_or_stall_events)
+{
+    prepare_as(AMD(23, 49));
+    REFUSED(AMD64, 0x80);
+    NEAR(AMD64, 0x81, 0x1060);
+    NEAR(AMD64, 0xd0, 0xa9);
+    NEAR(AMD64, 0x41, 0xe860);
+    NEAR(CORE, 0x8c, 0xd2);
+    EXACT(AMD64, 0x7f03, 0x0f03);
+    REFUSED(AMD64, 0x4703);
+}
+
+PLAIN(zen_3_counts_fills_and_the_l1_caches_prefetches)
+{
+    prepare_as(AMD(25, 1));
+    EXACT(NEHALEM, 0x0151, 0x5f44);
+    NEAR(AMD64, 0x027d, 0xe860);
+    NEAR(AMD64, 0x037d, 0xf860);
+    NEAR(AMD64, 0x3f7d, 0xf860);
+    NEAR(AMD64, 0x027e, 0x0864);
+    NEAR(AMD64, 0x037e, 0x0964);
+    NEAR(AMD64, 0xca, 0xca);
+    EXACT(AMD64, 0x01cb, 0x01cb);
+    REFUSED(NEHALEM, 0x02c0); /* computations, where 0x01cb has moves too */
+    REFUSED(AMD64, 0x1b03);
+}
+
+PLAIN(zen_4_counts_floating_point_micro_ops)
+{
+    prepare_as(AMD(25, 17));
+    NEAR(AMD64, 0x1b03, 0xff0a);
+    NEAR(NEHALEM, 0x1010, 0xf00a);
+    NEAR(NEHALEM, 0x2010, 0x0f0a);
+    NEAR(NEHALEM, 0x0110, 0x0702);
+    NEAR(CORE, 0x10c7, 0xf00b);
+    EXACT(NEHALEM, 0x0151, 0xff44);
+}
+
+PLAIN(zen_5_gets_no_mask_that_it_dropped)
+{
+    prepare_as(AMD(26, 68));
+    NEAR(AMD64, 0x037d, 0xf060);
+    NEAR(NEHALEM, 0xff24, 0xf760);
+    EXACT(NEHALEM, 0x0c24, 0x4060);
+    EXACT(NEHALEM, 0x0151, 0xff44);
+    EXACT(NEHALEM, 0x07f1, UINT64_C(0x10000de65));
+    EXACT(AMD64, 0x5b03, 0x0b03);
+}
+
+PLAIN(zen_6_is_not_taken_for_zen_5)
+{
+    prepare_as(AMD(26, 48));
+    EXACT(AMD64, 0xc2, GENERIC);
+    REFUSED(AMD64, 0xc4);
+    REFUSED(AMD64, 0x81);
+}
+
+PLAIN(family_15h_has_the_kernels_stall_and_instruction_cache_events)
+{
+    prepare_as(AMD(21, 1));
+    NEAR(AMD64, 0xd1, GENERIC);
+    NEAR(AMD64, 0x80, GENERIC);
+}
+
+PLAIN(haswell_counts_all_l2_hits)
+{
+    prepare_as(INTEL(63));
+    EXACT(NEHALEM, 0x0124, 0xc124);
+    EXACT(NEHALEM, 0x0424, 0xc224);
+    EXACT(NEHALEM, 0x1024, 0xc424);
+    EXACT(NEHALEM, 0x0288, 0xc288);
+    NEAR(NEHALEM, 0x02c0, 0x02c0);
+    REFUSED(NEHALEM, 0x0410);
+}
+
+PLAIN(broadwell_counts_floating_point_instructions)
+{
+    prepare_as(INTEL(79));
+    NEAR(NEHALEM, 0x8010, 0x55c7);
+}
+
+PLAIN(skylake_says_where_prefetches_count)
+{
+    prepare_as(INTEL(85));
+    EXACT(NEHALEM, 0x0424, 0xc224);
+    NEAR(NEHALEM, 0x010b, 0x81d0);
+    NEAR(NEHALEM, 0xc024, 0xf824);
+    NEAR(NEHALEM, 0x4f2e, GENERIC);
+    NEAR(NEHALEM, 0x412e, GENERIC);
+    NEAR(NEHALEM, 0x0110, 0x10b1);
+    NEAR(AMD64, 0xc5, 0x20c5);
+    NEAR(AMD64, 0xd0, 0x400019c);
+    REFUSED(CORE, 0x4025); /* modified lines are not misses */
+}
+
+/* PAPI_L2_TCH is the first less the second. */
+PLAIN(family_10h_has_no_more_l2_misses_than_requests)
+{
+    prepare_as(INTEL(85));
+    NEAR(AMD64, 0x037d, 0xe724);
+    NEAR(AMD64, 0x0f7e, 0x2724);
+}
+
+PLAIN(ice_lake_has_no_count_of_all_l2_requests)
+{
+    prepare_as(INTEL(106));
+    REFUSED(CORE, 0x7f2e);
+    NEAR(NEHALEM, 0xaa24, 0x2724);
+    EXACT(AMD64, 0xc9, 0x08c5);
+    NEAR(AMD64, 0xd0, 0x500019c);
+}
+
+PLAIN(granite_rapids_has_what_libpfm4_lacks)
+{
+    prepare_as(INTEL(173));
+    EXACT(NEHALEM, 0xff24, 0xff24);
+    EXACT(NEHALEM, 0xaa24, 0x3f24);
+    EXACT(NEHALEM, 0x07f1, 0x1f25);
+    NEAR(NEHALEM, 0xc024, 0xf024);
+    NEAR(NEHALEM, 0x0224, 0x2124);
+    EXACT(AMD64, 0xcf, 0x01cb);
+    NEAR(AMD64, 0xd0, 0x600019c);
+}
+
+PLAIN(alder_lake_has_each_core_types_own_code)
+{
+    prepare_as(HYBRID(151));
+    EXACT(NEHALEM, 0x01c4, 0x11c4, 0x7ec4);
+    EXACT(NEHALEM, 0x02c4, 0x02c4, 0xf9c4);
+    EXACT(AMD64, 0xc9, 0x08c5, 0xf7c5);
+    NEAR(AMD64, 0xc1, 0x02c2, 0xc2);
+    NEAR(AMD64, 0x40, 0x83d0, 0x83d0);
+    assert_int_equal(NEAR(AMD64, 0xc4, 0x20c4, 0xc0c4).event.on[1].type, SCRIPTED_ATOM_TYPE);
+    assert_string_equal(NEAR(NEHALEM, 0x020b, 0x82d0, GENERIC).note,
+                        "on E-cores it counts micro-ops, not instructions");
+    REFUSED(NEHALEM, 0x0410); /* only the P-cores have it */
+    REFUSED(AMD64, 0x41);     /* on P-cores the kernel's event leaves out stores */
+}
+
+PLAIN(lunar_lake_gets_none_of_alder_lakes_codes_that_changed)
+{
+    prepare_as(HYBRID(189));
+    EXACT(AMD64, 0xc8, 0x08c4, 0xf7c4);
+    NEAR(AMD64, 0x40, 0x87d0, 0x83d0);
+    REFUSED(NEHALEM, 0x01c4);
+}
+
+PLAIN(a_hybrid_cpu_behind_one_pmu_gets_no_raw_code)
+{
+    prepare_as(INTEL(151));
+    EXACT(AMD64, 0xc2, GENERIC);
+    REFUSED(AMD64, 0xc4);
+}
+
+PLAIN(an_arm_core_gets_no_event_of_a_narrower_meaning)
+{
+    use_arm();
+    scripted_set_file("armv8_pmuv3_0/events/br_retired", NULL);
+    scripted_set_file("armv8_pmuv3_0/events/ll_cache_rd", "event=0x0036");
+    scripted_set_file("armv8_pmuv3_0/events/ld_retired", "event=0x0006");
+    scripted_set_file("armv8_pmuv3_0/events/l1d_cache_refill", "event=0x0003");
+    scripted_set_file("armv8_pmuv3_0/events/l2d_cache_refill", "event=0x0017");
+    assert_int_equal(pmu_prepare(), 0);
+    REFUSED(AMD64, 0xc2);
+    REFUSED(NEHALEM, 0x4f2e);
+    NEAR(NEHALEM, 0x010b, 0x06);
+    NEAR(NEHALEM, 0x0151, 0x03);
+    NEAR(NEHALEM, 0x07f1, 0x17);
+}
+
+PLAIN(another_vendors_branch_events_are_not_called_exact)
+{
+    prepare_as(&SCRIPTED_ZEN, CPU("CentaurHauls", 7, 59));
+    EXACT(AMD64, 0xc0, GENERIC);
+    NEAR(AMD64, 0xc2, GENERIC);
+    NEAR(AMD64, 0xc3, GENERIC);
+}
