@@ -30,8 +30,8 @@ change. The host must allow it: on x86 _/sys/bus/event_source/devices/cpu/rdpmc_
 is 1 by default, and on arm64 set *kernel.perf_user_access* to 1.
 
 Otherwise all the counters of the set come from one group read: for software
-events, another thread, a forked child, a system-wide context, or a counter that
-is not on the hardware at that moment.
+events, another thread, a forked child, a system-wide context, a set that samples,
+or a counter that is not on the hardware at that moment.
 
 # RETURN VALUE
 
