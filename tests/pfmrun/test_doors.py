@@ -78,7 +78,9 @@ class Doors(Case):
 
     def test_context_is_inherited_across_doors(self):
         for lender, borrower in [("static", "i386"), ("static", "inside"), ("inside", "static")]:
-            result = self.watched("--static", self.old(lender), "lend", self.old(borrower), "borrow")
+            result = self.watched(
+                "--static", self.old(lender), "lend", self.old(borrower), "borrow"
+            )
             self.assertEqual(self.succeeds(result), GREETING * 2 + "count 42 and 8192 bytes\n")
 
     def test_context_outlives_exec_behind_seccomp(self):
@@ -120,7 +122,9 @@ class Doors(Case):
         self.fails(result, 1, "given up capabilities(.|\n)*Operation not permitted")
 
     def test_buffer_of_a_traced_static_program_is_refused_with_the_reason(self):
-        result = self.watched("--static", self.program("bystander"), "trace", self.old("static"), "sample")
+        result = self.watched(
+            "--static", self.program("bystander"), "trace", self.old("static"), "sample"
+        )
         self.fails(result, 1, "without a debugger")
 
     def test_libpfm4_keeps_its_events(self):
@@ -135,7 +139,9 @@ class Doors(Case):
     def test_name_for_libpfm4_is_kept(self):
         for name in ["bystander", "bystander-i386"]:
             for flags in [[], ["--static"], ["--static", PFMRUN, "--static"]]:
-                result = pfmrun(*flags, self.program(name), "state", env={"LIBPFM_FORCE_PMU": "snb"})
+                result = pfmrun(
+                    *flags, self.program(name), "state", env={"LIBPFM_FORCE_PMU": "snb"}
+                )
                 self.assertIn("forced snb\n", self.succeeds(result))
 
     def test_library_is_not_loaded_into_other_programs(self):
@@ -144,7 +150,9 @@ class Doors(Case):
 
     def scenario(self, form, name):
         greeting = GREETING if form in RAW else ""
-        self.assertEqual(self.succeeds(self.watched(self.old(form), name)), greeting + OUTPUTS[name])
+        self.assertEqual(
+            self.succeeds(self.watched(self.old(form), name)), greeting + OUTPUTS[name]
+        )
 
     def version_2_2(self, form):
         self.assertEqual(self.succeeds(self.watched(self.old(form), "v2.2")), "count 22\n")

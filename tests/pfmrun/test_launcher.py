@@ -94,11 +94,15 @@ class CommandLine(Case):
             result = run(bystander, action, PFMRUN, static, "state")
             self.fails(result, 126, "container")
             self.assertEqual(result.stdout, "")
-            self.succeeds(run(bystander, action, PFMRUN, "--map", WATCH, self.program("old-inside"), "count"))
+            self.succeeds(
+                run(bystander, action, PFMRUN, "--map", WATCH, self.program("old-inside"), "count")
+            )
 
     def test_installed_tree_can_be_moved_anywhere(self):
         root = self.scratch() / "a b"
-        self.succeeds(run("meson", "install", "-C", BUILD, "--no-rebuild", "--quiet", "--destdir", root))
+        self.succeeds(
+            run("meson", "install", "-C", BUILD, "--no-rebuild", "--quiet", "--destdir", root)
+        )
         installed = next(path for path in root.rglob("pfmrun") if os.access(path, os.X_OK))
         for form in ["drop-in", "inside", "static", "i386"]:
             result = run(installed, "--map", WATCH, self.program(f"old-{form}"), "count")
@@ -147,7 +151,9 @@ class PassingThrough(Case):
         for name in ["bystander", "bystander-static", "bystander-i386"]:
             self.assertEqual(pfmrun(self.program(name), "exit", 42).returncode, 42)
             for number in [signal.SIGTERM, signal.SIGKILL, signal.SIGINT]:
-                self.assertEqual(pfmrun(self.program(name), "raise", int(number)).returncode, -number)
+                self.assertEqual(
+                    pfmrun(self.program(name), "raise", int(number)).returncode, -number
+                )
 
     def test_dynamic_program_has_the_process_of_pfmrun(self):
         self.assertEqual(int(self.succeeds(pfmrun("sh", "-c", "echo $PPID"))), os.getpid())

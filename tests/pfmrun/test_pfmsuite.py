@@ -44,12 +44,16 @@ class Runner(Case):
         manifest = "[DEFAULT]\nprogram = p\nstatus = 3\n"
         for number, pair in enumerate(rules.items()):
             manifest += f"[good{number}]\n{pair[0]}\n[bad{number}]\n{pair[1]}\n"
-        result = self.suite(manifest, "-j4", p="echo row 1; echo row 2 >&2; echo total 1,500 of 0xf; exit 3")
+        result = self.suite(
+            manifest, "-j4", p="echo row 1; echo row 2 >&2; echo total 1,500 of 0xf; exit 3"
+        )
         self.assertEqual([line[:2] for line in self.verdicts(result, 1)], ["ok", "no"] * len(rules))
 
     def test_known_failure_is_tolerated_until_it_passes(self):
         manifest = "[p]\nknown-failure = a reason\n"
-        self.assertEqual(self.verdicts(self.suite(manifest, p="exit 1"), 0), ["not ok 1 - p # TODO a reason"])
+        self.assertEqual(
+            self.verdicts(self.suite(manifest, p="exit 1"), 0), ["not ok 1 - p # TODO a reason"]
+        )
         result = self.suite(manifest, p="exit 0")
         self.assertEqual(self.verdicts(result, 1), ["not ok 1 - p"])
         self.assertIn("# it passed, but the manifest has a known failure: a reason", result.stdout)
@@ -65,7 +69,9 @@ class Runner(Case):
     def test_conditions_selection_and_amendments(self):
         manifest = "[p]\nstatus if clock = 1\nstatus = 0\nstatus if odd = 1\n[q]\n"
         for words, status in [([], 1), (["--when", "Odd"], 0), (["--", "--clock"], 0)]:
-            self.assertEqual(len(self.verdicts(self.suite(manifest, "p", *words, p="exit 1"), status)), 1)
+            self.assertEqual(
+                len(self.verdicts(self.suite(manifest, "p", *words, p="exit 1"), status)), 1
+            )
         amendment = self.scratch() / "more.ini"
         amendment.write_bytes(b"\xef\xbb\xbf[p]\r\nSTATUS = 1\r\n")
         self.verdicts(self.suite(manifest, "--amend", amendment, "[p]"), 0)
@@ -73,7 +79,9 @@ class Runner(Case):
     def test_manifest_extends_another(self):
         self.manifest.with_name("base.ini").write_text("[p]\nstatus = 1\n[q]\n[a b]\n")
         manifest = "[MANIFEST]\nextends = base.ini\nwithout = a b\n[q]\nprogram = p\nstatus = 1\n"
-        self.assertEqual(self.verdicts(self.suite(manifest, p="exit 1"), 0), ["ok 1 - p", "ok 2 - q"])
+        self.assertEqual(
+            self.verdicts(self.suite(manifest, p="exit 1"), 0), ["ok 1 - p", "ok 2 - q"]
+        )
 
     def test_in_place_finds_its_neighbours_by_name(self):
         self.verdicts(self.suite("[p]\nin-place = yes\n", p="exec neighbour", neighbour="true"), 0)
@@ -122,7 +130,9 @@ class Runner(Case):
         self.assertEqual(self.verdicts(result, 1), expected)
         self.assertNotIn("\x1b", result.stdout)
         suite = ElementTree.parse(report).find("testsuite")
-        self.assertEqual([suite.get(key) for key in ["tests", "failures", "skipped"]], ["3", "1", "1"])
+        self.assertEqual(
+            [suite.get(key) for key in ["tests", "failures", "skipped"]], ["3", "1", "1"]
+        )
         self.assertIn("exit status is 1", suite.find("testcase/failure").get("message"))
         self.assertIn("]]><&", suite.find("testcase/system-out").text)
 

@@ -196,7 +196,7 @@ def read_into(
         if path.resolve() in extenders:
             raise ManifestError("it extends itself")
         parser.read_string(path.read_text(encoding="utf-8-sig"), source=str(path))
-        base, left_out = read_heading(parser[HEADING] if HEADING in parser else {})
+        base, left_out = read_heading(dict(parser[HEADING]) if HEADING in parser else {})
         if base:
             read_into(sections, path.parent / base, conditions, (*extenders, path.resolve()))
         for name in left_out:
@@ -211,7 +211,7 @@ def read_into(
 
 
 def load(paths: list[Path], directory: Path, conditions: set[str]) -> list[Test]:
-    """The tests of the manifests, of which later ones amend earlier ones, then the other programs."""
+    """The tests of the manifests, where later ones amend earlier ones, then the other programs."""
     sections: Sections = {}
     for path in paths:
         read_into(sections, path, conditions)
@@ -220,7 +220,7 @@ def load(paths: list[Path], directory: Path, conditions: set[str]) -> list[Test]
     others = sections.pop(EVERY_OTHER, {"skip": "the manifest does not list it"})
 
     def test(name: str, values: dict[str, object]) -> Test:
-        return replace(Test(name, program=name), **{**defaults, **values})  # type: ignore[arg-type]
+        return replace(Test(name, program=name), **{**defaults, **values})
 
     tests = [test(name, values) for name, values in sections.items()]
     listed = {each.program for each in tests} | set(sections)

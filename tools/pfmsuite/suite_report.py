@@ -38,7 +38,9 @@ def tap(number: int, result: Result) -> str:
     if result.verdict is Verdict.FAIL:
         last_lines = result.output.splitlines()[-TAP_OUTPUT_LINES:]
         notes += [f"| {each[:TAP_LINE_LENGTH]}" for each in last_lines]
-    return printable("\n".join([line] + [f"# {each}" for note in notes for each in note.split("\n")]))
+    return printable(
+        "\n".join([line] + [f"# {each}" for note in notes for each in note.split("\n")])
+    )
 
 
 def summary(results: list[Result]) -> str:
@@ -75,4 +77,5 @@ def junit(name: str, results: list[Result]) -> bytes:
     )
     suite.extend([junit_case(printable(name), result) for result in results])
     ElementTree.indent(root)
-    return ElementTree.tostring(root, encoding="utf-8", xml_declaration=True) + b"\n"
+    document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
+    return document + b"\n"

@@ -189,12 +189,14 @@ def run_once(test: Test, setting: Setting) -> Run:
         pid = stack.enter_context(session(command, surroundings))
         run = watch(pid, test.timeout * setting.time_factor, scratch.output, terminal)
         run.output = read_output(test, scratch)
-        return run
+    return run
 
 
 def outside(span: Span, value: float, run: Run) -> str:
     low, high = span.low.value(run.cpu_ns), span.high.value(run.cpu_ns)
-    return "" if low <= value <= high else f"{value:.12g}, which is not in {low:.12g} to {high:.12g}"
+    return (
+        "" if low <= value <= high else f"{value:.12g}, which is not in {low:.12g} to {high:.12g}"
+    )
 
 
 def number(text: str | None) -> float:
