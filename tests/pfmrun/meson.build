@@ -46,7 +46,7 @@ foreach name : ['doors', 'launcher', 'pfmsuite']
     depends: programs + pfmrun_parts + [pfmrun],
     env: python_env,
     protocol: 'tap',
-    suite: 'tools',
+    suite: name == 'pfmsuite' ? ['tools', 'nosan'] : ['tools'],
     timeout: 300,
   )
 endforeach
