@@ -181,6 +181,8 @@ static void look_at_tree(void)
     for (struct dirent *entry; formats != NULL && (entry = readdir(formats)) != NULL;)
         if (strcmp(entry->d_name, "default") == 0)
             puts("format default");
+    if (formats != NULL)
+        closedir(formats);
     MUST(read(MUST(open(TREE "/pmu_desc/model", O_RDONLY)), model, sizeof(model) - 1));
     printf("pmu %s", model);
     MUST(stat(TREE "/version", &status));
