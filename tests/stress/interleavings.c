@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/wait.h>
 
 static int context;
 static atomic_int helper_tid;
@@ -96,5 +97,41 @@ CASE(a_thread_cancelled_in_its_handler_leaves_the_engine_usable)
         pthread_join(thread, NULL);
         set_info(context, 0);
     }
+    close(context);
+}
+
+static void *restart_until_the_end(void *unused)
+{
+    pfarg_msg_t message;
+
+    while (assert_ok(read(context, &message, sizeof(message))) && message.type != PFM_MSG_END) {
+        pfm_restart(context); /* fails once the target has been killed */
+        calls_made++;
+    }
+    return unused;
+}
+
+/* The stranger's SIGSTOP waits behind ours, and its SIGCONT comes as we release the target. */
+CASE_WITH(a_strangers_stop_and_continue_leave_a_blocking_target_running, .seconds = 120)
+{
+    const struct worker worker = worker_process();
+    struct dice dice = dice_for(0);
+    pthread_t monitor;
+
+    context = notifying_context(worker.tid, PFM_FL_NOTIFY_BLOCK);
+    assert_int_equal(pthread_create(&monitor, NULL, restart_until_the_end, NULL), 0);
+    worker_begin(&worker, EVENT_A, UINT64_MAX);
+    for (unsigned left = stress_size(300, 5000); left > 0; left--) {
+        assert_ok(kill(worker.tid, SIGSTOP));
+        sleep_us(roll(&dice, 0, 200));
+        assert_ok(kill(worker.tid, SIGCONT));
+
+        const unsigned before = calls_made;
+        WAIT_UNTIL(calls_made > before + 2);
+    }
+    assert_ok(kill(worker.tid, SIGKILL));
+    pthread_join(monitor, NULL);
+    assert_ok(waitpid(worker.tid, NULL, 0));
+    close(worker.socket);
     close(context);
 }

@@ -157,3 +157,17 @@ CASE(a_ctl_line_past_the_limit_is_refused_and_not_kept)
     figure("pfmfs held at most %ld KiB while it refused a line of 64 MiB", usage.ru_maxrss);
     assert_true(IS_SANITIZED || usage.ru_maxrss < 32 << 10);
 }
+
+CASE(a_warning_past_the_file_size_limit_raises_no_signal)
+{
+    const int fd = new_context(0);
+    struct rlimit limit;
+
+    assert_ok(getrlimit(RLIMIT_FSIZE, &limit));
+    assert_ok(setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, limit.rlim_max}));
+    const int result = pfm_write_pmcs(fd, &(pfarg_pmc_t){.reg_num = 200}, 1);
+    assert_ok(setrlimit(RLIMIT_FSIZE, &limit));
+    assert_int_equal(result, -1);
+    assert_not_logged("PMC 200");
+    close(fd);
+}
