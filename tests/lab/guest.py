@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from typing import Any
 DEFAULT_SUITES = ["hardware", "conformance"]
 HOST_TIMEOUT_S = 1800
 GUEST_TIMEOUT_S = 120
+MAX_GUESTS = 4
 MARK = "@@lab"
 
 # -icount gives the instructions event, exact on one CPU. The rest makes a run repeat itself.
@@ -38,6 +40,10 @@ class Program:
     prints_tap: bool = False
     output: list[str] = field(default_factory=list)
     status: int | None = None
+
+    @property
+    def log_name(self) -> str:
+        return f"console-{self.name.replace(' ', '-')}.log"
 
 
 def build(build_dir: Path, targets: list[str]) -> None:
@@ -93,12 +99,12 @@ def copy_into(root: Path, file: Path, place: Path) -> None:
         shutil.copy(file, copy, follow_symlinks=False)
 
 
-def fill_root(root: Path, sysroot: Path, build_dir: Path, programs: list[Program]) -> None:
+def fill_root(root: Path, sysroot: Path, build_dir: Path, program: Program) -> None:
     """Our files keep their host paths, so that meson's commands and run paths hold."""
     libraries = [*sysroot.glob("lib/*.so.*"), *sysroot.glob("**/aarch64-linux-gnu/*.so.*")]
     for file in [sysroot / "bin/busybox", *libraries]:
         copy_into(root, file, Path("/") / file.relative_to(sysroot))
-    ours = [file for program in programs for file in program.files if file.suffix != ".a"]
+    ours = [file for file in program.files if file.suffix != ".a"]
     ours += filter(Path.is_file, build_dir.glob("libpfmcompat/**/*.so*"))
     for file in [*ours, build_dir / "libpfmcompat/skeleton/sysfs"]:
         copy_into(root, file, file)
@@ -107,33 +113,35 @@ def fill_root(root: Path, sysroot: Path, build_dir: Path, programs: list[Program
     for directory in ("proc", "sys", "dev", "tmp"):
         (root / directory).mkdir(exist_ok=True)
     (root / "tmp").chmod(0o1777)
-    (root / "programs").write_text("cd /tmp\n" + "".join(map(script_for, programs)))
+    (root / "program").write_text("cd /tmp\n" + script_for(program))
 
 
-def boot(toolchain: Path, build_dir: Path, programs: list[Program]) -> str:
-    """Returns all that the console showed."""
-    os.umask(0o022)
+def boot(toolchain: Path, build_dir: Path, program: Program) -> None:
+    """Runs the program in a guest of its own."""
     with tempfile.TemporaryDirectory(dir=build_dir) as scratch:
         root, image = Path(scratch, "root"), Path(scratch, "initramfs")
-        fill_root(root, toolchain / "sysroot", build_dir, programs)
+        fill_root(root, toolchain / "sysroot", build_dir, program)
         names = "\0".join(str(path.relative_to(root)) for path in sorted(root.rglob("*")))
         cpio = ["cpio", "--quiet", "--null", "-o", "-H", "newc", "-R", "0:0", "-O", str(image)]
         subprocess.run(cpio, cwd=root, input=names.encode(), check=True)
         guest = ["-kernel", str(toolchain / "vmlinuz"), "-initrd", str(image)]
         guest += ["-append", KERNEL_OPTIONS]
-        log = build_dir / "console.log"
+        log = build_dir / program.log_name
         with log.open("wb") as console:
             limit = ["timeout", "--foreground", str(HOST_TIMEOUT_S)]
             subprocess.run([*limit, *QEMU, *guest], input=b"", stdout=console, check=False)
-    return log.read_text(errors="replace")
+    # QEMU's status says nothing, so a program that left no end mark keeps a status of None.
+    shown = log.read_text(errors="replace").partition(f"{MARK} begin\n")[2]
+    output, ended, rest = shown.partition(f"\n{MARK} end ")
+    program.output = output.splitlines()
+    program.status = int(rest.split()[0]) if ended else None
 
 
-def share_out(console: str, programs: list[Program]) -> None:
-    """QEMU's status says nothing, so a program that left no end mark keeps a status of None."""
-    for program, part in zip(programs, console.split(f"{MARK} begin\n")[1:]):
-        output, ended, rest = part.partition(f"\n{MARK} end ")
-        program.output = output.splitlines()
-        program.status = int(rest.split()[0]) if ended else None
+def run_all(toolchain: Path, build_dir: Path, programs: list[Program]) -> None:
+    """A guest's clock follows its own instructions, so guests do not disturb each other."""
+    os.umask(0o022)
+    with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), MAX_GUESTS)) as guests:
+        list(guests.map(lambda program: boot(toolchain, build_dir, program), programs))
 
 
 def tap_lines(program: Program) -> list[tuple[str, str]]:
@@ -152,7 +160,7 @@ def tap_lines(program: Program) -> list[tuple[str, str]]:
             lines.append(("#", line.removeprefix("# ")))
     verdicts = [verdict for verdict, _ in lines if verdict != "#"]
     if program.status is None:
-        lines.append(("not ok", f"{program.name}: the guest stopped first; see console.log"))
+        lines.append(("not ok", f"{program.name}: the guest stopped; see {program.log_name}"))
     elif program.status != 0 and "not ok" not in verdicts:
         lines.append(("not ok", f"{program.name}: exit status {program.status}"))
     elif not program.prints_tap:
@@ -186,12 +194,12 @@ def main() -> int:
     else:
         programs = select_tests(build_dir, arguments or DEFAULT_SUITES)
     build(build_dir, [str(file.relative_to(build_dir)) for p in programs for file in p.files])
-    share_out(boot(toolchain, build_dir, programs), programs)
+    run_all(toolchain, build_dir, programs)
     if not single:
         return print_tap(programs)
     print(*programs[0].output, sep="\n")
     if programs[0].status is None:
-        sys.exit(f"the guest stopped first; see {build_dir}/console.log")
+        sys.exit(f"the guest stopped first; see {build_dir / programs[0].log_name}")
     return programs[0].status
 
 
