@@ -17,6 +17,8 @@
 /* Makes libfuse's loop look at its exit flag. */
 #define NUDGE_SIGNAL SIGUSR1
 
+#define SESSION_CHECK_MS 1000
+
 static void raise_descriptor_limit(void)
 {
     struct rlimit limit;
@@ -57,14 +59,16 @@ static void *serve(void *session)
     return (void *)result;
 }
 
+/*
+ * After a forced unmount libfuse's loop waits for the threads of blocked readers, so it cannot tell
+ * us. Polling the device would, but every request would then wake this thread too.
+ */
 static void watch_until_the_end(int watcher, int ending, struct fuse_session *session)
 {
-    /* The device reports an error once the mount is gone, whatever the serving threads wait for. */
-    struct pollfd watched[] = {
-        {watcher, POLLIN, 0}, {ending, POLLIN, 0}, {fuse_session_fd(session), 0, 0}};
+    struct pollfd watched[] = {{watcher, POLLIN, 0}, {ending, POLLIN, 0}};
 
-    while (watched[1].revents == 0 && watched[2].revents == 0) {
-        poll(watched, COUNT_OF(watched), -1);
+    while (watched[1].revents == 0 && !fuse_session_exited(session)) {
+        poll(watched, COUNT_OF(watched), SESSION_CHECK_MS);
         watcher_catch_up();
     }
 }

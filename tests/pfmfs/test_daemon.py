@@ -66,6 +66,14 @@ class Life(Unmounted):
         for reader in readers:
             self.assertEqual(reader.communicate(timeout=PATIENCE)[0], b"")
 
+    def test_a_forced_unmount_ends_it_under_a_blocked_reader(self):
+        if os.geteuid() != 0:
+            self.skipTest("only root can force an unmount")
+        daemon = self.start_daemon()
+        reader = self.blocked_reader(self.make() / "messages")
+        self.run_program("umount", "--force", self.mount)
+        self.assertEqual((reader.wait(PATIENCE), daemon.wait(PATIENCE)), (1, 0))
+
     def test_killed_under_a_blocked_reader(self):
         daemon = self.start_daemon()
         target = self.subject()
