@@ -12,7 +12,8 @@ MANUAL_NAMES = {
     for page, text in MANUAL.items()
     for name in text.split("# NAME")[1].split(" - ")[0].split(",")
 }
-SOURCE_PATH = r"`((?:bench|docs|examples|fusefs|libpfmcompat|man|scripts|tests|tools|\.ci)/[\w./-]*)"
+FOLDERS = r"bench|docs|examples|fusefs|libpfmcompat|man|scripts|tests|tools|\.ci"
+SOURCE_PATH = rf"`(?!tools/perf/)((?:{FOLDERS})/[\w./-]*)"  # tools/perf is Linux's
 
 
 def leads_somewhere(page, link):
