@@ -2,7 +2,11 @@ is_x86_64 = host_machine.cpu_family() == 'x86_64'
 stub_name = 'libpfmcompat-preload.so'
 
 # Every program under pfmrun pays for each mapping and page of the stub.
-stub_link_args = ['-nostartfiles', '-Wl,-z,noseparate-code,-z,norelro', '-Wl,-Bsymbolic-functions']
+stub_link_args = ['-nostartfiles', '-Wl,-z,noseparate-code', '-Wl,-Bsymbolic-functions']
+# A distribution's hardening flags come before that.
+if '-Wl,-z,relro' not in get_option('c_link_args')
+  stub_link_args += '-Wl,-z,norelro'
+endif
 stub = shared_module(
   'pfmcompat-preload',
   ['preload/forced_pmu.c', 'preload/stub.c'],
