@@ -56,7 +56,7 @@ static void defer_resets(struct set *set, uint32_t pmds)
             counter->value = 0;
     }
     set->overdue &= ~pmds;
-    set->reset_list = with_their_reset_pmds(set, pmds);
+    set->reset_list |= with_their_reset_pmds(set, pmds);
 }
 
 static void notify(struct context *context, uint32_t pmds)
@@ -120,7 +120,6 @@ static void overflow_into_buffer(struct context *context, struct set *set, uint3
     FOR_EACH_BIT (pmd, pmds)
         full |= buffer_record(&context->buffer, set, pmd, sample);
     if (!full && !context->switch_due) {
-        set->reset_list = 0;
         resets_apply(set, with_their_reset_pmds(set, pmds) & ~pmds, RESET_SHORT);
         FOR_EACH_BIT (pmd, pmds)
             count_lost(context, resets_roll_over(set, pmd));
@@ -141,6 +140,9 @@ void overflow_take_sample(struct context *context, struct set *set, unsigned pmd
     const uint32_t together =
         has_buffer(context) ? set->group->twins[pmd_slots[pmd]] : set->counted;
     const uint32_t pmds = BIT(pmd) | (set->overdue & together);
+    /* An overflow starts a new list, unless it has slipped in before a switch that is late. */
+    if (!context->switch_due)
+        set->reset_list = 0;
     count_towards_switch(context, set, pmds);
     if (has_buffer(context))
         overflow_into_buffer(context, set, pmds, sample);

@@ -331,3 +331,43 @@ CASE(defect_07_an_overflow_switch_arms_the_incoming_sets_timeout)
     assert_in_range(set_info(fd, 1).set_timeout, 50 * SECOND, 100 * SECOND);
     close(fd);
 }
+
+/* With the relay's signals blocked, the second overflow comes before the switch has been made. */
+static void overflow_twice_before_a_switch(int fd)
+{
+    pfarg_pmd_t switching = sampling_pmd(0, 2);
+    pfarg_pmd_t other = sampling_pmd(1, 2);
+    sigset_t relay;
+
+    switching.reg_flags = other.reg_flags = 0;
+    switching.reg_ovfl_switch_cnt = other.reg_ovfl_switch_cnt = 1;
+    create_set(fd, 0, PFM_SETFL_OVFL_SWITCH, 0);
+    create_set(fd, 1, 0, 0);
+    program(fd, EVENT_A, switching);
+    program(fd, EVENT_B, other);
+    sigemptyset(&relay);
+    sigaddset(&relay, SIGURG);
+    sigaddset(&relay, SIGWINCH);
+    pthread_sigmask(SIG_BLOCK, &relay, NULL);
+    load_and_start(fd, gettid());
+
+    for (uint64_t round = 1; round <= 20; round++) {
+        cause(EVENT_A, 2);
+        cause(EVENT_B, 2);
+        WAIT_UNTIL(set_info(fd, 1).set_runs == round);
+        assert_ok(pfm_start(fd, &(pfarg_start_t){.start_set = 0}));
+        assert_int_equal(pmd_value(fd, 0), PERIOD(2));
+        write_pmd(fd, other);
+    }
+    close(fd);
+}
+
+CASE(a_late_switch_reloads_every_counter_that_overflowed)
+{
+    overflow_twice_before_a_switch(new_context(0));
+}
+
+CASE(a_late_switch_reloads_every_counter_that_was_sampled)
+{
+    overflow_twice_before_a_switch(new_sampling_context(0, buffer_size_for(100, 0)));
+}
