@@ -15,10 +15,13 @@ void holder_note(struct context *context, const struct caller *caller)
         context->holder = (struct holder){caller->pid, caller->fd};
 }
 
-static int copy_from(struct holder holder)
+static int copy_from(struct holder holder, uint64_t inode)
 {
+    /* The number may be a file's by now, and closing a copy of that would drop its record locks. */
     if (holder.pid == getpid())
-        return SYS_INT(fcntl, holder.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1L);
+        return sys_socket_inode(holder.fd) == inode
+                   ? SYS_INT(fcntl, holder.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1L)
+                   : -EBADF;
 
     const int process = SYS_INT(pidfd_open, holder.pid, 0L);
     if (process < 0)
@@ -49,7 +52,7 @@ static bool is_the_socket(int fd, const void *wanted)
 
 static int borrow_from(const struct context *context, struct holder holder)
 {
-    const int copy = holder.fd >= 0 ? copy_from(holder) : -1;
+    const int copy = holder.fd >= 0 ? copy_from(holder, context->inode) : -1;
 
     if (copy < 0 || sys_socket_inode(copy) == context->inode)
         return copy;

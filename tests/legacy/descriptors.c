@@ -253,3 +253,30 @@ CASE(a_child_that_lives_on_holds_none_of_the_parents_counters)
         worker_end(&child);
     }
 }
+
+static void assert_locked_by_parent(void *file)
+{
+    struct flock lock = {.l_type = F_WRLCK};
+
+    assert_ok(fcntl(*(int *)file, F_GETLK, &lock));
+    assert_int_equal(lock.l_type, F_WRLCK);
+}
+
+/* Closing any copy of a file drops all the record locks that the process has on it. */
+CASE(a_file_that_takes_a_contexts_old_number_keeps_its_locks)
+{
+    struct worker worker = worker_process();
+    int number = counting_context(worker.tid);
+    const int moved = (int)assert_ok(dup(number));
+    FILE *file = tmpfile();
+
+    assert_non_null(file);
+    assert_ok(dup2(fileno(file), number));
+    assert_ok(fcntl(number, F_SETLK, &(struct flock){.l_type = F_WRLCK}));
+    worker_end(&worker);
+    next_message(moved, PFM_MSG_END);
+    assert_child_succeeds(child_start(assert_locked_by_parent, &number));
+    close(moved);
+    close(number);
+    fclose(file);
+}
