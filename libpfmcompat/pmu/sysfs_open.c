@@ -16,8 +16,27 @@
 
 #define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
+/* It can be read only once, but no limit on the size of files applies to it. */
+static int open_pipe(const char *content, size_t length)
+{
+    int ends[2];
+    const int result = SYS_INT(pipe2, ends, O_CLOEXEC);
+    if (result < 0)
+        return own_fd_refuse(-result, "a file of " SYSFS_ROOT);
+
+    const long written = SYS(write, ends[1], content, length);
+    SYS(close, ends[1]);
+    if (written >= 0)
+        return ends[0];
+    SYS(close, ends[0]);
+    return own_fd_refuse((int)-written, "a file of " SYSFS_ROOT);
+}
+
 static int open_file(const char *content, size_t length)
 {
+    if (!sys_file_may_have_size(length))
+        return open_pipe(content, length);
+
     const int seals = F_SEAL_SEAL | F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK;
     const int fd = SYS_INT(memfd_create, "perfmon", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0)

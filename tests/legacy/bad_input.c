@@ -7,6 +7,7 @@
 #include <linux/perf_event.h>
 #include <linux/seccomp.h>
 #include <perfmon/pfmcompat.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -319,4 +320,19 @@ CASE_WITH(a_bad_setting_is_an_error_that_names_it, .env = "PFMCOMPAT_MODE=relax"
 {
     assert_errno(pfm_create_context(&(pfarg_ctx_t){0}, NULL, NULL, 0), EINVAL);
     assert_logged("PFMCOMPAT_MODE=relax ");
+}
+
+CASE(the_sysfs_files_can_be_read_where_no_file_may_grow)
+{
+    struct rlimit usual;
+    char version[8] = "";
+
+    assert_ok(getrlimit(RLIMIT_FSIZE, &usual));
+    assert_ok(setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, usual.rlim_max}));
+    FILE *file = fopen("/sys/kernel/perfmon/version", "r");
+    assert_ok(setrlimit(RLIMIT_FSIZE, &usual));
+    assert_non_null(file);
+    assert_int_equal(fread(version, 1, sizeof(version) - 1, file), 5);
+    assert_string_equal(version, "2.82\n");
+    fclose(file);
 }
