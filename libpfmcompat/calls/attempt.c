@@ -165,13 +165,11 @@ int attempt_format(const struct attempt *attempt, uint64_t name, uint64_t arg, u
     *request = (struct buffer_request){.format = BUFFER_NONE};
     if (name == 0)
         return 0;
-    /* In aligned pieces, since the name may end where the caller's memory does. */
-    for (size_t length = 0; length < sizeof(text) / 2 && strlen(text) == length;) {
-        const size_t piece = sizeof(uint64_t) - (name + length) % sizeof(uint64_t);
-        const int result = attempt_copy_in(attempt, text + length, name + length, piece);
+    /* Byte by byte, since nothing after the name's end is ours to read. */
+    for (size_t length = 0; length < sizeof(text) / 2 && strlen(text) == length; length++) {
+        const int result = attempt_copy_in(attempt, text + length, name + length, 1);
         if (result < 0)
             return result;
-        length += piece;
     }
     return attempt_named_format(attempt, text, arg, arg_size, request);
 }
