@@ -1,4 +1,4 @@
-"""Runs the examples. A process's start adds some page faults, so their counts have a margin."""
+"""Runs the examples. Their counts have a margin, since start-up and ASan add page faults."""
 
 import json
 import os
@@ -38,7 +38,7 @@ class Examples(unittest.TestCase):
         return [tuple(map(int, row)) if isinstance(row, tuple) else int(row) for row in found]
 
     def assert_just_above(self, actual, least):
-        self.assertIn(actual, range(least, least + least // 10))
+        self.assertIn(actual, range(least, least + least // 5))
 
     def test_count_counts_the_cycle_event(self):
         (count,) = self.numbers(r"^(\d+) \S+\n$", "count")
