@@ -112,7 +112,8 @@ static void *restart_until_the_end(void *unused)
 }
 
 /* The stranger's SIGSTOP waits behind ours, and its SIGCONT comes as we release the target. */
-CASE_WITH(a_strangers_stop_and_continue_leave_a_blocking_target_running, .seconds = 120)
+CASE_WITH(a_strangers_stop_and_continue_leave_a_blocking_target_running, .seconds = 120,
+          .may_leak = UNDER_TSAN)
 {
     const struct worker worker = worker_process();
     struct dice dice = dice_for(0);

@@ -294,7 +294,8 @@ static uint64_t progress(void)
     return rounds;
 }
 
-CASE_WITH(threads_keep_exact_totals_in_a_storm, .seconds = 120)
+/* ThreadSanitizer starts a thread of its own, which never ends. */
+CASE_WITH(threads_keep_exact_totals_in_a_storm, .seconds = 120, .may_leak = UNDER_TSAN)
 {
     uint64_t notifications = 0;
 
