@@ -12,7 +12,7 @@
 #define SUBJECTS    (SAMPLERS + COUNTERS)
 #define ENTRIES     3
 #define OVERFLOW    SIGIO
-#define PAST_TCACHE 4096 /* malloc takes its arena's lock for such a size */
+#define PAST_TCACHE 1100 /* malloc takes its arena's lock for such a size */
 
 static const int STORM[] = {SIGUSR1, SIGUSR2, SIGALRM};
 
