@@ -7,17 +7,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What is found has a name, and that name finds it again. */
+/* What is found has a name, which finds it again, or its namesake in an earlier table. */
 static void check_found(pfmlib_event_t event)
 {
     static char name[2 * MAX_EVENT_NAME];
+    static char name_again[sizeof(name)];
     static pfmlib_input_param_t in;
     static pfmlib_output_param_t out;
     pfmlib_event_t again = {0};
     char *description = NULL;
 
     check(pfm_get_full_event_name(&event, name, sizeof(name)) == PFMLIB_SUCCESS);
-    check(pfm_find_full_event(name, &again) == PFMLIB_SUCCESS && again.event == event.event);
+    check(pfm_find_full_event(name, &again) == PFMLIB_SUCCESS);
+    check(pfm_get_full_event_name(&again, name_again, sizeof(name_again)) == PFMLIB_SUCCESS);
+    check(again.event == event.event || strcmp(name, name_again) == 0);
     if (pfm_get_event_description(event.event, &description) == PFMLIB_SUCCESS)
         free(description);
     in = (pfmlib_input_param_t){
