@@ -8,8 +8,9 @@ build=$(realpath -m "${BUILD_DIR:-build}")
 # Keeps our contexts out of a pfmfs that the user is running.
 export PFMCOMPAT_FS_SOCKET=off
 
-build_packages=(gcc libc6-dev binutils meson ninja-build pkg-config libpfm4-dev libdw-dev
-    libseccomp-dev)
+# Without dpkg-dev, meson installs into lib64, where neither pkg-config nor the loader looks.
+build_packages=(gcc libc6-dev binutils dpkg-dev meson ninja-build pkg-config libpfm4-dev libdw-dev
+    libseccomp-dev libfuse3-dev fuse3 scdoc)
 
 die() {
     printf '%s\n' "$@" >&2
@@ -41,8 +42,8 @@ install_packages() {
 
     echo "Installing ${missing[*]}" >&2
     # The update fails if any one source is out of reach, which need not matter.
-    as_root env DEBIAN_FRONTEND=noninteractive sh -c \
-        "apt-get update -qq; apt-get install -qq --no-install-recommends ${missing[*]}" >/dev/null ||
+    local install="apt-get install -qq --no-remove --no-install-recommends ${missing[*]}"
+    as_root env DEBIAN_FRONTEND=noninteractive sh -c "apt-get update -qq; $install" >/dev/null ||
         die "Could not install: ${missing[*]}"
 }
 
