@@ -5,8 +5,7 @@
 #pragma once
 
 #include "engine/engine.h"
-
-#define PERFMON_SYSCALL_BASE 8000
+#include "support/interface.h"
 
 enum v2_call {
     V2_CREATE_CONTEXT,

@@ -64,8 +64,7 @@ int64_t library_call(int fd, struct call *call)
     return attempt_call(&(struct attempt){&door, (uint64_t[]){(uint64_t)fd}, NULL}, call);
 }
 
-/* Every mmap of a file comes here, and a stale cache must not hand it a buffer in the file's place.
- */
+/* Every mmap of a file comes here, and a stale cache must not put a buffer in its place. */
 int library_buffer_to_map(int fd, uint64_t length, int protection)
 {
     static const struct door_ops MAPPING_DOOR = {.resolve = resolve_afresh};

@@ -1,7 +1,7 @@
 /* Writes and reads a plan of pfmc_dispatch through the old calls, in vectors that they accept. */
 #include "calls/library.h"
 #include "calls/pointers.h"
-#include "pmu/sysfs_tree.h"
+#include "support/interface.h"
 #include "support/log.h"
 
 #include <perfmon/pfmcompat.h>

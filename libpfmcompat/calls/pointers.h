@@ -1,5 +1,4 @@
-/* Whether this process's own memory may be touched, so that a bad pointer is EFAULT and no crash.
- */
+/* Checks pointers into this process's own memory, so that a bad one is EFAULT and no crash. */
 #pragma once
 
 #include "support/sys.h"

@@ -1,4 +1,3 @@
-/* Digests perf_event's data source, whose level is in either of two fields, by the PMU's age. */
 #include "engine/data_source.h"
 
 /* PERF_MEM_LVLNUM_*, of which older kernel headers lack several. */

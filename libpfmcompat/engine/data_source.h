@@ -1,3 +1,4 @@
+/* Digests perf_event's data source, whose level is in either of two fields, by the PMU's age. */
 #pragma once
 
 #include "kernel/ring.h"

@@ -1,10 +1,10 @@
 /* Checks a call's size, and hands it to the part of the engine that has its rules. */
 #include "engine/counting.h"
-#include "engine/holder.h"
 #include "engine/inspect.h"
 #include "engine/lifetime.h"
 #include "engine/loading.h"
 #include "engine/lock.h"
+#include "engine/program_end.h"
 #include "engine/reading.h"
 #include "engine/registers.h"
 #include "engine/relay.h"
@@ -96,7 +96,7 @@ static int64_t run(struct context *context, const struct caller *caller, struct 
     if (result < 0 || (result = rights_check(caller, call->op)) < 0)
         return result;
 
-    holder_note(context, caller);
+    program_end_note(context, caller);
     context_enter(context);
     if (call->op != CALL_RESTART)
         loading_refresh(context, caller);

@@ -1,13 +1,14 @@
 /*
  * The engine as its doors see it. It holds every rule of the contract that concerns a context. It
- * is told who calls, and works on copies: it never touches a caller's memory.
+ * is told who calls, and follows no pointer of a caller's: the door copies or checks each one.
  *
  * Results are negative errnos on failure, explained in log_last_error(). Everything but
- * engine_create and CALL_ENCODE_EVENT is safe in a signal handler and from any thread.
+ * engine_create, engine_available and CALL_ENCODE_EVENT is safe in a signal handler and from any
+ * thread, by the rules of lock.h.
  */
 #pragma once
 
-#include "engine/call.h"
+#include "remote/call.h"
 
 #include <perfmon/pfmcompat.h>
 
@@ -25,7 +26,7 @@ struct creation {
  */
 int engine_create(const struct caller *caller, const struct creation *creation, context_id *id);
 
-/* The registers that any context may use, as masks. Not safe before the first creation. */
+/* The registers that any context may use, as masks. */
 int engine_available(uint32_t *pmcs, uint32_t *pmds);
 
 /* Checks a format's name, and the size of its argument, before a door copies that in. */

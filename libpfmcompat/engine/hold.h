@@ -9,8 +9,7 @@
 /* At load: sees to it that the target is continued even if this process is killed. */
 int hold_prepare(struct context *context);
 
-/* Holds or releases the target as `hold.wanted` says. The timer finishes what cannot be done yet.
- */
+/* Holds or releases the target as `hold.wanted` says. The timer finishes what must wait. */
 void hold_follow(struct context *context);
 
 /* At unload, with the events off: releases the target before it returns. */

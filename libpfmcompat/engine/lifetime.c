@@ -2,18 +2,15 @@
 
 #include "engine/buffer.h"
 #include "engine/counting.h"
+#include "engine/forking.h"
 #include "engine/group.h"
 #include "engine/loading.h"
 #include "engine/lock.h"
-#include "engine/pool.h"
 #include "engine/publish.h"
-#include "engine/relay.h"
 #include "engine/service.h"
 #include "engine/sets.h"
 #include "engine/table.h"
 #include "engine/target.h"
-#include "engine/timer.h"
-#include "engine/view.h"
 #include "remote/server.h"
 #include "support/log.h"
 #include "support/own_fd.h"
@@ -25,38 +22,7 @@
 #include <pthread.h>
 #include <sys/socket.h>
 
-static void after_fork(void)
-{
-    engine_unlock_after_fork(false);
-}
-
-static void withdraw(struct context *context)
-{
-    view_withdraw(context);
-}
-
-/* The child starts with no contexts. It reaches those that it inherits over their descriptors. */
-static void after_fork_in_child(void)
-{
-    if (service_thread() != 0) {
-        table_for_each(withdraw);
-        table_forget_all();
-        timer_forget_all();
-        own_fd_close_all();
-        buffer_forget_all();
-        pool_clear();
-        relay_uninstall();
-    }
-    service_forget();
-    publish_forget();
-    engine_unlock_after_fork(true);
-}
-
-void engine_catch_up_with_fork(void)
-{
-    engine_seize_after_fork();
-    after_fork_in_child();
-}
+uint8_t pmd_slots[32];
 
 static void prepare_once(void)
 {
@@ -64,7 +30,7 @@ static void prepare_once(void)
 
     FOR_EACH_BIT (pmd, pmu_registers()->pmds)
         pmd_slots[pmd] = slot++;
-    pthread_atfork(engine_lock_for_fork, after_fork, after_fork_in_child);
+    forking_watch();
 }
 
 static int prepare(void)
@@ -213,30 +179,6 @@ int engine_create(const struct caller *caller, const struct creation *creation, 
     engine_lock(&mask);
     if ((result = service_start()) > 0 && (result = create(caller, creation, result, id)) < 0)
         service_release();
-    engine_unlock(&mask);
-    return result;
-}
-
-static struct engine_usage usage;
-
-static void add_to_usage(struct context *context)
-{
-    if (context->state == CONTEXT_UNLOADED)
-        return;
-    if (context->target.cpu >= 0)
-        usage.cpu_contexts++;
-    else
-        usage.thread_contexts++;
-}
-
-struct engine_usage engine_usage(void)
-{
-    sigset_t mask;
-
-    engine_lock(&mask);
-    usage = (struct engine_usage){.buffer_bytes = buffer_bytes_in_use()};
-    table_for_each(add_to_usage);
-    const struct engine_usage result = usage;
     engine_unlock(&mask);
     return result;
 }

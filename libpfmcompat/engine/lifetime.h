@@ -1,4 +1,4 @@
-/* Creating and ending contexts, and what a fork does to them. */
+/* Creating and ending contexts. */
 #pragma once
 
 #include "engine/context.h"

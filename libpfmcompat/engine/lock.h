@@ -3,8 +3,9 @@
  *
  * - Whoever holds it has all signals blocked. So no handler can meet it held by its own thread,
  *   and a longjmp abandons nothing.
- * - Under it there is no malloc, stdio, libpfm4, loader, cancellation point or caller's memory.
- *   Starting the service thread is the exception; no context exists then for a handler to use.
+ * - Under it there is no malloc, stdio, libpfm4, loader or cancellation point. Starting the service
+ *   thread is the exception; no context exists then for a handler to use.
+ * - Nothing under it can fault: a call's data is a copy, or memory that the door has checked.
  * - Its holder cannot be cancelled.
  * - It guards everything in engine/ but the quick view (quick_view.h).
  */

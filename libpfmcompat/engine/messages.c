@@ -1,18 +1,14 @@
 #include "engine/messages.h"
 
 #include "engine/buffer.h"
-#include "engine/holder.h"
-#include "engine/service.h"
+#include "engine/program_end.h"
+#include "engine/recipient.h"
 #include "engine/target.h"
 #include "support/log.h"
-#include "support/proc.h"
 #include "support/sys.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/socket.h>
-
-#define LIBC_SIGNALS (SIGNAL_BIT(32) | SIGNAL_BIT(33))
 
 /* A reader may wait for nothing else, so the end message goes in even when the queue is full. */
 static long send_past_limit(int socket, const void *message, size_t size)
@@ -80,64 +76,13 @@ static bool may_need_steering(const struct context *context)
             names_target_loosely(context, context->holder.fd));
 }
 
-/* As we do under the lock and libc does round a spawn: for a moment, and so no protection. */
-static bool blocks_everything(const struct thread_status *status)
-{
-    const uint64_t never_blocked = SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP) | LIBC_SIGNALS;
-
-    return (status->blocked | never_blocked) == UINT64_MAX;
-}
-
-static bool would_die_of(int tid, const void *signal)
-{
-    const uint64_t bit = SIGNAL_BIT(*(const int *)signal);
-    struct thread_status status;
-
-    if (tid == service_thread() || proc_thread_status(tid, &status) < 0 ||
-        proc_has_exited(&status) || (status.handled & bit) != 0)
-        return false;
-    return (status.blocked & bit) != 0 ? blocks_everything(&status) : !proc_awaits_signal(tid);
-}
-
-static bool waits_for(int tid, const void *signal)
-{
-    struct thread_status status;
-
-    return proc_awaits_signal(tid) && proc_thread_status(tid, &status) == 0 &&
-           (status.blocked & SIGNAL_BIT(*(const int *)signal)) == 0;
-}
-
-static bool is_handled(pid_t pid, int signal)
-{
-    struct thread_status status;
-
-    return proc_thread_status(pid, &status) == 0 && (status.handled & SIGNAL_BIT(signal)) != 0;
-}
-
-static bool signal_is_harmless(const struct context *context, int program_end,
-                               const struct f_owner_ex *owner)
-{
-    const int chosen = SYS_INT(fcntl, program_end, F_GETSIG);
-    const int signal = chosen > 0 ? chosen : SIGIO;
-    const pid_t recipient = owner->pid != 0 ? owner->pid : context->holder.pid;
-
-    if ((SYS(fcntl, program_end, F_GETFL) & O_ASYNC) == 0)
-        return true;
-    if (owner->type == F_OWNER_PGRP || !proc_thread_lives_on(recipient))
-        return is_handled(recipient, signal);
-    if (owner->type == F_OWNER_TID)
-        return !would_die_of(recipient, &signal);
-    return proc_find(recipient, "task", would_die_of, &signal) < 0 ||
-           proc_find(recipient, "task", waits_for, &signal) >= 0;
-}
-
 /* Leaves the signal out if it would kill the program. */
 static bool send_harmlessly(struct context *context, int program_end,
                             const pfarg_ovfl_msg_t *content)
 {
     struct f_owner_ex owner;
     const bool silences = program_end >= 0 && SYS(fcntl, program_end, F_GETOWN_EX, &owner) == 0 &&
-                          !signal_is_harmless(context, program_end, &owner);
+                          !recipient_survives_signal(context, program_end, &owner);
 
     if (silences)
         SYS(fcntl, program_end, F_SETOWN_EX, &((struct f_owner_ex){F_OWNER_TID, 0}));
@@ -151,7 +96,7 @@ bool messages_notify(struct context *context, const pfarg_ovfl_msg_t *overflow)
 {
     const bool signal_only = has_flag(context, PFM_FL_OVFL_NO_MSG);
     const bool steers = may_need_steering(context);
-    const int program_end = signal_only || steers ? holder_borrow(context) : -1;
+    const int program_end = signal_only || steers ? program_end_borrow(context) : -1;
 
     if (steers && program_end >= 0 && names_target_loosely(context, program_end))
         SYS(fcntl, program_end, F_SETOWN_EX,
@@ -176,7 +121,7 @@ bool messages_notify(struct context *context, const pfarg_ovfl_msg_t *overflow)
 /* PAPI asks for a real-time signal on every context, and has a handler only while it samples. */
 void messages_send_end(struct context *context)
 {
-    const int program_end = holder_borrow(context);
+    const int program_end = program_end_borrow(context);
 
     send_harmlessly(context, program_end, &(pfarg_ovfl_msg_t){.msg_type = PFM_MSG_END});
     if (program_end >= 0)
@@ -185,7 +130,7 @@ void messages_send_end(struct context *context)
 
 void messages_discard(struct context *context)
 {
-    const int program_end = context->has_messages ? holder_borrow(context) : -1;
+    const int program_end = context->has_messages ? program_end_borrow(context) : -1;
     if (program_end < 0)
         return;
 

@@ -46,18 +46,9 @@ static int reopen(struct context *context, struct set *set)
     return result == -ESRCH ? 0 : result; /* the exit is about to be noticed */
 }
 
-static uint32_t controlled_by(unsigned pmc)
-{
-    uint32_t pmds = 0;
-
-    FOR_EACH_BIT (pmd, pmu_registers()->pmds)
-        pmds |= pmu_pmc_controlling(pmd) == pmc ? BIT(pmd) : 0;
-    return pmds;
-}
-
 static int change_pmc(struct context *context, struct set *set, unsigned pmc, uint64_t value)
 {
-    const uint32_t pmds = controlled_by(pmc) & set->used;
+    const uint32_t pmds = pmu_pmds_controlled_by(pmc) & set->used;
     const uint64_t before = *pmc_of(set, pmc);
 
     if (pmds != 0 && set == context->enabled)

@@ -101,7 +101,7 @@ struct context *table_find_id(context_id id)
     return context != NULL && id != 0 && context->id == id ? context : NULL;
 }
 
-struct context *table_find_inode(uint64_t inode)
+static struct context *find_inode(uint64_t inode)
 {
     FOR_EACH_LINK (link, &by_inode[inode % BUCKETS]) {
         struct context *context = OWNER_OF(link, struct context, by_inode);
@@ -154,7 +154,7 @@ context_id engine_find(uint64_t socket_inode)
 
     sigset_t mask;
     engine_lock(&mask);
-    const struct context *context = table_find_inode(socket_inode);
+    const struct context *context = find_inode(socket_inode);
     const context_id id = context != NULL ? context->id : 0;
     engine_unlock(&mask);
     return id;

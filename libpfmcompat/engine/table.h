@@ -11,8 +11,6 @@ void table_give(struct context *context);
 size_t table_count(void);
 struct context *table_find_id(context_id id);
 
-struct context *table_find_inode(uint64_t inode);
-
 /* Loaded contexts. A list also holds those of other targets, whose keys collide. */
 void table_add_loaded(struct context *context);
 void table_remove_loaded(struct context *context);

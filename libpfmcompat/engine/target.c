@@ -60,8 +60,7 @@ static int watch_pidfd(struct context *context, long flags)
     return result;
 }
 
-/* Whoever watches the anchor is woken with each signal to the relay, and would find nothing to do.
- */
+/* Whoever watches the anchor is woken with each signal to the relay, and finds nothing to do. */
 static bool relay_empties_ring(const struct context *context)
 {
     return context->target.ring.size != 0 && context->target.in_this_process &&

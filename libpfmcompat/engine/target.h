@@ -1,5 +1,4 @@
-/* The engine's hold on a thread or CPU: the anchor event, its ring, and word of the thread's exit.
- */
+/* The monitored thread or CPU: its anchor event, that event's ring, and word of its exit. */
 #pragma once
 
 #include "engine/context.h"

@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-uint8_t pmd_slots[32];
-
 const struct quick_tally *view_withdraw(struct context *context)
 {
     /* Sequentially consistent, so that either a reader sees this or group_close sees the reader. */

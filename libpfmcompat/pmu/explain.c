@@ -14,7 +14,6 @@
 #include <string.h>
 #include <strings.h>
 
-#define BLANKS       " \t\r\n"
 #define IN_USER_MODE (SELECT_USER | SELECT_INTERRUPT | SELECT_ENABLE)
 
 struct visitor {
@@ -87,7 +86,7 @@ static int explain_value(const char *digits, struct explanation *explanation)
 
     errno = 0;
     uint64_t select = strtoull(digits, &end, 16);
-    if (errno != 0 || end[strspn(end, BLANKS)] != '\0')
+    if (errno != 0 || end[strspn(end, TEXT_BLANKS)] != '\0')
         return decline(EINVAL, "'%.*s' is not a hexadecimal value of 64 bits", 64, digits);
     if (!is_token(select))
         select &= ~model->pmcs[0].reserved;
@@ -112,7 +111,7 @@ int explain_event(const char *name_or_value, struct explanation *explanation)
 {
     struct selection selection;
 
-    name_or_value += strspn(name_or_value, BLANKS);
+    name_or_value += strspn(name_or_value, TEXT_BLANKS);
     if (strncasecmp(name_or_value, "0x", 2) == 0)
         return explain_value(name_or_value, explanation);
     if (lookup(current_model(), name_or_value, &selection) != LOOKUP_FOUND)

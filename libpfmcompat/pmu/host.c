@@ -211,8 +211,7 @@ static unsigned least_counters(bool beside_fixed)
 
 static int probe(void)
 {
-    struct kernel_event nothing = {
-        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .user = true};
+    struct kernel_event nothing = KERNEL_DUMMY;
     char watchdog[8];
 
     shortage_forget();

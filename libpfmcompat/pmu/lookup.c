@@ -11,7 +11,6 @@
 #include <string.h>
 #include <strings.h>
 
-#define BLANKS      " \t\r\n"
 #define HOST_PREFIX "host::"
 #define SHOWN       128 /* bytes of a bad name */
 
@@ -118,13 +117,12 @@ static bool find_anywhere(const struct model *model, struct search *search,
 
 int trim_name(const char *name, char bare[MAX_NAME_LENGTH + 1])
 {
-    name += strspn(name, BLANKS);
+    name += strspn(name, TEXT_BLANKS);
 
     size_t length = strnlen(name, MAX_NAME_LENGTH + 1);
     if (length > MAX_NAME_LENGTH)
         return refuse(EINVAL, "an event's name may have %d bytes at most", MAX_NAME_LENGTH);
-    while (length > 0 && strchr(BLANKS, name[length - 1]) != NULL)
-        length--;
+    length = text_trimmed_length(name, length);
     memcpy(bare, name, length);
     bare[length] = '\0';
     return 0;

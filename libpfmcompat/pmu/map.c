@@ -12,8 +12,7 @@
 #include <string.h>
 #include <strings.h>
 
-#define BLANKS " \t\r\n"
-#define SHOWN  96 /* bytes of a bad name */
+#define SHOWN 96 /* bytes of a bad name */
 
 /* A value stands for the old event if it has `code` in `bits`. No bits: the model lacks it. */
 struct pattern {
@@ -33,9 +32,8 @@ static size_t rule_count;
 
 static char *trimmed(char *text)
 {
-    text += strspn(text, BLANKS);
-    for (size_t end = strlen(text); end > 0 && strchr(BLANKS, text[end - 1]) != NULL;)
-        text[--end] = '\0';
+    text += strspn(text, TEXT_BLANKS);
+    text[text_trimmed_length(text, strlen(text))] = '\0';
     return text;
 }
 

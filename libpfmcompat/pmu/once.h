@@ -6,8 +6,8 @@
 
 struct once {
     atomic_bool is_done;
-    _Atomic pid_t
-        running_in; /* a process, so that a child of a fork does not wait for its parent */
+    /* A process, so that a child of a fork does not wait for its parent. */
+    _Atomic pid_t running_in;
 };
 
 /* 0 if the step has succeeded, now or before; else its result. */

@@ -96,7 +96,7 @@ unsigned pmu_pmc_controlling(unsigned pmd)
     return pmd >= FIXED_FIRST_PMD ? FIXED_PMC : pmd;
 }
 
-static uint32_t pmds_controlled_by(unsigned pmc)
+uint32_t pmu_pmds_controlled_by(unsigned pmc)
 {
     if (pmc == FIXED_PMC)
         return FIXED_PMDS;
@@ -130,14 +130,14 @@ int pmu_accept_pmc(unsigned pmc, bool no_emul64, uint64_t *value)
         return refuse(EINVAL, "PEBS cannot be enabled through PMC17; sample mem-loads or "
                               "mem-stores with the \"mem\" format instead");
 
-    FOR_EACH_BIT (pmd, pmds_controlled_by(pmc)) {
+    FOR_EACH_BIT (pmd, pmu_pmds_controlled_by(pmc)) {
         const uint64_t select = select_for(pmd, accepted);
         const int result = select_is_on(select) ? select_check(model, select) : 0;
 
         if (result < 0)
             return result;
     }
-    FOR_EACH_BIT (pmd, pmds_controlled_by(pmc))
+    FOR_EACH_BIT (pmd, pmu_pmds_controlled_by(pmc))
         if (select_is_on(select_for(pmd, accepted)))
             select_give_notices(model, select_for(pmd, accepted));
     *value = accepted;
@@ -178,7 +178,7 @@ void pmu_describe_pmc(unsigned pmc, uint64_t value, struct text *text)
         return;
     }
     value = with_reserved_bits(pmc, false, value);
-    FOR_EACH_BIT (pmd, pmds_controlled_by(pmc)) {
+    FOR_EACH_BIT (pmd, pmu_pmds_controlled_by(pmc)) {
         if (!select_is_on(select_for(pmd, value)))
             continue;
         text_add(text, "%s", described++ > 0 ? ", " : "");

@@ -54,6 +54,7 @@ int pmu_refuse_pmd(unsigned pmd);
 
 uint64_t pmu_pmc_default(unsigned pmc);
 unsigned pmu_pmc_controlling(unsigned pmd);
+uint32_t pmu_pmds_controlled_by(unsigned pmc);
 
 /*
  * Checks a write to a PMC and forces its reserved bits. Refuses, with EINVAL, a flag or value that

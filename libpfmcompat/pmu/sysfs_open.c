@@ -1,6 +1,6 @@
 /*
- * Descriptors for the sysfs tree, with nothing written to disk. A file is a sealed memfd. A
- * directory must be a real one, so it comes from a skeleton that was generated at build time.
+ * Descriptors for the sysfs tree, with nothing written to disk. A file is a sealed memfd or a pipe.
+ * A directory must be a real one, so it comes from a skeleton that was generated at build time.
  */
 #include "pmu/sysfs_tree.h"
 

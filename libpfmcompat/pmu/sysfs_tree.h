@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "support/interface.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -11,10 +13,6 @@
 #define SYSFS_ROOT         "/sys/kernel/perfmon"
 #define SYSFS_CONTENT_SIZE 64
 #define SYSFS_PATH_SIZE    64
-
-/* What the tree announces, and the doors and the engine keep to. */
-#define PERFMON_SYSCALL_BASE 8000
-#define ARG_MEM_MAX          4096 /* bytes in a vector, in default mode */
 
 struct model;
 

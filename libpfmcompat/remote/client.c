@@ -12,6 +12,7 @@
 #include <sys/socket.h>
 
 #define LIVENESS_CHECK_MS 20
+#define PURPOSE           "a call on another process's context"
 
 static int option_of(int fd, int name)
 {
@@ -62,9 +63,7 @@ struct exchange {
 static int share_data(struct exchange *exchange, const struct call *call)
 {
     if (!sys_file_may_have_size(exchange->size))
-        return refuse(ENOMEM,
-                      "a call on another process's context needs a file of %zu bytes: raise "
-                      "ulimit -f",
+        return refuse(ENOMEM, PURPOSE " needs a file of %zu bytes: raise ulimit -f",
                       exchange->size);
 
     int result = SYS_INT(memfd_create, "pfmcompat-call", MFD_CLOEXEC | MFD_ALLOW_SEALING);
@@ -78,7 +77,7 @@ static int share_data(struct exchange *exchange, const struct call *call)
         result = sys_map(exchange->size, PROT_READ | PROT_WRITE, MAP_SHARED, exchange->memfd,
                          &exchange->data);
     if (result < 0)
-        return own_fd_refuse(-result, "a call on another process's context");
+        return own_fd_refuse(-result, PURPOSE);
     if (!only_receives(call->op))
         memcpy(exchange->data, call->data, exchange->size);
     return 0;
@@ -106,7 +105,7 @@ static int send_request(int fd, struct exchange *exchange, const struct wire_req
     own_fd_close(&exchange->answers[1]);
     if (result == -EPIPE || result == -ECONNRESET)
         return decline_gone();
-    return result < 0 ? own_fd_refuse(-result, "a call on another process's context") : 0;
+    return result < 0 ? own_fd_refuse(-result, PURPOSE) : 0;
 }
 
 static int64_t await_answer(int fd, const struct exchange *exchange, struct call *call)
@@ -170,7 +169,7 @@ int64_t remote_call(int fd, const struct caller *caller, struct call *call, int 
 
     int64_t result = SYS(socketpair, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0L, exchange.answers);
     if (result < 0)
-        return own_fd_refuse((int)-result, "a call on another process's context");
+        return own_fd_refuse((int)-result, PURPOSE);
     if (call->data != NULL && call->size > 0)
         result = share_data(&exchange, call);
     if (result == 0 && (result = send_request(fd, &exchange, &request)) == 0)

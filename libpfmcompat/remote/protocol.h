@@ -5,10 +5,10 @@
  */
 #pragma once
 
-#include "engine/call.h"
+#include "remote/call.h"
 #include "support/log.h"
 
-/* Change this, and PUBLISH_PROTOCOL, with any change here or to engine/call.h. */
+/* Change this, and PUBLISH_PROTOCOL, with any change here or to remote/call.h. */
 #define REMOTE_PROTOCOL UINT64_C(0x70666d72656d0001)
 
 /*

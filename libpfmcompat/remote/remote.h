@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "engine/call.h"
+#include "remote/call.h"
 
 #define REMOTE_WAIT_WHILE_ALIVE (-1)
 

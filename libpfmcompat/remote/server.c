@@ -54,8 +54,8 @@ static int map_data(struct call *call, int fd)
     return 0;
 }
 
-/* Events are opened with this process's rights, which a child that gave them up must not borrow. */
-static int check_rights(uid_t user, enum call_op op)
+/* Only the socket tells who the sender is. Its capabilities are the engine's to check. */
+static int check_user(uid_t user, enum call_op op)
 {
     if (user == geteuid() || user == getuid() || user == 0 || !call_chooses_events(op))
         return 0;
@@ -77,7 +77,7 @@ int remote_unpack(struct remote_request *request)
         return decline(EINVAL, "a context cannot be set up from another pid namespace than its "
                                "creator's");
 
-    const int result = check_rights(request->user, request->call.op);
+    const int result = check_user(request->user, request->call.op);
     return result < 0 || data < 0 || request->call.size == 0 ? result
                                                              : map_data(&request->call, data);
 }

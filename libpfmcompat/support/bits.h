@@ -1,3 +1,4 @@
+/* Masks of 32 bits, such as sets of registers. */
 #pragma once
 
 #include <stdbool.h>

@@ -11,6 +11,7 @@
 #define STAT_FLAGS_FIELD 9
 #define STAT_CPU_FIELD   39
 #define PF_EXITING       0x4
+#define SOCKET_LINK      "socket:["
 /* x86-64 has no call with either number. */
 #define I386_SIGTIMEDWAIT        177
 #define I386_SIGTIMEDWAIT_TIME64 421
@@ -44,8 +45,6 @@ static void take_line(const char *line, struct thread_status *status)
         status->threads = (unsigned)text_number(value, 10);
     else if ((value = value_of(line, "CapEff:")) != NULL)
         status->capabilities = text_number(value, 16);
-    else if ((value = value_of(line, "SigPnd:")) != NULL)
-        status->pending = text_number(value, 16);
     else if ((value = value_of(line, "ShdPnd:")) != NULL)
         status->process_pending = text_number(value, 16);
     else if ((value = value_of(line, "SigBlk:")) != NULL)
@@ -131,6 +130,19 @@ int proc_open_maps(pid_t tid)
     char path[PATH_SIZE];
 
     return SYS_INT(openat, AT_FDCWD, path_of(path, tid, "maps"), O_RDONLY | O_CLOEXEC);
+}
+
+uint64_t proc_socket_inode(pid_t tid, int fd)
+{
+    char storage[PATH_SIZE];
+    char link[32] = "";
+    struct text path = TEXT_IN(storage);
+
+    text_add(&path, "/proc/%d/fd/%d", tid, fd);
+    SYS(readlinkat, AT_FDCWD, storage, link, sizeof(link) - 1);
+
+    const char *inode = value_of(link, SOCKET_LINK);
+    return inode != NULL ? text_number(inode, 10) : 0;
 }
 
 int proc_find(pid_t pid, const char *directory, bool (*matches)(int number, const void *wanted),

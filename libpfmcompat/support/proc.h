@@ -12,7 +12,6 @@ struct thread_status {
     unsigned threads;
     uint64_t capabilities; /* effective */
     /* Of SIGNAL_BIT. */
-    uint64_t pending;
     uint64_t process_pending;
     uint64_t blocked;
     uint64_t handled; /* caught or ignored */
@@ -42,6 +41,9 @@ int proc_open_maps(pid_t tid);
 
 /* Whether it sits in sigwait, which unblocks the signals that it waits for. */
 bool proc_awaits_signal(pid_t tid);
+
+/* As sys_socket_inode, for that thread's descriptor. */
+uint64_t proc_socket_inode(pid_t tid, int fd);
 
 /* The first number in /proc/PID/`directory` that `matches`, or -1. */
 int proc_find(pid_t pid, const char *directory, bool (*matches)(int number, const void *wanted),

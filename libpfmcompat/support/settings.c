@@ -9,8 +9,6 @@
 #include <string.h>
 #include <strings.h>
 
-#define BLANKS " \t\r\n"
-
 struct choice {
     const char *word;
     int value;
@@ -38,10 +36,8 @@ static char *variable(const char *name)
     if (value == NULL)
         return NULL;
 
-    value += strspn(value, BLANKS);
-    size_t length = strlen(value);
-    while (length > 0 && strchr(BLANKS, value[length - 1]) != NULL)
-        length--;
+    value += strspn(value, TEXT_BLANKS);
+    const size_t length = text_trimmed_length(value, strlen(value));
     if (length == 0)
         return NULL;
 

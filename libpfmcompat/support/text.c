@@ -98,6 +98,13 @@ void text_add(struct text *text, const char *format, ...)
     va_end(arguments);
 }
 
+size_t text_trimmed_length(const char *string, size_t length)
+{
+    while (length > 0 && strchr(TEXT_BLANKS, string[length - 1]) != NULL)
+        length--;
+    return length;
+}
+
 uint64_t text_number(const char *digits, unsigned base)
 {
     uint64_t value = 0;

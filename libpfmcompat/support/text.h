@@ -24,6 +24,11 @@ struct text text_in(char *storage, size_t size);
 void text_add(struct text *text, const char *format, ...) PRINTF_LIKE(2);
 void text_add_list(struct text *text, const char *format, va_list arguments);
 
+#define TEXT_BLANKS " \t\r\n"
+
+/* How much of the first `length` bytes is left without the blanks at their end. */
+size_t text_trimmed_length(const char *string, size_t length);
+
 /* The digits at `digits`, after any blanks, in base 10 or 16. */
 uint64_t text_number(const char *digits, unsigned base);
 

@@ -1,15 +1,11 @@
-#include "engine/holder.h"
+#include "engine/program_end.h"
 
 #include "support/proc.h"
 #include "support/sys.h"
-#include "support/text.h"
 
 #include <fcntl.h>
-#include <string.h>
 
-#define SOCKET_LINK "socket:["
-
-void holder_note(struct context *context, const struct caller *caller)
+void program_end_note(struct context *context, const struct caller *caller)
 {
     if (caller->fd >= 0)
         context->holder = (struct holder){caller->pid, caller->fd};
@@ -40,14 +36,8 @@ struct search {
 static bool is_the_socket(int fd, const void *wanted)
 {
     const struct search *search = wanted;
-    char storage[64];
-    char link[32] = "";
-    struct text path = TEXT_IN(storage);
 
-    text_add(&path, "/proc/%d/fd/%d", search->task, fd);
-    return SYS(readlinkat, AT_FDCWD, storage, link, sizeof(link) - 1) > 0 &&
-           strncmp(link, SOCKET_LINK, strlen(SOCKET_LINK)) == 0 &&
-           text_number(link + strlen(SOCKET_LINK), 10) == search->inode;
+    return proc_socket_inode(search->task, fd) == search->inode;
 }
 
 static int borrow_from(const struct context *context, struct holder holder)
@@ -71,7 +61,7 @@ static int search_in(struct context *context, pid_t pid)
     return borrow_from(context, found);
 }
 
-int holder_borrow(struct context *context)
+int program_end_borrow(struct context *context)
 {
     int copy = borrow_from(context, context->holder);
 

@@ -1,12 +1,13 @@
 /* A call on a context, in the flat form that every door uses and that can cross a socket. */
 #pragma once
 
+#include "support/interface.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
 
-#define ARG_MEM_MAX          4096  /* bytes in a vector, in default mode */
 #define RELAXED_MAX_ELEMENTS 65536 /* elements in a vector, in relaxed mode */
 #define MAX_BUFFER_SIZE      (UINT64_C(1) << 30)
 #define MAX_SETS             4096

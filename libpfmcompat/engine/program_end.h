@@ -1,0 +1,9 @@
+/* The program's end of a context's socket. If the engine kept a copy, no close would be last. */
+#pragma once
+
+#include "engine/context.h"
+
+void program_end_note(struct context *context, const struct caller *caller);
+
+/* A copy, to be closed before the lock is released; negative if no known process has one. */
+int program_end_borrow(struct context *context);
