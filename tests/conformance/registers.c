@@ -305,3 +305,16 @@ CASE(a_pmd_may_be_written_before_its_pmc_and_after_the_start)
     assert_int_equal(pmd_value(fd, 1), 53);
     close(fd);
 }
+
+CASE(no_emul64_differs_in_leaving_the_overflow_on)
+{
+    const int fd = new_context(0);
+    pfarg_pmc_t pmc = {.reg_flags = PFM_REGFL_NO_EMUL64, .reg_value = pmc_counting(EVENT_A)};
+
+    assert_ok(pfm_write_pmcs(fd, &pmc, 1));
+    write_pmd(fd, sampling_pmd(0, 10));
+    load_and_start(fd, gettid());
+    cause(EVENT_A, 10);
+    next_message(fd, PFM_MSG_OVFL);
+    close(fd);
+}
