@@ -73,6 +73,7 @@ static bool may_need_steering(const struct context *context)
     /* In this process a look at the number is cheaper than a copy, and is checked on the copy. */
     return is_self_loaded(context) &&
            (!context->target.in_this_process || context->holder.pid != context->target.pid ||
+            sys_socket_inode(context->holder.fd) != context->inode ||
             names_target_loosely(context, context->holder.fd));
 }
 
