@@ -55,19 +55,34 @@ void engine_unlock_blocked(void)
     pthread_setcanceltype(cancel_type, NULL);
 }
 
+static THREAD_LOCAL bool blocks_for_good;
+
+void engine_block_signals_for_good(void)
+{
+    sigset_t all;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    blocks_for_good = true;
+}
+
 void engine_lock(sigset_t *saved_mask)
 {
     sigset_t all;
 
     sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, saved_mask);
+    if (blocks_for_good)
+        *saved_mask = all;
+    else
+        pthread_sigmask(SIG_BLOCK, &all, saved_mask);
     engine_lock_blocked();
 }
 
 void engine_unlock(const sigset_t *saved_mask)
 {
     engine_unlock_blocked();
-    pthread_sigmask(SIG_SETMASK, saved_mask, NULL);
+    if (!blocks_for_good)
+        pthread_sigmask(SIG_SETMASK, saved_mask, NULL);
 }
 
 static THREAD_LOCAL sigset_t mask_at_fork;

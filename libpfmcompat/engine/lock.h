@@ -18,6 +18,9 @@
 void engine_lock(sigset_t *saved_mask);
 void engine_unlock(const sigset_t *saved_mask);
 
+/* For a door's own thread: spares each of its calls two changes of the signal mask. */
+void engine_block_signals_for_good(void);
+
 /* For the service thread and the relay, whose signals are blocked already. */
 void engine_lock_blocked(void);
 void engine_unlock_blocked(void);

@@ -6,6 +6,7 @@
 #include "seccomp/mapping.h"
 #include "status.h"
 
+#include "engine/lock.h"
 #include "support/log.h"
 #include "support/settings.h"
 #include "support/sys.h"
@@ -143,6 +144,7 @@ static void *serve(void *argument)
 {
     const int listener = (int)(intptr_t)argument;
 
+    engine_block_signals_for_good();
     for (;;) {
         struct request request;
         const int received = request_receive(listener, &request);
