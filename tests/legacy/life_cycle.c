@@ -8,6 +8,9 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
+/* When the last thread returns, exit() finds cmocka's own memory still allocated. */
+#define NO_LEAK_CHECK "ASAN_OPTIONS=detect_leaks=0"
+
 CASE(a_zombie_is_ebusy_and_a_reaped_process_esrch)
 {
     struct worker worker = worker_process();
@@ -54,7 +57,7 @@ static void leave_main_thread(void *close_first)
     pthread_exit(NULL);
 }
 
-CASE(pthread_exit_from_main_ends_the_process)
+CASE_WITH(pthread_exit_from_main_ends_the_process, .env = NO_LEAK_CHECK)
 {
     need_breakpoints();
     for (int i = 0; i < 2; i++)
@@ -86,7 +89,7 @@ static void leave_context_to_a_thread(void *unused)
     pthread_exit(NULL);
 }
 
-CASE(contexts_outlive_the_main_thread)
+CASE_WITH(contexts_outlive_the_main_thread, .env = NO_LEAK_CHECK)
 {
     need_breakpoints();
     assert_child_succeeds(child_start(leave_context_to_a_thread, NULL));

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -77,6 +78,8 @@ static void serve_as_process(void *argument)
         if (fd != socket)
             close(fd);
     serve(socket);
+    /* AddressSanitizer's _exit takes page faults, which would be counted. */
+    syscall(SYS_exit_group, 0);
 }
 
 static pid_t await_answer(const struct worker *worker)
