@@ -11,9 +11,8 @@ pfmrun - run a program that was built for perfmon2, unchanged
 # DESCRIPTION
 
 *pfmrun* runs _PROGRAM_ and its descendants with the perfmon2 system calls and
-_/sys/kernel/perfmon_ served from perf_event. It needs no privilege, and does
-not trace the program, which may use *ptrace*(2) itself. It picks the way in
-from the program's file:
+_/sys/kernel/perfmon_ served from perf_event. It needs no privilege, and the
+program may use *ptrace*(2) itself. It picks the way in from the program's file:
 
 A program that needs _libpfm.so.3_
 	gets pfmcompat's, through *LD_LIBRARY_PATH*.
@@ -136,7 +135,8 @@ Under the filter:
 - Unless *pfmrun* has CAP_SYS_ADMIN, setuid programs run without their
   privilege.
 - A static program with libpfm4 inside finds no events under *--static*.
-- A sampling buffer cannot be mapped under a debugger.
+- A thread is traced while it maps a sampling buffer, so it cannot do that under
+  a debugger.
 
 A setuid program, and one that a parent starts with an emptied environment, is
 not served. Nor is a libpfm so old that it does not read
