@@ -1,5 +1,6 @@
 #include "daemon.h"
 
+#include "common/descriptor_limit.h"
 #include "engine/publish.h"
 #include "fixed.h"
 #include "handover.h"
@@ -11,23 +12,12 @@
 
 #include <poll.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 
 /* Makes libfuse's loop look at its exit flag. */
 #define NUDGE_SIGNAL SIGUSR1
 
 #define SESSION_CHECK_MS 1000
-
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
 
 static void do_nothing(int signal_number)
 {

@@ -84,6 +84,7 @@ door_sources = ['seccomp/absent.c']
 if has_seccomp_door
   door_sources = [
     'seccomp/admission.c',
+    'seccomp/descriptors.c',
     'seccomp/entry.c',
     'seccomp/files.c',
     'seccomp/filter.c',
@@ -106,6 +107,7 @@ pfmrun = executable(
     '-DPARTS_FROM_BINDIR="@0@"'.format(bindir_to_prefix / parts_dir),
     '-DINSTALLED_PARTS="@0@"'.format(get_option('prefix') / parts_dir),
   ],
+  include_directories: '..',
   link_depends: pfmrun_parts[0],
   dependencies: [core_dep, seccomp_dep],
   install: true,

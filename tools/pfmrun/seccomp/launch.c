@@ -1,6 +1,7 @@
 /* The process that the user started, which stands for the program. See supervisor.h. */
 #include "seccomp/launch.h"
 
+#include "seccomp/descriptors.h"
 #include "seccomp/process.h"
 #include "seccomp/supervisor.h"
 #include "status.h"

@@ -7,8 +7,7 @@
 
 #define MMAP_DESCRIPTOR_ARGUMENT 4
 
-/* Held while a thread is traced. Whoever waits for children holds it too, or would see its stops.
- */
+/* Held while a thread is traced. A wait for children needs it too, or would see its stops. */
 extern pthread_mutex_t mapping_trace_lock;
 
 /* Answers a resolved request. */

@@ -88,8 +88,8 @@ static bool serves(const struct shortcut *shortcut, uint64_t address, size_t siz
            size <= shortcut->vector_size;
 }
 
-/* After an exec the file has nothing to give. */
-static bool is_whole(struct shortcut *shortcut, ssize_t copied, size_t size)
+/* Whether all was copied. If not the file is dropped: after an exec it has nothing to give. */
+static bool settle_copy(struct shortcut *shortcut, ssize_t copied, size_t size)
 {
     if (copied != (ssize_t)size)
         forget_memory(shortcut);
@@ -99,13 +99,13 @@ static bool is_whole(struct shortcut *shortcut, ssize_t copied, size_t size)
 bool shortcut_read(struct shortcut *shortcut, void *to, uint64_t from, size_t size)
 {
     return serves(shortcut, from, size) &&
-           is_whole(shortcut, pread(shortcut->memory, to, size, (off_t)from), size);
+           settle_copy(shortcut, pread(shortcut->memory, to, size, (off_t)from), size);
 }
 
 bool shortcut_write(struct shortcut *shortcut, uint64_t to, const void *from, size_t size)
 {
     return serves(shortcut, to, size) &&
-           is_whole(shortcut, pwrite(shortcut->memory, from, size, (off_t)to), size);
+           settle_copy(shortcut, pwrite(shortcut->memory, from, size, (off_t)to), size);
 }
 
 void shortcut_note_written(struct shortcut *shortcut, uint64_t address, size_t size)

@@ -1,18 +1,18 @@
 #include "seccomp/supervisor.h"
 
+#include "seccomp/descriptors.h"
 #include "seccomp/entry.h"
 #include "seccomp/mapping.h"
 #include "seccomp/server.h"
 #include "status.h"
 
+#include "common/descriptor_limit.h"
 #include "support/own_fd.h"
 #include "support/sys.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -31,49 +31,6 @@ struct supervisor {
     bool has_entered;
     struct witnessed witnessed[NSIG];
 };
-
-void open_link(int ends[2])
-{
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-        fail(FAILURE_OF_PFMRUN, "a socket pair cannot be made: %s", strerror(errno));
-    for (size_t i = 0; i < 2; i++)
-        ends[i] = own_fd_adopt(ends[i], OWN_FD_CLOSE_ON_EXEC);
-}
-
-static void silence(int fd)
-{
-    const int nowhere = open("/dev/null", O_RDWR);
-
-    if (nowhere >= 0 && nowhere != fd) {
-        dup2(nowhere, fd);
-        close(nowhere);
-    }
-}
-
-void drop_inherited_descriptors(int kept, int also_kept)
-{
-    const int low = kept < also_kept ? kept : also_kept;
-    const int high = kept < also_kept ? also_kept : kept;
-
-    /* An empty range is refused, which does no harm. */
-    SYS(close_range, STDERR_FILENO + 1, low - 1, 0);
-    SYS(close_range, low + 1, high - 1, 0);
-    SYS(close_range, high + 1, ~0U, 0);
-    if (fcntl(STDERR_FILENO, F_GETFD) < 0)
-        silence(STDERR_FILENO);
-    silence(STDOUT_FILENO);
-    silence(STDIN_FILENO);
-}
-
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
 
 static void witness_signals(struct supervisor *supervisor)
 {
@@ -143,7 +100,7 @@ static void report_end(struct supervisor *supervisor, int status, bool has_child
     }
     if (has_children) { /* daemons: they must hold neither the job nor its pipes through us */
         setsid();
-        silence(STDERR_FILENO);
+        silence_descriptor(STDERR_FILENO);
     }
     if (getppid() == supervisor->launcher)
         kill(supervisor->launcher, SIGCONT);

@@ -29,9 +29,3 @@ struct outcome {
 /* The supervisor's life. All signals are blocked, and `link` leads to pfmrun. */
 _Noreturn void supervise(const struct program *program, const struct inheritance *inheritance,
                          int link);
-
-/* Both ends close on exec, and lie above the standard descriptors. */
-void open_link(int ends[2]);
-
-/* Keeps `kept` and standard error alone, so that the program's pipes end when it closes them. */
-void drop_inherited_descriptors(int kept, int also_kept);
