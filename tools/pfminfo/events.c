@@ -1,5 +1,7 @@
 #include "events.h"
 
+#include "complain.h"
+
 #include "common/json.h"
 #include "pmu/explain.h"
 
@@ -13,19 +15,6 @@ struct listing {
     bool json;
     unsigned rows;
 };
-
-int complain(const char *format, ...)
-{
-    char line[2 * EXPLANATION_SIZE];
-    struct text text = TEXT_IN(line);
-    va_list arguments;
-
-    va_start(arguments, format);
-    text_add_list(&text, format, arguments);
-    va_end(arguments);
-    fprintf(stderr, "pfminfo: %s\n", line);
-    return EXIT_BAD_INPUT;
-}
 
 static void print_member(const char *key, const char *text)
 {

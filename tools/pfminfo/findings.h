@@ -1,5 +1,4 @@
-/* The lines of pfminfo's report: a fact about this machine and, if it is a hindrance, its remedy.
- */
+/* The lines of pfminfo's report: facts about this machine, and a remedy for each hindrance. */
 #pragma once
 
 #include "support/log.h"

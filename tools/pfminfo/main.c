@@ -1,4 +1,5 @@
 /* pfminfo: what this machine can count, and what old events become on it. */
+#include "complain.h"
 #include "events.h"
 #include "findings.h"
 
@@ -22,6 +23,10 @@ static const char USAGE[] =
     "  --pmu MODEL  the old PMU: amd64 (default), core, nehalem or architectural\n"
     "  --map LIST   as PFMCOMPAT_MAP: OLD=NEW,...\n"
     "  --help, --version\n"
+    "\n"
+    "Examples:\n"
+    "  pfminfo events cache\n"
+    "  pfminfo --pmu nehalem explain INST_RETIRED:ANY_P\n"
     "\n"
     "The status is 1 if a check fails, nothing matches or the event is refused; 2 for bad input.\n";
 
