@@ -157,7 +157,10 @@ static int read_buffer(struct handle *handle, fuse_req_t request, size_t size, u
     if (data == NULL)
         return no_memory();
 
-    /* The kernel names a lock owner for a direct read(), and none for a page fault. */
+    /*
+     * The kernel names a lock owner for a direct read() (FUSE_READ_LOCKOWNER), and none for a page
+     * fault. libfuse passes that on, although it promises the field only for locks and flush.
+     */
     const int result = info->lock_owner == 0 ? view_read(buffer->view, data, size, offset, true)
                                              : read_for_program(buffer, data, size, offset);
     if (result == 0)

@@ -1,9 +1,10 @@
 #include "commands.h"
 
+#include "drain.h"
 #include "flags.h"
-#include "stream.h"
 #include "support/sys.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 

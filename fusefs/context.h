@@ -12,8 +12,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#define MAX_LINE 4096
-
 /* An open file that somebody polls. */
 struct poller {
     struct fuse_pollhandle *kernel_handle;

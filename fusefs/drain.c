@@ -1,4 +1,5 @@
-/* `drain`: samples as text, each given to one reader once. */
+#include "drain.h"
+
 #include "stream.h"
 
 #include <inttypes.h>

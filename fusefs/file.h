@@ -38,7 +38,7 @@ struct file {
     int (*print)(const struct handle *handle, FILE *out);
 };
 
-extern const struct file_kind SNAPSHOT_KIND; /* text that is fixed when the file is opened */
+extern const struct file_kind SNAPSHOT_KIND;
 extern const struct file_kind CTL_KIND;
 extern const struct file_kind MSG_KIND;
 extern const struct file_kind MESSAGES_KIND;

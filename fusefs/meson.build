@@ -22,6 +22,7 @@ pfmfs = executable(
   'registry.c',
   'report.c',
   'set_commands.c',
+  'snapshot.c',
   'stream.c',
   'tree.c',
   'view.c',

@@ -53,6 +53,3 @@ void stream_release(struct handle *handle);
         .handle_size = sizeof(struct stream), .is_stream = true, .open = (opener),                 \
         .read = stream_read, .is_readable = stream_is_readable, .release = stream_release          \
     }
-
-/* Forgets what `drain` has taken from the buffer but not given out, and the gaps up to `status`. */
-void drain_discard(struct context *context, const struct context_status *status);

@@ -6,6 +6,8 @@
 
 #include "context.h"
 
+#define MAX_LINE 4096
+
 struct words {
     char storage[MAX_LINE + 1];
     char *list[MAX_LINE / 2 + 1];
