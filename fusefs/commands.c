@@ -143,13 +143,18 @@ static int command_restart(struct command *command)
 
 static int command_reset(struct command *command)
 {
-    unsigned what = words_flag(&command->words, "buffer") ? PFMC_RESET_BUFFER : 0;
+    struct words *words = &command->words;
+    unsigned what = 0;
 
-    if (words_flag(&command->words, "periods"))
-        what |= PFMC_RESET_PERIODS;
-    if (what == 0)
+    if (words->count == 0)
         what = PFMC_RESET_PERIODS |
                (command->status.buffer.format != BUFFER_NONE ? PFMC_RESET_BUFFER : 0);
+    if (words_flag(words, "buffer"))
+        what |= PFMC_RESET_BUFFER;
+    if (words_flag(words, "periods"))
+        what |= PFMC_RESET_PERIODS;
+    if (words_end(words) == 0 && what == 0)
+        return decline(EINVAL, "that leaves nothing to reset; usage: %s", words->usage);
 
     const int result = without_arguments(command, CALL_RESET, what);
     if (result == 0 && (what & PFMC_RESET_BUFFER))

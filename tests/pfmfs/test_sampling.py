@@ -177,6 +177,14 @@ class Sampling(Mounted):
         context.ctl("reset")
         self.assertEqual((len(context.rows("samples")), context.pmd(0)), (0, 2**64 - 10))
 
+    def test_a_reset_that_declines_a_part_does_not_take_both(self):
+        target, context = self.sampled()
+        target.ask("a", 27)
+        for line in ["reset buffer=no", "reset periods=no", "reset buffer=0 periods=0"]:
+            self.assert_refused(context, line, EINVAL, "nothing to reset")
+        context.ctl("reset buffer=no periods")
+        self.assertEqual(len(context.rows("samples")), 2)
+
     def test_the_mem_format_gives_addresses(self):
         target, context = self.sampled(1, "64k mem", "page-faults")
         target.ask("faults", 20)
