@@ -116,6 +116,16 @@ class Runner(Case):
         script = 'kill -0 $2 && { cat $1; echo "$3"; shift 3; "$@" && echo worked; } >out.1'
         self.verdicts(self.suite(manifest, p=script), 0)
 
+    def test_output_files_count_once_and_only_if_the_program_made_them(self):
+        manifest = """
+            [p]
+            input = row
+            output-files = * out*
+            count = 2 2 ^row$
+            reject = process_time
+        """
+        self.verdicts(self.suite(manifest, p="echo row; echo row >out.1; mkdir out.d"), 0)
+
     def test_old_program_runs_under_pfmrun(self):
         (self.directory / "old").symlink_to(self.program("old-inside"))
         manifest = "[old]\narguments = count\nexpect = count 300\n"
@@ -141,6 +151,10 @@ class Runner(Case):
             ("[p]\nexcept = x\n", [], r"\[p\]: except is not a key"),
             ("[p]\nexpect if never = (\n", [], r"\[p\]: expect if never"),
             ("[p]\ntimeout = nan\n", [], "timeout"),
+            ("[p]\noutput-files = /tmp/out*\n", [], "scratch directory"),
+            ("[p]\noutput-files = out**\n", [], "scratch directory"),
+            ("[p]\noutput-files = .\n", [], "scratch directory"),
+            ("[p]\narguments = a\0b\n", [], "NUL"),
             ("[p]\nrange = 1 2 no group\n", [], "group"),
             ("[p]\nratio = 1 2 (one group)\n", [], "group"),
             ("[MANIFEST]\nextends = suite.ini\n", [], "extends itself"),

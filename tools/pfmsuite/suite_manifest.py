@@ -130,6 +130,17 @@ def sentence(text: str) -> str:
     return " ".join(text.split())
 
 
+def file_patterns(text: str) -> list[str]:
+    """Refuses what Path.glob would refuse only after the test has run."""
+    words = shlex.split(text)
+    for word in words:
+        parts = Path(word).parts
+        has_stray_stars = any("**" in part and part != "**" for part in parts)
+        if not parts or word.startswith("/") or has_stray_stars:
+            raise ValueError(f"{word!r} is no pattern for files in the scratch directory")
+    return words
+
+
 READERS: dict[str, Callable[[str], object]] = {
     "program": sentence,
     "arguments": shlex.split,
@@ -138,7 +149,7 @@ READERS: dict[str, Callable[[str], object]] = {
     "input": str.lstrip,
     "keys": str,
     "background": shlex.split,
-    "output-files": shlex.split,
+    "output-files": file_patterns,
     "timeout": positive,
     "retries": natural,
     "status": natural,
@@ -163,6 +174,8 @@ def read_section(name: str, section: Mapping[str, str], conditions: set[str]) ->
         if key not in READERS:
             raise ManifestError(f"[{name}]: {key} is not a key; there are {', '.join(READERS)}")
         try:
+            if "\0" in text:
+                raise ValueError("it holds a NUL byte")
             value = READERS[key](text)
         except (ValueError, re.error) as error:
             raise ManifestError(f"[{name}]: {written}: {error}") from error

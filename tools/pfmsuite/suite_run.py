@@ -76,9 +76,16 @@ class Scratch:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.output = path / "output"
-        self.places = {"{input}": [str(path / "input")]}
-        self.places["{work}"] = [sys.executable, str(path / "work.py")]
-        (path / "work.py").write_text(WORK)
+        self.input = path / "input"
+        self.work = path / "work.py"
+        self.places = {"{input}": [str(self.input)], "{work}": [sys.executable, str(self.work)]}
+        self.work.write_text(WORK)
+
+    def made_by_test(self, patterns: list[str]) -> list[Path]:
+        """Each once, and none of ours: a line that is read twice would be counted twice."""
+        found = dict.fromkeys(path for each in patterns for path in sorted(self.path.glob(each)))
+        ours = (self.output, self.input, self.work)
+        return [path for path in found if path.is_file() and path not in ours]
 
     def fill(self, text: str) -> str:
         for placeholder, words in self.places.items():
@@ -151,9 +158,8 @@ def watch(pid: int, limit: float, output: Path, terminal: Terminal | None) -> Ru
 
 
 def read_output(test: Test, scratch: Scratch) -> str:
-    extra = [path for pattern in test.output_files for path in sorted(scratch.path.glob(pattern))]
     parts = []
-    for path in [scratch.output, *extra]:
+    for path in [scratch.output, *scratch.made_by_test(test.output_files)]:
         with path.open("rb") as file:
             parts.append(file.read(MAX_OUTPUT_BYTES).decode(errors="replace"))
     return "\n".join(parts)
@@ -178,7 +184,7 @@ def run_once(test: Test, setting: Setting) -> Run:
         if test.background:
             helper = session(scratch.fill_words(test.background), surroundings)
             scratch.places["{pid}"] = [str(stack.enter_context(helper))]
-        (scratch.path / "input").write_text(scratch.fill(test.input) + "\n")
+        scratch.input.write_text(scratch.fill(test.input) + "\n")
 
         terminal = Terminal(test.keys, output) if test.keys else None
         if terminal:
