@@ -1,13 +1,13 @@
 /* set and multiplex. */
 #include "commands.h"
 
+#include "pmu/model.h"
 #include "support/bits.h"
 #include "support/sys.h"
 
 #include <stdlib.h>
 
 #define USUAL_TIMEOUT_NS (10 * NS_PER_MS)
-#define FIRST_FIXED_PMD  16
 #define MOST_EVENTS      (MAX_LINE / 2)
 
 static int has_set(struct context *context, uint16_t id, bool *exists)
@@ -116,7 +116,7 @@ static int place(struct command *command, struct plan *plan, size_t event)
         set++;
 
     const uint32_t idle = usable & ~plan->taken[set];
-    const uint32_t fixed = idle & ~(BIT(FIRST_FIXED_PMD) - 1);
+    const uint32_t fixed = idle & ~(BIT(FIXED_FIRST_PMD) - 1);
     const unsigned pmd = next_bit(fixed != 0 ? fixed : idle, 0);
     plan->events[event] = (struct placement){set, (uint16_t)pmd};
     plan->taken[set] |= BIT(pmd);

@@ -1,20 +1,14 @@
 #include "seccomp/request.h"
 
-#include "seccomp/process.h"
-
 #include "remote/remote.h"
 #include "support/own_fd.h"
 #include "support/proc.h"
 #include "support/sys.h"
-#include "support/text.h"
 
 #include <fcntl.h>
 #include <linux/audit.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/uio.h>
-
-#define SOCKET_LINK "socket:["
 
 static struct request *request_of(struct door *door)
 {
@@ -128,20 +122,6 @@ bool request_identify(struct request *request)
     return request->door.pid > 0;
 }
 
-/* By the link's text, since stat would wait for a file system that hangs. */
-uint64_t request_socket_inode(const struct request *request, int fd)
-{
-    char entry[32];
-    char target[32] = "";
-    struct text text = TEXT_IN(entry);
-
-    text_add(&text, "fd/%d", fd);
-    if (readlink(process_path(request->door.tid, entry).text, target, sizeof(target) - 1) < 0 ||
-        strncmp(target, SOCKET_LINK, strlen(SOCKET_LINK)) != 0)
-        return 0;
-    return text_number(target + strlen(SOCKET_LINK), 10);
-}
-
 int request_borrow(const struct request *request, int fd)
 {
     const int process = SYS_INT(pidfd_open, request->door.pid, 0L);
@@ -166,7 +146,7 @@ static int borrow_context(const struct request *request, int fd)
 
 static bool resolve_afresh(struct request *request, int fd)
 {
-    const uint64_t inode = request_socket_inode(request, fd);
+    const uint64_t inode = proc_socket_inode(request->door.tid, fd);
     struct door_handle *handle = &request->handle;
 
     if (inode == 0 || !request_identify(request))

@@ -34,9 +34,6 @@ bool request_identify(struct request *request);
 /* Once the thread has been killed its id may be another's, and what was read by it a stranger's. */
 bool request_is_waiting(const struct request *request);
 
-/* The inode of the caller's `fd`, or 0 if that is no socket. */
-uint64_t request_socket_inode(const struct request *request, int fd);
-
 /* A copy of the caller's `fd`, or a negative errno. */
 int request_borrow(const struct request *request, int fd);
 

@@ -8,6 +8,7 @@
 
 #include "engine/lock.h"
 #include "support/log.h"
+#include "support/proc.h"
 #include "support/settings.h"
 #include "support/sys.h"
 
@@ -96,7 +97,8 @@ static int probe(struct request *request)
 
     if (size < 0)
         return (int)size;
-    if (fd != (int)args[0] || !request_identify(request) || request_socket_inode(request, fd) == 0)
+    if (fd != (int)args[0] || !request_identify(request) ||
+        proc_socket_inode(request->door.tid, fd) == 0)
         return -ESRCH;
 
     const int copy = request_borrow(request, fd);
