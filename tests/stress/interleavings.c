@@ -1,6 +1,7 @@
 /* Orders of events that a storm meets only now and then, each brought about on purpose. */
 #include "stress.h"
 
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -135,4 +136,22 @@ CASE_WITH(a_strangers_stop_and_continue_leave_a_blocking_target_running, .second
     assert_ok(waitpid(worker.tid, NULL, 0));
     close(worker.socket);
     close(context);
+}
+
+/* F_SETOWN alone names the whole process, of which any thread may be given the signal. */
+CASE_WITH(the_signal_finds_its_thread_after_a_call_on_a_closed_copy, .may_leak = UNDER_TSAN)
+{
+    const int fd = notifying_context(gettid(), 0);
+    const int copy = (int)assert_ok(dup(fd));
+    struct f_owner_ex owner;
+
+    record_signal(SIGIO);
+    request_signal(fd, gettid(), SIGIO);
+    pmd_value(copy, 1);
+    close(copy);
+    cause(EVENT_A, SCENE_PERIOD);
+    WAIT_UNTIL(signals_seen.count == 1);
+    assert_ok(fcntl(fd, F_GETOWN_EX, &owner));
+    assert_int_equal(owner.type, F_OWNER_TID);
+    close(fd);
 }

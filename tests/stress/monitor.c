@@ -125,5 +125,6 @@ int main(int argc, char **argv)
     close(go[1]);
     assert_ok(waitpid(target, &status, 0));
     report(status == 0 ? STAGE_DONE : STAGE_TARGET_KILLED, target, samples);
-    return 0;
+    _exit(
+        0); /* LeakSanitizer stops the process at exit, and a SIGCONT could make it wait for ever */
 }
