@@ -252,7 +252,10 @@ static void disturb(struct door door)
         run.delay_us = roll(&dice, 0, pace.sampling_us * 3 / 4);
         if (roll(&dice, 0, 3) == 0) {
             const bool needs_ids = run.victim == VICTIM_MONITOR || run.victim == VICTIM_TARGET;
-            run.after = needs_ids ? STAGE_FORKED : STAGE_LAUNCHED;
+            /* Linux leaves a child stopped if its group is stopped and continued during the fork.
+             */
+            const bool needs_fork = run.victim == VICTIM_BOTH && run.signal == SIGSTOP;
+            run.after = needs_ids || needs_fork ? STAGE_FORKED : STAGE_LAUNCHED;
             run.delay_us = roll(&dice, 0, pace.start_us);
         }
         in_time += perform(&run, &dice, &pace);
