@@ -165,7 +165,7 @@ int main(int argc, char **argv)
             fputs(USAGE, stdout);
             return EXIT_SUCCESS;
         case 'V':
-            puts("pfmfs " PFMCOMPAT_VERSION);
+            puts("pfmfs (pfmcompat) " PFMCOMPAT_VERSION);
             return EXIT_SUCCESS;
         case 'o':
             refuse_mount_option(optarg);

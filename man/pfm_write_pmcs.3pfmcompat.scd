@@ -38,7 +38,8 @@ Besides those in *pfmcompat*(3pfmcompat):
 	privilege bit, is never refused for its event.
 
 *EPERM*
-	The caller is another user than the context's creator.
+	The caller is another user than the context's creator, or has given up
+	capabilities that the creator has.
 
 A loaded context opens the event at once, and can fail as
 *pfm_load_context*(3pfmcompat) does.

@@ -60,7 +60,8 @@ threads are not counted.
 
 Every call on an existing context is safe in a signal handler and from any
 thread, and works in a forked child that has inherited the descriptor. A context
-ends with the exit or *execve*(2) of the process that created it.
+ends with the exit or *execve*(2) of the process that created it, unless that is
+a static or i386 program under *pfmrun*(1).
 
 # MESSAGES
 
@@ -87,7 +88,8 @@ calls, and their pages leave them out:
 	The descriptor is no context, or the context's creator has gone.
 
 *EFAULT*
-	A required pointer is NULL or inaccessible.
+	A required pointer is NULL or inaccessible. A range that has passed once is
+	not checked again.
 
 *E2BIG*
 	A vector is over 4,096 bytes, or in relaxed mode over 65,536 elements.

@@ -8,7 +8,7 @@
 
 #define PUBLISH_VARIABLE "PFMCOMPAT_FS_SOCKET"
 
-/* Change this with any change to engine/call.h or to the protocol of remote_call. */
+/* Change this with any change to remote/call.h or to the protocol of remote_call. */
 #define PUBLISH_PROTOCOL UINT32_C(0x70666d01)
 
 /* The one packet on a connection to pfmfs. The link comes with it. */

@@ -275,5 +275,4 @@ void service_forget(void)
     epoll = timer = -1;
     close_descriptors();
     main_has_left = false;
-    watch_main_exit();
 }

@@ -49,23 +49,31 @@ static bool delivered(pid_t pid, const int *seen, int *status)
 
 /* Makes `call`, which reports into `seen`, until it has a result for the program. */
 #define RETURN_WHEN_DELIVERED(status, call)                                                        \
-    for (int seen = 0;;) {                                                                         \
-        const pid_t reported = (call);                                                             \
-        if (delivered(reported, &seen, status))                                                    \
-            return reported;                                                                       \
-    }
+    int seen = 0;                                                                                  \
+    pid_t reported;                                                                                \
+    do                                                                                             \
+        reported = (call);                                                                         \
+    while (!delivered(reported, &seen, status));                                                   \
+    return reported
 
-HOOK(pid_t, wait, int *status){RETURN_WHEN_DELIVERED(status, NEXT(wait, direct_wait)(&seen))}
+HOOK(pid_t, wait, int *status)
+{
+    RETURN_WHEN_DELIVERED(status, NEXT(wait, direct_wait)(&seen));
+}
 
-HOOK(pid_t, waitpid, pid_t pid, int *status,
-     int options){RETURN_WHEN_DELIVERED(status, NEXT(waitpid, direct_waitpid)(pid, &seen, options))}
+HOOK(pid_t, waitpid, pid_t pid, int *status, int options)
+{
+    RETURN_WHEN_DELIVERED(status, NEXT(waitpid, direct_waitpid)(pid, &seen, options));
+}
 
-HOOK(pid_t, wait3, int *status, int options, struct rusage *usage){
-    RETURN_WHEN_DELIVERED(status, NEXT(wait3, direct_wait3)(&seen, options, usage))}
+HOOK(pid_t, wait3, int *status, int options, struct rusage *usage)
+{
+    RETURN_WHEN_DELIVERED(status, NEXT(wait3, direct_wait3)(&seen, options, usage));
+}
 
 HOOK(pid_t, wait4, pid_t pid, int *status, int options, struct rusage *usage)
 {
-    RETURN_WHEN_DELIVERED(status, NEXT(wait4, direct_wait4)(pid, &seen, options, usage))
+    RETURN_WHEN_DELIVERED(status, NEXT(wait4, direct_wait4)(pid, &seen, options, usage));
 }
 
 /* Under WNOWAIT a hidden report would come again for ever. */

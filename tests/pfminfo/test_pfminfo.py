@@ -124,6 +124,7 @@ class BadInput(unittest.TestCase):
             (["--pmu"], "--pmu needs a value"),
             (["--pmu", "itanium"], "itanium"),
             (["--map", "RETIRED_INSTRUCTIONS"], "PFMCOMPAT_MAP"),
+            (["--map", STAND_IN, "--map", STAND_IN], "given twice"),
             (["events", "a", "b"], "one pattern"),
             (["explain"], "one event name"),
             (["explain", "NO_SUCH_EVENT"], "NO_SUCH_EVENT"),

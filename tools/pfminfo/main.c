@@ -37,6 +37,7 @@ static int read_options(int argc, char **argv, bool *json)
         {"map", required_argument, NULL, 'm'}, {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'V'},   {0},
     };
+    bool has_map = false;
 
     for (int option; (option = getopt_long(argc, argv, ":h", OPTIONS, NULL)) != -1;) {
         switch (option) {
@@ -47,13 +48,16 @@ static int read_options(int argc, char **argv, bool *json)
             setenv("PFMCOMPAT_PMU", optarg, 1);
             break;
         case 'm':
+            if (has_map)
+                return complain("--map is given twice: join the lists with a comma");
+            has_map = true;
             setenv("PFMCOMPAT_MAP", optarg, 1);
             break;
         case 'h':
             fputs(USAGE, stdout);
             return EXIT_SUCCESS;
         case 'V':
-            puts("pfminfo " PFMCOMPAT_VERSION);
+            puts("pfminfo (pfmcompat) " PFMCOMPAT_VERSION);
             return EXIT_SUCCESS;
         case ':':
             return complain("%s needs a value; see pfminfo --help", argv[optind - 1]);

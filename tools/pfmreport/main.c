@@ -85,7 +85,7 @@ static struct options parse_options(int argc, char **argv)
             options.print = print_json;
             break;
         case 'v':
-            puts("pfmreport " PFMCOMPAT_VERSION);
+            puts("pfmreport (pfmcompat) " PFMCOMPAT_VERSION);
             exit(EXIT_SUCCESS);
         default:
             show_usage(option == 'h' ? EXIT_SUCCESS : EXIT_USAGE);
