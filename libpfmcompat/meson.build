@@ -40,7 +40,7 @@ library_calls = static_library(
   'pfmcompat-calls',
   library_sources + files('layouts.c'),
   # On arm64 each atomic operation would be a call, which a read with no system call cannot afford.
-  c_args: strict_args + cc.get_supported_arguments('-mno-outline-atomics'),
+  c_args: strict_args + (host_machine.cpu_family() == 'aarch64' ? ['-mno-outline-atomics'] : []),
   include_directories: private_includes,
   gnu_symbol_visibility: 'hidden',
   pic: true,

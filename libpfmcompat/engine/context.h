@@ -118,6 +118,7 @@ struct context {
     bool masked_by_buffer;
     bool switch_due;
     bool has_messages;
+    bool relay_is_due; /* a sample that signals has been taken, and the relay has not run since */
     unsigned credits;
 
     uint64_t inode; /* of the program's end */

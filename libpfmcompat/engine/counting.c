@@ -4,6 +4,7 @@
 #include "engine/group.h"
 #include "engine/hold.h"
 #include "engine/overflow.h"
+#include "engine/relay.h"
 #include "engine/resets.h"
 #include "engine/sets.h"
 #include "engine/table.h"
@@ -96,6 +97,7 @@ static void take_sample(struct context *context, struct set *set, struct sample 
             if (members[place_of(group, pmd)].id != sample->id)
                 continue;
             context->hold.stopped |= group->sample_signal == SIGSTOP;
+            context->relay_is_due |= group->sample_signal != 0 && context->target.in_this_process;
             if (set == context->running)
                 take_counter_sample(context, set, lane, pmd, sample);
         }
@@ -202,6 +204,7 @@ void counting_turn_off(struct context *context)
     const int result = group_turn(set->group, false);
     counting_update(context);
     counting_take_samples(context);
+    relay_summon_if_due(context, set->group->sample_signal);
     context->running = NULL;
     context->enabled = NULL;
     resets_retune(set);

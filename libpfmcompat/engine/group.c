@@ -134,8 +134,7 @@ static void close_member(struct member *member)
 /* The leader goes last: without it the others would start to count on their own. */
 static void close_members(struct group *group)
 {
-    FOR_EACH_LANE(lane, group)
-    {
+    FOR_EACH_LANE (lane, group) {
         for (unsigned place = group->member_count; place-- > 0;)
             close_member(&lane->members[place]);
     }
@@ -150,8 +149,7 @@ struct culprit {
 static int open_members(struct group *group, const struct roster *roster,
                         const struct target *target, struct culprit *at)
 {
-    FOR_EACH_LANE(lane, group)
-    {
+    FOR_EACH_LANE (lane, group) {
         for (unsigned place = 0; place < group->member_count; place++)
             lane->members[place].fd = -1;
     }
@@ -313,8 +311,7 @@ void group_reclaim(struct context *context, bool context_ends)
 
 static int control(struct group *group, unsigned place, unsigned long request, uintptr_t argument)
 {
-    FOR_EACH_LANE(lane, group)
-    {
+    FOR_EACH_LANE (lane, group) {
         const int result = kernel->ioctl(lane->members[place].fd, request, argument);
         if (result < 0)
             return result;
@@ -362,8 +359,7 @@ int group_set_period(struct group *group, unsigned place, uint64_t period)
 
 int group_signal(struct group *group, unsigned place, pid_t tid, int signal)
 {
-    FOR_EACH_LANE(lane, group)
-    {
+    FOR_EACH_LANE (lane, group) {
         const int result = kernel->signal_samples(lane->members[place].fd, tid, signal);
         /* A thread that has exited takes no more samples. */
         if (result < 0 && result != -ESRCH)

@@ -25,6 +25,7 @@ static bool serve_thread(pid_t tid)
             continue;
         context_enter(context);
         counting_take_samples(context);
+        context->relay_is_due = false;
         context->hold.parked = context->hold.wanted;
         context_leave(context);
         must_wait |= context->hold.parked;
@@ -89,6 +90,13 @@ void relay_warn_if_blocked(const struct context *context, const sigset_t *mask)
         notice("while the monitored thread blocks %s, its overflows are notified late, with their "
                "right counts",
                signal == SIGURG ? "SIGURG" : "SIGWINCH");
+}
+
+void relay_summon_if_due(struct context *context, int signal)
+{
+    if (context->relay_is_due && signal != 0)
+        SYS(tgkill, context->target.pid, context->target.tid, signal);
+    context->relay_is_due = false;
 }
 
 void relay_release(struct context *context)

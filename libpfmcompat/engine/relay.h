@@ -14,6 +14,13 @@ int relay_signal(void);
 /* For the monitored thread, whose own mask this is. */
 void relay_warn_if_blocked(const struct context *context, const sigset_t *mask);
 
+/*
+ * For events that have just been turned off. The kernel raises a sample's signal after it has
+ * written the record, so rearming or closing them could take it away, and the thread would run on
+ * uncounted.
+ */
+void relay_summon_if_due(struct context *context, int signal);
+
 /* Lets the thread go on if it waits in the relay for this context. */
 void relay_release(struct context *context);
 

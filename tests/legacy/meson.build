@@ -5,6 +5,7 @@ legacy_cases = files(
   'life_cycle.c',
   'log.c',
   'monitor.c',
+  'periods.c',
   'relaxed.c',
   'repeats.c',
   'version3.c',
