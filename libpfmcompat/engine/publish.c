@@ -11,7 +11,11 @@
 #include <sys/auxv.h>
 #include <sys/socket.h>
 
+/* Less than pfmfs takes from listening to being mounted. */
+#define ABSENCE_TRUSTED_NS (500 * NS_PER_US)
+
 static bool disabled;
+static uint64_t absent_until;
 static bool looked_up;
 static struct sockaddr_un pfmfs; /* with an empty path if there is nowhere to look */
 static uint32_t creations;
@@ -76,7 +80,14 @@ bool publish_is_wanted(void)
         publish_address(&pfmfs);
     looked_up = true;
     creations++;
-    return pfmfs.sun_path[0] != '\0' && exists(pfmfs.sun_path);
+
+    const uint64_t now = sys_now_ns();
+    if (pfmfs.sun_path[0] == '\0' || now < absent_until)
+        return false;
+    if (exists(pfmfs.sun_path))
+        return true;
+    absent_until = now + ABSENCE_TRUSTED_NS;
+    return false;
 }
 
 /* The offer waits in pfmfs's backlog, so a stopped pfmfs delays nothing. */
