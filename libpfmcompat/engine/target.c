@@ -71,13 +71,13 @@ static bool relay_empties_ring(const struct context *context)
  * An event with no mapping polls as if its thread had exited. Failures are explained but not
  * printed, as there may be a way round. EPERM means that locked memory has run out.
  */
-static int map_and_watch(struct context *context, size_t size)
+static int map_and_watch(struct context *context, size_t size, size_t least)
 {
     static uint64_t mappings;
     struct target *target = &context->target;
 
     unwatch(target);
-    int result = ring_map(&target->ring, target->anchor, size);
+    int result = ring_map(&target->ring, target->anchor, size, least);
     if (result == -EPERM)
         return decline(EPERM, "there is no locked memory left for another context: raise ulimit -l "
                               "or kernel.perf_event_mlock_kb, or close contexts");
@@ -104,7 +104,7 @@ int target_watch(struct context *context)
     if (target->tid < 0 || target->ring.page != NULL || target->pidfd >= 0)
         return 0;
 
-    const int result = map_and_watch(context, 0);
+    const int result = map_and_watch(context, 0, 0);
     if (result == 0)
         return 0;
 
@@ -180,24 +180,36 @@ static void compare_ring(struct context *context)
 }
 
 /* Its events count on meanwhile, and a sample that finds no ring is counted as lost. */
-static bool shrink_largest_ring(void)
+static void shrink_ring(struct context *context)
 {
-    largest = NULL;
-    table_for_each(compare_ring);
-    if (largest == NULL)
-        return false;
-
-    struct context *context = largest;
     const size_t size = context->target.ring.size / SHRINK_RATIO;
     context_enter(context);
     counting_take_samples(context);
-    if (map_and_watch(context, size > sys_page_size() ? size : sys_page_size()) < 0 ||
+    if (map_and_watch(context, size > sys_page_size() ? size : sys_page_size(), 0) < 0 ||
         (context->enabled != NULL &&
          group_direct_samples(context->enabled->group, &context->target) < 0))
         counting_turn_off(context);
     context->may_have_lost = context->running != NULL;
     context_leave(context);
-    return true;
+}
+
+/* Short of locked memory, contexts share it: a small ring would lose samples beside a large one. */
+static int map_fair_share(struct context *context, size_t wanted)
+{
+    int result = map_and_watch(context, wanted, wanted);
+
+    while (result == -EPERM || result == -ENOMEM) {
+        largest = NULL;
+        table_for_each(compare_ring);
+
+        struct context *other = largest;
+        if (other == NULL || result == -ENOMEM)
+            return map_and_watch(context, wanted, 0);
+        result = map_and_watch(context, wanted, other->target.ring.size / SHRINK_RATIO);
+        if (result == -EPERM)
+            shrink_ring(other);
+    }
+    return result;
 }
 
 int target_map_ring(struct context *context)
@@ -210,10 +222,7 @@ int target_map_ring(struct context *context)
     if (target->ring.size != 0 && (suits || context->enabled != NULL))
         return 0;
 
-    int result;
-    do
-        result = map_and_watch(context, wanted);
-    while (result == -EPERM && shrink_largest_ring());
+    int result = map_fair_share(context, wanted);
     if (result == 0) {
         target->ring_wanted = wanted;
         return 0;

@@ -8,14 +8,14 @@
 /* The longest sample, with the LOST record that may precede it. */
 #define LONGEST_WRITE (sizeof(struct sample) + 8 * WORD)
 
-int ring_map(struct ring *ring, int fd, size_t size)
+int ring_map(struct ring *ring, int fd, size_t size, size_t least)
 {
     const size_t page_size = sys_page_size();
     struct perf_event_mmap_page *page = NULL;
     int result;
 
     while ((result = kernel->map(fd, page_size + size, &page)) < 0) {
-        if ((result != -EPERM && result != -ENOMEM) || size <= page_size)
+        if ((result != -EPERM && result != -ENOMEM) || size <= page_size || size <= least)
             return result;
         size /= 2;
     }

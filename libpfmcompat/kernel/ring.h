@@ -69,9 +69,9 @@ struct ring {
 
 /*
  * Maps the header page of `fd` and up to `size` bytes of ring: fewer where locked memory runs
- * short, but at least a page unless `size` is 0. Returns 0 or a negative errno.
+ * short, but at least `least` and a page, unless `size` is 0. Returns 0 or a negative errno.
  */
-int ring_map(struct ring *ring, int fd, size_t size);
+int ring_map(struct ring *ring, int fd, size_t size, size_t least);
 void ring_unmap(struct ring *ring);
 
 bool ring_has_records(const struct ring *ring);

@@ -29,7 +29,7 @@ static int open_ring(uint64_t more_fields, size_t pages)
 
     event = kernel->open(&attr, 0, -1, -1);
     assert_true(event >= 0);
-    return ring_map(&ring, event, pages * page_size());
+    return ring_map(&ring, event, pages * page_size(), 0);
 }
 
 static void use_small_ring(uint64_t more_fields)
