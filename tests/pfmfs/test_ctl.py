@@ -248,10 +248,16 @@ class Input(Mounted):
         script = """
             { env printf 'pmd 0 1'; env printf '00\\n'; } > ctl
             exec 3> ctl; printf 'pmd 1 2' >&3; printf 00 >&3
-            printf 'pmd 2 300' > ctl; exec 3>&-"""
+            printf 'pmd 2  300' > ctl; exec 3>&-"""
         self.run_program("dash", "-ec", script, cwd=context.path, check=True)
         self.assertEqual([context.pmd(n) for n in range(3)], [100, 200, 300])
         self.assertEqual(context.text("error"), "")
+
+    def test_a_last_line_runs_though_another_open_ctl_looks_the_same(self):
+        context = self.make("pmd 2 0")
+        script = "exec 3> ctl; echo 'pmd 1 20' >&3; printf 'pmd 2 300' > ctl"
+        self.run_program("dash", "-ec", script, cwd=context.path, check=True)
+        wait_until(lambda: context.pmd(2) == 300)
 
     def test_a_child_that_inherits_ctl_can_be_loaded_at_once(self):
         context = self.make("event 0 task-clock")

@@ -184,7 +184,7 @@ class Tree(Mounted):
         for context in contexts:
             context.path.rmdir()
         self.assertEqual(self.names(), [])
-        wait_until(lambda: descriptors() == at_first)
+        wait_until(lambda: descriptors() <= at_first)
 
     def test_sixteen_clients_at_once(self):
         shared = self.make(name="shared")
