@@ -3,6 +3,7 @@
 #include "engine/publish.h"
 #include "remote/remote.h"
 #include "support/own_fd.h"
+#include "support/packet.h"
 
 #include <string.h>
 #include <sys/socket.h>
@@ -112,28 +113,15 @@ int handover_accept(int listener)
     }
 }
 
-/* The one descriptor that came with a whole offer, or -1. The kernel drops any others. */
+/* The one descriptor that came with a whole offer, or -1. */
 static int receive_offer(int connection, struct publish_offer *offer)
 {
-    union {
-        struct cmsghdr header;
-        char space[CMSG_SPACE(sizeof(int))];
-    } control = {.space = {0}};
-    struct iovec part = {offer, sizeof(*offer)};
-    struct msghdr message = {.msg_iov = &part,
-                             .msg_iovlen = 1,
-                             .msg_control = &control,
-                             .msg_controllen = CMSG_LEN(sizeof(int))};
-    const ssize_t size = recvmsg(connection, &message, MSG_CMSG_CLOEXEC);
-    int link = -1;
+    int fds[PACKET_FDS];
 
-    if (size < 0 || control.header.cmsg_type != SCM_RIGHTS ||
-        control.header.cmsg_len != CMSG_LEN(sizeof(link)))
-        return -1;
-    memcpy(&link, CMSG_DATA(&control.header), sizeof(link));
-    if (size == sizeof(*offer) && (message.msg_flags & (MSG_TRUNC | MSG_CTRUNC)) == 0)
-        return link;
-    close(link);
+    if (packet_receive(connection, offer, sizeof(*offer), fds) == (ssize_t)sizeof(*offer) &&
+        fds[1] < 0)
+        return fds[0];
+    packet_close(fds);
     return -1;
 }
 
