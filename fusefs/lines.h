@@ -4,8 +4,7 @@
 #include <perfmon/pfmcompat.h>
 #include <stdbool.h>
 
-#define LINE_SIZE       1024
-#define MEM_ENTRY_EXTRA (sizeof(pfmc_mem_entry_t) - sizeof(pfm_dfl_smpl_entry_t))
+#define LINE_SIZE 1024
 
 const char *line_heading(bool is_mem_format);
 

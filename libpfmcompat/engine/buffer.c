@@ -159,9 +159,7 @@ int buffer_replace(struct buffer *buffer, const struct buffer_request *request)
         header->hdr_buf_size = request->size;
         header->hdr_buf_flags = request->flags;
         header->hdr_version = PFM_DFL_SMPL_VERSION;
-        header->hdr_entry_extra = request->format == BUFFER_MEM
-                                      ? sizeof(pfmc_mem_entry_t) - sizeof(pfm_dfl_smpl_entry_t)
-                                      : 0;
+        header->hdr_entry_extra = request->format == BUFFER_MEM ? MEM_ENTRY_EXTRA : 0;
         header->hdr_min_buf_space = entry_size(header, pmu_registers()->pmds);
 
         int result = check_size(header);

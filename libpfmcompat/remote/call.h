@@ -3,6 +3,7 @@
 
 #include "support/interface.h"
 
+#include <perfmon/pfmcompat.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -81,6 +82,9 @@ enum buffer_format {
     BUFFER_DEFAULT,
     BUFFER_MEM,
 };
+
+/* hdr_entry_extra of BUFFER_MEM. */
+#define MEM_ENTRY_EXTRA (sizeof(pfmc_mem_entry_t) - sizeof(pfm_dfl_smpl_entry_t))
 
 struct buffer_request {
     uint64_t size;
