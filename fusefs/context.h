@@ -67,7 +67,6 @@ struct context {
 /* These give a reference, or NULL. An ended context has no name, but keeps its number. */
 struct context *context_named(const char *name);
 struct context *context_numbered(uint64_t number);
-void context_hold(struct context *context);
 void context_put(struct context *context);
 
 /* Visits those that have not ended, in the order of their names, under the registry's lock. */

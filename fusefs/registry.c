@@ -46,13 +46,6 @@ struct context *context_numbered(uint64_t number)
     return find(&(struct context){.number = number}, &by_number, compare_numbers);
 }
 
-void context_hold(struct context *context)
-{
-    pthread_mutex_lock(&registry);
-    context->references++;
-    pthread_mutex_unlock(&registry);
-}
-
 static void destroy_own(struct context *context)
 {
     pthread_rwlock_wrlock(&context->in_use);
