@@ -60,6 +60,12 @@ enum wait_report {
  */
 bool engine_after_wait(pid_t pid, enum wait_report report);
 
+/* A thread waits to exec: send what its overflows so far call for. False if it has no context. */
+bool engine_before_exec(pid_t tid);
+
+/* Has `prepare` called, under the lock, before each message and its signal. Set it first of all. */
+void engine_call_before_messages(void (*prepare)(void));
+
 /* For the emulated sysfs tree. */
 struct engine_usage {
     uint32_t thread_contexts; /* loaded */

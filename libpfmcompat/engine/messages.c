@@ -10,6 +10,13 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
+static void (*before_message)(void);
+
+void engine_call_before_messages(void (*prepare)(void))
+{
+    before_message = prepare;
+}
+
 /* A reader may wait for nothing else, so the end message goes in even when the queue is full. */
 static long send_past_limit(int socket, const void *message, size_t size)
 {
@@ -34,6 +41,8 @@ static bool send_message(struct context *context, const pfarg_ovfl_msg_t *conten
     if (is_long && has_buffer(context) && context->creator == getpid())
         buffer_locate(&context->buffer, &message.buffer);
     context->has_messages = true;
+    if (before_message != NULL)
+        before_message();
 
     const size_t size = is_long ? sizeof(message) : sizeof(message.msg);
     long sent = SYS(sendto, context->socket, &message, size, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0L);
@@ -97,6 +106,9 @@ bool messages_notify(struct context *context, const pfarg_ovfl_msg_t *overflow)
 {
     const bool signal_only = has_flag(context, PFM_FL_OVFL_NO_MSG);
     const bool steers = may_need_steering(context);
+    /* First: an exec drops the image before the handlers, and a borrow waits until it has done
+     * both. */
+    const bool has_new_image = target_has_new_image(&context->target);
     const int program_end = signal_only || steers ? program_end_borrow(context) : -1;
 
     if (steers && program_end >= 0 && names_target_loosely(context, program_end))
@@ -104,9 +116,8 @@ bool messages_notify(struct context *context, const pfarg_ovfl_msg_t *overflow)
             &((struct f_owner_ex){F_OWNER_TID, context->target.tid}));
 
     /* A context whose engine is elsewhere outlives an exec, and the handler does not. */
-    const bool sent = target_has_new_image(&context->target)
-                          ? send_harmlessly(context, program_end, overflow)
-                          : send_message(context, overflow);
+    const bool sent = has_new_image ? send_harmlessly(context, program_end, overflow)
+                                    : send_message(context, overflow);
     if (program_end < 0) {
         if (sent && signal_only)
             notice("the process that holds a context with PFM_FL_OVFL_NO_MSG cannot be reached, so "

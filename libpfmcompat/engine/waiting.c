@@ -1,4 +1,4 @@
-/* What a report from a wait call means for the contexts on that process. */
+/* What a report from a wait call, or an exec, means for the contexts on that process. */
 #include "engine/counting.h"
 #include "engine/hold.h"
 #include "engine/loading.h"
@@ -71,4 +71,23 @@ bool engine_after_wait(pid_t pid, enum wait_report report)
         hold_forget_continued(pid);
     engine_unlock(&mask);
     return is_hidden;
+}
+
+bool engine_before_exec(pid_t tid)
+{
+    bool has_context = false;
+    sigset_t mask;
+
+    engine_lock(&mask);
+    FOR_EACH_LINK (link, table_on_target(tid, -1)) {
+        struct context *context = OWNER_OF(link, struct context, by_target);
+        if (context->target.tid != tid)
+            continue;
+        has_context = true;
+        context_enter(context);
+        counting_update(context);
+        context_leave(context);
+    }
+    engine_unlock(&mask);
+    return has_context;
 }

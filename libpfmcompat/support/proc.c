@@ -45,6 +45,8 @@ static void take_line(const char *line, struct thread_status *status)
         status->threads = (unsigned)text_number(value, 10);
     else if ((value = value_of(line, "CapEff:")) != NULL)
         status->capabilities = text_number(value, 16);
+    else if ((value = value_of(line, "SigPnd:")) != NULL)
+        status->thread_pending = text_number(value, 16);
     else if ((value = value_of(line, "ShdPnd:")) != NULL)
         status->process_pending = text_number(value, 16);
     else if ((value = value_of(line, "SigBlk:")) != NULL)

@@ -12,6 +12,7 @@ struct thread_status {
     unsigned threads;
     uint64_t capabilities; /* effective */
     /* Of SIGNAL_BIT. */
+    uint64_t thread_pending;
     uint64_t process_pending;
     uint64_t blocked;
     uint64_t handled; /* caught or ignored */

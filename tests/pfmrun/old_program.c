@@ -297,6 +297,56 @@ static void read_across_exec(void)
     MUST(execl("/proc/self/exe", "old", "exec", "again", NULL));
 }
 
+static volatile sig_atomic_t *signals_handled;
+
+static void count_signal(int number)
+{
+    (void)number;
+    ++*signals_handled;
+}
+
+static void do_nothing(void)
+{
+}
+
+static _Noreturn void overflow_and_exec(int round, int handler_flags)
+{
+    const int fd = create(false);
+
+    sigaction(SIGIO, &(struct sigaction){.sa_handler = count_signal, .sa_flags = handler_flags},
+              NULL);
+    MUST(fcntl(fd, F_SETOWN, getpid()));
+    MUST(fcntl(fd, F_SETFL, O_ASYNC));
+    MUST(fcntl(fd, F_SETFD, round % 2 == 0 ? FD_CLOEXEC : 0));
+    begin(fd, getpid(), 2);
+    close(STDOUT_FILENO);
+    if (round % 4 >= 2) /* one that fails must leave the signal on */
+        execl("/", "old", NULL);
+    write_word(2);
+    execl("/proc/self/exe", "old", "nothing", NULL);
+    _exit(1);
+}
+
+/* The overflow's signal is still on its way from pfmrun when the exec begins. */
+static void exec_after_overflows(void)
+{
+    const int rounds = (int)strtol(arguments[0], NULL, 10);
+    int killed = 0;
+    int failed = 0;
+
+    signals_handled = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    fflush(stdout);
+    for (int round = 0; round < rounds; round++) {
+        int status;
+        if (MUST(fork()) == 0)
+            overflow_and_exec(round, arguments[1] == NULL ? SA_RESTART : 0);
+        MUST(wait(&status));
+        killed += WIFSIGNALED(status);
+        failed += WIFEXITED(status) && WEXITSTATUS(status) != 0;
+    }
+    printf("%d handled, %d killed, %d failed\n", *signals_handled, killed, failed);
+}
+
 /* Runs the rest of the arguments, which get the context as descriptor 9. */
 static void lend(void)
 {
@@ -356,6 +406,7 @@ static const struct {
     {"borrow", borrow},         {"v2.2", create_as_2_2},
     {"v3", count_as_3_0},       {"reuse", reuse},
     {"exec", read_across_exec}, {"signals", read_under_signals},
+    {"nothing", do_nothing},    {"overflow-exec", exec_after_overflows},
 };
 
 int main(int argc, char **argv)

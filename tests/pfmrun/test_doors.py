@@ -88,6 +88,11 @@ class Doors(Case):
             output = self.succeeds(pfmrun(self.old(form), "exec"))
             self.assertEqual(output, f"{GREETING}before: 7\n{GREETING}after: 7\n")
 
+    def test_overflow_just_before_an_exec_is_handled_before_it(self):
+        for form in BEHIND_SECCOMP:
+            output = self.succeeds(self.watched(self.old(form), "overflow-exec", 8))
+            self.assertEqual(output, GREETING + "8 handled, 0 killed, 0 failed\n")
+
     def test_signals_fail_no_call_of_a_dynamic_program(self):
         for form in ["inside", "i386"]:
             output = self.succeeds(self.watched(self.old(form), "signals"))

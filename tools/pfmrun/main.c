@@ -11,7 +11,7 @@
 static bool needs_forced_model(const struct program *program)
 {
     return program->kind == PROGRAM_DYNAMIC_I386 ||
-           (program->kind == PROGRAM_STATIC && program_holds_old_libpfm(program->path));
+           (program->kind != PROGRAM_PRELOADABLE && program_holds_old_libpfm(program->path));
 }
 
 int main(int argc, char **argv)

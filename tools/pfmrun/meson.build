@@ -86,6 +86,7 @@ if has_seccomp_door
     'seccomp/admission.c',
     'seccomp/descriptors.c',
     'seccomp/entry.c',
+    'seccomp/exec.c',
     'seccomp/files.c',
     'seccomp/filter.c',
     'seccomp/launch.c',

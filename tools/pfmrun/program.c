@@ -84,7 +84,7 @@ static enum program_kind kind_of(int fd)
                    : PROGRAM_STATIC;
     if (header.identity[EI_CLASS] == ELFCLASS64 && header.wide.e_machine == EM_X86_64 &&
         !has_interpreter(fd, header.wide.e_phoff, header.wide.e_phnum, header.wide.e_phentsize))
-        return PROGRAM_STATIC;
+        return header.wide.e_type == ET_DYN ? PROGRAM_STATIC_PIE : PROGRAM_STATIC;
     return PROGRAM_PRELOADABLE;
 }
 

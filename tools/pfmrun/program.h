@@ -7,6 +7,7 @@
 enum program_kind {
     PROGRAM_PRELOADABLE, /* or a script, or unreadable */
     PROGRAM_STATIC,
+    PROGRAM_STATIC_PIE, /* of 64 bits, so its code lies among shared libraries */
     PROGRAM_DYNAMIC_I386,
 };
 

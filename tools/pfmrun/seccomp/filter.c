@@ -3,6 +3,7 @@
  * below 4 GiB (static and i386 programs) gets every way of looking at /sys/kernel/perfmon. Code
  * above it is nearly always a shared libc that the stub serves, but may be a position-independent
  * static program: there we trap what fopen and opendir issue, which is all that libpfm needs.
+ * An exec is trapped there only if we were given such a program: a shell does not retry one.
  */
 #include "seccomp/filter.h"
 
@@ -32,7 +33,8 @@ static const struct {
     {"openat", {TRAP_OPEN, 1}},       {"access", {TRAP_ACCESS, 0}}, {"faccessat", {TRAP_ACCESS, 1}},
     {"faccessat2", {TRAP_ACCESS, 1}}, {"stat", {TRAP_STAT, 0}},     {"lstat", {TRAP_STAT, 0}},
     {"newfstatat", {TRAP_STAT, 1}},   {"stat64", {TRAP_STAT, 0}},   {"lstat64", {TRAP_STAT, 0}},
-    {"fstatat64", {TRAP_STAT, 1}},    {"statx", {TRAP_STATX, 1}},
+    {"fstatat64", {TRAP_STAT, 1}},    {"statx", {TRAP_STATX, 1}},   {"execve", {TRAP_EXEC, 0}},
+    {"execveat", {TRAP_EXEC, 0}},
 };
 
 enum abi {
@@ -45,6 +47,8 @@ static const uint32_t ARCHITECTURES[ABI_COUNT] = {SCMP_ARCH_X86_64, SCMP_ARCH_X8
 
 /* Negative where the ABI has no such call, or an obsolete form of it. */
 static int numbers[ABI_COUNT][COUNT_OF(TRAPS)];
+
+static bool traps_every_exec;
 
 static void resolve_numbers(void)
 {
@@ -99,7 +103,7 @@ static int add_rules(scmp_filter_ctx rules, size_t index, bool is_low)
         rule.tests[rule.count++] = BITS_ARE(0, UINT32_MAX, AT_FDCWD);
     if (call->trap == TRAP_OPEN)
         return add_open_rules(rule, call->path_argument + 1, is_low);
-    return is_low
+    return is_low || (call->trap == TRAP_EXEC && traps_every_exec)
                ? seccomp_rule_add_array(rules, SCMP_ACT_NOTIFY, rule.call, rule.count, rule.tests)
                : 0;
 }
@@ -149,7 +153,7 @@ static int append_rules(struct sock_fprog *filter, bool is_low)
     return result < 0 ? result : 0;
 }
 
-int filter_build(struct sock_fprog *filter)
+int filter_build(struct sock_fprog *filter, bool is_for_static_pie)
 {
     /* libseccomp can test neither the caller's address nor an i386 call that has no name. */
     static struct sock_filter code[BPF_MAXINSNS] = {
@@ -163,6 +167,7 @@ int filter_build(struct sock_fprog *filter)
     };
 
     resolve_numbers();
+    traps_every_exec = is_for_static_pie;
     *filter = (struct sock_fprog){.len = PRELUDE_LENGTH, .filter = code};
 
     const int result = append_rules(filter, false);

@@ -15,6 +15,7 @@
 enum trap {
     TRAP_PERFMON,
     TRAP_MMAP,
+    TRAP_EXEC,
     TRAP_OPEN,   /* path, flags */
     TRAP_ACCESS, /* path, mode */
     TRAP_STAT,   /* path, result */
@@ -27,7 +28,7 @@ struct trapped_call {
 };
 
 /* Builds the filter, before the processes part. 0 or a negative errno. */
-int filter_build(struct sock_fprog *filter);
+int filter_build(struct sock_fprog *filter, bool is_for_static_pie);
 
 /* Puts this thread and its descendants under the filter. The listener, or a negative errno. */
 int filter_load(const struct sock_fprog *filter);

@@ -7,8 +7,16 @@
 
 #include <fcntl.h>
 #include <linux/audit.h>
+#include <poll.h>
+#include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/uio.h>
+
+#define PICKUP_PAUSE_NS (20 * NS_PER_US)
+#define PICKUP_PAUSES   100
+
+/* The receiving thread has a call in hand, and may be waiting for the engine's lock. */
+static atomic_bool is_occupied;
 
 static struct request *request_of(struct door *door)
 {
@@ -98,8 +106,10 @@ static const struct door_ops SECCOMP_DOOR = {copy_in, copy_out, resolve, install
 int request_receive(int listener, struct request *request)
 {
     *request = (struct request){.listener = listener, .fd = -1, .handle.remote_fd = -1};
+    is_occupied = false;
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request->notification) < 0)
         return -errno;
+    is_occupied = true;
 
     struct seccomp_data *call = &request->notification.data;
     request->is_i386 = call->arch == AUDIT_ARCH_I386;
@@ -112,6 +122,13 @@ int request_receive(int listener, struct request *request)
     for (size_t i = 0; i < COUNT_OF(call->args); i++)
         call->args[i] &= request->door.size_max;
     return 0;
+}
+
+void request_await_pickup(int listener)
+{
+    for (int i = 0; i < PICKUP_PAUSES && !is_occupied && sys_poll(listener, POLLIN, 0) == POLLIN;
+         i++)
+        sys_sleep(PICKUP_PAUSE_NS);
 }
 
 bool request_identify(struct request *request)
@@ -178,6 +195,7 @@ static void finish(struct request *request, struct seccomp_notif_resp *response)
     /* First, or ours could outlast the caller's last close. */
     own_fd_close(&request->handle.remote_fd);
     response->id = request->notification.id;
+    is_occupied = false; /* the caller may be back before this thread runs again */
     /* This fails only if the thread has been killed. */
     control(request, SECCOMP_IOCTL_NOTIF_SEND, response);
 }

@@ -22,6 +22,9 @@ struct request {
 /* Waits for the next call. -ENOENT if its thread has stopped waiting, or no thread is left. */
 int request_receive(int listener, struct request *request);
 
+/* Waits a moment for the receiving thread, if it is free, to pick up a call that has come. */
+void request_await_pickup(int listener);
+
 /*
  * Finds out whether the caller's `fd` is a context, which the door then knows, and which process
  * calls. For the receiving thread alone.

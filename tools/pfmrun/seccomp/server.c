@@ -1,6 +1,7 @@
 #include "seccomp/server.h"
 
 #include "seccomp/admission.h"
+#include "seccomp/exec.h"
 #include "seccomp/files.h"
 #include "seccomp/filter.h"
 #include "seccomp/mapping.h"
@@ -163,13 +164,25 @@ static void *serve(void *argument)
             serve_perfmon(&request);
         else if (call.trap == TRAP_MMAP)
             serve_mmap(&request);
+        else if (call.trap == TRAP_EXEC)
+            exec_serve(&request);
         else
             files_serve(&request, call);
     }
 }
 
+static int served_listener;
+
+/* Until a call has been picked up, a signal of ours would fail it with EINTR. */
+static void spare_waiting_call(void)
+{
+    request_await_pickup(served_listener);
+}
+
 int server_start(int listener)
 {
+    served_listener = listener;
+    engine_call_before_messages(spare_waiting_call);
     /* From Linux 6.6 this keeps caller and server on one CPU, which is several times as fast. */
     ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
     return start_thread(serve, (void *)(intptr_t)listener);

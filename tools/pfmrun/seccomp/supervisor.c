@@ -134,7 +134,7 @@ static void start_program(struct supervisor *supervisor, const struct program *p
 {
     struct sock_fprog filter;
     int ends[2];
-    int result = filter_build(&filter);
+    int result = filter_build(&filter, program->kind == PROGRAM_STATIC_PIE);
 
     if (result < 0)
         fail(FAILURE_OF_PFMRUN, "the seccomp filter cannot be built: %s", strerror(-result));
