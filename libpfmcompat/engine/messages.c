@@ -77,13 +77,18 @@ static bool names_target_loosely(const struct context *context, int program_end)
            (owner.pid == 0 || owner.pid == context->target.tid);
 }
 
-static bool may_need_steering(const struct context *context)
+/*
+ * In this process a look at the number is cheaper than a copy. Another thread may close or reuse
+ * the number meanwhile, so any answer but the target itself is checked on a copy.
+ */
+static bool is_steered(const struct context *context)
 {
-    /* In this process a look at the number is cheaper than a copy, and is checked on the copy. */
-    return is_self_loaded(context) &&
-           (!context->target.in_this_process || context->holder.pid != context->target.pid ||
-            sys_socket_inode(context->holder.fd) != context->inode ||
-            names_target_loosely(context, context->holder.fd));
+    struct f_owner_ex owner;
+
+    return context->target.in_this_process && context->holder.pid == context->target.pid &&
+           SYS(fcntl, context->holder.fd, F_GETOWN_EX, &owner) == 0 && owner.type == F_OWNER_TID &&
+           owner.pid == context->target.tid &&
+           sys_socket_inode(context->holder.fd) == context->inode;
 }
 
 /* Leaves the signal out if it would kill the program. */
@@ -105,7 +110,7 @@ static bool send_harmlessly(struct context *context, int program_end,
 bool messages_notify(struct context *context, const pfarg_ovfl_msg_t *overflow)
 {
     const bool signal_only = has_flag(context, PFM_FL_OVFL_NO_MSG);
-    const bool steers = may_need_steering(context);
+    const bool steers = is_self_loaded(context) && !is_steered(context);
     /* First: an exec drops the image before the handlers, and a borrow waits until it has done
      * both. */
     const bool has_new_image = target_has_new_image(&context->target);

@@ -28,18 +28,6 @@ static int copy_from(struct holder holder, uint64_t inode)
     return copy;
 }
 
-struct search {
-    pid_t task;
-    uint64_t inode;
-};
-
-static bool is_the_socket(int fd, const void *wanted)
-{
-    const struct search *search = wanted;
-
-    return proc_socket_inode(search->task, fd) == search->inode;
-}
-
 static int borrow_from(const struct context *context, struct holder holder)
 {
     const int copy = holder.fd >= 0 ? copy_from(holder, context->inode) : -1;
@@ -50,15 +38,33 @@ static int borrow_from(const struct context *context, struct holder holder)
     return -1;
 }
 
+struct search {
+    const struct context *context;
+    pid_t pid;
+    pid_t task;
+    int *copy;
+};
+
+/* A number may be closed as soon as it is seen, and the search must then go on. */
+static bool lends_the_socket(int fd, const void *wanted)
+{
+    const struct search *search = wanted;
+
+    if (proc_socket_inode(search->task, fd) == search->context->inode)
+        *search->copy = borrow_from(search->context, (struct holder){search->pid, fd});
+    return *search->copy >= 0;
+}
+
 static int search_in(struct context *context, pid_t pid)
 {
+    int copy = -1;
     /* By our own thread id, since a main thread that has exited shows no descriptors. */
-    const struct search search = {pid == getpid() ? gettid() : pid, context->inode};
-    const struct holder found = {pid, proc_find(search.task, "fd", is_the_socket, &search)};
+    const struct search search = {context, pid, pid == getpid() ? gettid() : pid, &copy};
+    const int fd = proc_find(search.task, "fd", lends_the_socket, &search);
 
-    if (found.fd >= 0)
-        context->holder = found;
-    return borrow_from(context, found);
+    if (fd >= 0)
+        context->holder = (struct holder){pid, fd};
+    return copy;
 }
 
 int program_end_borrow(struct context *context)

@@ -1,9 +1,11 @@
 /* Orders of events that a storm meets only now and then, each brought about on purpose. */
 #include "stress.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 static int context;
@@ -154,4 +156,79 @@ CASE_WITH(the_signal_finds_its_thread_after_a_call_on_a_closed_copy, .may_leak =
     assert_ok(fcntl(fd, F_GETOWN_EX, &owner));
     assert_int_equal(owner.type, F_OWNER_TID);
     close(fd);
+}
+
+static _Thread_local void (*before_system_call)(void);
+
+/* The library makes its system calls through this, so a case can act between any two of them. */
+__attribute__((no_sanitize("address", "thread"))) long syscall(long number, ...)
+{
+    static long (*next)(long, ...);
+    void (*act)(void) = before_system_call;
+    long words[6];
+    va_list list;
+
+    if (next == NULL)
+        *(void **)&next = dlsym(RTLD_NEXT, "syscall");
+    va_start(list, number);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        words[i] = va_arg(list, long);
+    va_end(list);
+    if (act != NULL) {
+        before_system_call = NULL;
+        act();
+        before_system_call = act;
+    }
+    return next(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
+static struct dice meddling;
+static int passing = -1;
+static unsigned meddlings;
+
+/* As another thread might: closes its descriptor, and may open a copy or something else. */
+static void meddle(void)
+{
+    const unsigned choice = roll(&meddling, 0, 7);
+
+    if (choice > 2)
+        return;
+    meddlings++;
+    if (passing >= 0)
+        syscall(SYS_close, passing);
+    passing = choice == 0   ? -1
+              : choice == 1 ? (int)syscall(SYS_dup, context)
+                            : (int)syscall(SYS_eventfd2, 0L, 0L);
+}
+
+CASE_WITH(the_signal_finds_its_thread_whenever_the_latest_copy_is_closed, .seconds = 120)
+{
+    if (UNDER_TSAN)
+        skip_because("this sanitizer's runtime puts off the handler that sends the message");
+
+    const int first = notifying_context(gettid(), 0);
+    const unsigned rounds = stress_size(300, 20000);
+
+    /* Above the copies, so that a search meets them first. */
+    context = (int)assert_ok(fcntl(first, F_DUPFD, 100));
+    close(first);
+    meddling = dice_for(0);
+    for (unsigned round = 0; round < rounds; round++) {
+        const int copy = passing = (int)assert_ok(dup(context));
+        struct f_owner_ex owner;
+
+        assert_ok(fcntl(context, F_SETOWN, gettid()));
+        set_info(copy, 0);
+        before_system_call = meddle;
+        cause(EVENT_A, SCENE_PERIOD);
+        before_system_call = NULL;
+        next_message(context, PFM_MSG_OVFL);
+        assert_ok(fcntl(context, F_GETOWN_EX, &owner));
+        assert_int_equal(owner.type, F_OWNER_TID);
+        assert_ok(pfm_restart(context));
+        if (passing >= 0)
+            close(passing);
+    }
+    assert_true(meddlings > rounds / 10);
+    close(context);
 }
