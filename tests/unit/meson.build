@@ -32,3 +32,15 @@ test(
   protocol: 'tap',
   suite: 'unit',
 )
+
+test(
+  'remote-peer',
+  executable(
+    'test-remote-peer',
+    'remote_peer.c',
+    link_args: ['-Wl,--wrap=engine_unlock', '-Wl,--wrap=pmu_encode_event'],
+    dependencies: [support_dep, inner_library_dep],
+  ),
+  protocol: 'tap',
+  suite: 'unit',
+)

@@ -123,6 +123,25 @@ CASE(the_ring_says_that_it_overran_and_passes_the_lost_record)
     close_ring();
 }
 
+/* The kernel has the room of what was read only once the pass has ended. */
+CASE(the_ring_says_that_it_overran_during_a_pass)
+{
+    const size_t room = page_size() / (10 * sizeof(uint64_t));
+    struct sample sample;
+
+    use_small_ring(0);
+    SCRIPTED_RUN(.steps = room / 2 * EVERY);
+    assert_true(ring_begin(&ring));
+    for (size_t i = 0; i < room / 2; i++)
+        assert_int_equal(ring_next(&ring, false, &sample), RING_SAMPLE);
+    SCRIPTED_RUN(.steps = room * EVERY);
+    assert_int_equal(ring_next(&ring, false, &sample), RING_END);
+    assert_true(ring.overran);
+    assert_int_equal(strlen(items()), room - room / 2);
+    assert_false(ring.overran);
+    close_ring();
+}
+
 CASE(the_ring_skips_a_sample_of_another_layout)
 {
     use_small_ring(0);
