@@ -307,3 +307,37 @@ CASE(differs_a_user_only_clock_counts_its_overflows_in_the_kernel_as_lost)
     assert_in_range(sampler.header->hdr_count + sampler.header->hdr_lost, periods - 1, periods + 1);
     close_sampler(&sampler);
 }
+
+/* With the ids that a setuid-root program starts with. The new image never ends by itself. */
+static void exec_as_setuid(void *input)
+{
+    assert_ok(dup2(*(int *)input, STDIN_FILENO));
+    raise(SIGSTOP);
+    cause(EVENT_A, 7);
+    assert_ok(setresuid(65534, 0, 0));
+    assert_ok(execl("/bin/sh", "sh", "-c", "read line", NULL));
+}
+
+CASE(differs_counting_ends_at_a_setuid_exec)
+{
+    int ends[2];
+
+    if (geteuid() != 0)
+        skip_because("only root can become another user");
+    need_breakpoints();
+    assert_ok(pipe(ends));
+
+    const pid_t child = child_start(exec_as_setuid, &ends[0]);
+    assert_ok(waitpid(child, NULL, WUNTRACED));
+
+    const int fd = counting_context(child);
+    assert_ok(kill(child, SIGCONT));
+    next_message(fd, PFM_MSG_END);
+    assert_int_equal(pmd_value(fd, 0), 7);
+    assert_logged("when it ran a setuid");
+    assert_ok(kill(child, SIGKILL));
+    assert_ok(waitpid(child, NULL, 0));
+    close(fd);
+    close(ends[0]);
+    close(ends[1]);
+}

@@ -132,3 +132,26 @@ UNMAPPED_CASE(a_stopped_context_leaves_its_counters_to_another)
     }
     assert_int_equal(logged_lines(""), 0);
 }
+
+/* The kernel leaves such a CPU's events open, with no hang-up, and refuses new ones. */
+UNMAPPED_CASE(differs_a_context_stays_loaded_when_its_cpu_goes_offline)
+{
+    scripted_use(&SCRIPTED_ZEN)->capable = true;
+
+    const int fd = new_context(PFM_FL_SYSTEM_WIDE);
+    count_on(fd, 0, INSTRUCTIONS);
+    load_and_start(fd, 0);
+    SCRIPTED_RUN(.steps = 1000);
+
+    scripted_fail(SCRIPTED_OPEN, 1, ENODEV);
+    assert_int_equal(pmd_value(fd, 0), 1000);
+    assert_errno(try_load(fd, 0), EBUSY);
+    assert_ok(pfm_stop(fd));
+    assert_false(has_message(fd));
+    close(fd);
+
+    const int next = new_context(PFM_FL_SYSTEM_WIDE);
+    assert_errno(try_load(next, 0), EINVAL);
+    assert_last_error_has("CPU 0 is offline");
+    close(next);
+}

@@ -2,6 +2,8 @@
 #include "old_events.h"
 #include "scripted.h"
 
+#include "kernel/user_registers.h"
+
 static struct scripted_machine *machine;
 
 static void use_rdpmc_on(const struct scripted_machine *preset, void (*during)(void))
@@ -85,6 +87,28 @@ UNMAPPED_CASE(a_self_read_starts_again_when_its_event_moves)
     const int fd = count_myself(INSTRUCTIONS);
     SCRIPTED_RUN(.steps = 1000);
     check_read(fd, 1500, 2, 0);
+    close(fd);
+}
+
+UNMAPPED_CASE(differs_rdpmc_on_a_pmds_number_may_read_another_counter)
+{
+    uint64_t by_number = 0;
+
+    use_rdpmc_on(&SCRIPTED_ZEN, NULL);
+
+    const int fd = new_context(0);
+    count_on(fd, 0, CYCLES);
+    count_on(fd, 3, INSTRUCTIONS);
+    load_and_start(fd, gettid());
+    SCRIPTED_RUN(.steps = 1000);
+    assert_true(user_register(3, &by_number));
+
+    const uint64_t before = by_number;
+    SCRIPTED_RUN(.steps = 500);
+    assert_true(user_register(3, &by_number));
+    assert_int_equal(by_number, before);
+    assert_int_equal(pmd_value(fd, 3), 1500);
+    assert_int_equal(scripted_rdpmc_count(), 3);
     close(fd);
 }
 
