@@ -27,7 +27,8 @@ all.
 
 *--when* _CONDITION_
 	Apply the keys that are marked with this condition. May be repeated. The
-	condition *clock* holds by itself when *pfmrun* is given *--clock*.
+	condition *clock* holds by itself when *pfmrun* is given *--clock*. Any
+	other condition that no manifest names is an error.
 
 *--junit* _FILE_
 	Also write JUnit XML, with the end of each test's output.

@@ -76,6 +76,14 @@ class Runner(Case):
         amendment.write_bytes(b"\xef\xbb\xbf[p]\r\nSTATUS = 1\r\n")
         self.verdicts(self.suite(manifest, "--amend", amendment, "[p]"), 0)
 
+    def test_condition_that_no_manifest_names_is_refused(self):
+        self.manifest.with_name("base.ini").write_text("[p]\nstatus if Odd = 1\n")
+        manifest = "[MANIFEST]\nextends = base.ini\n"
+        self.verdicts(self.suite(manifest, "--when", "odd", "--when", "clock", p="exit 1"), 0)
+        result = self.suite(manifest, "--when", "od")
+        self.fails(result, 2, "--when od: no key has that condition; there are clock, odd")
+        self.assertEqual(result.stdout, "")
+
     def test_manifest_extends_another(self):
         self.manifest.with_name("base.ini").write_text("[p]\nstatus = 1\n[q]\n[a b]\n")
         manifest = "[MANIFEST]\nextends = base.ini\nwithout = a b\n[q]\nprogram = p\nstatus = 1\n"

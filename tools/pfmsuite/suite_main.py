@@ -124,7 +124,7 @@ def run_suite(home: Path, version: str) -> int:
     arguments, options = parse_arguments(version)
     conditions = {word.strip().lower() for word in arguments.when}
     if "--clock" in options:
-        conditions.add("clock")
+        conditions.add(suite_manifest.CLOCK)
     manifests = [find_manifest(name) for name in [arguments.manifest, *arguments.amend]]
     tests = select(suite_manifest.load(manifests, arguments.directory, conditions), arguments.tests)
     launcher = find_launcher(arguments.pfmrun, home, options)

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 EVERY_OTHER = "*"
+CLOCK = "clock"
 HEADING = "MANIFEST"
 CONDITION = re.compile(r"(\S+)\s+if\s+(\S+)")
 
@@ -20,6 +21,14 @@ Sections = dict[str, dict[str, object]]
 
 class ManifestError(Exception):
     pass
+
+
+@dataclass
+class Conditions:
+    """Those that hold, and those that the manifests have named so far."""
+
+    holding: set[str]
+    named: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
@@ -164,7 +173,9 @@ READERS: dict[str, Callable[[str], object]] = {
 }
 
 
-def read_section(name: str, section: Mapping[str, str], conditions: set[str]) -> dict[str, object]:
+def read_section(
+    name: str, section: Mapping[str, str], conditions: Conditions
+) -> dict[str, object]:
     """Every value is checked. One whose condition holds takes the place of the plain one."""
     plain: dict[str, object] = {}
     conditional: dict[str, object] = {}
@@ -181,7 +192,9 @@ def read_section(name: str, section: Mapping[str, str], conditions: set[str]) ->
             raise ManifestError(f"[{name}]: {written}: {error}") from error
         if not match:
             plain[key] = value
-        elif match[2] in conditions:
+            continue
+        conditions.named.add(match[2])
+        if match[2] in conditions.holding:
             conditional[key] = value
     return {key.replace("-", "_"): value for key, value in {**plain, **conditional}.items()}
 
@@ -200,7 +213,7 @@ def read_heading(heading: Mapping[str, str]) -> tuple[str, list[str]]:
 
 
 def read_into(
-    sections: Sections, path: Path, conditions: set[str], extenders: tuple[Path, ...] = ()
+    sections: Sections, path: Path, conditions: Conditions, extenders: tuple[Path, ...] = ()
 ) -> None:
     parser = configparser.ConfigParser(
         interpolation=None, delimiters=("=",), default_section="", comment_prefixes=("#",)
@@ -223,11 +236,15 @@ def read_into(
         raise ManifestError(f"{path}: {error}") from error
 
 
-def load(paths: list[Path], directory: Path, conditions: set[str]) -> list[Test]:
+def load(paths: list[Path], directory: Path, holding: set[str]) -> list[Test]:
     """The tests of the manifests, where later ones amend earlier ones, then the other programs."""
     sections: Sections = {}
+    conditions = Conditions(holding, named={CLOCK})
     for path in paths:
         read_into(sections, path, conditions)
+    for unknown in sorted(holding - conditions.named):
+        known = ", ".join(sorted(conditions.named))
+        raise ManifestError(f"--when {unknown}: no key has that condition; there are {known}")
 
     defaults = sections.pop("DEFAULT", {})
     others = sections.pop(EVERY_OTHER, {"skip": "the manifest does not list it"})
