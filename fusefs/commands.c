@@ -32,21 +32,38 @@ static int command_buffer(struct command *command)
     return context_send(command->context, CALL_SET_BUFFER, &request, sizeof(request));
 }
 
+/* Takes the flag, and tells NAME=no from yes and from its absence. */
+static bool says_no(struct words *words, const char *name)
+{
+    const size_t count = words->count;
+
+    return !words_flag(words, name) && words->count < count;
+}
+
+static bool wants_relaxed(struct words *words, bool is_relaxed)
+{
+    const size_t count = words->count;
+    const bool relaxed = words_flag(words, "relaxed");
+    if (words->count < count)
+        return relaxed;
+
+    const bool standard = words_flag(words, "default");
+    return words->count < count ? !standard : is_relaxed;
+}
+
 static int command_flags(struct command *command)
 {
     struct words *words = &command->words;
-    uint32_t flags = command->status.flags & (PFMC_FL_RELAXED | PFMC_FL_LONG_MSG);
+    uint32_t flags = command->status.flags & PFMC_FL_LONG_MSG;
 
     if (words->count == 0)
         words_next(words, "a flag");
     for (size_t i = 0; i < COUNT_OF(CONTEXT_FLAGS); i++)
         if (words_flag(words, CONTEXT_FLAGS[i].name))
             flags |= CONTEXT_FLAGS[i].bit;
-    words_flag(words, "none");
-    if (words_flag(words, "relaxed"))
-        flags |= PFMC_FL_RELAXED;
-    else if (words_flag(words, "default"))
-        flags &= ~(uint32_t)PFMC_FL_RELAXED;
+    if (says_no(words, "none"))
+        words_reject(words, "none", "cannot be turned off: name the flags");
+    flags |= wants_relaxed(words, command->status.flags & PFMC_FL_RELAXED) ? PFMC_FL_RELAXED : 0;
     if (words->count == 1 && words->list[0][0] >= '0' && words->list[0][0] <= '9')
         flags |= (uint32_t)words_count(words, words_next(words, "a flag"), UINT32_MAX);
     return words_end(words) < 0 ? words->error

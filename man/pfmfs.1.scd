@@ -76,7 +76,8 @@ _drain_
 	Add, resize or remove the buffer, at any time.
 
 *flags* [*notify-block*] [*system-wide*] [*no-msg*] [*relaxed*|*default*], *flags none*
-	Replace the flags of an unloaded context.
+	Replace the flags of an unloaded context. Its mode is kept unless one is
+	named; *relaxed=no* means *default*.
 
 *set* _S_ [*timeout=*_TIME_|*switch=overflow*|*switch=none*|*delete*]
 	Select set _S_ for the register commands, and create, define or delete it.

@@ -105,6 +105,20 @@ class Commands(Mounted):
         self.assertIn("\nmode default\nflags none\n", context.text("status"))
         self.assert_refused(context, "restart", EBUSY)
 
+    def test_a_mode_can_be_turned_off_by_name(self):
+        context = self.make("flags no-msg")
+        for word, mode in [
+            ("relaxed=no", "default"),
+            ("relaxed=yes", "relaxed"),
+            ("default=on", "default"),
+            ("default=0", "relaxed"),
+        ]:
+            context.ctl(f"flags {word}")
+            self.assertEqual(context.fields()["mode"], mode, word)
+        self.assert_refused(context, "flags relaxed=no default=no", EINVAL, "is not expected")
+        self.assert_refused(context, "flags relaxed=maybe", EINVAL, "neither yes nor no")
+        self.assert_refused(context, "flags none=no", EINVAL, "name the flags")
+
     def test_sets_are_selected_defined_and_deleted(self):
         target = self.subject()
         context = self.make(f"event 0 {WORD_A}", "set 7")
