@@ -1,5 +1,6 @@
 #include "lines.h"
 
+#include "common/memory_levels.h"
 #include "support/bits.h"
 #include "support/sys.h"
 #include "support/text.h"
@@ -19,15 +20,12 @@ const char *line_heading(bool is_mem_format)
 static void add_access(struct text *text, const pfmc_mem_entry_t *access)
 {
     static const char *const OPERATIONS[] = {"-", "load", "store", "prefetch", "execute"};
-    static const char *const LEVELS[] = {"-",          "l1",          "l2",          "l3",
-                                         "l4",         "fill-buffer", "other-cache", "ram",
-                                         "persistent", "io",          "uncached"};
     static const char *const FLAGS[] = {"hit", "miss", "remote", "tlb-miss", "locked", "modified"};
     const uint32_t flags = access->flags & (BIT(COUNT_OF(FLAGS)) - 1);
     char separator = ' ';
 
     text_add(text, " 0x%lx %u %s %s", access->address, access->latency,
-             NAME_OF(access->operation, OPERATIONS), NAME_OF(access->level, LEVELS));
+             NAME_OF(access->operation, OPERATIONS), memory_level_name(access->level, "-"));
     FOR_EACH_BIT (flag, flags) {
         text_add(text, "%c%s", separator, FLAGS[flag]);
         separator = ',';

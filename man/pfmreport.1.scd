@@ -26,7 +26,8 @@ that they share count once. The number of lost samples is each file's greatest
 Samples of different PMDs or sets stand for different events and get lists of
 their own. A share is of the list's samples, whatever their periods. The "mem"
 format adds lists of data addresses and memory levels, and the mean latency
-where the hardware gives one.
+where the hardware gives one. The levels are *l1* to *l4*, *fill-buffer*,
+*other-cache*, *ram*, *persistent*, *io* and *uncached*, as in *pfmfs*(1).
 
 # OPTIONS
 

@@ -47,3 +47,16 @@ foreach name : ['ctl', 'daemon', 'programs', 'sampling']
     timeout: 300,
   )
 endforeach
+
+test(
+  'pfmfs-lines',
+  executable(
+    'test-pfmfs-lines',
+    'sample_lines.c',
+    objects: pfmfs.extract_objects('lines.c'),
+    include_directories: '../../fusefs',
+    dependencies: [support_dep, core_dep],
+  ),
+  protocol: 'tap',
+  suite: 'pfmfs',
+)

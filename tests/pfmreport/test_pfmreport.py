@@ -208,8 +208,13 @@ class Report(unittest.TestCase):
         )
         self.assertEqual(
             self.rows("level", "level samples latency", data),
-            [("L1", 2, 5.5), ("RAM", 1, 200), ("L1 miss", 1, 30)],
+            [("l1", 2, 5.5), ("ram", 1, 200), ("l1 miss", 1, 30)],
         )
+
+    def test_levels_are_spelled_as_pfmfs_spells_them(self):
+        names = "l1 l2 l3 l4 fill-buffer other-cache ram persistent io uncached unknown".split()
+        data = image([entry(0x10, mem=access(0, level=n + 1)) for n in range(len(names))], extra=24)
+        self.assertCountEqual(self.rows("level", "level samples", data), [(n, 1) for n in names])
 
     def test_table_has_shares_bars_and_losses(self):
         data = image([entry(0x10)] * 6 + [entry(0x20)] * 3 + [entry(0x30)], lost=4)

@@ -1,6 +1,7 @@
 #include "print.h"
 
 #include "common/json.h"
+#include "common/memory_levels.h"
 #include "quote.h"
 
 #include <perfmon/pfmcompat.h>
@@ -32,23 +33,6 @@ struct fields {
     const char *object;
 };
 
-static const char *level_name(uint8_t level)
-{
-    static const char *const names[] = {
-        [PFMC_MEM_LEVEL_L1] = "L1",
-        [PFMC_MEM_LEVEL_L2] = "L2",
-        [PFMC_MEM_LEVEL_L3] = "L3",
-        [PFMC_MEM_LEVEL_L4] = "L4",
-        [PFMC_MEM_LEVEL_FILL_BUFFER] = "fill buffer",
-        [PFMC_MEM_LEVEL_OTHER_CACHE] = "other cache",
-        [PFMC_MEM_LEVEL_RAM] = "RAM",
-        [PFMC_MEM_LEVEL_PERSISTENT] = "persistent memory",
-        [PFMC_MEM_LEVEL_IO] = "I/O",
-        [PFMC_MEM_LEVEL_UNCACHED] = "uncached",
-    };
-    return level > 0 && level < sizeof(names) / sizeof(names[0]) ? names[level] : "unknown";
-}
-
 static struct fields fields_of(const struct section *section, size_t index)
 {
     const struct row *row = &section->rows[index];
@@ -64,7 +48,8 @@ static struct fields fields_of(const struct section *section, size_t index)
         snprintf(fields.latency, sizeof(fields.latency), "%.1f",
                  (double)row->latency_sum / (double)row->latency_samples);
     if (row->view == VIEW_LEVEL) {
-        snprintf(fields.level, sizeof(fields.level), "%s%s", level_name((uint8_t)row->key),
+        snprintf(fields.level, sizeof(fields.level), "%s%s",
+                 memory_level_name((uint8_t)row->key, "unknown"),
                  (row->key & LEVEL_MISSED) != 0 ? " miss" : "");
     } else if (row->view != VIEW_FUNCTION) {
         snprintf(fields.address, sizeof(fields.address), "%#" PRIx64, row->key);
