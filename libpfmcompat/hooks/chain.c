@@ -8,10 +8,11 @@
 
 #include "hooks/object.h"
 
-struct hook_link hook_links[HOOK_COUNT];
+#define NAME_HOOK(hook, binding) {.name = #hook},
+struct hook_link hook_links[HOOK_COUNT] = {ALL_HOOKS(NAME_HOOK)};
 
 struct search {
-    const char *name; /* NULL to skip this one */
+    const char *name;
     void *found;
     bool passed_us;
 };
@@ -33,7 +34,7 @@ static int search_object(struct dl_phdr_info *info, size_t size, void *argument)
         return 0;
     for (size_t i = 0; i < searches->count; i++) {
         struct search *search = &searches->each[i];
-        if (search->name == NULL || (search->found != NULL && !is_ours))
+        if (search->found != NULL && !is_ours)
             continue;
 
         void *definition = object_function(&object, search->name);
@@ -42,13 +43,13 @@ static int search_object(struct dl_phdr_info *info, size_t size, void *argument)
             search->found = is_ours ? NULL : definition;
         }
     }
-    return object_function(&object, "gnu_get_libc_version") != NULL;
+    return object_is_libc(&object);
 }
 
-void hooks_list(enum hook hook, const char *name, void *ours)
+void *hooks_next(enum hook hook, const char *name, void *direct)
 {
-    hook_links[hook].name = name;
-    hook_links[hook].ours = ours;
+    (void)name;
+    return hook_links[hook].next != NULL ? hook_links[hook].next : direct;
 }
 
 /* All at once and now: the search takes a lock, and hooks run in handlers and forked children. */
@@ -57,6 +58,9 @@ __attribute__((constructor(CHAIN_PRIORITY))) static void link_hooks(void)
     struct search each[HOOK_COUNT];
     struct searches searches = {each, HOOK_COUNT};
 
+    hooks_list_descriptors(hook_links);
+    hooks_list_waits(hook_links);
+    hooks_list_paths(hook_links);
     for (size_t i = 0; i < HOOK_COUNT; i++)
         each[i] = (struct search){.name = hook_links[i].name};
     dl_iterate_phdr(search_object, &searches);

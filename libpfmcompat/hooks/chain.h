@@ -12,7 +12,7 @@ enum hook {
 };
 
 struct hook_link {
-    const char *name; /* NULL if this object lacks the hook */
+    const char *name;
     void *ours;
     void *next;  /* NULL in a static program, and until the constructors have run */
     bool behind; /* the dynamic linker finds libc before us, so callers need patching */
@@ -21,7 +21,6 @@ struct hook_link {
 extern struct hook_link hook_links[HOOK_COUNT];
 
 /* Ahead of the program's own constructors, where we are linked into it. */
-#define LIST_PRIORITY  101
 #define CHAIN_PRIORITY 102
 #define PATCH_PRIORITY 103
 
@@ -29,9 +28,7 @@ extern struct hook_link hook_links[HOOK_COUNT];
 #define HOOK(type, name, ...) static type hook_##name(__VA_ARGS__)
 
 /* The function for hook_NAME to call, with `direct` standing in while there is no other. */
-#define NEXT(name, direct)                                                                         \
-    (hook_links[HOOK_##name].next != NULL ? (__typeof__(&(direct)))hook_links[HOOK_##name].next    \
-                                          : &(direct))
+#define NEXT(name, direct) ((__typeof__(&(direct)))hooks_next(HOOK_##name, #name, (void *)(direct)))
 
 #define BINDING_STRONG
 #define BINDING_WEAK __attribute__((weak))
@@ -40,17 +37,23 @@ extern struct hook_link hook_links[HOOK_COUNT];
     extern __typeof__(hook_##name) symbol_##name __asm__(#name)                                    \
         __attribute__((alias("hook_" #name))) EXPORTED BINDING_##binding;
 
-#define LIST_HOOK(name, binding) hooks_list(HOOK_##name, #name, (void *)hook_##name);
+#define LIST_HOOK(name, binding) links[HOOK_##name].ours = (void *)hook_##name;
 
-/* Ends a file of hooks: gives each its libc name, and puts it in the chain at start-up. */
-#define PUBLISH_HOOKS(LIST)                                                                        \
+/* Ends a file of hooks: gives each its libc name, and defines the function that lists them. */
+#define PUBLISH_HOOKS(LIST, list_function)                                                         \
     LIST(EXPORT_HOOK)                                                                              \
-    __attribute__((constructor(LIST_PRIORITY))) static void list_hooks(void)                       \
+    void list_function(struct hook_link *links)                                                    \
     {                                                                                              \
         LIST(LIST_HOOK)                                                                            \
     }
 
-void hooks_list(enum hook hook, const char *name, void *ours);
+void hooks_list_descriptors(struct hook_link *links);
+void hooks_list_waits(struct hook_link *links);
+void hooks_list_paths(struct hook_link *links);
+
+/* pfmrun's stub has these two of its own. */
+
+void *hooks_next(enum hook hook, const char *name, void *direct);
 
 /*
  * What a call of the libc function `name` reaches once it has passed this object, or NULL in a

@@ -37,16 +37,16 @@ bool object_contains(const struct dl_phdr_info *info, const void *address)
 }
 
 /* The loader has made these addresses absolute, unless the dynamic section is read-only. */
-static const void *table_at(const struct dl_phdr_info *info, const Elf64_Dyn *entry)
+static const void *table_at(uintptr_t base, const Elf64_Dyn *entry)
 {
     const uintptr_t address = entry->d_un.d_ptr;
 
-    return (const void *)(address < info->dlpi_addr ? address + info->dlpi_addr : address);
+    return (const void *)(address < base ? address + base : address);
 }
 
 static void read_entry(struct object *object, const Elf64_Dyn *entry)
 {
-    const void *table = table_at(object->info, entry);
+    const void *table = table_at(object->base, entry);
 
     switch (entry->d_tag) {
     case DT_SYMTAB:
@@ -78,19 +78,24 @@ static void read_entry(struct object *object, const Elf64_Dyn *entry)
     }
 }
 
+bool object_read_mapped(uintptr_t base, const Elf64_Dyn *dynamic, struct object *object)
+{
+    *object = (struct object){.base = base, .dynamic = dynamic};
+    for (const Elf64_Dyn *entry = dynamic; entry != NULL && entry->d_tag != DT_NULL; entry++)
+        read_entry(object, entry);
+    return object->symbols != NULL && object->strings != NULL;
+}
+
 bool object_read(const struct dl_phdr_info *info, struct object *object)
 {
     const Elf64_Phdr *dynamic = segment(info, PT_DYNAMIC);
-    if (dynamic == NULL)
-        return false;
+    const uintptr_t base = info->dlpi_addr;
 
-    *object = (struct object){
-        .info = info,
-        .dynamic = (const Elf64_Dyn *)(info->dlpi_addr + dynamic->p_vaddr),
-    };
-    for (const Elf64_Dyn *entry = object->dynamic; entry->d_tag != DT_NULL; entry++)
-        read_entry(object, entry);
-    return object->symbols != NULL && object->strings != NULL;
+    if (dynamic == NULL ||
+        !object_read_mapped(base, (const Elf64_Dyn *)(base + dynamic->p_vaddr), object))
+        return false;
+    object->info = info;
+    return true;
 }
 
 bool object_lists(const struct object *object, int64_t tag, const char *library)
@@ -109,7 +114,7 @@ static void *function_at(const struct object *object, uint32_t index, const char
     if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
         strcmp(object->strings + symbol->st_name, name) != 0)
         return NULL;
-    return (void *)(object->info->dlpi_addr + symbol->st_value);
+    return (void *)(object->base + symbol->st_value);
 }
 
 static void *function_by_gnu_hash(const struct object *object, const char *name)
@@ -148,6 +153,11 @@ void *object_function(const struct object *object, const char *name)
     return function;
 }
 
+bool object_is_libc(const struct object *object)
+{
+    return object_function(object, "gnu_get_libc_version") != NULL;
+}
+
 /* The loader protects the whole pages of the RELRO segment, and leaves its last part writable. */
 static bool is_read_only(const struct dl_phdr_info *info, uintptr_t page, uintptr_t page_size)
 {
@@ -183,7 +193,7 @@ static void redirect(const struct object *object, struct relocations relocations
             symbol->st_shndx != SHN_UNDEF)
             continue;
 
-        void **slot = (void **)(object->info->dlpi_addr + relocation->r_offset);
+        void **slot = (void **)(object->base + relocation->r_offset);
         void *function = choose(object->strings + symbol->st_name, argument);
         if (function != NULL && *slot != function)
             write_slot(object->info, slot, function);

@@ -10,7 +10,8 @@ struct relocations {
 };
 
 struct object {
-    const struct dl_phdr_info *info;
+    const struct dl_phdr_info *info; /* NULL after object_read_mapped */
+    uintptr_t base;
     const Elf64_Dyn *dynamic;
     const Elf64_Sym *symbols;
     const char *strings;
@@ -22,6 +23,7 @@ struct object {
 
 /* False for an object with no dynamic symbols. */
 bool object_read(const struct dl_phdr_info *info, struct object *object);
+bool object_read_mapped(uintptr_t base, const Elf64_Dyn *dynamic, struct object *object);
 
 bool object_contains(const struct dl_phdr_info *info, const void *address);
 
@@ -31,8 +33,10 @@ bool object_lists(const struct object *object, int64_t tag, const char *library)
 /* The function that it exports under this name, in any version, or NULL. */
 void *object_function(const struct object *object, const char *name);
 
+bool object_is_libc(const struct object *object);
+
 /* What an imported function should be replaced by, or NULL to leave it. */
 typedef void *import_chooser(const char *name, void *argument);
 
-/* Rewrites the object's GOT. The object must be fully relocated. */
+/* Rewrites the object's GOT. The object must be fully relocated, and come from object_read. */
 void object_redirect_imports(const struct object *object, import_chooser *choose, void *argument);

@@ -4,8 +4,8 @@ test(
     'test-waits',
     'test_waits.c',
     objects: [
-      engine_hooks.extract_objects('waits.c'),
-      path_hooks.extract_objects('chain.c', 'direct.c', 'object.c'),
+      engine_hooks.extract_objects('chain.c', 'waits.c'),
+      path_hooks.extract_objects('direct.c', 'object.c'),
     ],
     include_directories: private_includes,
     dependencies: support_dep,

@@ -1,6 +1,7 @@
 /* The wait hooks on real children, with an engine that records what it hears and hides on demand.
  */
 #include "engine/engine.h"
+#include "hooks/chain.h"
 #include "support.h"
 
 #include <signal.h>
@@ -27,6 +28,17 @@ bool engine_after_wait(pid_t pid, enum wait_report report)
     engine.report = report;
     errno = EDOM;
     return hidden;
+}
+
+/* The other hooks are not linked in. */
+void hooks_list_descriptors(struct hook_link *links)
+{
+    (void)links;
+}
+
+void hooks_list_paths(struct hook_link *links)
+{
+    (void)links;
 }
 
 static void await_report(pid_t child, int kind)

@@ -9,7 +9,7 @@ if '-Wl,-z,relro' not in get_option('c_link_args')
 endif
 stub = shared_module(
   'pfmcompat-preload',
-  ['preload/forced_pmu.c', 'preload/stub.c'],
+  ['preload/forced_pmu.c', 'preload/late_chain.c', 'preload/stub.c'],
   c_args: strict_args,
   link_args: stub_link_args,
   gnu_symbol_visibility: 'hidden',

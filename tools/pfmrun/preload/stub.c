@@ -100,12 +100,6 @@ int hooks_stand_in(const char *relative, struct stand_in *out)
     return result < 0 ? result : library.stand_in(relative, out);
 }
 
-/* At start-up, since the first call may come from a signal handler. */
-__attribute__((constructor)) static void find_next_syscall(void)
-{
-    next_syscall = (long (*)(long, ...))hooks_next_definition("syscall");
-}
-
 static long perfmon_call(unsigned number, const uint64_t args[DOOR_ARGUMENTS])
 {
     const int saved_errno = errno;
@@ -129,7 +123,7 @@ EXPORTED long syscall(long number, ...)
     const unsigned offset = (unsigned)number - PERFMON_SYSCALL_BASE;
     if (offset < V2_CALL_COUNT)
         return perfmon_call(offset, args);
-    if (next_syscall == NULL) /* an earlier constructor calls */
-        find_next_syscall();
+    if (next_syscall == NULL)
+        next_syscall = (long (*)(long, ...))hooks_next_definition("syscall");
     return next_syscall(number, args[0], args[1], args[2], args[3], args[4], args[5]);
 }
