@@ -21,25 +21,14 @@ struct group_reading {
     uint64_t counts[RING_MAX_MEMBERS];
 };
 
-/*
- * kernel->read, keeping errno. It is inline because the kernel leaves the return predictor empty,
- * so each frame round the system call adds a few percent to a counter read.
- */
+/* kernel->read, keeping errno, and inline for the reason that sys_inline gives. */
 static inline ssize_t kernel_read_group(int fd, struct group_reading *reading)
 {
-    ssize_t result;
+    if (kernel == &linux_kernel)
+        return sys_inline(SYS_read, fd, (long)reading, sizeof(*reading), 0);
 
-#ifdef __x86_64__
-    if (kernel == &linux_kernel) {
-        __asm__ volatile("syscall"
-                         : "=a"(result), "=m"(*reading)
-                         : "0"((long)SYS_read), "D"((long)fd), "S"(reading), "d"(sizeof(*reading))
-                         : "rcx", "r11", "memory");
-        return result;
-    }
-#endif
     const int saved_errno = errno;
-    result = kernel->read(fd, reading, sizeof(*reading));
+    const ssize_t result = kernel->read(fd, reading, sizeof(*reading));
     errno = saved_errno;
     return result;
 }

@@ -20,6 +20,30 @@ static inline long sys_result(long result)
 #define SYS(name, ...)     sys_result(syscall(SYS_##name, __VA_ARGS__))
 #define SYS_INT(name, ...) ((int)SYS(name, __VA_ARGS__))
 
+/*
+ * The same for the hottest calls, keeping errno. The kernel leaves the return predictor empty, so
+ * each frame round a system call adds a few percent to a short one.
+ */
+static inline __attribute__((always_inline)) long sys_inline(long number, long a, long b, long c,
+                                                             long d)
+{
+#ifdef __x86_64__
+    register long fourth __asm__("r10") = d;
+
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(fourth)
+                     : "rcx", "r11", "memory");
+    return number;
+#else
+    const int saved_errno = errno;
+    const long result = sys_result(syscall(number, a, b, c, d));
+
+    errno = saved_errno;
+    return result;
+#endif
+}
+
 /* The default model may allocate at a thread's first access, which can be in a signal handler. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 

@@ -18,6 +18,11 @@
 /* The receiving thread has a call in hand, and may be waiting for the engine's lock. */
 static atomic_bool is_occupied;
 
+static void set_occupied(bool occupied)
+{
+    atomic_store_explicit(&is_occupied, occupied, memory_order_relaxed);
+}
+
 static struct request *request_of(struct door *door)
 {
     return (struct request *)door;
@@ -29,7 +34,7 @@ static int control(const struct request *request, unsigned long command, const v
     int result = -EINTR;
 
     while (result == -EINTR)
-        result = SYS_INT(ioctl, request->listener, command, argument);
+        result = (int)sys_inline(SYS_ioctl, request->listener, (long)command, (long)argument, 0);
     return result;
 }
 
@@ -106,10 +111,13 @@ static const struct door_ops SECCOMP_DOOR = {copy_in, copy_out, resolve, install
 int request_receive(int listener, struct request *request)
 {
     *request = (struct request){.listener = listener, .fd = -1, .handle.remote_fd = -1};
-    is_occupied = false;
-    if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request->notification) < 0)
-        return -errno;
-    is_occupied = true;
+    set_occupied(false);
+
+    const int result = (int)sys_inline(SYS_ioctl, listener, (long)SECCOMP_IOCTL_NOTIF_RECV,
+                                       (long)&request->notification, 0);
+    if (result < 0)
+        return result;
+    set_occupied(true);
 
     struct seccomp_data *call = &request->notification.data;
     request->is_i386 = call->arch == AUDIT_ARCH_I386;
@@ -195,7 +203,7 @@ static void finish(struct request *request, struct seccomp_notif_resp *response)
     /* First, or ours could outlast the caller's last close. */
     own_fd_close(&request->handle.remote_fd);
     response->id = request->notification.id;
-    is_occupied = false; /* the caller may be back before this thread runs again */
+    set_occupied(false); /* the caller may be back before this thread runs again */
     /* This fails only if the thread has been killed. */
     control(request, SECCOMP_IOCTL_NOTIF_SEND, response);
 }

@@ -33,10 +33,16 @@ static void discard(struct shortcut *shortcut)
     shortcut->tid = 0;
 }
 
-/* It names the file system and the inode. It fails once the descriptor or the thread is gone. */
-static bool describe(const struct shortcut *shortcut, char *description)
+static inline ssize_t transfer(long call, int file, const void *data, size_t size, uint64_t at)
 {
-    const ssize_t size = pread(shortcut->fdinfo, description, sizeof(shortcut->description) - 1, 0);
+    return sys_inline(call, file, (long)data, (long)size, (long)at);
+}
+
+/* It names the file system and the inode. It fails once the descriptor or the thread is gone. */
+static inline bool describe(const struct shortcut *shortcut, char *description)
+{
+    const ssize_t size =
+        transfer(SYS_pread64, shortcut->fdinfo, description, sizeof(shortcut->description) - 1, 0);
 
     description[size > 0 ? size : 0] = '\0';
     return size > 0;
@@ -99,13 +105,13 @@ static bool settle_copy(struct shortcut *shortcut, ssize_t copied, size_t size)
 bool shortcut_read(struct shortcut *shortcut, void *to, uint64_t from, size_t size)
 {
     return serves(shortcut, from, size) &&
-           settle_copy(shortcut, pread(shortcut->memory, to, size, (off_t)from), size);
+           settle_copy(shortcut, transfer(SYS_pread64, shortcut->memory, to, size, from), size);
 }
 
 bool shortcut_write(struct shortcut *shortcut, uint64_t to, const void *from, size_t size)
 {
     return serves(shortcut, to, size) &&
-           settle_copy(shortcut, pwrite(shortcut->memory, from, size, (off_t)to), size);
+           settle_copy(shortcut, transfer(SYS_pwrite64, shortcut->memory, from, size, to), size);
 }
 
 void shortcut_note_written(struct shortcut *shortcut, uint64_t address, size_t size)
