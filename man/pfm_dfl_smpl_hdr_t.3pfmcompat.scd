@@ -66,8 +66,9 @@ counter's *reg_smpl_pmds*, lowest first.
 
 The fields marked new were reserved. A sample is in the buffer after any context
 call, before any message, and when a *wait*(2) call reports on the target;
-otherwise within about a millisecond. Sampling ends at the last *close*(2), even
-if a mapping remains.
+otherwise within about a millisecond, or after a pause a millisecond for each 64
+idle sampling contexts. Sampling ends at the last *close*(2), even if a mapping
+remains.
 
 # SEE ALSO
 

@@ -147,6 +147,7 @@ struct context {
 
     uint64_t check_at; /* when the service thread must read the counters, or 0 */
     uint64_t enabled_at_check;
+    uint64_t followed_at; /* when it last had a call, a record or a check */
     struct link by_inode;
     struct link by_target; /* these two while loaded */
     struct link by_process;

@@ -9,7 +9,16 @@
 /* For the rest of a slice, while the target is known to run. */
 #define SHORTEST_WAIT_NS (TICK_NS / 10)
 
+/*
+ * Nothing says that a ring has a new record, so the tick must look. Rings that have long been quiet
+ * take turns, or a tick would cost more with each sleeping target. One that fills still wakes us.
+ */
+#define QUIET_NS           (20 * TICK_NS)
+#define QUIET_RINGS_A_TICK 64
+
 static struct list timed;
+static struct list quiet_this_round;
+static struct list quiet_next_round;
 
 static uint64_t least(uint64_t a, uint64_t b)
 {
@@ -79,10 +88,11 @@ void timer_follow(struct context *context)
 {
     if (context->running == NULL)
         context->check_at = 0;
-    if (context->check_at != 0 || needs_tick(context))
-        follow_at(context, sys_now_ns());
-    else
-        list_remove(&context->timed);
+    list_remove(&context->timed);
+    if (context->check_at == 0 && !needs_tick(context))
+        return;
+    context->followed_at = sys_now_ns();
+    follow_at(context, context->followed_at);
 }
 
 static void check(struct context *context)
@@ -97,27 +107,69 @@ static void check(struct context *context)
     timer_plan_check(context);
 }
 
+static bool is_idle(const struct context *context)
+{
+    return !context->may_have_lost && context->hold.overdue_at == 0 &&
+           !ring_has_records(&context->target.ring);
+}
+
+static void serve(struct context *context, bool is_due)
+{
+    context_enter(context);
+    counting_take_samples(context);
+    if (is_due || context->may_have_lost)
+        check(context);
+    context->may_have_lost = false;
+    context_leave(context);
+}
+
+/* Serving one context may move another, so these lists are emptied, not walked. */
+static struct context *take_first(struct list *list)
+{
+    struct link *link = list->first;
+
+    if (link == NULL)
+        return NULL;
+    list_remove(link);
+    return OWNER_OF(link, struct context, timed);
+}
+
+static void give_quiet_rings_a_turn(void)
+{
+    struct context *context = NULL;
+
+    if (quiet_this_round.first == NULL)
+        list_move_all(&quiet_this_round, &quiet_next_round);
+    for (int i = 0; i < QUIET_RINGS_A_TICK && (context = take_first(&quiet_this_round)) != NULL;
+         i++) {
+        if (is_idle(context))
+            list_add(&quiet_next_round, &context->timed);
+        else
+            serve(context, false);
+    }
+}
+
 void timer_expire(uint64_t now)
 {
-    FOR_EACH_LINK (link, &timed) {
-        struct context *context = OWNER_OF(link, struct context, timed);
+    struct list to_visit;
+
+    list_move_all(&to_visit, &timed);
+    give_quiet_rings_a_turn();
+    for (struct context *context = NULL; (context = take_first(&to_visit)) != NULL;) {
         const bool is_due = context->check_at != 0 && context->check_at <= now;
 
-        if (!is_due && !context->may_have_lost && context->hold.overdue_at == 0 &&
-            !ring_has_records(&context->target.ring)) {
+        if (is_due || !is_idle(context))
+            serve(context, is_due);
+        else if (context->check_at == 0 && context->followed_at + QUIET_NS < now)
+            list_add(&quiet_next_round, &context->timed);
+        else
             follow_at(context, now);
-            continue;
-        }
-        context_enter(context);
-        counting_take_samples(context);
-        if (is_due || context->may_have_lost)
-            check(context);
-        context->may_have_lost = false;
-        context_leave(context);
     }
+    if (quiet_this_round.first != NULL || quiet_next_round.first != NULL)
+        service_wake_at(now + TICK_NS);
 }
 
 void timer_forget_all(void)
 {
-    timed = (struct list){NULL};
+    timed = quiet_this_round = quiet_next_round = (struct list){NULL};
 }

@@ -39,3 +39,12 @@ static inline void list_remove(struct link *link)
         link->next->previous = link->previous;
     *link = (struct link){NULL, NULL};
 }
+
+/* `to` must be empty, or not yet initialised. */
+static inline void list_move_all(struct list *to, struct list *from)
+{
+    to->first = from->first;
+    from->first = NULL;
+    if (to->first != NULL)
+        to->first->previous = &to->first;
+}

@@ -9,7 +9,7 @@
 #define MEMORY_CAP (1024 * MEBIBYTE)
 #define GROWTH     10
 /* Work that is quadratic costs GROWTH times as much for each unit. */
-#define TOLERATED_RATIO 3
+#define TOLERATED_RATIO 2
 
 struct cost {
     uint64_t cpu_ns; /* of this process, the service thread included */
@@ -199,7 +199,7 @@ CASE_WITH(a_large_buffer, .seconds = 120)
 /* The service thread's tick is the only cost of a sampled process that sleeps. */
 CASE_WITH(many_idle_contexts_are_all_served_with_no_call, .seconds = 120)
 {
-    const unsigned count = stress_size(50, 1000);
+    const unsigned count = stress_size(150, 1000); /* more than one tick looks at */
     struct sampler *samplers = calloc(count, sizeof(*samplers));
     struct worker worker = worker_process();
 
