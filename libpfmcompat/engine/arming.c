@@ -3,7 +3,7 @@
 #include "engine/buffer.h"
 #include "engine/group.h"
 #include "engine/relay.h"
-#include "engine/target.h"
+#include "engine/ring_share.h"
 #include "support/log.h"
 #include "support/sys.h"
 
@@ -97,7 +97,7 @@ static bool same_shape(const struct group_shape *a, const struct group_shape *b)
 int arming_open(struct context *context, struct set *set)
 {
     struct group_shape shape = shape_for(context, set);
-    int result = shape.sampled != 0 ? target_map_ring(context) : 0;
+    int result = shape.sampled != 0 ? ring_share_map(context) : 0;
 
     if (result < 0 || (set->group != NULL && same_shape(&set->group->shape, &shape)))
         return result;

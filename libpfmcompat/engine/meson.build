@@ -24,6 +24,7 @@ core_sources += files(
   'resets.c',
   'restart.c',
   'rights.c',
+  'ring_share.c',
   'service.c',
   'sets.c',
   'table.c',

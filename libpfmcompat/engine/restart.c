@@ -6,7 +6,7 @@
 #include "engine/loading.h"
 #include "engine/overflow.h"
 #include "engine/resets.h"
-#include "engine/target.h"
+#include "engine/ring_share.h"
 #include "support/log.h"
 
 #include <errno.h>
@@ -106,7 +106,7 @@ int64_t restart_set_buffer(struct context *context, const struct caller *caller,
     /* A change of size alone leaves the perf events running, so that no event is lost. */
     const bool has_gate = context->enabled != NULL && context->enabled->group->shape.gate;
     if (request->format != old->format || (has_gate && request->size < old->size) ||
-        target_ring_size(request) > context->target.ring.size * 4 + 1)
+        ring_share_wanted(request) > context->target.ring.size * 4 + 1)
         counting_turn_off(context);
 
     const int result = buffer_replace(&context->buffer, request);

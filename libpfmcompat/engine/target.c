@@ -1,9 +1,7 @@
 #include "engine/target.h"
 
-#include "engine/counting.h"
 #include "engine/group.h"
 #include "engine/service.h"
-#include "engine/table.h"
 #include "support/log.h"
 #include "support/own_fd.h"
 #include "support/proc.h"
@@ -11,12 +9,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-
-#define SMALLEST_RING ((size_t)16 << 10)
-#define LARGEST_RING  ((size_t)8 << 20)
-/* A record is about this many times an entry. A ring that holds a full buffer can lose nothing. */
-#define RECORD_RATIO 3
-#define SHRINK_RATIO 4
 
 #ifndef PIDFD_THREAD
 #define PIDFD_THREAD O_EXCL
@@ -67,11 +59,8 @@ static bool relay_empties_ring(const struct context *context)
            is_self_loaded(context) && !has_buffer(context);
 }
 
-/*
- * An event with no mapping polls as if its thread had exited. Failures are explained but not
- * printed, as there may be a way round. EPERM means that locked memory has run out.
- */
-static int map_and_watch(struct context *context, size_t size, size_t least)
+/* An event with no mapping polls as if its thread had exited. */
+int target_map(struct context *context, size_t size, size_t least)
 {
     static uint64_t mappings;
     struct target *target = &context->target;
@@ -92,9 +81,14 @@ static int map_and_watch(struct context *context, size_t size, size_t least)
     return result;
 }
 
-static int refuse_mapping(int error)
+int target_refuse_mapping(int error)
 {
     return refuse(error == EPERM ? ENOMEM : error, "%s", log_last_error());
+}
+
+bool target_is_watched_fitly(const struct context *context)
+{
+    return context->target.pidfd < 0 || relay_empties_ring(context);
 }
 
 int target_watch(struct context *context)
@@ -104,7 +98,7 @@ int target_watch(struct context *context)
     if (target->tid < 0 || target->ring.page != NULL || target->pidfd >= 0)
         return 0;
 
-    const int result = map_and_watch(context, 0, 0);
+    const int result = target_map(context, 0, 0);
     if (result == 0)
         return 0;
 
@@ -113,7 +107,7 @@ int target_watch(struct context *context)
         fallback = watch_pidfd(context, 0);
     if (fallback == -EMFILE)
         return own_fd_refuse(EMFILE, "a target");
-    return fallback < 0 ? refuse_mapping(-result) : 0;
+    return fallback < 0 ? target_refuse_mapping(-result) : 0;
 }
 
 void target_note_image(struct context *context)
@@ -156,78 +150,4 @@ bool target_has_ended(const struct target *target)
     if (target->ring.page != NULL)
         return target->tid >= 0 && kernel->has_ended(target->anchor);
     return target->pidfd >= 0 && sys_poll(target->pidfd, POLLIN, 0) > 0;
-}
-
-size_t target_ring_size(const struct buffer_request *request)
-{
-    size_t size = SMALLEST_RING > sys_page_size() ? SMALLEST_RING : sys_page_size();
-
-    while (size < LARGEST_RING && size / RECORD_RATIO < request->size)
-        size *= 2;
-    return size;
-}
-
-static struct context *largest;
-
-/* A context that blocks could miss the sample that stops its target. */
-static void compare_ring(struct context *context)
-{
-    const size_t size = context->target.ring.size;
-
-    if (size > sys_page_size() && !has_flag(context, PFM_FL_NOTIFY_BLOCK) &&
-        (largest == NULL || size > largest->target.ring.size))
-        largest = context;
-}
-
-/* Its events count on meanwhile, and a sample that finds no ring is counted as lost. */
-static void shrink_ring(struct context *context)
-{
-    const size_t size = context->target.ring.size / SHRINK_RATIO;
-    context_enter(context);
-    counting_take_samples(context);
-    if (map_and_watch(context, size > sys_page_size() ? size : sys_page_size(), 0) < 0 ||
-        (context->enabled != NULL &&
-         group_direct_samples(context->enabled->group, &context->target) < 0))
-        counting_turn_off(context);
-    context->may_have_lost = context->running != NULL;
-    context_leave(context);
-}
-
-/* Short of locked memory, contexts share it: a small ring would lose samples beside a large one. */
-static int map_fair_share(struct context *context, size_t wanted)
-{
-    int result = map_and_watch(context, wanted, wanted);
-
-    while (result == -EPERM || result == -ENOMEM) {
-        largest = NULL;
-        table_for_each(compare_ring);
-
-        struct context *other = largest;
-        if (other == NULL || result == -ENOMEM)
-            return map_and_watch(context, wanted, 0);
-        result = map_and_watch(context, wanted, other->target.ring.size / SHRINK_RATIO);
-        if (result == -EPERM)
-            shrink_ring(other);
-    }
-    return result;
-}
-
-int target_map_ring(struct context *context)
-{
-    struct target *target = &context->target;
-    const size_t wanted = target_ring_size(&context->buffer.request);
-    const bool suits =
-        target->ring_wanted >= wanted && (target->pidfd < 0 || relay_empties_ring(context));
-
-    if (target->ring.size != 0 && (suits || context->enabled != NULL))
-        return 0;
-
-    int result = map_fair_share(context, wanted);
-    if (result == 0) {
-        target->ring_wanted = wanted;
-        return 0;
-    }
-    result = refuse_mapping(-result);
-    target_watch(context);
-    return result;
 }

@@ -23,6 +23,14 @@ void target_release(struct context *context);
 /* This uses up a wake-up from the ring, so take the samples after it. */
 bool target_has_ended(const struct target *target);
 
-/* Makes sure of a ring that suits the buffer. */
-int target_map_ring(struct context *context);
-size_t target_ring_size(const struct buffer_request *request);
+/*
+ * Maps the anchor anew, as ring_map does, and watches it. A failure is explained but not printed,
+ * as there may be a way round. EPERM means that locked memory has run out.
+ */
+int target_map(struct context *context, size_t size, size_t least);
+
+/* Prints that explanation, and returns the errno for the program. */
+int target_refuse_mapping(int error);
+
+/* False if the service thread must hear from the ring, and watches only for the exit. */
+bool target_is_watched_fitly(const struct context *context);
