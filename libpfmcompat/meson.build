@@ -11,6 +11,11 @@ library_sources = []
 private_libdir = get_option('libdir') / 'pfmcompat'
 legacy_dir = private_libdir / 'legacy'
 
+bindir_to_prefix = ''
+foreach component : get_option('bindir').split('/')
+  bindir_to_prefix += '../'
+endforeach
+
 subdir('support')
 bottom_sources = core_sources
 subdir('skeleton')

@@ -8,9 +8,13 @@
 #include "skeleton/skeleton_paths.h"
 #include "support/log.h"
 #include "support/own_fd.h"
+#include "support/proc.h"
 #include "support/sys.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -63,18 +67,46 @@ static int descend(int parent, const char *path)
     return fd;
 }
 
+static bool is_out_of_descriptors(int result)
+{
+    return result == -EMFILE || result == -ENFILE;
+}
+
+/* For a tree that is not where it was built to be installed: a moved one, or the build's own. */
+static __attribute__((noinline)) int open_nearby_skeleton(const struct model *model)
+{
+    /* From the directories of libpfmcompat, the drop-in and the tools; installed, then as built. */
+    static const char *const PLACES[] = {
+        "pfmcompat/sysfs", "../../sysfs",          SKELETON_FROM_BINDIR,
+        "skeleton/sysfs",  "../../skeleton/sysfs", "../../libpfmcompat/skeleton/sysfs",
+    };
+    char home[PATH_MAX];
+    int fd = -ENOENT;
+
+    /* Whoever runs a setuid program may have linked it into a directory of theirs. */
+    if (getauxval(AT_SECURE) != 0 ||
+        !proc_mapped_file((uintptr_t)open_nearby_skeleton, home, sizeof(home)))
+        return fd;
+    strrchr(home, '/')[1] = '\0';
+    for (size_t i = 0; i < COUNT_OF(PLACES) && fd < 0 && !is_out_of_descriptors(fd); i++) {
+        const int start = SYS_INT(openat, AT_FDCWD, home, O_PATH | O_CLOEXEC);
+        fd = descend(descend(start, PLACES[i]), model->name);
+    }
+    return fd;
+}
+
 static int open_directory(const struct model *model, const char *relative)
 {
     char path[SYSFS_PATH_SIZE];
-    int fd = SYS_INT(openat, AT_FDCWD, INSTALLED_SKELETON, DIRECTORY_FLAGS);
+    int fd = descend(SYS_INT(openat, AT_FDCWD, INSTALLED_SKELETON, DIRECTORY_FLAGS), model->name);
 
-    if (fd < 0)
-        fd = SYS_INT(openat, AT_FDCWD, UNINSTALLED_SKELETON, DIRECTORY_FLAGS);
+    if (fd < 0 && !is_out_of_descriptors(fd))
+        fd = open_nearby_skeleton(model);
     sysfs_tree_normalise(relative, path);
-    fd = descend(descend(fd, model->name), path[0] == '\0' ? "." : path);
+    fd = descend(fd, path[0] == '\0' ? "." : path);
     if (fd >= 0)
         return fd;
-    if (fd == -EMFILE || fd == -ENFILE)
+    if (is_out_of_descriptors(fd))
         return own_fd_refuse(-fd, "a directory of " SYSFS_ROOT);
     return refuse(-fd,
                   "the directories of " SYSFS_ROOT " come from %s, which gives %s: install "

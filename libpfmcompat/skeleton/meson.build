@@ -18,7 +18,7 @@ skeleton = custom_target(
 
 skeleton_paths = configuration_data()
 skeleton_paths.set_quoted('INSTALLED_SKELETON', get_option('prefix') / private_libdir / 'sysfs')
-skeleton_paths.set_quoted('UNINSTALLED_SKELETON', skeleton.full_path())
+skeleton_paths.set_quoted('SKELETON_FROM_BINDIR', bindir_to_prefix / private_libdir / 'sysfs')
 configure_file(output: 'skeleton_paths.h', configuration: skeleton_paths)
 
 core_sources += skeleton

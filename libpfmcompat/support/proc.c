@@ -134,6 +134,46 @@ int proc_open_maps(pid_t tid)
     return SYS_INT(openat, AT_FDCWD, path_of(path, tid, "maps"), O_RDONLY | O_CLOEXEC);
 }
 
+/* A line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
+static bool maps_address(const char *line, uintptr_t address)
+{
+    const char *dash = strchr(line, '-');
+
+    return dash != NULL && text_number(line, 16) <= address && address < text_number(dash + 1, 16);
+}
+
+bool proc_mapped_file(uintptr_t address, char *path, size_t size)
+{
+    const int fd = proc_open_maps(gettid());
+    if (fd < 0)
+        return false;
+
+    char piece[512];
+    size_t length = 0;
+    bool found = false;
+    for (long got; !found && (got = SYS(read, fd, piece, sizeof(piece))) > 0;) {
+        for (long i = 0; !found && i < got; i++) {
+            if (length < size)
+                path[length] = piece[i];
+            if (piece[i] != '\n') {
+                length++;
+                continue;
+            }
+            if (length < size) {
+                path[length] = '\0';
+                found = maps_address(path, address);
+            }
+            length = 0;
+        }
+    }
+    SYS(close, fd);
+
+    const char *name = found ? strchr(path, '/') : NULL;
+    if (name != NULL)
+        memmove(path, name, strlen(name) + 1);
+    return name != NULL;
+}
+
 uint64_t proc_socket_inode(pid_t tid, int fd)
 {
     char storage[PATH_SIZE];

@@ -28,6 +28,13 @@ class Rig(unittest.TestCase):
         self.addCleanup(scratch.cleanup)
         self.scratch = Path(scratch.name)
 
+    def lay_skeleton(self):
+        """Where a program with the archive inside finds it, when nothing is installed."""
+        link = self.scratch / "pfmcompat/sysfs"
+        if not link.exists():
+            link.parent.mkdir()
+            link.symlink_to(LIBRARIES / "skeleton/sysfs")
+
     def run_quietly(self, *command, **variables):
         """Its output. It must succeed and write nothing to standard error, not even a warning."""
         done = subprocess.run(
@@ -44,6 +51,8 @@ class Rig(unittest.TestCase):
     def build(self, name, *words, compiler=CC, include=LEGACY / "include"):
         """A word that ends in .c is a source in this folder, unless it is a whole path."""
         words = [HERE / word if str(word).endswith(".c") else word for word in words]
+        if any(str(word).endswith((".a", "-static")) for word in words):
+            self.lay_skeleton()
         flags = ["-D_GNU_SOURCE", f"-I{include}", "-Wl,--no-as-needed"]
         self.run_quietly(*compiler, *flags, *words, "-o", name)
         return self.scratch / name

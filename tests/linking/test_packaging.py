@@ -94,6 +94,13 @@ class Packaging(rig.Rig):
         needed = re.findall(r"NEEDED.*\[(.*)\]", dynamic)
         self.assertEqual([name for name in needed if not name.startswith("ld-")], ["libc.so.6"])
 
+    def test_no_library_looks_for_anything_in_the_build_directory(self):
+        for library in SHARED, DROP_IN, ARCHIVE, LEGACY / "lib/libpfm.a":
+            self.run_quietly("objcopy", "--strip-debug", library, "stripped")
+            content = (self.scratch / "stripped").read_bytes()
+            self.assertTrue(b"pfmcompat/sysfs" in content, library)
+            self.assertFalse(bytes(BUILD / "libpfmcompat") in content, library)
+
     def test_archive_can_be_unpacked_into_another_as_papi_does(self):
         self.run_quietly("ar", "x", LEGACY / "lib/libpfm.a")
         self.assertEqual(os.listdir(self.scratch), ["pfmcompat.o"])

@@ -73,11 +73,6 @@ pfmrun_parts = [
   ),
 ] + part_targets
 
-bindir_to_prefix = ''
-foreach component : get_option('bindir').split('/')
-  bindir_to_prefix += '../'
-endforeach
-
 seccomp_dep = dependency('libseccomp', required: is_x86_64 ? get_option('seccomp') : false)
 has_seccomp_door = is_x86_64 and seccomp_dep.found()
 door_sources = ['seccomp/absent.c']
