@@ -3,6 +3,7 @@
 #include "engine/service.h"
 #include "engine/target.h"
 #include "support/log.h"
+#include "support/own_fd.h"
 #include "support/proc.h"
 #include "support/sys.h"
 
@@ -17,7 +18,11 @@ static pid_t process_of(uint32_t load_pid)
     if (tid <= 0)
         return refuse(ESRCH, "there is no thread %u: a thread loads on itself by gettid()",
                       load_pid);
-    if (proc_thread_status(tid, &status) < 0) {
+
+    const int result = proc_thread_status(tid, &status);
+    if (sys_is_shortage(result))
+        return own_fd_refuse(-result, "a look at the target");
+    if (result < 0) {
         if (SYS(kill, tid, 0L) == -ESRCH)
             return decline(ESRCH, "there is no thread %d", tid);
         return SYS(tgkill, getpid(), tid, 0L) == 0 ? getpid() : tid; /* /proc hides it */
@@ -61,6 +66,8 @@ int identity_of_cpu(uint32_t load_pid, const struct caller *caller, struct targe
         target->cpu = (int)load_pid;
     else if (load_pid == (uint32_t)caller->pid || load_pid == (uint32_t)caller->tid)
         target->cpu = proc_thread_cpu(caller->tid);
+    if (sys_is_shortage(target->cpu))
+        return own_fd_refuse(-target->cpu, "a look at the caller's CPU");
     if (target->cpu < 0)
         return refuse(EINVAL,
                       "there is no CPU %u: a system-wide context takes a CPU's number as "

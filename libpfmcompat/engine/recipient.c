@@ -1,6 +1,7 @@
 #include "engine/recipient.h"
 
 #include "engine/service.h"
+#include "support/log.h"
 #include "support/proc.h"
 #include "support/sys.h"
 
@@ -16,13 +17,27 @@ static bool blocks_everything(const struct thread_status *status)
     return (status->blocked | never_blocked) == UINT64_MAX;
 }
 
+/* What cannot be seen must be taken for deadly. */
+static bool is_unknown(int result)
+{
+    if (sys_is_shortage(result))
+        notice("a context's message raises no signal, since a look at who would get it gave %s",
+               text_errno(-result));
+    return sys_is_shortage(result);
+}
+
 static bool would_die_of(int tid, const void *signal)
 {
     const uint64_t bit = SIGNAL_BIT(*(const int *)signal);
     struct thread_status status;
 
-    if (tid == service_thread() || proc_thread_status(tid, &status) < 0 ||
-        proc_has_exited(&status) || (status.handled & bit) != 0)
+    if (tid == service_thread())
+        return false;
+
+    const int result = proc_thread_status(tid, &status);
+    if (result < 0)
+        return is_unknown(result);
+    if (proc_has_exited(&status) || (status.handled & bit) != 0)
         return false;
     return (status.blocked & bit) != 0 ? blocks_everything(&status) : !proc_awaits_signal(tid);
 }
@@ -38,8 +53,9 @@ static bool waits_for(int tid, const void *signal)
 static bool is_handled(pid_t pid, int signal)
 {
     struct thread_status status;
+    const int result = proc_thread_status(pid, &status);
 
-    return proc_thread_status(pid, &status) == 0 && (status.handled & SIGNAL_BIT(signal)) != 0;
+    return !is_unknown(result) && result == 0 && (status.handled & SIGNAL_BIT(signal)) != 0;
 }
 
 bool recipient_survives_signal(const struct context *context, int program_end,
@@ -55,6 +71,8 @@ bool recipient_survives_signal(const struct context *context, int program_end,
         return is_handled(recipient, signal);
     if (owner->type == F_OWNER_TID)
         return !would_die_of(recipient, &signal);
-    return proc_find(recipient, "task", would_die_of, &signal) < 0 ||
+
+    const int victim = proc_find(recipient, "task", would_die_of, &signal);
+    return (victim < 0 && !is_unknown(victim)) ||
            proc_find(recipient, "task", waits_for, &signal) >= 0;
 }

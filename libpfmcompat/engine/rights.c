@@ -2,6 +2,7 @@
 
 #include "engine/service.h"
 #include "support/log.h"
+#include "support/own_fd.h"
 #include "support/proc.h"
 #include "support/sys.h"
 
@@ -26,9 +27,14 @@ int rights_check(const struct caller *caller, enum call_op op)
         return 0;
 
     const uint64_t needed = our_capabilities() & WIDEN_COUNTING;
+    if (needed == 0)
+        return 0;
+
     struct thread_status status;
-    if (needed == 0 ||
-        (proc_thread_status(caller->tid, &status) == 0 && (needed & ~status.capabilities) == 0))
+    const int result = proc_thread_status(caller->tid, &status);
+    if (sys_is_shortage(result))
+        return own_fd_refuse(-result, "a look at the caller's capabilities");
+    if (result == 0 && (needed & ~status.capabilities) == 0)
         return 0;
     return refuse(EPERM, "the caller has given up capabilities that its context's engine still "
                          "has, so it may not choose the target or the events: do that first");

@@ -78,10 +78,7 @@ static int watch(int fd, uint32_t events, uint64_t key)
 {
     const int result = control(EPOLL_CTL_ADD, fd, events, key);
 
-    if (result == -ENOSPC)
-        return refuse(ENOMEM,
-                      "no more descriptors can be watched: raise fs.epoll.max_user_watches");
-    return result < 0 ? own_fd_refuse(-result, "watching a descriptor") : 0;
+    return result < 0 ? own_fd_refuse_watch(-result) : 0;
 }
 
 int service_watch(const struct context *context, enum service_source source, int fd)

@@ -20,6 +20,8 @@ EXPORTED pfm_err_t pfm_find_full_event(const char *name, pfmlib_event_t *event)
     memset(event, 0, sizeof(*event));
 
     const enum lookup_result result = lookup(events_model(), name, &selection);
+    if (result == LOOKUP_SHORTAGE)
+        return PFMLIB_ERR_NOMEM;
     if (result != LOOKUP_FOUND)
         return result == LOOKUP_BAD_MASK ? PFMLIB_ERR_UMASK : PFMLIB_ERR_NOTFOUND;
     event->num_masks = selection.mask_count;
@@ -38,7 +40,11 @@ EXPORTED pfm_err_t pfm_find_event_byname(const char *name, unsigned int *event)
             return PFMLIB_SUCCESS;
         }
     }
-    if (lookup(events_model(), name, &selection) == LOOKUP_NO_EVENT)
+
+    const enum lookup_result result = lookup(events_model(), name, &selection);
+    if (result == LOOKUP_SHORTAGE)
+        return PFMLIB_ERR_NOMEM;
+    if (result == LOOKUP_NO_EVENT)
         return PFMLIB_ERR_NOTFOUND;
     return index_of(selection.event, event);
 }

@@ -2,6 +2,7 @@
 
 #include "pmu/host_events.h"
 #include "pmu/perf_names.h"
+#include "pmu/shortage.h"
 #include "pmu/tables.h"
 #include "pmu/translation.h"
 
@@ -32,8 +33,10 @@ static const struct event *remember(const char *name)
             return &each->event;
 
     struct unlisted *added = calloc(1, sizeof(*added) + size);
-    if (added == NULL)
+    if (added == NULL) {
+        shortage_note(-ENOMEM);
         return NULL;
+    }
     memcpy(added->name, name, size);
     added->event = (struct event){.name = added->name, .description = "An event of this host"};
     while (!atomic_compare_exchange_weak(&unlisted_events, &added->next, added))
@@ -138,8 +141,13 @@ enum lookup_result lookup(const struct model *model, const char *name, struct se
         return LOOKUP_NO_EVENT;
     if (strncasecmp(bare, HOST_PREFIX, strlen(HOST_PREFIX)) == 0)
         search.name += strlen(HOST_PREFIX);
-    if (search.name == bare ? find_anywhere(model, &search, selection)
-                            : find_on_host(&search, selection))
+    shortage_forget();
+
+    const bool is_found = search.name == bare ? find_anywhere(model, &search, selection)
+                                              : find_on_host(&search, selection);
+    if (shortage_check() < 0)
+        return LOOKUP_SHORTAGE;
+    if (is_found)
         return LOOKUP_FOUND;
 
     *selection = (struct selection){.event = search.namesake};

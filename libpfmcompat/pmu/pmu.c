@@ -3,6 +3,7 @@
 #include "pmu/host.h"
 #include "pmu/lookup.h"
 #include "pmu/select.h"
+#include "pmu/shortage.h"
 #include "pmu/token.h"
 #include "pmu/translation.h"
 #include "support/bits.h"
@@ -231,8 +232,10 @@ int pmu_encode_event(const char *name, unsigned pmd, uint64_t *pmc_value)
         return -EINVAL;
 
     const uint64_t modes = take_modes(bare);
-    if (lookup(model, bare, &selection) != LOOKUP_FOUND)
-        return refuse(EINVAL, "%s", log_last_error());
+
+    const enum lookup_result found = lookup(model, bare, &selection);
+    if (found != LOOKUP_FOUND)
+        return found == LOOKUP_SHORTAGE ? shortage_check() : refuse(EINVAL, "%s", log_last_error());
 
     int result = select_of(model, &selection, &select);
     select |= modes | SELECT_ENABLE | SELECT_INTERRUPT;

@@ -12,7 +12,7 @@ void shortage_forget(void)
 
 int shortage_note(int result)
 {
-    if (result == -ENOMEM || result == -EMFILE || result == -ENFILE)
+    if (sys_is_shortage(result))
         shortage = -result;
     return result;
 }

@@ -67,11 +67,6 @@ static int descend(int parent, const char *path)
     return fd;
 }
 
-static bool is_out_of_descriptors(int result)
-{
-    return result == -EMFILE || result == -ENFILE;
-}
-
 /* For a tree that is not where it was built to be installed: a moved one, or the build's own. */
 static __attribute__((noinline)) int open_nearby_skeleton(const struct model *model)
 {
@@ -88,7 +83,7 @@ static __attribute__((noinline)) int open_nearby_skeleton(const struct model *mo
         !proc_mapped_file((uintptr_t)open_nearby_skeleton, home, sizeof(home)))
         return fd;
     strrchr(home, '/')[1] = '\0';
-    for (size_t i = 0; i < COUNT_OF(PLACES) && fd < 0 && !is_out_of_descriptors(fd); i++) {
+    for (size_t i = 0; i < COUNT_OF(PLACES) && fd < 0 && !sys_is_shortage(fd); i++) {
         const int start = SYS_INT(openat, AT_FDCWD, home, O_PATH | O_CLOEXEC);
         fd = descend(descend(start, PLACES[i]), model->name);
     }
@@ -100,13 +95,13 @@ static int open_directory(const struct model *model, const char *relative)
     char path[SYSFS_PATH_SIZE];
     int fd = descend(SYS_INT(openat, AT_FDCWD, INSTALLED_SKELETON, DIRECTORY_FLAGS), model->name);
 
-    if (fd < 0 && !is_out_of_descriptors(fd))
+    if (fd < 0 && !sys_is_shortage(fd))
         fd = open_nearby_skeleton(model);
     sysfs_tree_normalise(relative, path);
     fd = descend(fd, path[0] == '\0' ? "." : path);
     if (fd >= 0)
         return fd;
-    if (is_out_of_descriptors(fd))
+    if (sys_is_shortage(fd))
         return own_fd_refuse(-fd, "a directory of " SYSFS_ROOT);
     return refuse(-fd,
                   "the directories of " SYSFS_ROOT " come from %s, which gives %s: install "

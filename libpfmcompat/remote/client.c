@@ -126,9 +126,12 @@ static int64_t await_answer(int fd, const struct exchange *exchange, struct call
     if (size == (ssize_t)sizeof(answer) && answer.result >= 0 && call->op == CALL_MAP_BUFFER) {
         call->descriptor = given[0];
         given[0] = -1;
-        answer.result = call->descriptor >= 0 ? 0 : -EMFILE;
+        answer.result = 0;
     }
     packet_close(given);
+    if (size == (ssize_t)sizeof(answer) && answer.result == 0 && call->op == CALL_MAP_BUFFER &&
+        call->descriptor < 0)
+        return own_fd_refuse(EMFILE, "mapping a buffer");
     if (size != (ssize_t)sizeof(answer))
         return engine_is_gone(fd) ? decline_gone()
                                   : decline(EBADF, "the context's process dropped the call: it has "

@@ -8,6 +8,8 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
+#define ANSWER_ATTEMPTS 20
+
 int remote_prepare(int given_end, int our_end, pid_t service_tid)
 {
     const int mark = REMOTE_MARK | service_tid;
@@ -50,7 +52,7 @@ static int map_data(struct call *call, int fd)
         SYS(lseek, fd, 0L, SEEK_END) < (long)call->size)
         return decline(EINVAL, "the call's data did not come as the protocol has it");
     if (sys_map(call->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, &call->data) < 0)
-        return decline(ENOMEM, "the context's process has no room for the call's data");
+        return decline(ENOMEM, "the context's process has no memory for the call's data");
     return 0;
 }
 
@@ -71,6 +73,8 @@ int remote_unpack(struct remote_request *request)
     /* A caller that has given up must not have its call take effect later. */
     if (sys_poll(answer, 0, 0) != 0)
         return decline(ECANCELED, "the caller has gone");
+    if (data == -EMFILE)
+        return own_fd_refuse(EMFILE, "another process's call");
     /* From another pid namespace, its numbers would name other threads here. */
     if (call_chooses_events(request->call.op) &&
         SYS(tgkill, request->caller.pid, request->caller.tid, 0L) < 0 && errno != EPERM)
@@ -80,6 +84,19 @@ int remote_unpack(struct remote_request *request)
     const int result = check_user(request->user, request->call.op);
     return result < 0 || data < 0 || request->call.size == 0 ? result
                                                              : map_data(&request->call, data);
+}
+
+/* The call has taken effect, so its caller must not be left to think that it was dropped. */
+static void send_answer(int socket, const struct wire_answer *answer, const int given[PACKET_FDS])
+{
+    for (int attempt = 0; attempt < ANSWER_ATTEMPTS; attempt++) {
+        const int result = packet_send(socket, answer, sizeof(*answer), given);
+        if (result != -ENOMEM && result != -ENOBUFS)
+            return;
+        sys_sleep(NS_PER_MS);
+    }
+    notice("the kernel has no memory for the answer to another process's call, which may have "
+           "taken effect although it fails");
 }
 
 void remote_answer(struct remote_request *request, int64_t result)
@@ -92,7 +109,7 @@ void remote_answer(struct remote_request *request, int64_t result)
         text_add(&explanation, "%s", log_last_error());
     if (request->call.data != NULL)
         sys_unmap(request->call.data, request->call.size);
-    packet_send(request->fds[REMOTE_FD_ANSWER], &answer, sizeof(answer), given);
+    send_answer(request->fds[REMOTE_FD_ANSWER], &answer, given);
     packet_close(given);
     packet_close(request->fds);
 }

@@ -108,3 +108,11 @@ int own_fd_refuse(int error, const char *purpose)
                       purpose);
     return refuse(error, "the kernel refused %s with %s", purpose, text_errno(error));
 }
+
+int own_fd_refuse_watch(int error)
+{
+    if (error == ENOSPC)
+        return refuse(ENOMEM,
+                      "no more descriptors can be watched: raise fs.epoll.max_user_watches");
+    return own_fd_refuse(error, "watching a descriptor");
+}

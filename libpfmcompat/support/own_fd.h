@@ -27,3 +27,6 @@ void own_fd_close_all(void);
 
 /* Refuses with the limit and its remedy for EMFILE and ENFILE, else with the errno's name. */
 int own_fd_refuse(int error, const char *purpose);
+
+/* The same for adding one to an epoll. */
+int own_fd_refuse_watch(int error);

@@ -66,6 +66,8 @@ ssize_t packet_receive_from(int socket, void *data, size_t size, int fds[PACKET_
         else if (header->cmsg_level == SOL_SOCKET && header->cmsg_type == SCM_CREDENTIALS)
             memcpy(sender, CMSG_DATA(header), sizeof(*sender));
     }
+    for (size_t i = 0; got >= 0 && (packet.msg_flags & MSG_CTRUNC) != 0 && i < PACKET_FDS; i++)
+        fds[i] = fds[i] < 0 ? -EMFILE : fds[i];
     return got;
 }
 

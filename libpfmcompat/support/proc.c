@@ -174,17 +174,26 @@ bool proc_mapped_file(uintptr_t address, char *path, size_t size)
     return name != NULL;
 }
 
-uint64_t proc_socket_inode(pid_t tid, int fd)
+int proc_read_socket_inode(pid_t tid, int fd, uint64_t *inode)
 {
     char storage[PATH_SIZE];
     char link[32] = "";
     struct text path = TEXT_IN(storage);
 
     text_add(&path, "/proc/%d/fd/%d", tid, fd);
-    SYS(readlinkat, AT_FDCWD, storage, link, sizeof(link) - 1);
 
-    const char *inode = value_of(link, SOCKET_LINK);
-    return inode != NULL ? text_number(inode, 10) : 0;
+    const int length = SYS_INT(readlinkat, AT_FDCWD, storage, link, sizeof(link) - 1);
+    const char *number = value_of(link, SOCKET_LINK);
+    *inode = number != NULL ? text_number(number, 10) : 0;
+    return length < 0 ? length : 0;
+}
+
+uint64_t proc_socket_inode(pid_t tid, int fd)
+{
+    uint64_t inode;
+
+    proc_read_socket_inode(tid, fd, &inode);
+    return inode;
 }
 
 int proc_find(pid_t pid, const char *directory, bool (*matches)(int number, const void *wanted),
@@ -194,11 +203,11 @@ int proc_find(pid_t pid, const char *directory, bool (*matches)(int number, cons
     const int fd = SYS_INT(openat, AT_FDCWD, path_of(path, pid, directory),
                            O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
-        return -1;
+        return fd;
 
     _Alignas(struct dirent64) char entries[512];
-    int found = -1;
-    long size;
+    int found = -ENOENT;
+    long size = 0;
     while (found < 0 && (size = SYS(getdents64, fd, entries, sizeof(entries))) > 0) {
         for (long at = 0; found < 0 && at < size;) {
             const char *name = entries + at + offsetof(struct dirent64, d_name);
@@ -210,5 +219,5 @@ int proc_find(pid_t pid, const char *directory, bool (*matches)(int number, cons
         }
     }
     SYS(close, fd);
-    return found;
+    return size < 0 ? (int)size : found;
 }

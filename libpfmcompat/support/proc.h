@@ -48,7 +48,9 @@ bool proc_awaits_signal(pid_t tid);
 
 /* As sys_socket_inode, for that thread's descriptor. */
 uint64_t proc_socket_inode(pid_t tid, int fd);
+/* The same, with 0 or a negative errno. */
+int proc_read_socket_inode(pid_t tid, int fd, uint64_t *inode);
 
-/* The first number in /proc/PID/`directory` that `matches`, or -1. */
+/* The first number in /proc/PID/`directory` that `matches`; else a negative errno. */
 int proc_find(pid_t pid, const char *directory, bool (*matches)(int number, const void *wanted),
               const void *wanted);

@@ -44,6 +44,12 @@ static inline __attribute__((always_inline)) long sys_inline(long number, long a
 #endif
 }
 
+/* Such a failure says nothing about what was asked for. */
+static inline bool sys_is_shortage(long result)
+{
+    return result == -ENOMEM || result == -EMFILE || result == -ENFILE;
+}
+
 /* The default model may allocate at a thread's first access, which can be in a signal handler. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
