@@ -3,7 +3,6 @@
 #include "calls/trace.h"
 #include "remote/remote.h"
 #include "support/log.h"
-#include "support/own_fd.h"
 #include "support/sys.h"
 
 #include <string.h>
@@ -40,15 +39,17 @@ static int refuse_pointer(uint64_t address, const char *access)
 int attempt_copy_in(const struct attempt *attempt, void *to, uint64_t from, size_t size)
 {
     struct door *door = attempt->door;
+    const int result = door->ops->copy_in(door, to, from, size);
 
-    return door->ops->copy_in(door, to, from, size) < 0 ? refuse_pointer(from, "read") : 0;
+    return result == -EFAULT ? refuse_pointer(from, "read") : result;
 }
 
 int attempt_copy_out(const struct attempt *attempt, uint64_t to, const void *from, size_t size)
 {
     struct door *door = attempt->door;
+    const int result = door->ops->copy_out(door, to, from, size);
 
-    return door->ops->copy_out(door, to, from, size) < 0 ? refuse_pointer(to, "written") : 0;
+    return result == -EFAULT ? refuse_pointer(to, "written") : result;
 }
 
 int attempt_resolve(const struct attempt *attempt, struct door_handle *handle)
@@ -57,9 +58,11 @@ int attempt_resolve(const struct attempt *attempt, struct door_handle *handle)
 
     if (attempt->trace != NULL)
         text_add(attempt->trace, "%d", fd);
-    if (attempt->door->ops->resolve(attempt->door, fd, handle) < 0)
+
+    const int result = attempt->door->ops->resolve(attempt->door, fd, handle);
+    if (result == -EBADF)
         return decline(EBADF, "descriptor %d is not an open perfmon context", fd);
-    return 0;
+    return result;
 }
 
 int64_t attempt_send(const struct attempt *attempt, const struct door_handle *handle,
@@ -98,10 +101,13 @@ static int64_t send_vector(const struct attempt *attempt, const struct door_hand
     char *converted = form->to_engine != NULL ? elements + size : elements;
     struct call call = {.op = form->op, .arg = size, .size = vector->count * form->engine_size};
 
+    const int taken =
+        size == 0 || elements == NULL
+            ? -EFAULT
+            : attempt->door->ops->copy_in(attempt->door, elements, vector->address, size);
     /* The engine knows the limit, which is checked before the pointer. */
-    if (size == 0 || elements == NULL ||
-        attempt->door->ops->copy_in(attempt->door, elements, vector->address, size) < 0)
-        return attempt_send(attempt, handle, &call);
+    if (taken < 0)
+        return taken == -EFAULT ? attempt_send(attempt, handle, &call) : taken;
 
     for (size_t i = 0; form->to_engine != NULL && i < vector->count; i++)
         form->to_engine(elements + i * form->size,
@@ -184,11 +190,7 @@ int attempt_create(const struct attempt *attempt, const struct creation *creatio
 
     const int program_end =
         engine_create(&(struct caller){door->tid, door->pid, -1}, creation, &id);
-    if (program_end < 0)
-        return program_end;
-
-    const int fd = door->ops->install(door, program_end, id);
-    return fd < 0 ? own_fd_refuse(-fd, "the program's end of a context") : fd;
+    return program_end < 0 ? program_end : door->ops->install(door, program_end, id);
 }
 
 int door_buffer_to_map(struct door *door, int fd, uint64_t length, int protection)
@@ -199,8 +201,9 @@ int door_buffer_to_map(struct door *door, int fd, uint64_t length, int protectio
                         .descriptor = -1};
     struct door_handle handle;
 
-    if (door->ops->resolve(door, fd, &handle) < 0)
-        return -EBADF;
+    const int resolved = door->ops->resolve(door, fd, &handle);
+    if (resolved < 0)
+        return resolved;
 
     const int64_t result = attempt_send(&(struct attempt){door, args, NULL}, &handle, &call);
     return result < 0 ? (int)result : call.descriptor;

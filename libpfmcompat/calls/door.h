@@ -42,7 +42,7 @@ struct door_handle {
     int remote_fd;
 };
 
-/* A door embeds this as its first member. Operations return 0 or a negative errno, unexplained. */
+/* A door embeds this as its first member. */
 struct door {
     const struct door_ops *ops;
     pid_t tid;
@@ -53,6 +53,7 @@ struct door {
     bool raw;
 };
 
+/* These return 0 or a negative errno, which they explain unless it is EFAULT or EBADF. */
 struct door_ops {
     int (*copy_in)(struct door *door, void *to, uint64_t from, size_t size);
     int (*copy_out)(struct door *door, uint64_t to, const void *from, size_t size);

@@ -6,12 +6,18 @@
 #include "options.h"
 #include "program.h"
 #include "seccomp/launch.h"
+#include "status.h"
 
 /* A static libpfm4 reads the same variable, so it is set only where it may be needed. */
 static bool needs_forced_model(const struct program *program)
 {
-    return program->kind == PROGRAM_DYNAMIC_I386 ||
-           (program->kind != PROGRAM_PRELOADABLE && program_holds_old_libpfm(program->path));
+    if (program->kind == PROGRAM_PRELOADABLE || program->kind == PROGRAM_DYNAMIC_I386)
+        return program->kind == PROGRAM_DYNAMIC_I386;
+
+    const int holds = program_holds_old_libpfm(program->path);
+    if (holds < 0)
+        fail_with(-holds, "the program's file cannot be read");
+    return holds > 0;
 }
 
 int main(int argc, char **argv)

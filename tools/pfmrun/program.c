@@ -3,6 +3,8 @@
 #include "preload/forced_pmu.h"
 #include "status.h"
 
+#include "support/sys.h"
+
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -43,8 +45,8 @@ static int search_path(const char *name, char path[PATH_MAX])
             snprintf(path, PATH_MAX, "%.*s%s%s", length, directory, length > 0 ? "/" : "", name);
         const int found = size < PATH_MAX ? check_runnable(path) : ENAMETOOLONG;
 
-        if (found == 0)
-            return 0;
+        if (found == 0 || found == ENOMEM) /* or a namesake further on would run */
+            return found;
         if (found == EACCES && access(path, F_OK) == 0)
             error = EACCES;
         if (directory[length] == '\0')
@@ -53,9 +55,17 @@ static int search_path(const char *name, char path[PATH_MAX])
     }
 }
 
+/* A file that may not be read is taken for a dynamic program. A shortage is no such evidence. */
+static long unless_short(long result)
+{
+    if (sys_is_shortage(sys_result(result)))
+        fail_with(errno, "the program's file cannot be read");
+    return result;
+}
+
 static bool read_elf_header(int fd, union elf_header *header)
 {
-    return pread(fd, header, sizeof(*header), 0) == sizeof(*header) &&
+    return unless_short(pread(fd, header, sizeof(*header), 0)) == sizeof(*header) &&
            memcmp(header->identity, ELFMAG, SELFMAG) == 0;
 }
 
@@ -63,7 +73,7 @@ static bool has_interpreter(int fd, uint64_t table, unsigned count, unsigned ent
 {
     for (unsigned i = 0; i < count; i++) {
         uint32_t type = PT_NULL; /* the first member in both classes */
-        if (pread(fd, &type, sizeof(type), (off_t)(table + i * entry_size)) < 0)
+        if (unless_short(pread(fd, &type, sizeof(type), (off_t)(table + i * entry_size))) < 0)
             return false;
         if (type == PT_INTERP)
             return true;
@@ -103,25 +113,26 @@ void program_find(struct program *program, char **command)
     if (is_path)
         snprintf(program->path, sizeof(program->path), "%s", name);
 
-    const int fd = open(program->path, O_RDONLY | O_CLOEXEC);
+    const int fd = (int)unless_short(open(program->path, O_RDONLY | O_CLOEXEC));
     program->command = command;
     program->kind = kind_of(fd);
     close(fd);
 }
 
-bool program_holds_old_libpfm(const char *path)
+int program_holds_old_libpfm(const char *path)
 {
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
 
     if (fd < 0)
-        return false;
+        return sys_is_shortage(-errno) ? -errno : 0;
 
     const size_t size = fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
     void *image = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    const int failure = -errno;
     close(fd);
     if (image == MAP_FAILED)
-        return false;
+        return sys_is_shortage(failure) ? failure : 0;
 
     const bool holds = memmem(image, size, OLD_LIBPFM_MARK, sizeof(OLD_LIBPFM_MARK)) != NULL;
     munmap(image, size);

@@ -20,7 +20,7 @@ struct program {
 /* Searches PATH as a shell does. Exits with 127 or 126 if there is nothing to run. */
 void program_find(struct program *program, char **command);
 
-/* Whether the file has a libpfm 3 inside that we can steer. */
-bool program_holds_old_libpfm(const char *path);
+/* Whether the file has a libpfm 3 inside that we can steer; -errno for a shortage. */
+int program_holds_old_libpfm(const char *path);
 
 _Noreturn void program_exec(const struct program *program);

@@ -14,3 +14,6 @@ void complain(const char *format, ...) PRINTF_LIKE(1);
 
 /* The same, and exits. Takes the conversions of text_add. */
 _Noreturn void fail(enum failure status, const char *format, ...) PRINTF_LIKE(2);
+
+/* For a step of pfmrun's own that gave `error`. Adds the remedy if that stands for a limit. */
+_Noreturn void fail_with(int error, const char *what);

@@ -60,8 +60,10 @@ static int check_model(pid_t tid, const struct variables *variables)
         return result;
 
     const bool is_number = forced != NULL && isdigit((unsigned char)forced[0]);
-    if (is_number ? model_named(forced) == model
-                  : !program_holds_old_libpfm(process_path(tid, "exe").text))
+    const int holds = is_number ? 0 : program_holds_old_libpfm(process_path(tid, "exe").text);
+    if (holds < 0)
+        return process_refuse(tid, -holds);
+    if (is_number ? model_named(forced) == model : holds == 0)
         return 0;
     return refuse(EINVAL,
                   "the libpfm in process %d was not told that the PMU is %s: run it under pfmrun "
@@ -69,19 +71,17 @@ static int check_model(pid_t tid, const struct variables *variables)
                   tid, model->name);
 }
 
-static bool shares_pid_namespace(pid_t tid)
+int admit_load(pid_t tid)
 {
     struct stat ours;
     struct stat theirs;
 
     /* A kernel without namespaces has neither file. */
-    return stat("/proc/self/ns/pid", &ours) < 0 ||
-           (stat(process_path(tid, "ns/pid").text, &theirs) == 0 && theirs.st_ino == ours.st_ino);
-}
-
-int admit_load(pid_t tid)
-{
-    if (!shares_pid_namespace(tid))
+    if (stat("/proc/self/ns/pid", &ours) < 0)
+        return errno == ENOENT ? 0 : process_refuse(getpid(), errno);
+    if (stat(process_path(tid, "ns/pid").text, &theirs) < 0)
+        return process_refuse(tid, errno);
+    if (theirs.st_ino != ours.st_ino)
         return refuse(EPERM,
                       "process %d has other process ids than pfmrun: start pfmrun inside its "
                       "namespace",
@@ -98,10 +98,7 @@ int admit_creation(pid_t tid)
         return result;
     variables.entries = process_read(tid, "environ", &variables.size);
     if (variables.entries == NULL)
-        return refuse(EPERM,
-                      "pfmrun may not look into process %d, which is not dumpable: make its file "
-                      "readable, and drop any PR_SET_DUMPABLE",
-                      tid);
+        return process_refuse(tid, errno);
     result = check_settings(&variables);
     if (result == 0)
         result = check_model(tid, &variables);

@@ -6,13 +6,12 @@
 #include "support/sys.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <sys/socket.h>
 
 void open_link(int ends[2])
 {
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-        fail(FAILURE_OF_PFMRUN, "a socket pair cannot be made: %s", strerror(errno));
+        fail_with(errno, "a socket pair cannot be made");
     for (size_t i = 0; i < 2; i++)
         ends[i] = own_fd_adopt(ends[i], OWN_FD_CLOSE_ON_EXEC);
 }

@@ -6,7 +6,6 @@
 #include "support/sys.h"
 
 #include <poll.h>
-#include <string.h>
 #include <sys/socket.h>
 
 #define NEEDS "static and i386 programs need "
@@ -17,7 +16,7 @@ static void send_listener(int link, int listener)
     const int result = packet_send(link, "", 1, fds);
 
     if (result < 0)
-        fail(FAILURE_OF_PFMRUN, "the supervisor cannot be reached: %s", strerror(-result));
+        fail_with(-result, "the supervisor cannot be reached");
     packet_close(fds);
 }
 
@@ -44,6 +43,8 @@ void entry_explain_outer_filter(void)
 
 static _Noreturn void fail_to_load(int error)
 {
+    if (sys_is_shortage(-error))
+        fail_with(error, "the seccomp filter cannot be set up");
     if (error == EINVAL)
         fail(FAILURE_CANNOT_RUN, NEEDS "the seccomp notification of Linux 5.19 or later");
     if (error == EBUSY)
@@ -64,7 +65,9 @@ void entry_pass(const struct sock_fprog *filter, int link)
 
     const long answer = sys_result(syscall(PROBE_CALL, link, &link));
     if (answer < 0)
-        fail_to_load(listener < 0 ? -listener : ENOSYS);
+        fail_to_load(listener < 0 ? -listener : sys_is_shortage(answer) ? (int)-answer : ENOSYS);
+    if (sys_is_shortage(-answer))
+        fail_with((int)answer, "the supervisor cannot look into the program");
     if (answer > 0)
         fail(FAILURE_CANNOT_RUN,
              NEEDS "pfmrun to reach their memory and descriptors, which gave %s: that takes "

@@ -1,7 +1,10 @@
 #include "seccomp/files.h"
 
+#include "seccomp/process.h"
+
 #include "hooks/paths.h"
 #include "support/log.h"
+#include "support/own_fd.h"
 #include "support/sys.h"
 
 #include <fcntl.h>
@@ -33,12 +36,18 @@ static int give_back(struct request *request, uint64_t address, const void *data
     return request->door.ops->copy_out(&request->door, address, data, size);
 }
 
+static int explained(int result)
+{
+    return sys_is_shortage(result) ? own_fd_refuse(-result, "a file of /sys/kernel/perfmon")
+                                   : result;
+}
+
 static int serve_open(struct request *request, const char *path, int flags)
 {
     const int fd =
         SYS_INT(openat, AT_FDCWD, path, O_CLOEXEC | (flags & (O_DIRECTORY | O_NONBLOCK)));
     if (fd < 0)
-        return fd;
+        return explained(fd);
 
     const int theirs = request_give(request, fd, (flags & O_CLOEXEC) != 0);
     close(fd);
@@ -92,7 +101,7 @@ static int serve_in_tree(struct request *request, enum trap trap, const char *re
     if (trap == TRAP_OPEN)
         result = serve_open(request, stand_in.path, (int)args[0]);
     else if (trap == TRAP_ACCESS)
-        result = SYS_INT(access, stand_in.path, args[0]);
+        result = explained(SYS_INT(access, stand_in.path, args[0]));
     else if (trap == TRAP_STAT)
         result = serve_stat(request, stand_in.fd, args[0]);
     else
@@ -109,6 +118,11 @@ void files_serve(struct request *request, struct trapped_call call)
     const bool is_whole = size > 0 && memchr(path, '\0', (size_t)size) != NULL;
     const char *relative = is_whole ? within_tree(path) : NULL;
 
+    /* The path may be ours, and a libpfm that is told ENOENT falls back on other calls' numbers. */
+    if (sys_is_shortage(size)) {
+        request_answer(request, process_refuse(request->door.tid, (int)-size));
+        return;
+    }
     if (size == -EPERM)
         notice("process %d is not dumpable, so pfmrun cannot serve it: if it is a static perfmon "
                "program, make its file readable",

@@ -119,7 +119,7 @@ void launch_behind_seccomp(const struct program *program)
         own_fd_adopt(signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC), OWN_FD_CLOSE_ON_EXEC);
     const pid_t supervisor = signals >= 0 ? fork() : -1;
     if (supervisor < 0)
-        fail(FAILURE_OF_PFMRUN, "the supervisor cannot be started: %s", strerror(errno));
+        fail_with(errno, "the supervisor cannot be started");
     if (supervisor == 0) {
         own_fd_close(&signals);
         own_fd_close(&ends[0]);

@@ -1,7 +1,9 @@
 #include "seccomp/process.h"
 
-#include "support/text.h"
+#include "support/log.h"
+#include "support/own_fd.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,4 +64,16 @@ int64_t process_status(pid_t tid, const char *key)
         value = strtoll(at + strlen(label), NULL, 10);
     free(status);
     return value;
+}
+
+int process_refuse(pid_t tid, int error)
+{
+    if (error == ENOENT || error == ESRCH)
+        return decline(ESRCH, "thread %d has gone", tid);
+    if (error == EACCES || error == EPERM)
+        return refuse(EPERM,
+                      "pfmrun may not look into process %d, which is not dumpable: make its file "
+                      "readable, and drop any PR_SET_DUMPABLE",
+                      tid);
+    return own_fd_refuse(error, "pfmrun's look into a program");
 }

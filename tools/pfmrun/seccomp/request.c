@@ -1,6 +1,9 @@
 #include "seccomp/request.h"
 
+#include "seccomp/process.h"
+
 #include "remote/remote.h"
+#include "support/log.h"
 #include "support/own_fd.h"
 #include "support/proc.h"
 #include "support/sys.h"
@@ -51,15 +54,22 @@ ssize_t request_read(const struct request *request, void *to, uint64_t from, siz
     return sys_result(process_vm_readv(request->door.tid, &ours, 1, &theirs, 1, 0));
 }
 
+static int judge_copy(const struct door *door, ssize_t copied, size_t size)
+{
+    if (copied < 0 && copied != -EFAULT)
+        return process_refuse(door->tid, (int)-copied);
+    return copied == (ssize_t)size ? 0 : -EFAULT;
+}
+
 static int copy_in(struct door *door, void *to, uint64_t from, size_t size)
 {
     const struct request *request = request_of(door);
 
     if (shortcut_read(request->shortcut, to, from, size))
         return 0;
-    if (request_read(request, to, from, size) != (ssize_t)size || !request_is_waiting(request))
-        return -EFAULT;
-    return 0;
+
+    const ssize_t copied = request_read(request, to, from, size);
+    return request_is_waiting(request) ? judge_copy(door, copied, size) : -EFAULT;
 }
 
 static int copy_out(struct door *door, uint64_t to, const void *from, size_t size)
@@ -70,11 +80,13 @@ static int copy_out(struct door *door, uint64_t to, const void *from, size_t siz
 
     if (shortcut_write(request->shortcut, to, from, size))
         return 0;
-    if (!request_is_waiting(request) ||
-        process_vm_writev(door->tid, &ours, 1, &theirs, 1, 0) != (ssize_t)size)
+    if (!request_is_waiting(request))
         return -EFAULT;
-    shortcut_note_written(request->shortcut, to, size);
-    return 0;
+
+    const ssize_t copied = sys_result(process_vm_writev(door->tid, &ours, 1, &theirs, 1, 0));
+    if (copied == (ssize_t)size)
+        shortcut_note_written(request->shortcut, to, size);
+    return judge_copy(door, copied, size);
 }
 
 static int resolve(struct door *door, int fd, struct door_handle *handle)
@@ -82,6 +94,8 @@ static int resolve(struct door *door, int fd, struct door_handle *handle)
     const struct request *request = request_of(door);
 
     *handle = request->handle;
+    if (request->failure < 0)
+        return request->failure;
     return fd >= 0 && fd == request->fd ? 0 : -EBADF;
 }
 
@@ -92,8 +106,14 @@ int request_give(const struct request *request, int fd, bool close_on_exec)
         .srcfd = (uint32_t)fd,
         .newfd_flags = close_on_exec ? O_CLOEXEC : 0,
     };
+    const int theirs = control(request, SECCOMP_IOCTL_NOTIF_ADDFD, &gift);
 
-    return control(request, SECCOMP_IOCTL_NOTIF_ADDFD, &gift);
+    if (theirs == -EMFILE) /* its limit, not ours */
+        return refuse(EMFILE, "process %d has no descriptor free: raise its limit with ulimit -n",
+                      request->door.tid);
+    if (theirs == -ENOENT || theirs == -ESRCH)
+        return process_refuse(request->door.tid, -theirs);
+    return theirs < 0 ? own_fd_refuse(-theirs, "a descriptor for a program") : theirs;
 }
 
 static int install(struct door *door, int program_end, context_id id)
@@ -139,12 +159,15 @@ void request_await_pickup(int listener)
         sys_sleep(PICKUP_PAUSE_NS);
 }
 
-bool request_identify(struct request *request)
+int request_identify(struct request *request)
 {
     struct thread_status status;
+    const int result = proc_thread_status(request->door.tid, &status);
 
-    request->door.pid = proc_thread_status(request->door.tid, &status) == 0 ? status.pid : 0;
-    return request->door.pid > 0;
+    if (result < 0)
+        return result;
+    request->door.pid = status.pid;
+    return status.pid > 0 ? 0 : -ESRCH;
 }
 
 int request_borrow(const struct request *request, int fd)
@@ -169,33 +192,38 @@ static int borrow_context(const struct request *request, int fd)
     return -EBADF;
 }
 
-static bool resolve_afresh(struct request *request, int fd)
+static int resolve_afresh(struct request *request, int fd)
 {
-    const uint64_t inode = proc_socket_inode(request->door.tid, fd);
     struct door_handle *handle = &request->handle;
+    uint64_t inode;
+    int result = proc_read_socket_inode(request->door.tid, fd, &inode);
 
-    if (inode == 0 || !request_identify(request))
-        return false;
+    if (result < 0 || (result = inode != 0 ? request_identify(request) : -EBADF) < 0)
+        return result;
     handle->id = engine_find(inode);
     if (handle->id != 0)
         request->shortcut = shortcut_make(
             &(struct caller){request->door.tid, request->door.pid, fd}, handle->id, inode);
-    else
-        handle->remote_fd = borrow_context(request, fd);
-    return (handle->id != 0 || handle->remote_fd >= 0) && request_is_waiting(request);
+    else if ((handle->remote_fd = borrow_context(request, fd)) < 0)
+        return handle->remote_fd;
+    return request_is_waiting(request) ? 0 : -ESRCH;
 }
 
-bool request_resolve(struct request *request, int fd)
+int request_resolve(struct request *request, int fd)
 {
+    int result = 0;
+
     request->shortcut = shortcut_find(request->door.tid, fd);
     if (request->shortcut != NULL) {
         request->door.pid = request->shortcut->pid;
         request->handle.id = request->shortcut->id;
-    } else if (!resolve_afresh(request, fd)) {
-        return false;
+    } else if ((result = resolve_afresh(request, fd)) < 0) {
+        request->failure =
+            sys_is_shortage(result) ? process_refuse(request->door.tid, -result) : -EBADF;
+        return request->failure;
     }
     request->fd = fd;
-    return true;
+    return 0;
 }
 
 static void finish(struct request *request, struct seccomp_notif_resp *response)

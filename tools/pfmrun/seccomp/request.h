@@ -15,6 +15,7 @@ struct request {
 
     /* What request_resolve found. */
     int fd;
+    int failure;
     struct door_handle handle;
     struct shortcut *shortcut; /* never for a context of another engine */
 };
@@ -27,12 +28,12 @@ void request_await_pickup(int listener);
 
 /*
  * Finds out whether the caller's `fd` is a context, which the door then knows, and which process
- * calls. For the receiving thread alone.
+ * calls. For the receiving thread alone. -EBADF if it is none; a shortage is explained.
  */
-bool request_resolve(struct request *request, int fd);
+int request_resolve(struct request *request, int fd);
 
-/* Finds out which process calls, for a call that has no descriptor. */
-bool request_identify(struct request *request);
+/* Finds out which process calls, for a call that has no descriptor. 0 or a negative errno. */
+int request_identify(struct request *request);
 
 /* Once the thread has been killed its id may be another's, and what was read by it a stranger's. */
 bool request_is_waiting(const struct request *request);
@@ -40,7 +41,7 @@ bool request_is_waiting(const struct request *request);
 /* A copy of the caller's `fd`, or a negative errno. */
 int request_borrow(const struct request *request, int fd);
 
-/* Gives the caller a copy of our `fd`, and returns its number for it or a negative errno. */
+/* Gives the caller a copy of our `fd`, and returns its number for it or a refusal. */
 int request_give(const struct request *request, int fd, bool close_on_exec);
 
 /* Reads as much as is mapped. Returns its size, or a negative errno. */

@@ -5,6 +5,7 @@
 #include "seccomp/files.h"
 #include "seccomp/filter.h"
 #include "seccomp/mapping.h"
+#include "seccomp/process.h"
 #include "status.h"
 
 #include "engine/lock.h"
@@ -85,8 +86,9 @@ static void serve_context_call(struct request *request)
             return;
     }
     free(copy);
-    request_answer(request, refuse(ENOMEM, "pfmrun cannot start a thread for a call on a context "
-                                           "of another process: raise ulimit -u"));
+    request_answer(request,
+                   refuse(ENOMEM, "pfmrun cannot start a thread for a call on a context "
+                                  "of another process: free some memory, or raise ulimit -u"));
 }
 
 /* Tries each way in which we reach into a caller. */
@@ -98,8 +100,12 @@ static int probe(struct request *request)
 
     if (size < 0)
         return (int)size;
-    if (fd != (int)args[0] || !request_identify(request) ||
-        proc_socket_inode(request->door.tid, fd) == 0)
+
+    uint64_t inode = 0;
+    int result = fd == (int)args[0] ? request_identify(request) : -ESRCH;
+    if (result < 0 || (result = proc_read_socket_inode(request->door.tid, fd, &inode)) < 0)
+        return result;
+    if (inode == 0)
         return -ESRCH;
 
     const int copy = request_borrow(request, fd);
@@ -116,9 +122,11 @@ static int create(struct request *request)
     shortcuts_forget_memory(request->door.tid);
     if (admitted < 0)
         return admitted;
-    if (!request_identify(request) || !request_is_waiting(request))
-        return -ESRCH;
-    return make_call(request, V2_CREATE_CONTEXT);
+
+    const int identified = request_identify(request);
+    if (identified < 0)
+        return process_refuse(request->door.tid, -identified);
+    return request_is_waiting(request) ? make_call(request, V2_CREATE_CONTEXT) : -ESRCH;
 }
 
 static void serve_perfmon(struct request *request)
@@ -136,11 +144,14 @@ static void serve_perfmon(struct request *request)
 static void serve_mmap(struct request *request)
 {
     const int fd = (int)request->notification.data.args[MMAP_DESCRIPTOR_ARGUMENT];
+    const int result = request_resolve(request, fd);
 
-    if (request_resolve(request, fd))
+    if (result == 0)
         serve_context_call(request);
-    else
+    else if (result == -EBADF)
         request_pass_on(request);
+    else
+        request_answer(request, result);
 }
 
 static void *serve(void *argument)
@@ -157,7 +168,7 @@ static void *serve(void *argument)
         if (received == -ENOENT || received == -EINTR)
             continue;
         if (received < 0)
-            fail(FAILURE_OF_PFMRUN, "a trapped call cannot be received: %s", strerror(-received));
+            fail_with(-received, "a trapped call cannot be received");
 
         const struct trapped_call call = filter_classify(&request.notification.data);
         if (call.trap == TRAP_PERFMON)

@@ -137,11 +137,11 @@ static void start_program(struct supervisor *supervisor, const struct program *p
     int result = filter_build(&filter, program->kind == PROGRAM_STATIC_PIE);
 
     if (result < 0)
-        fail(FAILURE_OF_PFMRUN, "the seccomp filter cannot be built: %s", strerror(-result));
+        fail_with(-result, "the seccomp filter cannot be built");
     open_link(ends);
     supervisor->program = fork();
     if (supervisor->program < 0)
-        fail(FAILURE_OF_PFMRUN, "no process can be started: %s", strerror(errno));
+        fail_with(errno, "no process can be started");
     if (supervisor->program == 0) {
         own_fd_close(&ends[0]);
         entry_pass(&filter, ends[1]);
@@ -157,7 +157,7 @@ static void start_program(struct supervisor *supervisor, const struct program *p
     const int listener = entry_receive_listener(ends[0]);
     result = listener >= 0 ? server_start(listener) : 0;
     if (result < 0)
-        fail(FAILURE_OF_PFMRUN, "no thread can be started: %s", strerror(-result));
+        fail_with(-result, "no thread can be started");
     supervisor->has_entered = entry_wait(ends[0]);
     own_fd_close(&ends[0]);
 }
@@ -177,7 +177,7 @@ void supervise(const struct program *program, const struct inheritance *inherita
     sigfillset(&all);
     supervisor.signals = signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC);
     if (supervisor.signals < 0)
-        fail(FAILURE_OF_PFMRUN, "signals cannot be watched: %s", strerror(errno));
+        fail_with(errno, "signals cannot be watched");
 
     while (collect_children(&supervisor)) {
         struct pollfd watched[] = {{.fd = supervisor.link, .events = POLLIN},
