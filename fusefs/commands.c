@@ -71,17 +71,20 @@ static int command_flags(struct command *command)
 }
 
 /* The kernel translates the writer's own id for us, but not one that it writes as text. */
-static bool shares_our_thread_ids(pid_t writer)
+static int check_thread_ids(pid_t writer, bool is_self)
 {
     char path[64];
-    struct stat theirs;
-    struct stat ours;
+    struct stat theirs = {0};
+    struct stat ours = {0};
 
-    if (writer == 0)
-        return false;
     snprintf(path, sizeof(path), "/proc/%d/ns/pid", writer);
-    return stat(path, &theirs) != 0 || stat("/proc/self/ns/pid", &ours) != 0 ||
-           theirs.st_ino == ours.st_ino;
+    if (writer != 0 && !is_self &&
+        (stat(path, &theirs) != 0 || stat("/proc/self/ns/pid", &ours) != 0))
+        return errno == ENOMEM ? no_memory() : 0;
+    if (writer == 0 || theirs.st_ino != ours.st_ino)
+        return decline(ESRCH, "the writer is in another pid namespace, where thread ids differ: "
+                              "run a pfmfs in that one");
+    return 0;
 }
 
 /* The word "cpu" decides the flag, so that a number is never taken for the other kind. */
@@ -115,10 +118,9 @@ static int command_load(struct command *command)
                         : (uint32_t)words_count(words, words_next(words, "the target"), INT32_MAX);
     if (words_end(words) < 0)
         return words->error;
-    if (!is_cpu && (is_self ? command->writer == 0 : !shares_our_thread_ids(command->writer)))
-        return decline(ESRCH, "the writer is in another pid namespace, where thread ids differ: "
-                              "run a pfmfs in that one");
-    return load_as(command, &load, is_cpu);
+
+    const int result = is_cpu ? 0 : check_thread_ids(command->writer, is_self);
+    return result < 0 ? result : load_as(command, &load, is_cpu);
 }
 
 static int command_start(struct command *command)

@@ -15,9 +15,10 @@
 #define FIRST_ANSWER_ROOM 8192
 #define FETCH_ATTEMPTS    20
 
+/* With a line, since there may be no `error` file, or no memory to fill it. */
 int no_memory(void)
 {
-    return decline(ENOMEM, "pfmfs is out of memory");
+    return refuse(ENOMEM, "pfmfs is out of memory");
 }
 
 static int has_ended(void)

@@ -105,8 +105,10 @@ static int submit(struct ctl *ctl, const char *data, size_t size)
     ctl->input = malloc(size);
     ctl->input_size = size;
     if (ctl->input == NULL) {
+        const int error = fail_line(ctl, no_memory());
+        ctl->skipping = ends_line(data[size - 1]) ? 0 : error;
         sem_post(&ctl->idle);
-        return no_memory();
+        return error;
     }
     memcpy(ctl->input, data, size);
     if (pthread_create(&runner, NULL, run_input, ctl) != 0)
@@ -149,7 +151,10 @@ static bool describes(const struct ctl *ctl, const char *fdinfo)
            text_number(fdinfo + strlen("pos:"), 10) == ctl->position;
 }
 
-/* The kernel tells us of every close, a child's or a duplicate's too, but not which is the last. */
+/*
+ * The kernel tells us of every close, a child's or a duplicate's too, but not which is the last.
+ * In doubt the line waits for the release, since it may be only half written.
+ */
 static bool opener_has_it_open(const struct ctl *ctl)
 {
     char path[64];
@@ -159,11 +164,13 @@ static bool opener_has_it_open(const struct ctl *ctl)
 
     DIR *descriptors = opendir(path);
     if (descriptors == NULL)
-        return false;
+        return sys_is_shortage(-errno);
     for (const struct dirent *entry; !found && (entry = readdir(descriptors)) != NULL;) {
         char fdinfo[256];
         snprintf(path, sizeof(path), "/proc/%d/fdinfo/%.16s", ctl->opener, entry->d_name);
-        found = sys_read_text(path, fdinfo, sizeof(fdinfo)) > 0 && describes(ctl, fdinfo);
+
+        const ssize_t length = sys_read_text(path, fdinfo, sizeof(fdinfo));
+        found = length > 0 ? describes(ctl, fdinfo) : sys_is_shortage(length);
     }
     closedir(descriptors);
     return found;

@@ -4,6 +4,7 @@
 #include "pmu/explain.h"
 #include "pmu/model.h"
 #include "pmu/pmu.h"
+#include "pmu/shortage.h"
 #include "pmu/sysfs_tree.h"
 
 #include <stdlib.h>
@@ -52,8 +53,9 @@ static int print_events(const struct handle *handle, FILE *out)
 {
     (void)handle;
     fputs("# name source match counted\n", out);
+    shortage_forget();
     explain_each(EXPLAIN_MODEL | EXPLAIN_GENERIC | EXPLAIN_NATIVE, print_event, out);
-    return 0;
+    return shortage_check();
 }
 
 static const struct file EVENTS_FILE = {"events", &SNAPSHOT_KIND, print_events};

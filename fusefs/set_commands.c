@@ -144,6 +144,8 @@ static int apply(struct command *command, const struct plan *plan, uint64_t time
     struct context *context = command->context;
     int result = delete_all_sets(context);
 
+    if (result < 0)
+        return result;
     for (uint16_t id = 0; result == 0 && id < plan->sets; id++) {
         pfarg_setdesc_t set = {.set_id = id,
                                .set_flags = plan->sets > 1 ? PFM_SETFL_TIME_SWITCH : 0,
@@ -153,7 +155,7 @@ static int apply(struct command *command, const struct plan *plan, uint64_t time
     for (size_t i = 0; result == 0 && i < command->words.count; i++)
         result =
             count_event(context, plan->events[i].set, plan->events[i].pmd, command->words.list[i]);
-    return result;
+    return result < 0 ? decline(-result, "%s; the old sets are gone", log_last_error()) : 0;
 }
 
 /* Every name is tried before the first change, so that a bad one costs nothing. */

@@ -133,8 +133,11 @@ int view_read(struct view *view, void *data, size_t size, uint64_t offset, bool 
 {
     const pfm_dfl_smpl_hdr_t header =
         for_mapping ? header_for_mapping(view) : (pfm_dfl_smpl_hdr_t){0};
+    const long got = sys_result(pread(view->memfd, data, size, (off_t)offset));
 
-    if (!read_exactly(view, data, size, offset))
+    if (got == -ENOMEM)
+        return no_memory();
+    if (got != (long)size)
         return decline(EIO, "the buffer is shorter than its engine says");
     if (for_mapping && offset == 0)
         memcpy(data, &header, MIN(size, HEADER_SIZE));

@@ -29,7 +29,7 @@ static int watch(int fd, uint32_t interest, enum origin origin, uint64_t subject
     struct epoll_event event = {.events = interest, .data.u64 = subject * ORIGINS + origin};
 
     if (epoll_ctl(events, EPOLL_CTL_ADD, fd, &event) != 0)
-        return own_fd_refuse(errno, "watching a descriptor");
+        return own_fd_refuse_watch(errno);
     return 0;
 }
 
