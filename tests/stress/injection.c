@@ -1,141 +1,102 @@
 #include "injection.h"
 
-#include "support.h"
-
+#include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
-#include <sys/epoll.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
+#include <unistd.h>
 
-#define VARIANTS 3
+static struct plan {
+    _Atomic enum victim victim;
+    _Atomic pid_t caller;
+    unsigned nth;
+    unsigned variant;
+    atomic_uint countdown;
+    atomic_bool has_struck; /* and `fault` says how */
+    struct fault fault;
+} * plan;
 
-struct failures {
-    const char *name;
-    int errors[VARIANTS + 1]; /* those that the kernel really gives; they end with 0 */
-};
+bool injection_is_in_tool;
 
-static _Thread_local unsigned countdown;
-static unsigned chosen_variant;
-static struct fault fault;
-static bool has_another;
-
-void injection_arm(unsigned nth, unsigned variant)
+void *shared_memory(const char *variable, size_t size)
 {
-    fault = (struct fault){NULL, 0};
-    chosen_variant = variant;
-    countdown = nth;
+    const char *path = getenv(variable);
+    const int fd = path != NULL ? open(path, O_RDWR) : memfd_create(variable, MFD_CLOEXEC);
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    char name[64];
+
+    if (memory == MAP_FAILED || ftruncate(fd, (off_t)size) < 0) {
+        perror(variable);
+        abort();
+    }
+    snprintf(name, sizeof(name), "/proc/%d/fd/%d", getpid(), fd);
+    if (path != NULL)
+        close(fd);
+    else
+        setenv(variable, name, 1);
+    return memory;
+}
+
+void injection_prepare(void)
+{
+    plan = shared_memory("FAULTS_PLAN", sizeof(*plan));
+}
+
+void injection_arm(enum victim victim, unsigned nth, unsigned variant)
+{
+    plan->has_struck = false;
+    plan->fault = (struct fault){.in = "nothing"};
+    plan->victim = victim;
+    plan->caller = gettid();
+    plan->nth = nth;
+    plan->variant = variant;
+    plan->countdown = nth;
 }
 
 struct fault injection_disarm(void)
 {
-    countdown = 0;
-    return fault;
+    const unsigned left = atomic_exchange(&plan->countdown, 0);
+
+    while (left == 0 && !plan->has_struck)
+        sched_yield();
+    plan->fault.calls = plan->nth - left;
+    return plan->fault;
 }
 
-bool injection_has_another_variant(void)
+int injection_error(void)
 {
-    return has_another;
+    return plan->has_struck ? plan->fault.error : 0;
 }
 
-static bool fails(struct failures failures)
+static bool is_victim(bool is_service_thread)
 {
-    if (failures.errors[0] == 0 || countdown == 0 || --countdown > 0)
+    if (plan->victim == VICTIM_CALLER)
+        return gettid() == plan->caller;
+    return plan->victim == VICTIM_SERVICE ? is_service_thread
+                                          : injection_is_in_tool && !is_service_thread;
+}
+
+bool injection_strikes(struct failures failures, bool is_service_thread)
+{
+    unsigned left = plan != NULL && failures.errors[0] != 0 ? plan->countdown : 0;
+
+    if (left == 0 || !is_victim(is_service_thread))
         return false;
-    fault = (struct fault){failures.name, failures.errors[chosen_variant]};
-    has_another = failures.errors[chosen_variant + 1] != 0;
-    errno = fault.error;
+    while (left > 0 && !atomic_compare_exchange_weak(&plan->countdown, &left, left - 1))
+        continue;
+    if (left != 1)
+        return false;
+
+    /* Where threads race, the nth call may not be the one that it was for the last variant. */
+    const unsigned variant = failures.errors[plan->variant] != 0 ? plan->variant : 0;
+    strncpy(plan->fault.in, failures.name, sizeof(plan->fault.in) - 1);
+    plan->fault.error = failures.errors[variant];
+    plan->fault.has_another_variant = failures.errors[plan->variant + 1] != 0;
+    plan->has_struck = true;
+    errno = failures.errors[variant];
     return true;
 }
-
-#define FAILS_WITH(call, ...)                                                                      \
-    case SYS_##call:                                                                               \
-        return (struct failures)                                                                   \
-        {                                                                                          \
-#call,                                                                                 \
-            {                                                                                      \
-                __VA_ARGS__                                                                        \
-            }                                                                                      \
-        }
-
-static const struct failures NEVER = {NULL, {0}};
-
-static struct failures failures_of_fcntl(long command, long argument)
-{
-    if (command == F_DUPFD || command == F_DUPFD_CLOEXEC)
-        return (struct failures){"fcntl(F_DUPFD)", {EMFILE, ENOMEM}};
-    if (command == F_SETOWN || command == F_SETOWN_EX || command == F_SETSIG ||
-        command == F_ADD_SEALS || (command == F_SETFL && (argument & O_ASYNC) != 0))
-        return (struct failures){"fcntl", {ENOMEM}};
-    return NEVER;
-}
-
-/* EACCES from read and ioctl is a security module's. */
-static struct failures failures_of(long number, const long *args)
-{
-    switch (number) {
-        FAILS_WITH(perf_event_open, EMFILE, ENOMEM, ENFILE);
-        FAILS_WITH(socketpair, EMFILE, ENOMEM, ENFILE);
-        FAILS_WITH(pipe2, EMFILE, ENFILE);
-        FAILS_WITH(memfd_create, EMFILE, ENOMEM);
-        FAILS_WITH(epoll_create1, EMFILE, ENOMEM);
-        FAILS_WITH(timerfd_create, EMFILE, ENOMEM);
-        FAILS_WITH(pidfd_open, EMFILE, ENOMEM);
-        FAILS_WITH(openat, EMFILE, ENOMEM);
-        FAILS_WITH(read, EACCES);
-        FAILS_WITH(ioctl, EACCES);
-        FAILS_WITH(sendmsg, ENOMEM, ENOBUFS);
-        FAILS_WITH(sendto, ENOMEM, ENOBUFS);
-    case SYS_mmap:
-        return (struct failures){"mmap", {ENOMEM}};
-    case SYS_fcntl:
-        return failures_of_fcntl(args[1], args[2]);
-    case SYS_epoll_ctl:
-        return args[1] == EPOLL_CTL_ADD ? (struct failures){"epoll_ctl", {ENOMEM, ENOSPC}} : NEVER;
-    /* With valid arguments these allocate nothing and are not refused. */
-    case SYS_close:
-    case SYS_munmap:
-    case SYS_futex:
-    case SYS_rt_sigprocmask:
-    case SYS_rt_sigtimedwait:
-    case SYS_clock_nanosleep:
-    case SYS_timerfd_settime:
-    case SYS_fstat:
-    case SYS_ppoll:
-    case SYS_getsockopt:
-    case SYS_recvfrom:
-    case SYS_recvmsg:
-    case SYS_kill:
-    case SYS_tgkill:
-        return NEVER;
-    default:
-        return (struct failures){"another system call", {ENOMEM}};
-    }
-}
-
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
-long __real_syscall(long number, ...);
-
-long __wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
-{
-    if (fails(failures_of(number, (long[]){a, b, c})))
-        return -1;
-    return __real_syscall(number, a, b, c, d, e, f);
-}
-
-#define WRAP(type, name, failed, error, parameters, arguments)                                     \
-    type __real_##name parameters;                                                                 \
-    type __wrap_##name parameters                                                                  \
-    {                                                                                              \
-        return fails((struct failures){#name, {error}}) ? (failed) : __real_##name arguments;      \
-    }
-
-WRAP(void *, malloc, NULL, ENOMEM, (size_t size), (size))
-WRAP(void *, calloc, NULL, ENOMEM, (size_t count, size_t size), (count, size))
-WRAP(void *, realloc, NULL, ENOMEM, (void *old, size_t size), (old, size))
-WRAP(char *, strdup, NULL, ENOMEM, (const char *text), (text))
-WRAP(char *, strndup, NULL, ENOMEM, (const char *text, size_t size), (text, size))
-WRAP(int, pthread_create, EAGAIN, EAGAIN,
-     (pthread_t * thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument),
-     (thread, attributes, run, argument))
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

@@ -48,10 +48,80 @@ foreach name : ['syscall', 'malloc', 'calloc', 'realloc', 'strdup', 'strndup', '
   wrapped += '-Wl,--wrap=' + name
 endforeach
 
+tool_wrapped = wrapped
+foreach name : [
+  'epoll_ctl',
+  'fork',
+  'mmap64',
+  'open64',
+  'open_memstream',
+  'opendir',
+  'pmu_prepare',
+  'pread64',
+  'process_vm_readv',
+  'process_vm_writev',
+  'ptrace',
+  'pwrite64',
+  'read',
+  'signalfd',
+  'socketpair',
+  'stat64',
+  'tsearch',
+]
+  tool_wrapped += '-Wl,--wrap=' + name
+endforeach
+
+# The tools' own objects, linked once more with calls that can be made to fail.
+fault_sources = ['faults_calls.c', 'faults_library.c', 'faults_service.c']
+fault_sources += ['injection.c', 'injection_core.c', 'steps.c', 'trials.c']
+faulty_tools = {}
+fault_programs = {}
+if has_seccomp_door
+  fault_sources += 'faults_pfmrun.c'
+  faulty_tools += {'pfmrun': [pfmrun, seccomp_dep]}
+  fault_programs += {
+    'GUEST': executable(
+      'faults-guest',
+      ['faults_guest.c', 'injection.c', 'steps.c'],
+      link_args: '-static',
+      kwargs: unlinked_kwargs,
+    ),
+  }
+endif
+if fuse_dep.found()
+  fault_sources += 'faults_pfmfs.c'
+  faulty_tools += {'pfmfs': [pfmfs, fuse_dep]}
+endif
+foreach name, parts : faulty_tools
+  fault_programs += {
+    name.to_upper(): executable(
+      'faulty-' + name,
+      ['injection.c', 'injection_core.c', 'injection_tool.c'],
+      objects: parts[0].extract_all_objects(recursive: true),
+      link_args: tool_wrapped,
+      dependencies: [core_dep, parts[1]],
+    ),
+  }
+endforeach
+# pfmrun looks for these beside itself.
+faulty_parts = custom_target(
+  'faulty-parts',
+  output: 'parts',
+  command: [find_program('../../tools/pfmrun/link-parts'), '@OUTPUT@', part_links],
+  depends: part_targets,
+)
+fault_args = []
+fault_needs = [faulty_parts]
+foreach name, program : fault_programs
+  fault_args += '-DFAULTY_@0@="@1@"'.format(name, program.full_path())
+  fault_needs += program
+endforeach
+fault_kwargs = {'c_args': fault_args, 'link_args': wrapped, 'link_depends': fault_needs}
+
 # Name: sources, library, and more arguments of executable().
 foreach name, parts : {
   'accounting': [['accounting.c'], pfmcompat_dep, {}],
-  'faults': [['faults.c', 'injection.c'], inner_library_dep, {'link_args': wrapped}],
+  'faults': [fault_sources, inner_library_dep, fault_kwargs],
   'guards': [['guards.c'], inner_library_dep, {}],
   'interrupts': [['interrupts.c'], [], {'c_args': monitor_args, 'link_depends': stress_tools}],
   'limits': [['limits.c'], pfmcompat_dep, {'link_depends': stress_tools}],

@@ -43,23 +43,27 @@ bool pfmfs_is_mounted(void)
     return found;
 }
 
-static void be_pfmfs(void *unused)
+static void be_pfmfs(void *program)
 {
     char socket[sizeof(directory) + sizeof(SCRATCH_SOCKET)];
 
-    (void)unused;
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, (long)SIGTERM); /* so that a case that fails leaves no mount */
     snprintf(socket, sizeof(socket), "%s/" SCRATCH_SOCKET, directory);
     setenv("PFMCOMPAT_FS_SOCKET", socket, 1);
-    assert_ok(execl(PFMFS, "pfmfs", "-f", SCRATCH_MOUNT, NULL));
+    assert_ok(execl(program, "pfmfs", "-f", SCRATCH_MOUNT, NULL));
 }
 
 pid_t pfmfs_start(void)
 {
+    return pfmfs_start_from(PFMFS);
+}
+
+pid_t pfmfs_start_from(const char *program)
+{
     assert_ok(mkdir(SCRATCH_MOUNT, 0700));
 
-    const pid_t daemon = child_start(be_pfmfs, NULL);
+    const pid_t daemon = child_start(be_pfmfs, (void *)program);
     WAIT_UNTIL(pfmfs_is_mounted() || thread_state(daemon) == 'Z');
     if (!pfmfs_is_mounted()) {
         rmdir(SCRATCH_MOUNT);

@@ -15,6 +15,7 @@ void need_pfmfs(void);
 
 /* Returns once it is mounted. The daemon leads a process group. */
 pid_t pfmfs_start(void);
+pid_t pfmfs_start_from(const char *program);
 bool pfmfs_is_mounted(void);
 
 /* For what a killed daemon cannot remove itself. */

@@ -57,6 +57,7 @@ _Noreturn void skip_because(const char *reason);
 /* Skips for want of something, or fails if CI=true, where everything must be there. */
 void require(bool present, const char *reason);
 
+// NOLINTNEXTLINE(readability-redundant-declaration): the stand-in for cmocka needs it first
 _Noreturn void fail_at(const char *file, int line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
