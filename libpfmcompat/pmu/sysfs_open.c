@@ -79,9 +79,12 @@ static __attribute__((noinline)) int open_nearby_skeleton(const struct model *mo
     int fd = -ENOENT;
 
     /* Whoever runs a setuid program may have linked it into a directory of theirs. */
-    if (getauxval(AT_SECURE) != 0 ||
-        !proc_mapped_file((uintptr_t)open_nearby_skeleton, home, sizeof(home)))
+    if (getauxval(AT_SECURE) != 0)
         return fd;
+
+    const int found = proc_mapped_file((uintptr_t)open_nearby_skeleton, home, sizeof(home));
+    if (found < 0)
+        return sys_is_shortage(found) ? found : fd;
     strrchr(home, '/')[1] = '\0';
     for (size_t i = 0; i < COUNT_OF(PLACES) && fd < 0 && !sys_is_shortage(fd); i++) {
         const int start = SYS_INT(openat, AT_FDCWD, home, O_PATH | O_CLOEXEC);

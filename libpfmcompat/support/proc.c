@@ -142,16 +142,17 @@ static bool maps_address(const char *line, uintptr_t address)
     return dash != NULL && text_number(line, 16) <= address && address < text_number(dash + 1, 16);
 }
 
-bool proc_mapped_file(uintptr_t address, char *path, size_t size)
+int proc_mapped_file(uintptr_t address, char *path, size_t size)
 {
     const int fd = proc_open_maps(gettid());
     if (fd < 0)
-        return false;
+        return fd;
 
     char piece[512];
     size_t length = 0;
     bool found = false;
-    for (long got; !found && (got = SYS(read, fd, piece, sizeof(piece))) > 0;) {
+    long got = 0;
+    while (!found && (got = SYS(read, fd, piece, sizeof(piece))) > 0) {
         for (long i = 0; !found && i < got; i++) {
             if (length < size)
                 path[length] = piece[i];
@@ -171,7 +172,7 @@ bool proc_mapped_file(uintptr_t address, char *path, size_t size)
     const char *name = found ? strchr(path, '/') : NULL;
     if (name != NULL)
         memmove(path, name, strlen(name) + 1);
-    return name != NULL;
+    return name != NULL ? 0 : got < 0 ? (int)got : -ENOENT;
 }
 
 int proc_read_socket_inode(pid_t tid, int fd, uint64_t *inode)

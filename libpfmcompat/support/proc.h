@@ -40,8 +40,8 @@ bool proc_thread_lives_on(pid_t tid);
 /* Its list of mappings, or a negative errno. */
 int proc_open_maps(pid_t tid);
 
-/* The path of the file that is mapped at this address of ours. False if it is none, or too long. */
-bool proc_mapped_file(uintptr_t address, char *path, size_t size);
+/* The path of the file that is mapped at this address of ours. -ENOENT if none, or too long. */
+int proc_mapped_file(uintptr_t address, char *path, size_t size);
 
 /* Whether it sits in sigwait, which unblocks the signals that it waits for. */
 bool proc_awaits_signal(pid_t tid);

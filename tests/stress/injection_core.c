@@ -2,6 +2,7 @@
 #include "injection.h"
 
 #include "engine/service.h"
+#include "kernel/kernel.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +14,15 @@
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+
+/* Counters are read by an inline instruction unless another kernel is put behind the engine. */
+static __attribute__((constructor)) void read_through_the_wrapper(void)
+{
+    static struct kernel_ops copy;
+
+    copy = linux_kernel;
+    kernel = &copy;
+}
 
 bool injection_reads_proc(int fd)
 {

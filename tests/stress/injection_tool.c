@@ -42,8 +42,6 @@ WRAP(ssize_t, process_vm_writev, -1, VECTORS, (pid, ours, our_count, theirs, the
      ENOMEM)
 WRAP(long, ptrace, -1, (int request, pid_t tid, void *address, void *data),
      (request, tid, address, data), request == PTRACE_SEIZE ? EPERM : 0)
-WRAP(ssize_t, pwrite64, -1, (int fd, const void *from, size_t size, off_t at), (fd, from, size, at),
-     ENOMEM)
 /* Taking what waits in a socket, a timer or a signalfd needs no memory. */
 WRAP(ssize_t, read, -1, (int fd, void *to, size_t size), (fd, to, size),
      injection_reads_proc(fd) ? ENOMEM : 0)

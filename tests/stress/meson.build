@@ -61,7 +61,6 @@ foreach name : [
   'process_vm_readv',
   'process_vm_writev',
   'ptrace',
-  'pwrite64',
   'read',
   'signalfd',
   'socketpair',

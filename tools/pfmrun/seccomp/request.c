@@ -106,8 +106,10 @@ int request_give(const struct request *request, int fd, bool close_on_exec)
         .srcfd = (uint32_t)fd,
         .newfd_flags = close_on_exec ? O_CLOEXEC : 0,
     };
-    const int theirs = control(request, SECCOMP_IOCTL_NOTIF_ADDFD, &gift);
+    int theirs = -EINTR;
 
+    while (theirs == -EINTR)
+        theirs = SYS_INT(ioctl, request->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift);
     if (theirs == -EMFILE) /* its limit, not ours */
         return refuse(EMFILE, "process %d has no descriptor free: raise its limit with ulimit -n",
                       request->door.tid);
