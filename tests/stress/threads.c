@@ -189,7 +189,7 @@ static void *be_subject(void *argument)
     set_up(self, index, &dice);
     pthread_barrier_wait(&all_loaded);
     mask_storm(SIG_UNBLOCK);
-    for (unsigned left = stress_size(60, UNDER_TSAN ? 500 : 3000); left > 0; left--) {
+    for (unsigned left = stress_size(60, 3000); left > 0; left--) {
         interrupt_soon(timer, &dice);
         use_the_heap();
         interrupt_soon(timer, &dice);
