@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import subprocess
 
 import tap
 from launching import PFMRUN, WATCH, Case, pfmrun, run
@@ -152,6 +153,13 @@ class Doors(Case):
     def test_library_is_not_loaded_into_other_programs(self):
         maps = self.succeeds(pfmrun("cat", "/proc/self/maps"))
         self.assertEqual(set(re.findall(r"libpfm\S*", maps)), {"libpfmcompat-preload.so"})
+
+    def test_stub_runs_no_code_at_the_start_of_other_programs(self):
+        maps = self.succeeds(pfmrun("cat", "/proc/self/maps"))
+        stub = re.search(r"/.*libpfmcompat-preload.so", maps)[0]
+        tags = subprocess.check_output(["readelf", "--dynamic", stub], text=True)
+        self.assertIn("(NEEDED)", tags)
+        self.assertNotIn("(INIT", tags)
 
     def scenario(self, form, name):
         greeting = GREETING if form in RAW else ""
