@@ -109,6 +109,8 @@ CASE(closing_a_range_closes_the_programs_descriptors_around_ours)
 CASE(marking_a_range_close_on_exec_skips_ours)
 {
     static int flags[SCANNED_FDS];
+
+    assert_ok(close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_CLOEXEC)); /* the inherited */
     const int fd = new_context(0);
 
     for (int other = fd + 1; other < SCANNED_FDS; other++)
