@@ -38,6 +38,12 @@ static int wait_for_stop(pid_t tid)
     return report.si_pid == tid ? report.si_status : -1;
 }
 
+/* The signal that a stop holds back, or 0. */
+static long signal_of(int stop)
+{
+    return stop >> 8 == 0 ? stop : 0;
+}
+
 static bool run_to_syscall_stop(pid_t tid)
 {
     for (long signal = 0;;) {
@@ -48,7 +54,7 @@ static bool run_to_syscall_stop(pid_t tid)
         if (stop < 0 || stop == SYSCALL_STOP)
             return stop == SYSCALL_STOP;
         /* SIGSTOP cannot be masked. Passed on, it stops this thread once we have let go. */
-        signal = stop >> 8 == 0 ? stop : 0;
+        signal = signal_of(stop);
     }
 }
 
@@ -124,11 +130,17 @@ static void map_by_tracing(struct request *request, int memfd)
         return;
     }
 
+    /* If the caller was killed before we took hold, its id may be a stranger's. */
+    const bool holds_caller = request_is_waiting(request);
     const int their_memfd = request_give(request, memfd, true);
     ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
     request_answer(request, -ENODEV);
-    if (wait_for_stop(tid) >= 0)
+
+    const int stop = wait_for_stop(tid);
+    if (stop >= 0 && holds_caller)
         map_in_stopped_thread(request, their_memfd);
+    else if (stop >= 0)
+        ptrace(PTRACE_DETACH, tid, NULL, signal_of(stop));
 }
 
 void mapping_serve(struct request *request)
