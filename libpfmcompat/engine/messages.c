@@ -46,7 +46,8 @@ static bool send_message(struct context *context, const pfarg_ovfl_msg_t *conten
 
     const size_t size = is_long ? sizeof(message) : sizeof(message.msg);
     long sent = SYS(sendto, context->socket, &message, size, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0L);
-    if (sent == -EAGAIN && content->msg_type == PFM_MSG_END)
+    if ((sent == -EAGAIN || sent == -ENOMEM || sent == -ENOBUFS) &&
+        content->msg_type == PFM_MSG_END)
         sent = send_past_limit(context->socket, &message, size);
     if (sent == -EAGAIN)
         notice("a context's queue is full, so its notifications are lost and it stays masked: read "
@@ -140,7 +141,9 @@ void messages_send_end(struct context *context)
 {
     const int program_end = program_end_borrow(context);
 
-    send_harmlessly(context, program_end, &(pfarg_ovfl_msg_t){.msg_type = PFM_MSG_END});
+    /* With no descriptor free for a copy, the signal is as deadly. */
+    send_harmlessly(context, program_end >= 0 ? program_end : program_end_number(context),
+                    &(pfarg_ovfl_msg_t){.msg_type = PFM_MSG_END});
     if (program_end >= 0)
         SYS(close, program_end);
 }

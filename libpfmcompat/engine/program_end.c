@@ -77,3 +77,11 @@ int program_end_borrow(struct context *context)
         copy = search_in(context, context->creator);
     return copy;
 }
+
+int program_end_number(const struct context *context)
+{
+    const struct holder *holder = &context->holder;
+
+    return holder->pid == getpid() && sys_socket_inode(holder->fd) == context->inode ? holder->fd
+                                                                                     : -1;
+}
