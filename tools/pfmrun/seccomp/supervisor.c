@@ -129,6 +129,18 @@ static bool collect_children(struct supervisor *supervisor)
     return child == 0;
 }
 
+static int watch_signals(void)
+{
+    sigset_t all;
+
+    sigfillset(&all);
+
+    const int signals = signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC);
+    if (signals < 0)
+        fail_with(errno, "signals cannot be watched");
+    return signals;
+}
+
 static void start_program(struct supervisor *supervisor, const struct program *program,
                           const struct inheritance *inheritance)
 {
@@ -153,6 +165,8 @@ static void start_program(struct supervisor *supervisor, const struct program *p
     own_fd_close(&ends[1]);
     drop_inherited_descriptors(supervisor->link, ends[0]);
     raise_descriptor_limit();
+    /* Before the program is let in: it must not begin if it cannot be served. */
+    supervisor->signals = watch_signals();
 
     const int listener = entry_receive_listener(ends[0]);
     result = listener >= 0 ? server_start(listener) : 0;
@@ -165,7 +179,6 @@ static void start_program(struct supervisor *supervisor, const struct program *p
 void supervise(const struct program *program, const struct inheritance *inheritance, int link)
 {
     static struct supervisor supervisor;
-    sigset_t all;
 
     supervisor.launcher = getppid();
     supervisor.link = link;
@@ -173,11 +186,6 @@ void supervise(const struct program *program, const struct inheritance *inherita
     /* So that killall pfmrun reaches the program once, and spares its door. */
     prctl(PR_SET_NAME, "pfmcompat-door");
     start_program(&supervisor, program, inheritance);
-
-    sigfillset(&all);
-    supervisor.signals = signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC);
-    if (supervisor.signals < 0)
-        fail_with(errno, "signals cannot be watched");
 
     while (collect_children(&supervisor)) {
         struct pollfd watched[] = {{.fd = supervisor.link, .events = POLLIN},
