@@ -91,7 +91,7 @@ static unsigned descriptors_of_server(void)
 
 static void tell(void (*story)(void))
 {
-    WAIT_UNTIL(descriptors_of(getppid(), "signalfd") > 0); /* the last of its start-up */
+    WAIT_UNTIL(descriptors_of(getppid(), "socket:") == 1); /* it has closed its link to us */
     const unsigned servers = descriptors_of_server();
     const struct resources ours = resources_now();
 
@@ -106,6 +106,7 @@ static void check_start(void)
 {
     static const volatile char MARK[] = OLD_LIBPFM_MARK;
 
+    assert_ok(write(STDERR_FILENO, GUEST_HAS_BEGUN, strlen(GUEST_HAS_BEGUN)));
     assert_true(MARK[0] != '\0' && getenv(FORCE_VARIABLE) != NULL);
     assert_true(pfm_stop(-1) == -1 && errno != ENOSYS);
 }

@@ -1,6 +1,7 @@
 /* Faults in pfmrun, as it starts and serves a static program. The stories are in faults_guest.c. */
 #include "trials.h"
 
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -44,6 +45,7 @@ static int start_guest(void)
     const int status = run_pfmrun();
 
     expect(status == 0 || status == FAILURE_OF_PFMRUN || status == FAILURE_CANNOT_RUN);
+    expect((status == 0) == (strstr(trial_log(), GUEST_HAS_BEGUN) != NULL));
     errno = injection_error();
     return status == 0 ? 0 : -1;
 }

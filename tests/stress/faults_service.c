@@ -33,6 +33,7 @@ static bool story_ends(void)
 {
     is_running(0);
     step_end(0);
+    expect(!has_killed_worker || !message_is_lost()); /* its reader may wait for nothing else */
     return counts_are_refused() || message_is_lost();
 }
 

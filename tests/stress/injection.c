@@ -16,6 +16,7 @@ static struct plan {
     unsigned nth;
     unsigned variant;
     atomic_uint countdown;
+    atomic_bool is_armed;
     atomic_bool has_struck; /* and `fault` says how */
     struct fault fault;
 } * plan;
@@ -54,6 +55,7 @@ void injection_arm(enum victim victim, unsigned nth, unsigned variant)
     plan->caller = gettid();
     plan->nth = nth;
     plan->variant = variant;
+    plan->is_armed = true;
     plan->countdown = nth;
 }
 
@@ -61,6 +63,7 @@ struct fault injection_disarm(void)
 {
     const unsigned left = atomic_exchange(&plan->countdown, 0);
 
+    plan->is_armed = false;
     while (left == 0 && !plan->has_struck)
         sched_yield();
     plan->fault.calls = plan->nth - left;
@@ -80,23 +83,38 @@ static bool is_victim(bool is_service_thread)
                                           : injection_is_in_tool && !is_service_thread;
 }
 
-bool injection_strikes(struct failures failures, bool is_service_thread)
+static void record(const struct failures *failures)
 {
-    unsigned left = plan != NULL && failures.errors[0] != 0 ? plan->countdown : 0;
+    /* Where threads race, the nth call may not be the one that it was for the last variant. */
+    const bool is_known = plan->variant != LASTING && failures->errors[plan->variant] != 0;
 
-    if (left == 0 || !is_victim(is_service_thread))
-        return false;
+    strncpy(plan->fault.in, failures->name, sizeof(plan->fault.in) - 1);
+    plan->fault.error = failures->errors[is_known ? plan->variant : 0];
+    if (is_known && failures->errors[plan->variant + 1] != 0)
+        plan->fault.next_variant = plan->variant + 1;
+    else if (is_known && failures->errors[0] == EMFILE)
+        plan->fault.next_variant = LASTING;
+    plan->has_struck = true;
+}
+
+static bool counts_down_to_zero(void)
+{
+    unsigned left = plan->countdown;
+
     while (left > 0 && !atomic_compare_exchange_weak(&plan->countdown, &left, left - 1))
         continue;
-    if (left != 1)
-        return false;
+    return left == 1;
+}
 
-    /* Where threads race, the nth call may not be the one that it was for the last variant. */
-    const unsigned variant = failures.errors[plan->variant] != 0 ? plan->variant : 0;
-    strncpy(plan->fault.in, failures.name, sizeof(plan->fault.in) - 1);
-    plan->fault.error = failures.errors[variant];
-    plan->fault.has_another_variant = failures.errors[plan->variant + 1] != 0;
-    plan->has_struck = true;
-    errno = failures.errors[variant];
+bool injection_strikes(struct failures failures, bool is_service_thread)
+{
+    if (plan == NULL || !plan->is_armed || failures.errors[0] == 0 || !is_victim(is_service_thread))
+        return false;
+    if (counts_down_to_zero())
+        record(&failures);
+    else if (plan->variant != LASTING || injection_error() != EMFILE ||
+             failures.errors[0] != EMFILE)
+        return false;
+    errno = plan->fault.error;
     return true;
 }

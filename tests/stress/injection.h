@@ -9,6 +9,8 @@
 #include <stddef.h>
 
 #define VARIANTS 3
+/* One more, for EMFILE: no later call gets a descriptor either, until the disarming. */
+#define LASTING VARIANTS
 
 enum victim {
     VICTIM_CALLER, /* the thread that arms */
@@ -18,9 +20,9 @@ enum victim {
 
 struct fault {
     char in[32];
-    int error;      /* 0 if the victim made fewer calls than that */
-    unsigned calls; /* that it made until then */
-    bool has_another_variant;
+    int error;             /* 0 if the victim made fewer calls than that */
+    unsigned calls;        /* that it made until then */
+    unsigned next_variant; /* 0 if that call has no more */
 };
 
 /* Memory that `variable` names to the programs that we start. The first process makes it. */

@@ -52,6 +52,9 @@ static struct failures failures_of_fcntl(long command, long argument)
 {
     if (command == F_DUPFD || command == F_DUPFD_CLOEXEC)
         return (struct failures){"fcntl(F_DUPFD)", {EMFILE, ENOMEM}};
+    /* The kernel allocates for a file's first owner, and this takes an owner away. */
+    if (command == F_SETOWN_EX && ((const struct f_owner_ex *)argument)->pid == 0)
+        return NEVER;
     if (command == F_SETOWN || command == F_SETOWN_EX || command == F_SETSIG ||
         command == F_ADD_SEALS || (command == F_SETFL && (argument & O_ASYNC) != 0))
         return (struct failures){"fcntl", {ENOMEM}};

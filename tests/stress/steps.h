@@ -14,6 +14,8 @@
 #define SNAPSHOT_SIZE 16384
 #define REHEARSAL     UINT32_MAX
 
+#define GUEST_HAS_BEGUN "the guest has begun\n"
+
 /* Where the fault strikes, and how the story sees what came of it. */
 extern struct place {
     enum victim victim;

@@ -41,8 +41,9 @@ static int hold_trial(unsigned step, unsigned nth, unsigned variant)
     *trial = (struct trial){.step = step, .nth = nth, .variant = variant};
     assert_ok(waitpid(child_start(tell, NULL), &status, 0));
     if (status != 0 && status != W_EXITCODE(SKIP_STATUS, 0))
-        printf("  status 0x%x in step %u, whose call %u, %s, gave %s\n%s", status, step, nth,
-               trial->fault.in, strerror(injection_error()), trial_log());
+        printf("  status 0x%x in step %u, whose call %u, %s, gave %s%s\n%s", status, step, nth,
+               trial->fault.in, strerror(injection_error()), variant == LASTING ? " for good" : "",
+               trial_log());
     return status;
 }
 
@@ -64,11 +65,11 @@ static bool try_call(unsigned call)
 
     while (step < tally->steps && call >= tally->calls[step])
         call -= tally->calls[step++];
-    for (unsigned variant = 0; step < tally->steps; variant++) {
+    for (unsigned variant = 0; step < tally->steps; variant = trial->fault.next_variant) {
         tally->failures += hold_trial(step, call + 1, variant) != 0;
         tally->faults += trial->fault.error != 0;
         tally->refusals += trial->was_refused;
-        if (!trial->fault.has_another_variant)
+        if (trial->fault.next_variant == 0)
             return true;
     }
     return false;
