@@ -7,10 +7,10 @@
  */
 #pragma once
 
+#include "support/sys.h"
+
 #include <stdbool.h>
 #include <stdint.h>
-
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 #if defined(__x86_64__) || defined(__i386__)
 

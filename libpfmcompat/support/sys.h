@@ -11,6 +11,8 @@
 #include <sys/types.h>
 #include <unistd.h>
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 static inline long sys_result(long result)
 {
     return result == -1 ? -errno : result;
@@ -24,8 +26,7 @@ static inline long sys_result(long result)
  * The same for the hottest calls, keeping errno. The kernel leaves the return predictor empty, so
  * each frame round a system call adds a few percent to a short one.
  */
-static inline __attribute__((always_inline)) long sys_inline(long number, long a, long b, long c,
-                                                             long d)
+static ALWAYS_INLINE long sys_inline(long number, long a, long b, long c, long d)
 {
 #ifdef __x86_64__
     register long fourth __asm__("r10") = d;
