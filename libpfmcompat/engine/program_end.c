@@ -49,8 +49,9 @@ struct search {
 static bool lends_the_socket(int fd, const void *wanted)
 {
     const struct search *search = wanted;
+    uint64_t inode;
 
-    if (proc_socket_inode(search->task, fd) == search->context->inode)
+    if (proc_read_socket_inode(search->task, fd, &inode) == 0 && inode == search->context->inode)
         *search->copy = borrow_from(search->context, (struct holder){search->pid, fd});
     return *search->copy >= 0;
 }

@@ -56,7 +56,34 @@ static void take_line(const char *line, struct thread_status *status)
         status->handled |= text_number(value, 16);
 }
 
-/* Read in pieces: the list of groups has no bound, and a handler's stack may be small. */
+/* In pieces: a line's length has no bound, and a handler's stack may be small. */
+struct lines {
+    int fd;
+    long got; /* by the latest read: 0 at the end, or a negative errno */
+    long at;
+    char piece[768];
+};
+
+/* As much of the next line as fits. Returns its whole length, or -1 if there is none. */
+static ssize_t next_line(struct lines *lines, char *line, size_t size)
+{
+    for (size_t length = 0;; length++) {
+        if (lines->at == lines->got) {
+            lines->at = 0;
+            if ((lines->got = SYS(read, lines->fd, lines->piece, sizeof(lines->piece))) <= 0)
+                return -1;
+        }
+
+        const char next = lines->piece[lines->at++];
+        if (next == '\n') {
+            line[length < size ? length : size - 1] = '\0';
+            return (ssize_t)length;
+        }
+        if (length < size)
+            line[length] = next;
+    }
+}
+
 int proc_thread_status(pid_t tid, struct thread_status *status)
 {
     char path[PATH_SIZE];
@@ -64,24 +91,13 @@ int proc_thread_status(pid_t tid, struct thread_status *status)
     if (fd < 0)
         return fd;
 
-    char piece[768];
+    struct lines lines = {.fd = fd};
     char line[32] = "";
-    size_t length = 0;
-    long got;
     *status = (struct thread_status){0};
-    while ((got = SYS(read, fd, piece, sizeof(piece))) > 0) {
-        for (long i = 0; i < got; i++) {
-            if (piece[i] == '\n') {
-                line[length] = '\0';
-                take_line(line, status);
-                length = 0;
-            } else if (length + 1 < sizeof(line)) {
-                line[length++] = piece[i];
-            }
-        }
-    }
+    while (next_line(&lines, line, sizeof(line)) >= 0)
+        take_line(line, status);
     SYS(close, fd);
-    return (int)got;
+    return (int)lines.got;
 }
 
 static int64_t stat_field(pid_t tid, int wanted)
@@ -148,31 +164,16 @@ int proc_mapped_file(uintptr_t address, char *path, size_t size)
     if (fd < 0)
         return fd;
 
-    char piece[512];
-    size_t length = 0;
+    struct lines lines = {.fd = fd};
     bool found = false;
-    long got = 0;
-    while (!found && (got = SYS(read, fd, piece, sizeof(piece))) > 0) {
-        for (long i = 0; !found && i < got; i++) {
-            if (length < size)
-                path[length] = piece[i];
-            if (piece[i] != '\n') {
-                length++;
-                continue;
-            }
-            if (length < size) {
-                path[length] = '\0';
-                found = maps_address(path, address);
-            }
-            length = 0;
-        }
-    }
+    for (ssize_t length = 0; !found && (length = next_line(&lines, path, size)) >= 0;)
+        found = (size_t)length < size && maps_address(path, address);
     SYS(close, fd);
 
     const char *name = found ? strchr(path, '/') : NULL;
     if (name != NULL)
         memmove(path, name, strlen(name) + 1);
-    return name != NULL ? 0 : got < 0 ? (int)got : -ENOENT;
+    return name != NULL ? 0 : lines.got < 0 ? (int)lines.got : -ENOENT;
 }
 
 int proc_read_socket_inode(pid_t tid, int fd, uint64_t *inode)
@@ -187,14 +188,6 @@ int proc_read_socket_inode(pid_t tid, int fd, uint64_t *inode)
     const char *number = value_of(link, SOCKET_LINK);
     *inode = number != NULL ? text_number(number, 10) : 0;
     return length < 0 ? length : 0;
-}
-
-uint64_t proc_socket_inode(pid_t tid, int fd)
-{
-    uint64_t inode;
-
-    proc_read_socket_inode(tid, fd, &inode);
-    return inode;
 }
 
 int proc_find(pid_t pid, const char *directory, bool (*matches)(int number, const void *wanted),

@@ -46,9 +46,7 @@ int proc_mapped_file(uintptr_t address, char *path, size_t size);
 /* Whether it sits in sigwait, which unblocks the signals that it waits for. */
 bool proc_awaits_signal(pid_t tid);
 
-/* As sys_socket_inode, for that thread's descriptor. */
-uint64_t proc_socket_inode(pid_t tid, int fd);
-/* The same, with 0 or a negative errno. */
+/* As sys_socket_inode, for that thread's descriptor. 0 or a negative errno. */
 int proc_read_socket_inode(pid_t tid, int fd, uint64_t *inode);
 
 /* The first number in /proc/PID/`directory` that `matches`; else a negative errno. */
