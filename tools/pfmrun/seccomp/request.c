@@ -108,6 +108,7 @@ int request_give(const struct request *request, int fd, bool close_on_exec)
     };
     int theirs = -EINTR;
 
+    /* Not by control: this one can run short, and the fault tests cannot fail an inline call. */
     while (theirs == -EINTR)
         theirs = SYS_INT(ioctl, request->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift);
     if (theirs == -EMFILE) /* its limit, not ours */
