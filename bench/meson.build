@@ -22,7 +22,7 @@ if fuse_dep.found()
   bench_deps += fuse_dep.as_system()
 endif
 bench_args += '-DPFMRUN_PATH="@0@"'.format(pfmrun.full_path())
-if has_seccomp_door
+if has_seccomp_frontend
   static_reader = executable(
     'static-reader',
     ['static_reader.c', 'measure.c'],

@@ -11,22 +11,23 @@
 #define FORMAT_NAME_SIZE 64
 #define TRACE_SIZE       768
 
-static __attribute__((noinline)) int64_t make_traced(const struct entry_point *entry,
-                                                     struct door *door, const uint64_t *args)
+static __attribute__((noinline)) int64_t
+make_traced(const struct entry_point *entry, struct frontend *frontend, const uint64_t *args)
 {
     char storage[TRACE_SIZE];
     struct text arguments = TEXT_IN(storage);
-    const int64_t result = entry->make(&(struct attempt){door, args, &arguments});
+    const int64_t result = entry->make(&(struct attempt){frontend, args, &arguments});
 
-    trace_line(door->tid, entry->name, &arguments, result);
+    trace_line(frontend->tid, entry->name, &arguments, result);
     return result;
 }
 
-int64_t attempt_make(const struct entry_point *entry, struct door *door, const uint64_t *args)
+int64_t attempt_make(const struct entry_point *entry, struct frontend *frontend,
+                     const uint64_t *args)
 {
     if (log_is_tracing())
-        return make_traced(entry, door, args);
-    return entry->make(&(struct attempt){door, args, NULL});
+        return make_traced(entry, frontend, args);
+    return entry->make(&(struct attempt){frontend, args, NULL});
 }
 
 static int refuse_pointer(uint64_t address, const char *access)
@@ -38,37 +39,38 @@ static int refuse_pointer(uint64_t address, const char *access)
 
 int attempt_copy_in(const struct attempt *attempt, void *to, uint64_t from, size_t size)
 {
-    struct door *door = attempt->door;
-    const int result = door->ops->copy_in(door, to, from, size);
+    struct frontend *frontend = attempt->frontend;
+    const int result = frontend->ops->copy_in(frontend, to, from, size);
 
     return result == -EFAULT ? refuse_pointer(from, "read") : result;
 }
 
 int attempt_copy_out(const struct attempt *attempt, uint64_t to, const void *from, size_t size)
 {
-    struct door *door = attempt->door;
-    const int result = door->ops->copy_out(door, to, from, size);
+    struct frontend *frontend = attempt->frontend;
+    const int result = frontend->ops->copy_out(frontend, to, from, size);
 
     return result == -EFAULT ? refuse_pointer(to, "written") : result;
 }
 
-int attempt_resolve(const struct attempt *attempt, struct door_handle *handle)
+int attempt_resolve(const struct attempt *attempt, struct frontend_handle *handle)
 {
     const int fd = (int)attempt->args[0];
 
     if (attempt->trace != NULL)
         text_add(attempt->trace, "%d", fd);
 
-    const int result = attempt->door->ops->resolve(attempt->door, fd, handle);
+    const int result = attempt->frontend->ops->resolve(attempt->frontend, fd, handle);
     if (result == -EBADF)
         return decline(EBADF, "descriptor %d is not an open perfmon context", fd);
     return result;
 }
 
-int64_t attempt_send(const struct attempt *attempt, const struct door_handle *handle,
+int64_t attempt_send(const struct attempt *attempt, const struct frontend_handle *handle,
                      struct call *call)
 {
-    const struct caller caller = {attempt->door->tid, attempt->door->pid, (int)attempt->args[0]};
+    const struct caller caller = {attempt->frontend->tid, attempt->frontend->pid,
+                                  (int)attempt->args[0]};
     const int64_t result =
         handle->id != 0 ? engine_call(handle->id, &caller, call)
                         : remote_call(handle->remote_fd, &caller, call, REMOTE_WAIT_WHILE_ALIVE);
@@ -80,7 +82,7 @@ int64_t attempt_send(const struct attempt *attempt, const struct door_handle *ha
 
 int64_t attempt_call(const struct attempt *attempt, struct call *call)
 {
-    struct door_handle handle;
+    struct frontend_handle handle;
     const int result = attempt_resolve(attempt, &handle);
 
     return result < 0 ? result : attempt_send(attempt, &handle, call);
@@ -93,7 +95,7 @@ struct vector {
 };
 
 /* `elements` has room for both forms of the vector. */
-static int64_t send_vector(const struct attempt *attempt, const struct door_handle *handle,
+static int64_t send_vector(const struct attempt *attempt, const struct frontend_handle *handle,
                            const struct vector *vector, char *elements)
 {
     const struct vector_form *form = vector->form;
@@ -104,7 +106,7 @@ static int64_t send_vector(const struct attempt *attempt, const struct door_hand
     const int taken =
         size == 0 || elements == NULL
             ? -EFAULT
-            : attempt->door->ops->copy_in(attempt->door, elements, vector->address, size);
+            : attempt->frontend->ops->copy_in(attempt->frontend, elements, vector->address, size);
     /* The engine knows the limit, which is checked before the pointer. */
     if (taken < 0)
         return taken == -EFAULT ? attempt_send(attempt, handle, &call) : taken;
@@ -129,7 +131,7 @@ int64_t attempt_vector(const struct attempt *attempt, const struct vector_form *
 {
     const struct vector vector = {form, address, count};
     const size_t room = count * (form->size + (form->to_engine != NULL ? form->engine_size : 0));
-    struct door_handle handle;
+    struct frontend_handle handle;
 
     int64_t result = attempt_resolve(attempt, &handle);
     if (result < 0)
@@ -156,7 +158,7 @@ int attempt_named_format(const struct attempt *attempt, const char *name, uint64
     pfm_dfl_smpl_arg_t argument;
 
     int result = engine_check_format(
-        name, arg_size == attempt->door->size_max ? UINT64_MAX : arg_size, &format);
+        name, arg_size == attempt->frontend->size_max ? UINT64_MAX : arg_size, &format);
     if (result < 0 || (result = attempt_copy_in(attempt, &argument, arg, sizeof(argument))) < 0)
         return result;
     *request = (struct buffer_request){argument.buf_size, argument.buf_flags, format};
@@ -182,29 +184,29 @@ int attempt_format(const struct attempt *attempt, uint64_t name, uint64_t arg, u
 
 int attempt_create(const struct attempt *attempt, const struct creation *creation)
 {
-    struct door *door = attempt->door;
+    struct frontend *frontend = attempt->frontend;
     context_id id;
 
     if (attempt->trace != NULL)
         trace_creation(attempt->trace, creation);
 
     const int program_end =
-        engine_create(&(struct caller){door->tid, door->pid, -1}, creation, &id);
-    return program_end < 0 ? program_end : door->ops->install(door, program_end, id);
+        engine_create(&(struct caller){frontend->tid, frontend->pid, -1}, creation, &id);
+    return program_end < 0 ? program_end : frontend->ops->install(frontend, program_end, id);
 }
 
-int door_buffer_to_map(struct door *door, int fd, uint64_t length, int protection)
+int frontend_buffer_to_map(struct frontend *frontend, int fd, uint64_t length, int protection)
 {
     const uint64_t args[] = {(uint64_t)fd};
     struct call call = {.op = CALL_MAP_BUFFER,
                         .arg = (protection & PROT_WRITE) != 0 ? CALL_MAP_WRITABLE : length,
                         .descriptor = -1};
-    struct door_handle handle;
+    struct frontend_handle handle;
 
-    const int resolved = door->ops->resolve(door, fd, &handle);
+    const int resolved = frontend->ops->resolve(frontend, fd, &handle);
     if (resolved < 0)
         return resolved;
 
-    const int64_t result = attempt_send(&(struct attempt){door, args, NULL}, &handle, &call);
+    const int64_t result = attempt_send(&(struct attempt){frontend, args, NULL}, &handle, &call);
     return result < 0 ? (int)result : call.descriptor;
 }

@@ -1,11 +1,11 @@
-/* A call on its way through a door: the steps that both interface versions share. */
+/* A call on its way through a frontend: the steps that both interface versions share. */
 #pragma once
 
-#include "calls/door.h"
+#include "calls/frontend.h"
 #include "support/text.h"
 
 struct attempt {
-    struct door *door;
+    struct frontend *frontend;
     const uint64_t *args;
     struct text *trace; /* takes the decoded arguments; NULL unless tracing */
 };
@@ -17,14 +17,15 @@ struct entry_point {
 };
 
 /* Makes the call, and traces it if that is asked for. */
-int64_t attempt_make(const struct entry_point *entry, struct door *door, const uint64_t *args);
+int64_t attempt_make(const struct entry_point *entry, struct frontend *frontend,
+                     const uint64_t *args);
 
 int attempt_copy_in(const struct attempt *attempt, void *to, uint64_t from, size_t size);
 int attempt_copy_out(const struct attempt *attempt, uint64_t to, const void *from, size_t size);
 
 /* The context is always the first argument. */
-int attempt_resolve(const struct attempt *attempt, struct door_handle *handle);
-int64_t attempt_send(const struct attempt *attempt, const struct door_handle *handle,
+int attempt_resolve(const struct attempt *attempt, struct frontend_handle *handle);
+int64_t attempt_send(const struct attempt *attempt, const struct frontend_handle *handle,
                      struct call *call);
 
 /* Both of those. */

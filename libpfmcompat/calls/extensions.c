@@ -9,9 +9,9 @@
 static int64_t make(const char *name, int64_t (*body)(const struct attempt *), const uint64_t *args)
 {
     const int saved_errno = errno;
-    struct door door = library_door();
+    struct frontend frontend = library_frontend();
 
-    return library_return(attempt_make(&(struct entry_point){name, body}, &door, args),
+    return library_return(attempt_make(&(struct entry_point){name, body}, &frontend, args),
                           saved_errno);
 }
 
@@ -30,7 +30,7 @@ static int64_t drain(const struct attempt *attempt)
 {
     const uint64_t to = attempt->args[1];
     size_t size = attempt->args[2];
-    struct door_handle handle;
+    struct frontend_handle handle;
 
     int64_t result = attempt_resolve(attempt, &handle);
     if (result < 0)
@@ -57,7 +57,7 @@ static int64_t set_buffer(const struct attempt *attempt)
 {
     const uint64_t *args = attempt->args;
     struct buffer_request request;
-    struct door_handle handle;
+    struct frontend_handle handle;
 
     int result = attempt_resolve(attempt, &handle);
     if (result < 0 || (result = attempt_format(attempt, args[1], args[2], args[3], &request)) < 0)

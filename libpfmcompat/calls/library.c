@@ -8,73 +8,73 @@
 
 #include <string.h>
 
-static int copy_in(struct door *door, void *to, uint64_t from, size_t size)
+static int copy_in(struct frontend *frontend, void *to, uint64_t from, size_t size)
 {
-    (void)door;
+    (void)frontend;
     if (!pointers_allow(from, size, false))
         return -EFAULT;
     memcpy(to, (const void *)from, size);
     return 0;
 }
 
-static int copy_out(struct door *door, uint64_t to, const void *from, size_t size)
+static int copy_out(struct frontend *frontend, uint64_t to, const void *from, size_t size)
 {
-    (void)door;
+    (void)frontend;
     if (!pointers_allow(to, size, true))
         return -EFAULT;
     memcpy((void *)to, from, size);
     return 0;
 }
 
-static int resolve_afresh(struct door *door, int fd, struct door_handle *handle)
+static int resolve_afresh(struct frontend *frontend, int fd, struct frontend_handle *handle)
 {
-    (void)door;
-    *handle = (struct door_handle){process_find_context(fd), fd};
+    (void)frontend;
+    *handle = (struct frontend_handle){process_find_context(fd), fd};
     return handle->id != 0 || remote_is_context(fd) ? 0 : -EBADF;
 }
 
-static int resolve(struct door *door, int fd, struct door_handle *handle)
+static int resolve(struct frontend *frontend, int fd, struct frontend_handle *handle)
 {
-    *handle = (struct door_handle){process_cached_context(fd), fd};
-    return engine_has(handle->id) ? 0 : resolve_afresh(door, fd, handle);
+    *handle = (struct frontend_handle){process_cached_context(fd), fd};
+    return engine_has(handle->id) ? 0 : resolve_afresh(frontend, fd, handle);
 }
 
-static int install(struct door *door, int program_end, context_id id)
+static int install(struct frontend *frontend, int program_end, context_id id)
 {
-    (void)door;
+    (void)frontend;
     process_remember(program_end, id);
     hooks_install();
     return program_end;
 }
 
-static const struct door_ops LIBRARY_DOOR = {copy_in, copy_out, resolve, install};
+static const struct frontend_ops LIBRARY_FRONTEND = {copy_in, copy_out, resolve, install};
 
-struct door library_door(void)
+struct frontend library_frontend(void)
 {
-    struct door door = {.ops = &LIBRARY_DOOR, .size_max = SIZE_MAX};
+    struct frontend frontend = {.ops = &LIBRARY_FRONTEND, .size_max = SIZE_MAX};
 
-    process_identify(&door.tid, &door.pid);
-    return door;
+    process_identify(&frontend.tid, &frontend.pid);
+    return frontend;
 }
 
 int64_t library_call(int fd, struct call *call)
 {
-    struct door door = library_door();
+    struct frontend frontend = library_frontend();
 
-    return attempt_call(&(struct attempt){&door, (uint64_t[]){(uint64_t)fd}, NULL}, call);
+    return attempt_call(&(struct attempt){&frontend, (uint64_t[]){(uint64_t)fd}, NULL}, call);
 }
 
 /* Every mmap of a file comes here, and a stale cache must not put a buffer in its place. */
 int library_buffer_to_map(int fd, uint64_t length, int protection)
 {
-    static const struct door_ops MAPPING_DOOR = {.resolve = resolve_afresh};
+    static const struct frontend_ops MAPPING_FRONTEND = {.resolve = resolve_afresh};
 
     if (sys_socket_inode(fd) == 0)
         return -EBADF;
 
-    struct door door = library_door();
-    door.ops = &MAPPING_DOOR;
-    return door_buffer_to_map(&door, fd, length, protection);
+    struct frontend frontend = library_frontend();
+    frontend.ops = &MAPPING_FRONTEND;
+    return frontend_buffer_to_map(&frontend, fd, length, protection);
 }
 
 int64_t library_return(int64_t result, int saved_errno)

@@ -1,9 +1,9 @@
-/* The library's own door: calls by the current thread. Safe in a signal handler. */
+/* The library's own frontend: calls by the current thread. Safe in a signal handler. */
 #pragma once
 
-#include "calls/door.h"
+#include "calls/frontend.h"
 
-struct door library_door(void);
+struct frontend library_frontend(void);
 
 /* A result as the public calls give it: -1 with errno, or with errno as it was before the call. */
 int64_t library_return(int64_t result, int saved_errno);
@@ -11,7 +11,7 @@ int64_t library_return(int64_t result, int saved_errno);
 /* An engine call on this process's `fd`, wherever its engine is. `call` holds our own memory. */
 int64_t library_call(int fd, struct call *call);
 
-/* As door_buffer_to_map. Costs one fstat for a file that is no context. */
+/* As frontend_buffer_to_map. Costs one fstat for a file that is no context. */
 int library_buffer_to_map(int fd, uint64_t length, int protection);
 
 /*
@@ -25,4 +25,4 @@ void library_after_close(unsigned first, unsigned last, context_id closed);
  * Exported for the preloaded stub: syscall(PERFMON_SYSCALL_BASE + number, ...) in interface
  * `version`, 2 or 3. Returns as syscall() does.
  */
-long pfmc_private_syscall(int version, unsigned number, const uint64_t args[DOOR_ARGUMENTS]);
+long pfmc_private_syscall(int version, unsigned number, const uint64_t args[FRONTEND_ARGUMENTS]);

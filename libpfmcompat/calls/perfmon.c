@@ -5,27 +5,27 @@
 
 #include <stdarg.h>
 
-#define ARGS(...)   ((const uint64_t[DOOR_ARGUMENTS]){__VA_ARGS__})
+#define ARGS(...)   ((const uint64_t[FRONTEND_ARGUMENTS]){__VA_ARGS__})
 #define INT(number) ((uint64_t)(number))
 #define PTR(to)     ((uintptr_t)(to))
 
-static int make(int version, unsigned number, const uint64_t args[DOOR_ARGUMENTS], bool raw)
+static int make(int version, unsigned number, const uint64_t args[FRONTEND_ARGUMENTS], bool raw)
 {
     const int saved_errno = errno;
-    struct door door = library_door();
+    struct frontend frontend = library_frontend();
 
-    door.raw = raw;
-    return (int)library_return(version == 3 ? door_call_v3(&door, number, args)
-                                            : door_call_v2(&door, number, args),
+    frontend.raw = raw;
+    return (int)library_return(version == 3 ? frontend_call_v3(&frontend, number, args)
+                                            : frontend_call_v2(&frontend, number, args),
                                saved_errno);
 }
 
-static int v2(enum v2_call number, const uint64_t args[DOOR_ARGUMENTS])
+static int v2(enum v2_call number, const uint64_t args[FRONTEND_ARGUMENTS])
 {
     return make(2, number, args, false);
 }
 
-static int v3(enum v3_call number, const uint64_t args[DOOR_ARGUMENTS])
+static int v3(enum v3_call number, const uint64_t args[FRONTEND_ARGUMENTS])
 {
     return make(3, number, args, false);
 }
@@ -38,7 +38,7 @@ static int give_up(int fd, pfarg_pmd_t *pmds, int count)
     return -1;
 }
 
-static bool is_made_quickly(unsigned number, const uint64_t args[DOOR_ARGUMENTS])
+static bool is_made_quickly(unsigned number, const uint64_t args[FRONTEND_ARGUMENTS])
 {
     if (number == V2_READ_PMDS)
         return quick_read((int)args[0], (pfarg_pmd_t *)args[1], (int)args[2], give_up) == 0;
@@ -49,7 +49,7 @@ static bool is_made_quickly(unsigned number, const uint64_t args[DOOR_ARGUMENTS]
 }
 
 EXPORTED long pfmc_private_syscall(int version, unsigned number,
-                                   const uint64_t args[DOOR_ARGUMENTS])
+                                   const uint64_t args[FRONTEND_ARGUMENTS])
 {
     return version == 2 && is_made_quickly(number, args) ? 0 : make(version, number, args, true);
 }
@@ -124,7 +124,7 @@ EXPORTED int pfm_unload_context(int fd)
 
 EXPORTED int pfm_create(int flags, pfarg_sinfo_t *info, ...)
 {
-    uint64_t args[DOOR_ARGUMENTS] = {INT(flags), PTR(info)};
+    uint64_t args[FRONTEND_ARGUMENTS] = {INT(flags), PTR(info)};
 
     if ((flags & PFM_FL_SMPL_FMT) != 0) {
         va_list format;

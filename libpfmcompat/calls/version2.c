@@ -35,8 +35,8 @@ static int64_t create_context(const struct attempt *attempt)
         return result;
 
     struct creation creation = {.flags = given.now.ctx_flags};
-    const bool has_old_format = attempt->door->raw && names_default_format(&given.old);
-    const bool may_be_old = has_old_format || (attempt->door->raw && args[1] == 0);
+    const bool has_old_format = attempt->frontend->raw && names_default_format(&given.old);
+    const bool may_be_old = has_old_format || (attempt->frontend->raw && args[1] == 0);
     if (has_old_format || (may_be_old && memcmp(given.old.format, (char[16]){0}, 16) == 0))
         creation.flags = given.old.flags;
     result = has_old_format ? attempt_named_format(attempt, PFM_DFL_SMPL_NAME, args[1], args[2],
@@ -48,8 +48,8 @@ static int64_t create_context(const struct attempt *attempt)
     const int32_t fd = attempt_create(attempt, &creation);
     /* A failure is harmless: the structure is then not libpfm's, which lies on its stack. */
     if (fd >= 0 && may_be_old)
-        attempt->door->ops->copy_out(attempt->door, args[0] + offsetof(struct context_22, fd), &fd,
-                                     sizeof(fd));
+        attempt->frontend->ops->copy_out(
+            attempt->frontend, args[0] + offsetof(struct context_22, fd), &fd, sizeof(fd));
     return fd;
 }
 
@@ -109,7 +109,7 @@ static int64_t start(const struct attempt *attempt)
 {
     pfarg_start_t argument;
     struct call call = {.op = CALL_START};
-    struct door_handle handle;
+    struct frontend_handle handle;
 
     int result = attempt_resolve(attempt, &handle);
     if (result == 0 && attempt->args[1] != 0) {
@@ -150,11 +150,12 @@ static const struct entry_point CALLS[V2_CALL_COUNT] = {
     [V2_UNLOAD_CONTEXT] = {"pfm_unload_context", unload_context},
 };
 
-int door_call_v2(struct door *door, unsigned number, const uint64_t args[DOOR_ARGUMENTS])
+int frontend_call_v2(struct frontend *frontend, unsigned number,
+                     const uint64_t args[FRONTEND_ARGUMENTS])
 {
     if (number >= V2_CALL_COUNT)
         return refuse(ENOSYS, "interface 2 has no call %u", number);
 
     const int result = number == V2_CREATE_CONTEXT ? settings_load() : 0;
-    return result < 0 ? result : (int)attempt_make(&CALLS[number], door, args);
+    return result < 0 ? result : (int)attempt_make(&CALLS[number], frontend, args);
 }

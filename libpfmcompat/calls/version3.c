@@ -114,7 +114,7 @@ static int64_t write_registers(const struct attempt *attempt)
 
 static int64_t read_registers(const struct attempt *attempt)
 {
-    struct door_handle handle;
+    struct frontend_handle handle;
 
     if ((int)attempt->args[2] != PFM_RW_PMC)
         return pass_registers(attempt, READS);
@@ -201,11 +201,12 @@ static const struct entry_point CALLS[V3_CALL_COUNT] = {
     [V3_GETINFO_SETS] = {"pfm_getinfo_sets", getinfo_sets},
 };
 
-int door_call_v3(struct door *door, unsigned number, const uint64_t args[DOOR_ARGUMENTS])
+int frontend_call_v3(struct frontend *frontend, unsigned number,
+                     const uint64_t args[FRONTEND_ARGUMENTS])
 {
     if (number >= V3_CALL_COUNT)
         return refuse(ENOSYS, "interface 3 has no call %u", number);
 
     const int result = number == V3_CREATE ? settings_load() : 0;
-    return result < 0 ? result : (int)attempt_make(&CALLS[number], door, args);
+    return result < 0 ? result : (int)attempt_make(&CALLS[number], frontend, args);
 }

@@ -1,6 +1,7 @@
 /*
- * The engine as its doors see it. It holds every rule of the contract that concerns a context. It
- * is told who calls, and follows no pointer of a caller's: the door copies or checks each one.
+ * The engine as its frontends see it. It holds every rule of the contract that concerns a context.
+ * It is told who calls, and follows no pointer of a caller's: the frontend copies or checks each
+ * one.
  *
  * Results are negative errnos on failure, explained in log_last_error(). Everything but
  * engine_create, engine_available and CALL_ENCODE_EVENT is safe in a signal handler and from any
@@ -21,15 +22,15 @@ struct creation {
 };
 
 /*
- * Returns the program's end of the new context: a descriptor of this process that the door gives
- * away. The context ends when the last copy of it is closed.
+ * Returns the program's end of the new context: a descriptor of this process that the frontend
+ * gives away. The context ends when the last copy of it is closed.
  */
 int engine_create(const struct caller *caller, const struct creation *creation, context_id *id);
 
 /* The registers that any context may use, as masks. */
 int engine_available(uint32_t *pmcs, uint32_t *pmds);
 
-/* Checks a format's name, and the size of its argument, before a door copies that in. */
+/* Checks a format's name, and the size of its argument, before a frontend copies that in. */
 int engine_check_format(const char *name, uint64_t arg_size, enum buffer_format *format);
 
 /* The context whose descriptor has this inode, or 0. Takes no lock while there is no context. */

@@ -5,7 +5,7 @@
  *   and a longjmp abandons nothing.
  * - Under it there is no malloc, stdio, libpfm4, loader or cancellation point. Starting the service
  *   thread is the exception; no context exists then for a handler to use.
- * - Nothing under it can fault: a call's data is a copy, or memory that the door has checked.
+ * - Nothing under it can fault: a call's data is a copy, or memory that the frontend has checked.
  * - Its holder cannot be cancelled.
  * - It guards everything in engine/ but the quick view (quick_view.h).
  */
@@ -18,7 +18,7 @@
 void engine_lock(sigset_t *saved_mask);
 void engine_unlock(const sigset_t *saved_mask);
 
-/* For a door's own thread: spares each of its calls two changes of the signal mask. */
+/* For a frontend's own thread: spares each of its calls two changes of the signal mask. */
 void engine_block_signals_for_good(void);
 
 /* For the service thread and the relay, whose signals are blocked already. */

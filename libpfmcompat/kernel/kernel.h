@@ -1,6 +1,6 @@
 /*
- * The one door to perf_event and to the files that describe it. Tests put a scripted PMU behind it
- * by setting `kernel` before the first context is made. All of it is safe in a signal handler.
+ * The one frontend to perf_event and to the files that describe it. Tests put a scripted PMU behind
+ * it by setting `kernel` before the first context is made. All of it is safe in a signal handler.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* The only door to our private copy of libpfm4. Nothing here is safe in a signal handler. */
+/* The only frontend to our private copy of libpfm4. Nothing here is safe in a signal handler. */
 #pragma once
 
 #include "pmu/table.h"

@@ -23,7 +23,7 @@ core_sources += files(
 )
 
 # libpfm4 shares symbols, a header's name and variables with libpfm 3, so it is sealed into one
-# object with our door to it, which is compiled without our public headers.
+# object with our frontend to it, which is compiled without our public headers.
 libpfm4_archive = run_command(cc.cmd_array(), '-print-file-name=libpfm.a', check: true).stdout().strip()
 if not import('fs').is_file(libpfm4_archive)
   error('libpfm.a of libpfm4 is missing: install libpfm4-dev, or run scripts/setup.sh')

@@ -1,5 +1,6 @@
 /*
- * The contents of /sys/kernel/perfmon, for every door. Paths are relative to that directory, with
+ * The contents of /sys/kernel/perfmon, for every frontend. Paths are relative to that directory,
+ * with
  * "" for itself, and ".." never leaves it. Nothing here allocates or takes a lock.
  */
 #pragma once

@@ -1,4 +1,4 @@
-/* A call on a context, in the flat form that every door uses and that can cross a socket. */
+/* A call on a context, in the flat form that every frontend uses and that can cross a socket. */
 #pragma once
 
 #include "support/interface.h"
@@ -71,7 +71,7 @@ struct call {
     enum call_op op;
     /* For a vector: its size as the program passed it, which is what the limit applies to. */
     uint64_t arg;
-    /* NULL with a size for a vector that the door could not or would not copy. */
+    /* NULL with a size for a vector that the frontend could not or would not copy. */
     void *data;
     size_t size;
     int descriptor; /* out, for CALL_MAP_BUFFER alone; the caller closes it */

@@ -1,4 +1,4 @@
-/* Figures that /sys/kernel/perfmon announces, and that the doors and the engine keep to. */
+/* Figures that /sys/kernel/perfmon announces, and that the frontends and the engine keep to. */
 #pragma once
 
 #define PERFMON_SYSCALL_BASE 8000

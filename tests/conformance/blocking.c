@@ -1,5 +1,5 @@
 /* Rules 60 and 76, and defect 9: PFM_FL_NOTIFY_BLOCK. */
-#include "doors.h"
+#include "frontends.h"
 #include "support.h"
 
 #include <pthread.h>
@@ -37,7 +37,7 @@ static void with_sibling(void (*check)(struct worker))
 {
     struct worker worker = worker_thread();
 
-    if (door()->inside) {
+    if (frontend()->inside) {
         check(worker);
         return;
     }
@@ -164,14 +164,14 @@ static void assert_released_by(int (*call)(int), struct worker worker)
 CASE(rule_060_an_unload_releases_the_target)
 {
     assert_released_by(pfm_unload_context, worker_process());
-    if (door()->inside)
+    if (frontend()->inside)
         assert_released_by(pfm_unload_context, worker_thread());
 }
 
 CASE(rule_076_the_last_close_releases_the_target)
 {
     assert_released_by(close, worker_process());
-    if (door()->inside)
+    if (frontend()->inside)
         assert_released_by(close, worker_thread());
 }
 
@@ -192,5 +192,5 @@ CASE(defect_09_a_signal_leaves_a_blocked_target_to_the_restart)
     record_signal(SIGUSR1);
     assert_restart_works_after_a_signal(worker_process());
     with_sibling(assert_restart_works_after_a_signal);
-    assert_int_equal(signals_seen.count, door()->inside ? 1 : 0);
+    assert_int_equal(signals_seen.count, frontend()->inside ? 1 : 0);
 }

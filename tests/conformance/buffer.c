@@ -1,5 +1,5 @@
 /* Rules 78 to 86: the default sampling format. */
-#include "doors.h"
+#include "frontends.h"
 #include "support.h"
 
 #include <sys/mman.h>
@@ -17,7 +17,7 @@ CASE(rule_078_only_a_read_only_mapping_within_the_buffer_is_allowed)
     assert_errno(mmap(NULL, page, PROT_READ, MAP_PRIVATE, plain, 0), EINVAL);
     /* The seccomp filter leaves a writable mapping to the kernel, which cannot map a socket. */
     assert_errno(mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0),
-                 door()->inside ? EINVAL : ENODEV);
+                 frontend()->inside ? EINVAL : ENODEV);
     assert_errno(mmap(NULL, 2 * page + 1, PROT_READ, MAP_PRIVATE, fd, 0), EINVAL);
     unmap_buffer(map_buffer(fd, 2 * page));
     close(plain);
@@ -180,7 +180,7 @@ CASE(rule_083_periods_are_first_then_short_and_long_after_a_restart)
         const uint64_t first = round == 0 ? FIRST_PERIOD : LONG_PERIOD;
 
         cause(EVENT_A, first);
-        if (!door()->inside)
+        if (!frontend()->inside)
             samples_in(&sampler);
         cause(EVENT_A, 3 * SHORT_PERIOD);
         assert_periods(&sampler, first);

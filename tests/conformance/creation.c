@@ -1,5 +1,5 @@
 /* Rules 1 to 9: creating a context. */
-#include "doors.h"
+#include "frontends.h"
 #include "support.h"
 
 #include <fcntl.h>
@@ -24,7 +24,7 @@ CASE(rule_001_creation_gives_an_inheritable_descriptor_and_leaves_its_argument)
     const int fd = (int)assert_ok(pfm_create_context(&context, NULL, NULL, 0));
 
     assert_int_equal(fcntl(fd, F_GETFD), 0);
-    if (door()->raw)
+    if (frontend()->raw)
         memcpy((char *)&expected + OFFSET_OF_2_2_DESCRIPTOR, &fd, sizeof(fd));
     assert_memory_equal(&context, &expected, sizeof(context));
     close(fd);

@@ -1,5 +1,5 @@
 /* Rules 30 to 45: load, start, stop and unload. */
-#include "doors.h"
+#include "frontends.h"
 #include "support.h"
 
 #include <stdlib.h>
@@ -53,7 +53,7 @@ static void forbid_inspection(void *unused)
 CASE(rule_033_a_thread_that_the_user_may_not_inspect_is_eperm)
 {
     /* An engine outside the program keeps root's rights, and will not lend them. */
-    const bool leaves_engine_behind = !door()->inside && geteuid() == 0;
+    const bool leaves_engine_behind = !frontend()->inside && geteuid() == 0;
     struct worker worker = worker_process();
     const int fd = new_context(0);
 

@@ -1,11 +1,11 @@
-# These use the version 2 calls alone, so that they can be built for every door.
+# These use the version 2 calls alone, so that they can be built for every frontend.
 conformance_sources = files(
   'blocking.c',
   'buffer.c',
   'creation.c',
   'defects.c',
   'descriptor.c',
-  'doors.c',
+  'frontends.c',
   'intel.c',
   'lifetime.c',
   'loading.c',
@@ -24,15 +24,15 @@ conformance_objects = static_library(
 )
 
 conformance_kwargs = {'protocol': 'tap', 'suite': 'conformance', 'timeout': 600}
-foreach door, library : {'relinked': pfmcompat_dep, 'dropin': dropin_dep}
+foreach frontend, library : {'relinked': pfmcompat_dep, 'dropin': dropin_dep}
   test(
-    'conformance-' + door,
+    'conformance-' + frontend,
     executable(
-      'conformance-' + door,
+      'conformance-' + frontend,
       link_whole: conformance_objects,
       dependencies: [support_dep, library],
     ),
-    env: {'TEST_DOOR': door},
+    env: {'TEST_FRONTEND': frontend},
     kwargs: conformance_kwargs,
   )
 endforeach

@@ -2,7 +2,7 @@
  * Random calls and events, given to a context and to the model. TEST_SEED picks the first sequence
  * and TEST_SEQUENCES how many; with TEST_TRACE and -v a failing one shows call by call.
  */
-#include "doors.h"
+#include "frontends.h"
 #include "model.h"
 #include "support.h"
 
@@ -177,7 +177,7 @@ static void cause_events(struct trial *trial)
 {
     const unsigned set = any_set(trial);
     const enum event event = event_for(trial, set, below(trial, MODEL_PMDS));
-    const bool acts_late = trial->worker != NULL || !door()->inside;
+    const bool acts_late = trial->worker != NULL || !frontend()->inside;
     uint64_t batch = 0;
 
     for (unsigned left = event != 0 ? 1 + below(trial, 25) : 0; left > 0; left--) {

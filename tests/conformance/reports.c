@@ -1,5 +1,5 @@
 /* Faults that other counting tools have had, each as an old program would meet it. */
-#include "doors.h"
+#include "frontends.h"
 #include "support.h"
 
 #include <fcntl.h>
@@ -41,7 +41,7 @@ static void overflow_self(unsigned times)
 {
     const unsigned goal = own_overflows + times;
 
-    if (door()->inside) {
+    if (frontend()->inside) {
         cause(EVENT_A, (uint64_t)times * SCENE_PERIOD);
     } else {
         for (unsigned next = own_overflows + 1; next <= goal; next++) {
@@ -59,7 +59,7 @@ static void *sample_own_thread(void *use_owner_ex)
     begin_sampling_self();
     if (use_owner_ex != NULL)
         assert_ok(fcntl(own_context, F_SETOWN_EX, &owner));
-    overflow_self(door()->inside ? 1000 : 50);
+    overflow_self(frontend()->inside ? 1000 : 50);
     close(own_context);
     return NULL;
 }
@@ -89,7 +89,7 @@ CASE(report_01_f_setown_with_a_thread_id_signals_that_thread)
 {
     need_breakpoints();
     record_signal(SIGALRM);
-    if (!door()->inside)
+    if (!frontend()->inside)
         restart_calls_after(SIGALRM);
     assert_ok(setitimer(ITIMER_REAL, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL));
     sample_threads(false);

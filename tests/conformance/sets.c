@@ -1,5 +1,5 @@
 /* Rules 87 to 95: event sets. */
-#include "doors.h"
+#include "frontends.h"
 #include "support.h"
 
 #define TIMED    PFM_SETFL_TIME_SWITCH
@@ -38,7 +38,7 @@ static void switching_set(int fd, uint16_t set, uint32_t pmd_flags, uint64_t ove
 /* An engine outside the program switches late: by the end of the next call. */
 static void await_switch(int fd)
 {
-    if (!door()->inside)
+    if (!frontend()->inside)
         set_info(fd, 0);
 }
 

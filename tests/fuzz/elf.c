@@ -1,4 +1,4 @@
-/* A program's file, from which pfmrun chooses the door. Nothing is run. */
+/* A program's file, from which pfmrun chooses the frontend. Nothing is run. */
 #include "fuzz.h"
 
 #include "preload/forced_pmu.h"

@@ -22,7 +22,7 @@ tools = {
   'subject': executable('pfmfs-subject', 'subject.c', dependencies: [support_dep, pfmcompat_dep]),
   'old': executable('pfmfs-old', kwargs: old_subject),
 }
-if has_seccomp_door
+if has_seccomp_frontend
   tools += {'static': executable('pfmfs-static', link_args: '-static', kwargs: old_subject)}
 endif
 

@@ -73,7 +73,7 @@ class Programs(Mounted):
 
     def test_a_static_binary_under_pfmrun_is_read_and_reset(self):
         if "static" not in TOOLS:
-            self.skipTest("this pfmrun is built without its seccomp door")
+            self.skipTest("this pfmrun is built without its seccomp frontend")
         self.read_and_reset(TOOLS["pfmrun"], "--static", "--", TOOLS["static"])
 
     def test_contexts_are_numbered_and_go_with_their_program(self):

@@ -20,7 +20,7 @@ endif
 
 # Form: the flags that make it.
 seccomp_forms = {}
-if has_seccomp_door
+if has_seccomp_frontend
   seccomp_forms += {'static': ['-static', '-no-pie'], 'static-pie': ['-static-pie']}
   if has_multilib
     seccomp_forms += {'i386': ['-m32'], 'i386-static': ['-m32', '-static', '-no-pie']}
@@ -38,7 +38,7 @@ foreach form, flags : seccomp_forms
   programs += executable('bystander-' + form, 'bystander.c', kwargs: form_kwargs[form])
 endforeach
 
-foreach name : ['doors', 'launcher', 'pfmsuite']
+foreach name : ['frontends', 'launcher', 'pfmsuite']
   test(
     name,
     python,
@@ -52,7 +52,7 @@ foreach name : ['doors', 'launcher', 'pfmsuite']
 endforeach
 
 # The conformance cases as a program with libpfm inside, and as a static and an i386 one.
-conformance_doors = {
+conformance_frontends = {
   'preload': executable(
     'conformance-preload',
     raw_calls_source,
@@ -62,7 +62,7 @@ conformance_doors = {
 }
 foreach form : ['static', 'i386']
   if form in form_kwargs
-    conformance_doors += {
+    conformance_frontends += {
       form: executable(
         'conformance-' + form,
         conformance_sources + support_sources + raw_calls_source,
@@ -73,12 +73,12 @@ foreach form : ['static', 'i386']
     }
   endif
 endforeach
-foreach form, program : conformance_doors
+foreach form, program : conformance_frontends
   test(
     'conformance-' + form,
     program,
     depends: pfmrun_parts + [pfmrun],
-    env: {'TEST_DOOR': form == 'preload' ? form : 'seccomp', 'TEST_LAUNCHER': pfmrun.full_path()},
+    env: {'TEST_FRONTEND': form == 'preload' ? form : 'seccomp', 'TEST_LAUNCHER': pfmrun.full_path()},
     kwargs: conformance_kwargs,
   )
 endforeach

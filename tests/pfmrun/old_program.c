@@ -248,7 +248,7 @@ static void misuse(void)
     report_errno("no buffer", mmap(NULL, 4096, PROT_READ, MAP_PRIVATE, fd, 0) == MAP_FAILED);
 }
 
-/* Often enough for a door to remember the descriptor and the vector. */
+/* Often enough for a frontend to remember the descriptor and the vector. */
 static void read_repeatedly(const char *what, int fd, pfarg_pmd_t *pmd)
 {
     for (int i = 0; i < 4; i++) {

@@ -78,7 +78,7 @@ class CommandLine(Case):
     def test_unrunnable_program_gives_126(self):
         foreign = bytearray(self.program("bystander").read_bytes())
         foreign[18] = 50  # e_machine: IA-64
-        self.program("bystander-static")  # --static needs the door
+        self.program("bystander-static")  # --static needs the frontend
         for flags in [[], ["--static"]]:
             self.fails(pfmrun(*flags, self.scratch()), 126, "Is a directory")
             self.fails(pfmrun(*flags, self.file(b"true\n", 0o644)), 126, "Permission denied")

@@ -19,7 +19,7 @@
 #define CONTEXT_DIRECTORY SCRATCH_MOUNT "/ctx/monitor"
 #define ALL_SAMPLES       (MONITOR_HITS / MONITOR_PERIOD)
 
-struct door {
+struct frontend {
     const char *launcher; /* or NULL */
     const char *program;
     bool by_files;
@@ -33,7 +33,7 @@ enum victim {
 };
 
 struct run {
-    const struct door *door;
+    const struct frontend *frontend;
     bool blocks;
     unsigned entries;
     int signal; /* 0 for none */
@@ -73,11 +73,11 @@ static void be_monitor(void *argument)
     char entries[16];
 
     snprintf(entries, sizeof(entries), "%u", run->entries);
-    const char *words[] = {run->door->launcher,
-                           run->door->program,
+    const char *words[] = {run->frontend->launcher,
+                           run->frontend->program,
                            run->blocks ? "blocking" : "free",
                            entries,
-                           run->door->by_files ? CONTEXT_DIRECTORY : NULL,
+                           run->frontend->by_files ? CONTEXT_DIRECTORY : NULL,
                            NULL};
     const char **command = words + (words[0] == NULL);
 
@@ -198,7 +198,7 @@ struct pace {
 /* True if the monitor had not finished when the signal was sent. */
 static bool perform(struct run *run, struct dice *dice, struct pace *pace)
 {
-    run->daemon = run->door->by_files ? pfmfs_start() : 0;
+    run->daemon = run->frontend->by_files ? pfmfs_start() : 0;
     assert_ok(pipe2(run->pipe, O_CLOEXEC));
 
     const uint64_t start = now_ns();
@@ -228,7 +228,7 @@ static bool perform(struct run *run, struct dice *dice, struct pace *pace)
 
 /* Every 24 runs have each signal, victim and mode once, after an undisturbed run to set the pace.
  */
-static void disturb(struct door door)
+static void disturb(struct frontend frontend)
 {
     static const int SIGNALS[] = {SIGINT, SIGKILL, SIGSTOP};
     const unsigned runs = stress_size(24, 1008);
@@ -240,7 +240,7 @@ static void disturb(struct door door)
     assert_ok(prctl(PR_SET_CHILD_SUBREAPER, 1L));
     scratch_enter();
     for (unsigned i = 0; i < runs; i++) {
-        struct run run = {.door = &door,
+        struct run run = {.frontend = &frontend,
                           .blocks = i / 12 % 2 == 0,
                           .entries = roll(&dice, 0, 3),
                           .after = STAGE_SAMPLING};
@@ -266,28 +266,28 @@ static void disturb(struct door door)
 
 CASE_WITH(interrupts_of_a_relinked_monitor, .seconds = 200)
 {
-    disturb((struct door){NULL, MONITOR_RELINKED, false});
+    disturb((struct frontend){NULL, MONITOR_RELINKED, false});
 }
 
 CASE_WITH(interrupts_of_a_monitor_with_the_drop_in_library, .seconds = 200)
 {
-    disturb((struct door){NULL, MONITOR_DROPIN, false});
+    disturb((struct frontend){NULL, MONITOR_DROPIN, false});
 }
 
 CASE_WITH(interrupts_of_a_preloaded_monitor, .seconds = 200)
 {
-    disturb((struct door){PFMRUN, MONITOR_OLD, false});
+    disturb((struct frontend){PFMRUN, MONITOR_OLD, false});
 }
 
 CASE_WITH(interrupts_of_a_static_monitor, .seconds = 200)
 {
     require(MONITOR_STATIC[0] != '\0', "pfmrun was built without seccomp");
     need_ptrace();
-    disturb((struct door){PFMRUN, MONITOR_STATIC, false});
+    disturb((struct frontend){PFMRUN, MONITOR_STATIC, false});
 }
 
 CASE_WITH(interrupts_of_pfmfs_and_its_client, .seconds = 200)
 {
     need_pfmfs();
-    disturb((struct door){NULL, MONITOR_RELINKED, true});
+    disturb((struct frontend){NULL, MONITOR_RELINKED, true});
 }

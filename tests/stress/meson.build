@@ -31,7 +31,7 @@ monitors = {
   'OLD': executable('monitor-old', ['monitor.c', raw_calls_source], dependencies: support_dep),
 }
 monitor_args = ['-DPFMRUN="@0@"'.format(pfmrun.full_path())]
-if has_seccomp_door
+if has_seccomp_frontend
   monitors += {
     'STATIC': executable('monitor-static', 'monitor.c', link_args: '-static', kwargs: unlinked_kwargs),
   }
@@ -75,7 +75,7 @@ fault_sources = ['faults_calls.c', 'faults_library.c', 'faults_service.c']
 fault_sources += ['injection.c', 'injection_core.c', 'steps.c', 'trials.c']
 faulty_tools = {}
 fault_programs = {}
-if has_seccomp_door
+if has_seccomp_frontend
   fault_sources += 'faults_pfmrun.c'
   faulty_tools += {'pfmrun': [pfmrun, seccomp_dep]}
   fault_programs += {
@@ -135,7 +135,7 @@ foreach name, parts : {
   )
 endforeach
 
-if has_seccomp_door
+if has_seccomp_frontend
   test(
     'stress-rights-static',
     executable('stress-rights-static', 'rights.c', link_args: '-static', kwargs: unlinked_kwargs),

@@ -1,6 +1,7 @@
 /*
  * A program gets no more from us than the kernel would give it, though the engine that serves it
- * may run in a process with more rights. These use the version 2 calls alone, to run at each door.
+ * may run in a process with more rights. These use the version 2 calls alone, to run at each
+ * frontend.
  */
 #include "stress.h"
 

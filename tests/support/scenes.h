@@ -26,7 +26,7 @@ struct sampler new_sampler(uint32_t flags, unsigned entries, unsigned values);
 struct sampler running_sampler(pid_t target, uint32_t flags, unsigned entries);
 void close_sampler(const struct sampler *sampler);
 
-/* hdr_count after a call, which brings the buffer up to date at every door. */
+/* hdr_count after a call, which brings the buffer up to date at every frontend. */
 uint64_t samples_in(const struct sampler *sampler);
 
 /* Gives a message that is on its way the chance to arrive. */

@@ -74,10 +74,10 @@ pfmrun_parts = [
 ] + part_targets
 
 seccomp_dep = dependency('libseccomp', required: is_x86_64 ? get_option('seccomp') : false)
-has_seccomp_door = is_x86_64 and seccomp_dep.found()
-door_sources = ['seccomp/absent.c']
-if has_seccomp_door
-  door_sources = [
+has_seccomp_frontend = is_x86_64 and seccomp_dep.found()
+frontend_sources = ['seccomp/absent.c']
+if has_seccomp_frontend
+  frontend_sources = [
     'seccomp/admission.c',
     'seccomp/descriptors.c',
     'seccomp/entry.c',
@@ -96,7 +96,7 @@ endif
 
 pfmrun = executable(
   'pfmrun',
-  ['environment.c', 'main.c', 'options.c', 'program.c', 'status.c'] + door_sources,
+  ['environment.c', 'main.c', 'options.c', 'program.c', 'status.c'] + frontend_sources,
   objects: engine_hooks.extract_objects('stand_in.c'),
   c_args: strict_args + [
     '-DSTUB_NAME="@0@"'.format(stub_name),

@@ -1,4 +1,4 @@
-/* Finding the program, and telling from its file which door it needs. */
+/* Finding the program, and telling from its file which frontend it needs. */
 #pragma once
 
 #include <limits.h>

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <unistd.h>
 
-/* As in calls/door.h, which is for 64 bits. */
+/* As in calls/frontend.h, which is for 64 bits. */
 #define PERFMON_SYSCALL_BASE 8000
 #define PERFMON_CALLS        12
 #define SYSCALL_ARGUMENTS    6

@@ -100,7 +100,7 @@ int hooks_stand_in(const char *relative, struct stand_in *out)
     return result < 0 ? result : library.stand_in(relative, out);
 }
 
-static long perfmon_call(unsigned number, const uint64_t args[DOOR_ARGUMENTS])
+static long perfmon_call(unsigned number, const uint64_t args[FRONTEND_ARGUMENTS])
 {
     const int saved_errno = errno;
     const int result = load_library();

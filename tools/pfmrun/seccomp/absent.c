@@ -1,4 +1,4 @@
-/* For a build without the seccomp door. */
+/* For a build without the seccomp frontend. */
 #include "seccomp/launch.h"
 
 #include "status.h"

@@ -3,7 +3,7 @@
 
 #include "seccomp/filter.h"
 
-/* Returns once a call has been through the door. Otherwise says why, and exits with 126. */
+/* Returns once a call has been through the frontend. Otherwise says why, and exits with 126. */
 void entry_pass(const struct sock_fprog *filter, int link);
 
 /* -1 if there is none: an outer pfmrun serves the program, or it has failed. */

@@ -21,7 +21,7 @@ static bool has_handler_to_run(pid_t tid)
 
 void exec_serve(struct request *request)
 {
-    if (engine_before_exec(request->door.tid) && has_handler_to_run(request->door.tid))
+    if (engine_before_exec(request->frontend.tid) && has_handler_to_run(request->frontend.tid))
         request_answer(request, -ERESTARTNOINTR);
     else
         request_pass_on(request);

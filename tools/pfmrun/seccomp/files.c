@@ -33,7 +33,7 @@ struct __attribute__((packed)) i386_stat64 {
 
 static int give_back(struct request *request, uint64_t address, const void *data, size_t size)
 {
-    return request->door.ops->copy_out(&request->door, address, data, size);
+    return request->frontend.ops->copy_out(&request->frontend, address, data, size);
 }
 
 static int explained(int result)
@@ -120,17 +120,17 @@ void files_serve(struct request *request, struct trapped_call call)
 
     /* The path may be ours, and a libpfm that is told ENOENT falls back on other calls' numbers. */
     if (sys_is_shortage(size)) {
-        request_answer(request, process_refuse(request->door.tid, (int)-size));
+        request_answer(request, process_refuse(request->frontend.tid, (int)-size));
         return;
     }
     if (size == -EPERM)
         notice("process %d is not dumpable, so pfmrun cannot serve it: if it is a static perfmon "
                "program, make its file readable",
-               request->door.tid);
+               request->frontend.tid);
     if (relative == NULL) {
         request_pass_on(request);
         return;
     }
-    shortcuts_forget_memory(request->door.tid); /* a libpfm is starting up */
+    shortcuts_forget_memory(request->frontend.tid); /* a libpfm is starting up */
     request_answer(request, serve_in_tree(request, call.trap, relative, args + 1));
 }

@@ -1,14 +1,14 @@
 /* Which system calls come to pfmrun. Everything else goes to the kernel unseen. */
 #pragma once
 
-#include "calls/door.h"
+#include "calls/frontend.h"
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 
 /*
- * Takes a socket and the address of its number. Returns 0 if the door can reach into the caller,
- * and else a positive errno, unlike a filter that keeps the call from us.
+ * Takes a socket and the address of its number. Returns 0 if the frontend can reach into the
+ * caller, and else a positive errno, unlike a filter that keeps the call from us.
  */
 #define PROBE_CALL (PERFMON_SYSCALL_BASE + 15)
 

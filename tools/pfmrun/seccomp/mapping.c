@@ -90,7 +90,7 @@ static bool run_call(const struct tracee *tracee, int number, const __u64 args[6
 static void map_in_stopped_thread(const struct request *request, int their_memfd)
 {
     const uint64_t all_signals = UINT64_MAX;
-    struct tracee tracee = {.tid = request->door.tid, .is_i386 = request->is_i386};
+    struct tracee tracee = {.tid = request->frontend.tid, .is_i386 = request->is_i386};
     struct seccomp_data call = request->notification.data;
     uint64_t mask = 0;
     __u64 address = (__u64)their_memfd;
@@ -118,7 +118,7 @@ static void map_in_stopped_thread(const struct request *request, int their_memfd
 
 static void map_by_tracing(struct request *request, int memfd)
 {
-    const pid_t tid = request->door.tid;
+    const pid_t tid = request->frontend.tid;
 
     if (ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACESYSGOOD) < 0) {
         request_answer(request,
@@ -146,7 +146,8 @@ static void map_by_tracing(struct request *request, int memfd)
 void mapping_serve(struct request *request)
 {
     const __u64 *args = request->notification.data.args;
-    const int memfd = door_buffer_to_map(&request->door, request->fd, args[1], (int)args[2]);
+    const int memfd =
+        frontend_buffer_to_map(&request->frontend, request->fd, args[1], (int)args[2]);
 
     if (memfd < 0) {
         request_answer(request, memfd);

@@ -26,9 +26,9 @@ static void set_occupied(bool occupied)
     atomic_store_explicit(&is_occupied, occupied, memory_order_relaxed);
 }
 
-static struct request *request_of(struct door *door)
+static struct request *request_of(struct frontend *frontend)
 {
-    return (struct request *)door;
+    return (struct request *)frontend;
 }
 
 /* The kernel takes the listener's lock interruptibly, so a stop of this process can fail these. */
@@ -51,30 +51,30 @@ ssize_t request_read(const struct request *request, void *to, uint64_t from, siz
     const struct iovec ours = {to, size};
     const struct iovec theirs = {(void *)from, size};
 
-    return sys_result(process_vm_readv(request->door.tid, &ours, 1, &theirs, 1, 0));
+    return sys_result(process_vm_readv(request->frontend.tid, &ours, 1, &theirs, 1, 0));
 }
 
-static int judge_copy(const struct door *door, ssize_t copied, size_t size)
+static int judge_copy(const struct frontend *frontend, ssize_t copied, size_t size)
 {
     if (copied < 0 && copied != -EFAULT)
-        return process_refuse(door->tid, (int)-copied);
+        return process_refuse(frontend->tid, (int)-copied);
     return copied == (ssize_t)size ? 0 : -EFAULT;
 }
 
-static int copy_in(struct door *door, void *to, uint64_t from, size_t size)
+static int copy_in(struct frontend *frontend, void *to, uint64_t from, size_t size)
 {
-    const struct request *request = request_of(door);
+    const struct request *request = request_of(frontend);
 
     if (shortcut_read(request->shortcut, to, from, size))
         return 0;
 
     const ssize_t copied = request_read(request, to, from, size);
-    return request_is_waiting(request) ? judge_copy(door, copied, size) : -EFAULT;
+    return request_is_waiting(request) ? judge_copy(frontend, copied, size) : -EFAULT;
 }
 
-static int copy_out(struct door *door, uint64_t to, const void *from, size_t size)
+static int copy_out(struct frontend *frontend, uint64_t to, const void *from, size_t size)
 {
-    const struct request *request = request_of(door);
+    const struct request *request = request_of(frontend);
     const struct iovec ours = {(void *)from, size};
     const struct iovec theirs = {(void *)to, size};
 
@@ -83,15 +83,15 @@ static int copy_out(struct door *door, uint64_t to, const void *from, size_t siz
     if (!request_is_waiting(request))
         return -EFAULT;
 
-    const ssize_t copied = sys_result(process_vm_writev(door->tid, &ours, 1, &theirs, 1, 0));
+    const ssize_t copied = sys_result(process_vm_writev(frontend->tid, &ours, 1, &theirs, 1, 0));
     if (copied == (ssize_t)size)
         shortcut_note_written(request->shortcut, to, size);
-    return judge_copy(door, copied, size);
+    return judge_copy(frontend, copied, size);
 }
 
-static int resolve(struct door *door, int fd, struct door_handle *handle)
+static int resolve(struct frontend *frontend, int fd, struct frontend_handle *handle)
 {
-    const struct request *request = request_of(door);
+    const struct request *request = request_of(frontend);
 
     *handle = request->handle;
     if (request->failure < 0)
@@ -113,15 +113,15 @@ int request_give(const struct request *request, int fd, bool close_on_exec)
         theirs = SYS_INT(ioctl, request->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift);
     if (theirs == -EMFILE) /* its limit, not ours */
         return refuse(EMFILE, "process %d has no descriptor free: raise its limit with ulimit -n",
-                      request->door.tid);
+                      request->frontend.tid);
     if (theirs == -ENOENT || theirs == -ESRCH)
-        return process_refuse(request->door.tid, -theirs);
+        return process_refuse(request->frontend.tid, -theirs);
     return theirs < 0 ? own_fd_refuse(-theirs, "a descriptor for a program") : theirs;
 }
 
-static int install(struct door *door, int program_end, context_id id)
+static int install(struct frontend *frontend, int program_end, context_id id)
 {
-    const int fd = request_give(request_of(door), program_end, false);
+    const int fd = request_give(request_of(frontend), program_end, false);
 
     close(program_end);
     if (fd < 0)
@@ -129,7 +129,7 @@ static int install(struct door *door, int program_end, context_id id)
     return fd;
 }
 
-static const struct door_ops SECCOMP_DOOR = {copy_in, copy_out, resolve, install};
+static const struct frontend_ops SECCOMP_FRONTEND = {copy_in, copy_out, resolve, install};
 
 int request_receive(int listener, struct request *request)
 {
@@ -144,14 +144,14 @@ int request_receive(int listener, struct request *request)
 
     struct seccomp_data *call = &request->notification.data;
     request->is_i386 = call->arch == AUDIT_ARCH_I386;
-    request->door = (struct door){
-        .ops = &SECCOMP_DOOR,
+    request->frontend = (struct frontend){
+        .ops = &SECCOMP_FRONTEND,
         .tid = (pid_t)request->notification.pid,
         .size_max = request->is_i386 ? UINT32_MAX : UINT64_MAX,
         .raw = true,
     };
     for (size_t i = 0; i < COUNT_OF(call->args); i++)
-        call->args[i] &= request->door.size_max;
+        call->args[i] &= request->frontend.size_max;
     return 0;
 }
 
@@ -165,17 +165,17 @@ void request_await_pickup(int listener)
 int request_identify(struct request *request)
 {
     struct thread_status status;
-    const int result = proc_thread_status(request->door.tid, &status);
+    const int result = proc_thread_status(request->frontend.tid, &status);
 
     if (result < 0)
         return result;
-    request->door.pid = status.pid;
+    request->frontend.pid = status.pid;
     return status.pid > 0 ? 0 : -ESRCH;
 }
 
 int request_borrow(const struct request *request, int fd)
 {
-    const int process = SYS_INT(pidfd_open, request->door.pid, 0L);
+    const int process = SYS_INT(pidfd_open, request->frontend.pid, 0L);
     if (process < 0)
         return process;
 
@@ -197,16 +197,16 @@ static int borrow_context(const struct request *request, int fd)
 
 static int resolve_afresh(struct request *request, int fd)
 {
-    struct door_handle *handle = &request->handle;
+    struct frontend_handle *handle = &request->handle;
     uint64_t inode;
-    int result = proc_read_socket_inode(request->door.tid, fd, &inode);
+    int result = proc_read_socket_inode(request->frontend.tid, fd, &inode);
 
     if (result < 0 || (result = inode != 0 ? request_identify(request) : -EBADF) < 0)
         return result;
     handle->id = engine_find(inode);
     if (handle->id != 0)
         request->shortcut = shortcut_make(
-            &(struct caller){request->door.tid, request->door.pid, fd}, handle->id, inode);
+            &(struct caller){request->frontend.tid, request->frontend.pid, fd}, handle->id, inode);
     else if ((handle->remote_fd = borrow_context(request, fd)) < 0)
         return handle->remote_fd;
     return request_is_waiting(request) ? 0 : -ESRCH;
@@ -216,13 +216,13 @@ int request_resolve(struct request *request, int fd)
 {
     int result = 0;
 
-    request->shortcut = shortcut_find(request->door.tid, fd);
+    request->shortcut = shortcut_find(request->frontend.tid, fd);
     if (request->shortcut != NULL) {
-        request->door.pid = request->shortcut->pid;
+        request->frontend.pid = request->shortcut->pid;
         request->handle.id = request->shortcut->id;
     } else if ((result = resolve_afresh(request, fd)) < 0) {
         request->failure =
-            sys_is_shortage(result) ? process_refuse(request->door.tid, -result) : -EBADF;
+            sys_is_shortage(result) ? process_refuse(request->frontend.tid, -result) : -EBADF;
         return request->failure;
     }
     request->fd = fd;

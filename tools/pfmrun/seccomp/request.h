@@ -1,14 +1,14 @@
-/* One trapped system call, whose thread waits for our answer: a door for the engine. */
+/* One trapped system call, whose thread waits for our answer: a frontend for the engine. */
 #pragma once
 
 #include "seccomp/shortcut.h"
 
-#include "calls/door.h"
+#include "calls/frontend.h"
 
 #include <linux/seccomp.h>
 
 struct request {
-    struct door door;
+    struct frontend frontend;
     int listener;
     struct seccomp_notif notification; /* with an i386 caller's arguments zero-extended */
     bool is_i386;
@@ -16,7 +16,7 @@ struct request {
     /* What request_resolve found. */
     int fd;
     int failure;
-    struct door_handle handle;
+    struct frontend_handle handle;
     struct shortcut *shortcut; /* never for a context of another engine */
 };
 
@@ -27,8 +27,8 @@ int request_receive(int listener, struct request *request);
 void request_await_pickup(int listener);
 
 /*
- * Finds out whether the caller's `fd` is a context, which the door then knows, and which process
- * calls. For the receiving thread alone. -EBADF if it is none; a shortage is explained.
+ * Finds out whether the caller's `fd` is a context, which the frontend then knows, and which
+ * process calls. For the receiving thread alone. -EBADF if it is none; a shortage is explained.
  */
 int request_resolve(struct request *request, int fd);
 

@@ -41,10 +41,10 @@ static bool is_v3(void)
 
 static int make_call(struct request *request, unsigned number)
 {
-    uint64_t args[DOOR_ARGUMENTS];
+    uint64_t args[FRONTEND_ARGUMENTS];
 
     memcpy(args, request->notification.data.args, sizeof(args));
-    return (is_v3() ? door_call_v3 : door_call_v2)(&request->door, number, args);
+    return (is_v3() ? frontend_call_v3 : frontend_call_v2)(&request->frontend, number, args);
 }
 
 static unsigned number_of(const struct request *request)
@@ -60,7 +60,7 @@ static void serve_resolved(struct request *request)
     }
     const unsigned number = number_of(request);
     const bool is_load = number == (is_v3() ? V3_ATTACH : V2_LOAD_CONTEXT);
-    const int admitted = is_load ? admit_load(request->door.tid) : 0;
+    const int admitted = is_load ? admit_load(request->frontend.tid) : 0;
 
     request_answer(request, admitted < 0 ? admitted : make_call(request, number));
 }
@@ -103,7 +103,7 @@ static int probe(struct request *request)
 
     uint64_t inode = 0;
     int result = fd == (int)args[0] ? request_identify(request) : -ESRCH;
-    if (result < 0 || (result = proc_read_socket_inode(request->door.tid, fd, &inode)) < 0)
+    if (result < 0 || (result = proc_read_socket_inode(request->frontend.tid, fd, &inode)) < 0)
         return result;
     if (inode == 0)
         return -ESRCH;
@@ -117,15 +117,15 @@ static int probe(struct request *request)
 
 static int create(struct request *request)
 {
-    const int admitted = admit_creation(request->door.tid);
+    const int admitted = admit_creation(request->frontend.tid);
 
-    shortcuts_forget_memory(request->door.tid);
+    shortcuts_forget_memory(request->frontend.tid);
     if (admitted < 0)
         return admitted;
 
     const int identified = request_identify(request);
     if (identified < 0)
-        return process_refuse(request->door.tid, -identified);
+        return process_refuse(request->frontend.tid, -identified);
     return request_is_waiting(request) ? make_call(request, V2_CREATE_CONTEXT) : -ESRCH;
 }
 

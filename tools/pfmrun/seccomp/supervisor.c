@@ -183,7 +183,7 @@ void supervise(const struct program *program, const struct inheritance *inherita
     supervisor.launcher = getppid();
     supervisor.link = link;
     prctl(PR_SET_CHILD_SUBREAPER, 1L);
-    /* So that killall pfmrun reaches the program once, and spares its door. */
+    /* So that killall pfmrun reaches the program once, and spares its frontend. */
     prctl(PR_SET_NAME, "pfmcompat-door");
     start_program(&supervisor, program, inheritance);
 

@@ -1,9 +1,9 @@
-/* How the doors differ. The same cases run through each; TEST_DOOR names the one in use. */
+/* How the frontends differ. The same cases run through each; TEST_FRONTEND names the one in use. */
 #pragma once
 
 #include <stdbool.h>
 
-struct door {
+struct frontend {
     const char *name;
     /* Calls are system calls, so a creation also stores its descriptor where libpfm 2.2 looks. */
     bool raw;
@@ -14,4 +14,4 @@ struct door {
     bool inside;
 };
 
-const struct door *door(void);
+const struct frontend *frontend(void);

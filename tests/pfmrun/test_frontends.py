@@ -30,7 +30,7 @@ OUTPUTS = {
 THROUGH_A_SHELL = ["sh", "-c", '"$@"; exit $?', "sh"]
 
 
-class Doors(Case):
+class Frontends(Case):
     def watched(self, *words, **keywords):
         return pfmrun("--map", WATCH, *words, **keywords)
 
@@ -77,7 +77,7 @@ class Doors(Case):
         self.assertNotIn("OLD CALL", result.stdout)
         self.fails(result, 3, "PFMCOMPAT_PMU=z80")
 
-    def test_context_is_inherited_across_doors(self):
+    def test_context_is_inherited_across_frontends(self):
         for lender, borrower in [("static", "i386"), ("static", "inside"), ("inside", "static")]:
             result = self.watched(
                 "--static", self.old(lender), "lend", self.old(borrower), "borrow"
@@ -104,7 +104,7 @@ class Doors(Case):
             result = self.watched(*outer, PFMRUN, self.old(form), "count")
             self.assertEqual(self.succeeds(result), GREETING + COUNTS)
 
-    def test_settings_that_the_door_cannot_honour_are_refused(self):
+    def test_settings_that_the_frontend_cannot_honour_are_refused(self):
         for between, reason in [
             ([PFMRUN, "--relaxed"], "PFMCOMPAT_MODE=relaxed cannot take effect"),
             (["env", "LIBPFM_FORCE_PMU=36"], "was not told that the PMU is amd64"),
@@ -186,20 +186,20 @@ class Doors(Case):
 
 
 def add_case(name, method, *arguments):
-    setattr(Doors, f"test_{name}", lambda self: method(self, *arguments))
+    setattr(Frontends, f"test_{name}", lambda self: method(self, *arguments))
 
 
 for each in LINKED + RAW:
     for scenario in OUTPUTS:
         if (each, scenario) != ("static-pie", "tree"):
-            add_case(f"{each}_{scenario}", Doors.scenario, each, scenario)
+            add_case(f"{each}_{scenario}", Frontends.scenario, each, scenario)
 for each in RAW:
-    add_case(f"{each}_creates_as_2_2", Doors.version_2_2, each)
-    add_case(f"{each}_counts_as_3_0", Doors.version_3, each)
+    add_case(f"{each}_creates_as_2_2", Frontends.version_2_2, each)
+    add_case(f"{each}_counts_as_3_0", Frontends.version_3, each)
 for each in ["", *(f"-{form}" for form in BEHIND_SECCOMP)]:
-    add_case(f"bystander{each}_is_unaffected", Doors.unaffected, f"bystander{each}")
+    add_case(f"bystander{each}_is_unaffected", Frontends.unaffected, f"bystander{each}")
 # In a sanitized build the plain one is that already.
 if b"libasan" not in PFMRUN.read_bytes():
-    add_case("bystander-asan_is_unaffected", Doors.unaffected, "bystander-asan")
+    add_case("bystander-asan_is_unaffected", Frontends.unaffected, "bystander-asan")
 
 tap.main()

@@ -1,5 +1,5 @@
 /*
- * The perfmon system calls, for a caller whose memory and descriptors a door can reach: this
+ * The perfmon system calls, for a caller whose memory and descriptors a frontend can reach: this
  * process for the library, another one for pfmrun. The order of the checks is kept here.
  */
 #pragma once
@@ -34,17 +34,17 @@ enum v3_call {
     V3_CALL_COUNT
 };
 
-#define DOOR_ARGUMENTS 5
+#define FRONTEND_ARGUMENTS 5
 
 /* A context of this process's engine, or else a descriptor of this process for remote_call. */
-struct door_handle {
+struct frontend_handle {
     context_id id;
     int remote_fd;
 };
 
-/* A door embeds this as its first member. */
-struct door {
-    const struct door_ops *ops;
+/* A frontend embeds this as its first member. */
+struct frontend {
+    const struct frontend_ops *ops;
     pid_t tid;
     pid_t pid;
     /* (size_t)-1 in the caller's ABI. Pointers and sizes arrive zero-extended. */
@@ -54,21 +54,23 @@ struct door {
 };
 
 /* These return 0 or a negative errno, which they explain unless it is EFAULT or EBADF. */
-struct door_ops {
-    int (*copy_in)(struct door *door, void *to, uint64_t from, size_t size);
-    int (*copy_out)(struct door *door, uint64_t to, const void *from, size_t size);
+struct frontend_ops {
+    int (*copy_in)(struct frontend *frontend, void *to, uint64_t from, size_t size);
+    int (*copy_out)(struct frontend *frontend, uint64_t to, const void *from, size_t size);
     /* -EBADF unless the caller's `fd` is a context. */
-    int (*resolve)(struct door *door, int fd, struct door_handle *handle);
+    int (*resolve)(struct frontend *frontend, int fd, struct frontend_handle *handle);
     /* Takes over a new context's descriptor, and returns the caller's number for it. */
-    int (*install)(struct door *door, int program_end, context_id id);
+    int (*install)(struct frontend *frontend, int program_end, context_id id);
 };
 
 /* One call, by its offset from the base. Returns its result or a negative errno, and traces it. */
-int door_call_v2(struct door *door, unsigned number, const uint64_t args[DOOR_ARGUMENTS]);
-int door_call_v3(struct door *door, unsigned number, const uint64_t args[DOOR_ARGUMENTS]);
+int frontend_call_v2(struct frontend *frontend, unsigned number,
+                     const uint64_t args[FRONTEND_ARGUMENTS]);
+int frontend_call_v3(struct frontend *frontend, unsigned number,
+                     const uint64_t args[FRONTEND_ARGUMENTS]);
 
 /*
  * For the caller's mmap of `fd`: the buffer's memfd, to be mapped at offset 0 and then closed.
  * -EBADF, unexplained, if `fd` is no context; other failures are that mmap's result.
  */
-int door_buffer_to_map(struct door *door, int fd, uint64_t length, int protection);
+int frontend_buffer_to_map(struct frontend *frontend, int fd, uint64_t length, int protection);
