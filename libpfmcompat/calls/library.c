@@ -1,6 +1,6 @@
 #include "calls/library.h"
 
-#include "calls/attempt.h"
+#include "calls/invocation.h"
 #include "calls/pointers.h"
 #include "calls/process.h"
 #include "hooks/hooks.h"
@@ -61,7 +61,7 @@ int64_t library_call(int fd, struct call *call)
 {
     struct frontend frontend = library_frontend();
 
-    return attempt_call(&(struct attempt){&frontend, (uint64_t[]){(uint64_t)fd}, NULL}, call);
+    return invocation_call(&(struct invocation){&frontend, (uint64_t[]){(uint64_t)fd}, NULL}, call);
 }
 
 /* Every mmap of a file comes here, and a stale cache must not put a buffer in its place. */

@@ -1,5 +1,5 @@
 /* The twelve calls of interface 2.x. */
-#include "calls/attempt.h"
+#include "calls/invocation.h"
 #include "support/log.h"
 #include "support/settings.h"
 
@@ -23,116 +23,117 @@ static bool names_default_format(const struct context_22 *old)
            memcmp(old->format, PFM_DFL_SMPL_NAME, sizeof(PFM_DFL_SMPL_NAME)) == 0;
 }
 
-static int64_t create_context(const struct attempt *attempt)
+static int64_t create_context(const struct invocation *invocation)
 {
-    const uint64_t *args = attempt->args;
+    const uint64_t *args = invocation->args;
     union {
         pfarg_ctx_t now;
         struct context_22 old;
     } given;
-    int result = attempt_copy_in(attempt, &given, args[0], sizeof(given));
+    int result = invocation_copy_in(invocation, &given, args[0], sizeof(given));
     if (result < 0)
         return result;
 
     struct creation creation = {.flags = given.now.ctx_flags};
-    const bool has_old_format = attempt->frontend->raw && names_default_format(&given.old);
-    const bool may_be_old = has_old_format || (attempt->frontend->raw && args[1] == 0);
+    const bool has_old_format = invocation->frontend->raw && names_default_format(&given.old);
+    const bool may_be_old = has_old_format || (invocation->frontend->raw && args[1] == 0);
     if (has_old_format || (may_be_old && memcmp(given.old.format, (char[16]){0}, 16) == 0))
         creation.flags = given.old.flags;
-    result = has_old_format ? attempt_named_format(attempt, PFM_DFL_SMPL_NAME, args[1], args[2],
-                                                   &creation.buffer)
-                            : attempt_format(attempt, args[1], args[2], args[3], &creation.buffer);
+    result = has_old_format
+                 ? invocation_named_format(invocation, PFM_DFL_SMPL_NAME, args[1], args[2],
+                                           &creation.buffer)
+                 : invocation_format(invocation, args[1], args[2], args[3], &creation.buffer);
     if (result < 0)
         return result;
 
-    const int32_t fd = attempt_create(attempt, &creation);
+    const int32_t fd = invocation_create(invocation, &creation);
     /* A failure is harmless: the structure is then not libpfm's, which lies on its stack. */
     if (fd >= 0 && may_be_old)
-        attempt->frontend->ops->copy_out(
-            attempt->frontend, args[0] + offsetof(struct context_22, fd), &fd, sizeof(fd));
+        invocation->frontend->ops->copy_out(
+            invocation->frontend, args[0] + offsetof(struct context_22, fd), &fd, sizeof(fd));
     return fd;
 }
 
-static int64_t pass_vector(const struct attempt *attempt, enum call_op op, size_t size)
+static int64_t pass_vector(const struct invocation *invocation, enum call_op op, size_t size)
 {
-    const int count = (int)attempt->args[2];
+    const int count = (int)invocation->args[2];
 
     if (count < 0 || (size_t)count >= INT_MAX / size)
         return refuse(EINVAL, "a vector cannot have %d elements", count);
-    return attempt_vector(attempt,
-                          &(struct vector_form){.op = op, .size = size, .engine_size = size},
-                          attempt->args[1], (size_t)count);
+    return invocation_vector(invocation,
+                             &(struct vector_form){.op = op, .size = size, .engine_size = size},
+                             invocation->args[1], (size_t)count);
 }
 
-static int64_t write_pmcs(const struct attempt *attempt)
+static int64_t write_pmcs(const struct invocation *invocation)
 {
-    return pass_vector(attempt, CALL_WRITE_PMCS, sizeof(pfarg_pmc_t));
+    return pass_vector(invocation, CALL_WRITE_PMCS, sizeof(pfarg_pmc_t));
 }
 
-static int64_t write_pmds(const struct attempt *attempt)
+static int64_t write_pmds(const struct invocation *invocation)
 {
-    return pass_vector(attempt, CALL_WRITE_PMDS, sizeof(pfarg_pmd_t));
+    return pass_vector(invocation, CALL_WRITE_PMDS, sizeof(pfarg_pmd_t));
 }
 
-static int64_t read_pmds(const struct attempt *attempt)
+static int64_t read_pmds(const struct invocation *invocation)
 {
-    return pass_vector(attempt, CALL_READ_PMDS, sizeof(pfarg_pmd_t));
+    return pass_vector(invocation, CALL_READ_PMDS, sizeof(pfarg_pmd_t));
 }
 
-static int64_t create_evtsets(const struct attempt *attempt)
+static int64_t create_evtsets(const struct invocation *invocation)
 {
-    return pass_vector(attempt, CALL_CREATE_SETS, sizeof(pfarg_setdesc_t));
+    return pass_vector(invocation, CALL_CREATE_SETS, sizeof(pfarg_setdesc_t));
 }
 
-static int64_t getinfo_evtsets(const struct attempt *attempt)
+static int64_t getinfo_evtsets(const struct invocation *invocation)
 {
-    return pass_vector(attempt, CALL_GETINFO_SETS, sizeof(pfarg_setinfo_t));
+    return pass_vector(invocation, CALL_GETINFO_SETS, sizeof(pfarg_setinfo_t));
 }
 
-static int64_t delete_evtsets(const struct attempt *attempt)
+static int64_t delete_evtsets(const struct invocation *invocation)
 {
-    return pass_vector(attempt, CALL_DELETE_SETS, sizeof(pfarg_setdesc_t));
+    return pass_vector(invocation, CALL_DELETE_SETS, sizeof(pfarg_setdesc_t));
 }
 
-static int64_t load_context(const struct attempt *attempt)
+static int64_t load_context(const struct invocation *invocation)
 {
     pfarg_load_t load;
-    const int result = attempt_copy_in(attempt, &load, attempt->args[1], sizeof(load));
+    const int result = invocation_copy_in(invocation, &load, invocation->args[1], sizeof(load));
 
     if (result < 0)
         return result;
-    return attempt_call(attempt,
-                        &(struct call){.op = CALL_LOAD, .data = &load, .size = sizeof(load)});
+    return invocation_call(invocation,
+                           &(struct call){.op = CALL_LOAD, .data = &load, .size = sizeof(load)});
 }
 
-static int64_t start(const struct attempt *attempt)
+static int64_t start(const struct invocation *invocation)
 {
     pfarg_start_t argument;
     struct call call = {.op = CALL_START};
     struct frontend_handle handle;
 
-    int result = attempt_resolve(attempt, &handle);
-    if (result == 0 && attempt->args[1] != 0) {
-        result = attempt_copy_in(attempt, &argument, attempt->args[1], sizeof(argument));
+    int result = invocation_resolve(invocation, &handle);
+    if (result == 0 && invocation->args[1] != 0) {
+        result = invocation_copy_in(invocation, &argument, invocation->args[1], sizeof(argument));
         call.data = &argument;
         call.size = sizeof(argument);
     }
-    return result < 0 ? result : attempt_send(attempt, &handle, &call);
+    return result < 0 ? result : invocation_send(invocation, &handle, &call);
 }
 
-static int64_t stop(const struct attempt *attempt)
+static int64_t stop(const struct invocation *invocation)
 {
-    return attempt_call(attempt, &(struct call){.op = CALL_STOP});
+    return invocation_call(invocation, &(struct call){.op = CALL_STOP});
 }
 
-static int64_t restart(const struct attempt *attempt)
+static int64_t restart(const struct invocation *invocation)
 {
-    return attempt_call(attempt, &(struct call){.op = CALL_RESTART});
+    return invocation_call(invocation, &(struct call){.op = CALL_RESTART});
 }
 
-static int64_t unload_context(const struct attempt *attempt)
+static int64_t unload_context(const struct invocation *invocation)
 {
-    return attempt_call(attempt, &(struct call){.op = CALL_UNLOAD});
+    return invocation_call(invocation, &(struct call){.op = CALL_UNLOAD});
 }
 
 static const struct entry_point CALLS[V2_CALL_COUNT] = {
@@ -157,5 +158,5 @@ int frontend_call_v2(struct frontend *frontend, unsigned number,
         return refuse(ENOSYS, "interface 2 has no call %u", number);
 
     const int result = number == V2_CREATE_CONTEXT ? settings_load() : 0;
-    return result < 0 ? result : (int)attempt_make(&CALLS[number], frontend, args);
+    return result < 0 ? result : (int)invocation_make(&CALLS[number], frontend, args);
 }

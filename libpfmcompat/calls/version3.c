@@ -1,5 +1,5 @@
 /* The seven calls of interface 3.0, as translations to the engine's version 2 structures. */
-#include "calls/attempt.h"
+#include "calls/invocation.h"
 #include "support/log.h"
 #include "support/settings.h"
 
@@ -73,9 +73,9 @@ static const struct vector_form READS[] = {
                          attributes_in, attributes_out},
 };
 
-static int check_flags(const struct attempt *attempt)
+static int check_flags(const struct invocation *invocation)
 {
-    const int flags = (int)attempt->args[1];
+    const int flags = (int)invocation->args[1];
 
     return flags == 0 ? 0
                       : refuse(EINVAL, "only pfm_create takes flags, and these are 0x%x", flags);
@@ -88,107 +88,107 @@ static int check_size(size_t element_size, uint64_t size)
     return 0;
 }
 
-static int64_t pass_vector(const struct attempt *attempt, const struct vector_form *form,
+static int64_t pass_vector(const struct invocation *invocation, const struct vector_form *form,
                            uint64_t address, uint64_t size)
 {
-    int result = check_flags(attempt);
+    int result = check_flags(invocation);
 
     if (result < 0 || (result = check_size(form->size, size)) < 0)
         return result;
-    return attempt_vector(attempt, form, address, size / form->size);
+    return invocation_vector(invocation, form, address, size / form->size);
 }
 
-static int64_t pass_registers(const struct attempt *attempt, const struct vector_form *forms)
+static int64_t pass_registers(const struct invocation *invocation, const struct vector_form *forms)
 {
-    const int type = (int)attempt->args[2];
+    const int type = (int)invocation->args[2];
 
     if (type < PFM_RW_PMD || type > PFM_RW_PMD_ATTR)
         return refuse(EINVAL, "there is no register type %d", type);
-    return pass_vector(attempt, &forms[type], attempt->args[3], attempt->args[4]);
+    return pass_vector(invocation, &forms[type], invocation->args[3], invocation->args[4]);
 }
 
-static int64_t write_registers(const struct attempt *attempt)
+static int64_t write_registers(const struct invocation *invocation)
 {
-    return pass_registers(attempt, WRITES);
+    return pass_registers(invocation, WRITES);
 }
 
-static int64_t read_registers(const struct attempt *attempt)
+static int64_t read_registers(const struct invocation *invocation)
 {
     struct frontend_handle handle;
 
-    if ((int)attempt->args[2] != PFM_RW_PMC)
-        return pass_registers(attempt, READS);
+    if ((int)invocation->args[2] != PFM_RW_PMC)
+        return pass_registers(invocation, READS);
 
-    int result = check_flags(attempt);
-    if (result == 0 && (result = check_size(sizeof(pfarg_pmr_t), attempt->args[4])) == 0)
-        result = attempt_resolve(attempt, &handle);
+    int result = check_flags(invocation);
+    if (result == 0 && (result = check_size(sizeof(pfarg_pmr_t), invocation->args[4])) == 0)
+        result = invocation_resolve(invocation, &handle);
     return result < 0 ? result : refuse(EINVAL, "PMCs cannot be read back");
 }
 
-static int64_t create_sets(const struct attempt *attempt)
+static int64_t create_sets(const struct invocation *invocation)
 {
     static const struct vector_form FORM = {CALL_CREATE_SETS, sizeof(pfarg_set_desc_t),
                                             sizeof(pfarg_setdesc_t), NULL, NULL};
 
-    return pass_vector(attempt, &FORM, attempt->args[2], attempt->args[3]);
+    return pass_vector(invocation, &FORM, invocation->args[2], invocation->args[3]);
 }
 
-static int64_t getinfo_sets(const struct attempt *attempt)
+static int64_t getinfo_sets(const struct invocation *invocation)
 {
     static const struct vector_form FORM = {CALL_GETINFO_SETS, sizeof(pfarg_set_info_t),
                                             sizeof(pfarg_setinfo_t), set_info_in, set_info_out};
 
-    return pass_vector(attempt, &FORM, attempt->args[2], attempt->args[3]);
+    return pass_vector(invocation, &FORM, invocation->args[2], invocation->args[3]);
 }
 
-static int64_t attach(const struct attempt *attempt)
+static int64_t attach(const struct invocation *invocation)
 {
-    pfarg_load_t load = {.load_pid = (uint32_t)attempt->args[2]};
-    const int result = check_flags(attempt);
+    pfarg_load_t load = {.load_pid = (uint32_t)invocation->args[2]};
+    const int result = check_flags(invocation);
 
     if (result < 0)
         return result;
-    if ((int)attempt->args[2] == PFM_NO_TARGET)
-        return attempt_call(attempt, &(struct call){.op = CALL_UNLOAD});
-    return attempt_call(attempt,
-                        &(struct call){.op = CALL_LOAD, .data = &load, .size = sizeof(load)});
+    if ((int)invocation->args[2] == PFM_NO_TARGET)
+        return invocation_call(invocation, &(struct call){.op = CALL_UNLOAD});
+    return invocation_call(invocation,
+                           &(struct call){.op = CALL_LOAD, .data = &load, .size = sizeof(load)});
 }
 
-static int64_t set_state(const struct attempt *attempt)
+static int64_t set_state(const struct invocation *invocation)
 {
     static const enum call_op OPS[] = {
         [PFM_ST_START] = CALL_START, [PFM_ST_STOP] = CALL_STOP, [PFM_ST_RESTART] = CALL_RESTART};
-    const int state = (int)attempt->args[2];
-    const int result = check_flags(attempt);
+    const int state = (int)invocation->args[2];
+    const int result = check_flags(invocation);
 
     if (result < 0)
         return result;
     if (state < PFM_ST_START || state > PFM_ST_RESTART)
         return refuse(EINVAL, "there is no state %d", state);
-    return attempt_call(attempt, &(struct call){.op = OPS[state]});
+    return invocation_call(invocation, &(struct call){.op = OPS[state]});
 }
 
-static int give_available(const struct attempt *attempt, uint64_t address)
+static int give_available(const struct invocation *invocation, uint64_t address)
 {
     uint32_t pmcs;
     uint32_t pmds;
     const int result = engine_available(&pmcs, &pmds);
     const pfarg_sinfo_t info = {.sif_avail_pmcs = {pmcs}, .sif_avail_pmds = {pmds}};
 
-    return result < 0 ? result : attempt_copy_out(attempt, address, &info, sizeof(info));
+    return result < 0 ? result : invocation_copy_out(invocation, address, &info, sizeof(info));
 }
 
-static int64_t create(const struct attempt *attempt)
+static int64_t create(const struct invocation *invocation)
 {
-    const uint64_t *args = attempt->args;
+    const uint64_t *args = invocation->args;
     struct creation creation = {.flags = (uint32_t)args[0] & ~(uint32_t)PFM_FL_SMPL_FMT};
     int result = 0;
 
     if ((args[0] & PFM_FL_SMPL_FMT) != 0)
-        result = attempt_format(attempt, args[2], args[3], args[4], &creation.buffer);
+        result = invocation_format(invocation, args[2], args[3], args[4], &creation.buffer);
     if (result == 0 && args[1] != 0)
-        result = give_available(attempt, args[1]);
-    return result < 0 ? result : attempt_create(attempt, &creation);
+        result = give_available(invocation, args[1]);
+    return result < 0 ? result : invocation_create(invocation, &creation);
 }
 
 static const struct entry_point CALLS[V3_CALL_COUNT] = {
@@ -208,5 +208,5 @@ int frontend_call_v3(struct frontend *frontend, unsigned number,
         return refuse(ENOSYS, "interface 3 has no call %u", number);
 
     const int result = number == V3_CREATE ? settings_load() : 0;
-    return result < 0 ? result : (int)attempt_make(&CALLS[number], frontend, args);
+    return result < 0 ? result : (int)invocation_make(&CALLS[number], frontend, args);
 }

@@ -1,4 +1,4 @@
-#include "calls/attempt.h"
+#include "calls/invocation.h"
 
 #include "calls/trace.h"
 #include "remote/remote.h"
@@ -16,18 +16,18 @@ make_traced(const struct entry_point *entry, struct frontend *frontend, const ui
 {
     char storage[TRACE_SIZE];
     struct text arguments = TEXT_IN(storage);
-    const int64_t result = entry->make(&(struct attempt){frontend, args, &arguments});
+    const int64_t result = entry->make(&(struct invocation){frontend, args, &arguments});
 
     trace_line(frontend->tid, entry->name, &arguments, result);
     return result;
 }
 
-int64_t attempt_make(const struct entry_point *entry, struct frontend *frontend,
-                     const uint64_t *args)
+int64_t invocation_make(const struct entry_point *entry, struct frontend *frontend,
+                        const uint64_t *args)
 {
     if (log_is_tracing())
         return make_traced(entry, frontend, args);
-    return entry->make(&(struct attempt){frontend, args, NULL});
+    return entry->make(&(struct invocation){frontend, args, NULL});
 }
 
 static int refuse_pointer(uint64_t address, const char *access)
@@ -37,55 +37,56 @@ static int refuse_pointer(uint64_t address, const char *access)
     return refuse(EFAULT, "an argument points at memory that cannot be %s", access);
 }
 
-int attempt_copy_in(const struct attempt *attempt, void *to, uint64_t from, size_t size)
+int invocation_copy_in(const struct invocation *invocation, void *to, uint64_t from, size_t size)
 {
-    struct frontend *frontend = attempt->frontend;
+    struct frontend *frontend = invocation->frontend;
     const int result = frontend->ops->copy_in(frontend, to, from, size);
 
     return result == -EFAULT ? refuse_pointer(from, "read") : result;
 }
 
-int attempt_copy_out(const struct attempt *attempt, uint64_t to, const void *from, size_t size)
+int invocation_copy_out(const struct invocation *invocation, uint64_t to, const void *from,
+                        size_t size)
 {
-    struct frontend *frontend = attempt->frontend;
+    struct frontend *frontend = invocation->frontend;
     const int result = frontend->ops->copy_out(frontend, to, from, size);
 
     return result == -EFAULT ? refuse_pointer(to, "written") : result;
 }
 
-int attempt_resolve(const struct attempt *attempt, struct frontend_handle *handle)
+int invocation_resolve(const struct invocation *invocation, struct frontend_handle *handle)
 {
-    const int fd = (int)attempt->args[0];
+    const int fd = (int)invocation->args[0];
 
-    if (attempt->trace != NULL)
-        text_add(attempt->trace, "%d", fd);
+    if (invocation->trace != NULL)
+        text_add(invocation->trace, "%d", fd);
 
-    const int result = attempt->frontend->ops->resolve(attempt->frontend, fd, handle);
+    const int result = invocation->frontend->ops->resolve(invocation->frontend, fd, handle);
     if (result == -EBADF)
         return decline(EBADF, "descriptor %d is not an open perfmon context", fd);
     return result;
 }
 
-int64_t attempt_send(const struct attempt *attempt, const struct frontend_handle *handle,
-                     struct call *call)
+int64_t invocation_send(const struct invocation *invocation, const struct frontend_handle *handle,
+                        struct call *call)
 {
-    const struct caller caller = {attempt->frontend->tid, attempt->frontend->pid,
-                                  (int)attempt->args[0]};
+    const struct caller caller = {invocation->frontend->tid, invocation->frontend->pid,
+                                  (int)invocation->args[0]};
     const int64_t result =
         handle->id != 0 ? engine_call(handle->id, &caller, call)
                         : remote_call(handle->remote_fd, &caller, call, REMOTE_WAIT_WHILE_ALIVE);
 
-    if (attempt->trace != NULL)
-        trace_call(attempt->trace, call, result, handle->id != 0);
+    if (invocation->trace != NULL)
+        trace_call(invocation->trace, call, result, handle->id != 0);
     return result;
 }
 
-int64_t attempt_call(const struct attempt *attempt, struct call *call)
+int64_t invocation_call(const struct invocation *invocation, struct call *call)
 {
     struct frontend_handle handle;
-    const int result = attempt_resolve(attempt, &handle);
+    const int result = invocation_resolve(invocation, &handle);
 
-    return result < 0 ? result : attempt_send(attempt, &handle, call);
+    return result < 0 ? result : invocation_send(invocation, &handle, call);
 }
 
 struct vector {
@@ -95,78 +96,80 @@ struct vector {
 };
 
 /* `elements` has room for both forms of the vector. */
-static int64_t send_vector(const struct attempt *attempt, const struct frontend_handle *handle,
-                           const struct vector *vector, char *elements)
+static int64_t send_vector(const struct invocation *invocation,
+                           const struct frontend_handle *handle, const struct vector *vector,
+                           char *elements)
 {
     const struct vector_form *form = vector->form;
     const size_t size = vector->count * form->size;
     char *converted = form->to_engine != NULL ? elements + size : elements;
     struct call call = {.op = form->op, .arg = size, .size = vector->count * form->engine_size};
 
-    const int taken =
-        size == 0 || elements == NULL
-            ? -EFAULT
-            : attempt->frontend->ops->copy_in(attempt->frontend, elements, vector->address, size);
+    const int taken = size == 0 || elements == NULL
+                          ? -EFAULT
+                          : invocation->frontend->ops->copy_in(invocation->frontend, elements,
+                                                               vector->address, size);
     /* The engine knows the limit, which is checked before the pointer. */
     if (taken < 0)
-        return taken == -EFAULT ? attempt_send(attempt, handle, &call) : taken;
+        return taken == -EFAULT ? invocation_send(invocation, handle, &call) : taken;
 
     for (size_t i = 0; form->to_engine != NULL && i < vector->count; i++)
         form->to_engine(elements + i * form->size,
                         memset(converted + i * form->engine_size, 0, form->engine_size));
     call.data = converted;
 
-    const int64_t result = attempt_send(attempt, handle, &call);
+    const int64_t result = invocation_send(invocation, handle, &call);
     if ((form->op != CALL_READ_PMDS && form->op != CALL_GETINFO_SETS) || result == -E2BIG)
         return result;
     for (size_t i = 0; form->from_engine != NULL && i < vector->count; i++)
         form->from_engine(elements + i * form->size, converted + i * form->engine_size);
 
-    const int copied = attempt_copy_out(attempt, vector->address, elements, size);
+    const int copied = invocation_copy_out(invocation, vector->address, elements, size);
     return copied < 0 ? copied : result;
 }
 
-int64_t attempt_vector(const struct attempt *attempt, const struct vector_form *form,
-                       uint64_t address, size_t count)
+int64_t invocation_vector(const struct invocation *invocation, const struct vector_form *form,
+                          uint64_t address, size_t count)
 {
     const struct vector vector = {form, address, count};
     const size_t room = count * (form->size + (form->to_engine != NULL ? form->engine_size : 0));
     struct frontend_handle handle;
 
-    int64_t result = attempt_resolve(attempt, &handle);
+    int64_t result = invocation_resolve(invocation, &handle);
     if (result < 0)
         return result;
     if (count > RELAXED_MAX_ELEMENTS)
-        return send_vector(attempt, &handle, &vector, NULL);
+        return send_vector(invocation, &handle, &vector, NULL);
     if (room <= ARG_MEM_MAX) {
         uint64_t on_stack[room / sizeof(uint64_t) + 1]; /* no larger than needed, for handlers */
-        return send_vector(attempt, &handle, &vector, (char *)on_stack);
+        return send_vector(invocation, &handle, &vector, (char *)on_stack);
     }
 
     char *mapped = sys_map_memory(room);
     if (mapped == NULL)
         return refuse(ENOMEM, "there is no memory for a vector of %zu elements: split it", count);
-    result = send_vector(attempt, &handle, &vector, mapped);
+    result = send_vector(invocation, &handle, &vector, mapped);
     sys_unmap(mapped, room);
     return result;
 }
 
-int attempt_named_format(const struct attempt *attempt, const char *name, uint64_t arg,
-                         uint64_t arg_size, struct buffer_request *request)
+int invocation_named_format(const struct invocation *invocation, const char *name, uint64_t arg,
+                            uint64_t arg_size, struct buffer_request *request)
 {
     enum buffer_format format;
     pfm_dfl_smpl_arg_t argument;
 
     int result = engine_check_format(
-        name, arg_size == attempt->frontend->size_max ? UINT64_MAX : arg_size, &format);
-    if (result < 0 || (result = attempt_copy_in(attempt, &argument, arg, sizeof(argument))) < 0)
+        name, arg_size == invocation->frontend->size_max ? UINT64_MAX : arg_size, &format);
+    if (result < 0 ||
+        (result = invocation_copy_in(invocation, &argument, arg, sizeof(argument))) < 0)
         return result;
     *request = (struct buffer_request){argument.buf_size, argument.buf_flags, format};
     return 0;
 }
 
-int attempt_format(const struct attempt *attempt, uint64_t name, uint64_t arg, uint64_t arg_size,
-                   struct buffer_request *request)
+int invocation_format(const struct invocation *invocation, uint64_t name, uint64_t arg,
+                      uint64_t arg_size, struct buffer_request *request)
 {
     char text[FORMAT_NAME_SIZE] = "";
 
@@ -175,20 +178,20 @@ int attempt_format(const struct attempt *attempt, uint64_t name, uint64_t arg, u
         return 0;
     /* Byte by byte, since nothing after the name's end is ours to read. */
     for (size_t length = 0; length < sizeof(text) / 2 && strlen(text) == length; length++) {
-        const int result = attempt_copy_in(attempt, text + length, name + length, 1);
+        const int result = invocation_copy_in(invocation, text + length, name + length, 1);
         if (result < 0)
             return result;
     }
-    return attempt_named_format(attempt, text, arg, arg_size, request);
+    return invocation_named_format(invocation, text, arg, arg_size, request);
 }
 
-int attempt_create(const struct attempt *attempt, const struct creation *creation)
+int invocation_create(const struct invocation *invocation, const struct creation *creation)
 {
-    struct frontend *frontend = attempt->frontend;
+    struct frontend *frontend = invocation->frontend;
     context_id id;
 
-    if (attempt->trace != NULL)
-        trace_creation(attempt->trace, creation);
+    if (invocation->trace != NULL)
+        trace_creation(invocation->trace, creation);
 
     const int program_end =
         engine_create(&(struct caller){frontend->tid, frontend->pid, -1}, creation, &id);
@@ -207,6 +210,7 @@ int frontend_buffer_to_map(struct frontend *frontend, int fd, uint64_t length, i
     if (resolved < 0)
         return resolved;
 
-    const int64_t result = attempt_send(&(struct attempt){frontend, args, NULL}, &handle, &call);
+    const int64_t result =
+        invocation_send(&(struct invocation){frontend, args, NULL}, &handle, &call);
     return result < 0 ? (int)result : call.descriptor;
 }
