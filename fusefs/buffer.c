@@ -82,7 +82,7 @@ static int get_memfd(const struct handle *handle, uint64_t size)
 
     /* Only a memory file has seals. Reading any other kind could block. */
     if (fcntl(call.descriptor, F_GET_SEALS) < 0)
-        result = decline(EPROTO, "process %d sent no memory file", handle->context->program);
+        result = set_error(EPROTO, "process %d sent no memory file", handle->context->program);
     else
         result = size_if_current(handle);
     if (result >= 0)

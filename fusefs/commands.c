@@ -82,8 +82,8 @@ static int check_thread_ids(pid_t writer, bool is_self)
         (stat(path, &theirs) != 0 || stat("/proc/self/ns/pid", &ours) != 0))
         return errno == ENOMEM ? no_memory() : 0;
     if (writer == 0 || theirs.st_ino != ours.st_ino)
-        return decline(ESRCH, "the writer is in another pid namespace, where thread ids differ: "
-                              "run a pfmfs in that one");
+        return set_error(ESRCH, "the writer is in another pid namespace, where thread ids differ: "
+                                "run a pfmfs in that one");
     return 0;
 }
 
@@ -173,7 +173,7 @@ static int command_reset(struct command *command)
     if (words_flag(words, "periods"))
         what |= PFMC_RESET_PERIODS;
     if (words_end(words) == 0 && what == 0)
-        return decline(EINVAL, "that leaves nothing to reset; usage: %s", words->usage);
+        return set_error(EINVAL, "that leaves nothing to reset; usage: %s", words->usage);
 
     const int result = without_arguments(command, CALL_RESET, what);
     if (result == 0 && (what & PFMC_RESET_BUFFER))
@@ -211,7 +211,7 @@ static int refuse_verb(const char *name)
 
     for (size_t i = 0; i < COUNT_OF(VERBS); i++)
         text_add(&names, " %s", VERBS[i].name);
-    return decline(EINVAL, "\"%.*s\" is not a command; they are:%s", 80, name, storage);
+    return set_error(EINVAL, "\"%.*s\" is not a command; they are:%s", 80, name, storage);
 }
 
 int command_run(struct context *context, pid_t writer, const char *line)

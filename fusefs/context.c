@@ -18,12 +18,12 @@
 /* With a line, since there may be no `error` file, or no memory to fill it. */
 int no_memory(void)
 {
-    return refuse(ENOMEM, "pfmfs is out of memory");
+    return log_error(ENOMEM, "pfmfs is out of memory");
 }
 
 static int has_ended(void)
 {
-    return decline(ENOENT, "the context has ended");
+    return set_error(ENOENT, "the context has ended");
 }
 
 /* pfmfs is the caller, whoever uses the file: no target is ever the engine's own thread. */
@@ -50,12 +50,12 @@ static int64_t call_program(struct context *context, struct call *call)
 
     context->stalled = result == -ETIMEDOUT;
     if (result == -ETIMEDOUT)
-        return decline(ETIMEDOUT, "process %d does not answer: it may be stopped",
-                       context->program);
+        return set_error(ETIMEDOUT, "process %d does not answer: it may be stopped",
+                         context->program);
     if (result == -EBADF)
         return has_ended();
     if (result < 0 && !is_plain_failure(result))
-        return decline(EPROTO, "process %d answered with error %ld", context->program, result);
+        return set_error(EPROTO, "process %d answered with error %ld", context->program, result);
     return result;
 }
 
@@ -93,7 +93,7 @@ int context_status(struct context *context, struct context_status *status)
         return result;
     if (status->state > CONTEXT_MASKED || status->buffer.format > BUFFER_MEM ||
         status->buffer.size > MAX_BUFFER_SIZE)
-        return decline(EPROTO, "process %d sent a status that makes no sense", context->program);
+        return set_error(EPROTO, "process %d sent a status that makes no sense", context->program);
     return 0;
 }
 
@@ -119,7 +119,7 @@ int context_fetch(struct context *context, enum call_op op, struct answer *answe
         /* It may grow before the next call. */
         room = (uint64_t)size < MAX_BUFFER_SIZE / 2 ? 2 * (size_t)size : MAX_BUFFER_SIZE;
     }
-    return decline(EPROTO, "process %d announces an answer that is too large", context->program);
+    return set_error(EPROTO, "process %d announces an answer that is too large", context->program);
 }
 
 int context_message(struct context *context, pfarg_msg_t *message, int flags)

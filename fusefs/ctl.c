@@ -54,10 +54,10 @@ static int take_byte(struct ctl *ctl, char byte)
     if (ends_line(byte))
         return run_line(ctl);
     if (byte == '\0')
-        return fail_line(ctl, decline(EINVAL, "the line holds a NUL byte: write ASCII or UTF-8, "
-                                              "not UTF-16, and end each command with a newline"));
+        return fail_line(ctl, set_error(EINVAL, "the line holds a NUL byte: write ASCII or UTF-8, "
+                                                "not UTF-16, and end each command with a newline"));
     if (ctl->length == MAX_LINE)
-        return fail_line(ctl, decline(E2BIG, "a line may have at most %d bytes", MAX_LINE));
+        return fail_line(ctl, set_error(E2BIG, "a line may have at most %d bytes", MAX_LINE));
     ctl->line[ctl->length++] = byte;
     return 0;
 }
@@ -120,8 +120,8 @@ static int submit(struct ctl *ctl, const char *data, size_t size)
         return (int)(intptr_t)result;
     pthread_detach(runner);
     return context_fail(ctl->handle.context, "file", "ctl",
-                        decline(EINPROGRESS, "the commands have taken %d seconds, and still run",
-                                DEADLINE_SECONDS));
+                        set_error(EINPROGRESS, "the commands have taken %d seconds, and still run",
+                                  DEADLINE_SECONDS));
 }
 
 static void wait_until_idle(struct ctl *ctl)
@@ -164,13 +164,13 @@ static bool opener_has_it_open(const struct ctl *ctl)
 
     DIR *descriptors = opendir(path);
     if (descriptors == NULL)
-        return sys_is_shortage(-errno);
+        return sys_is_resource_error(-errno);
     for (const struct dirent *entry; !found && (entry = readdir(descriptors)) != NULL;) {
         char fdinfo[256];
         snprintf(path, sizeof(path), "/proc/%d/fdinfo/%.16s", ctl->opener, entry->d_name);
 
         const ssize_t length = sys_read_text(path, fdinfo, sizeof(fdinfo));
-        found = length > 0 ? describes(ctl, fdinfo) : sys_is_shortage(length);
+        found = length > 0 ? describes(ctl, fdinfo) : sys_is_resource_error(length);
     }
     closedir(descriptors);
     return found;

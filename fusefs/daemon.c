@@ -77,7 +77,7 @@ static int stop_serving(struct fuse_session *session, pthread_t server)
     file_close_all();
 
     const int error = (int)-(intptr_t)result;
-    return error <= 0 ? 0 : decline(error, "reading /dev/fuse failed with %s", text_errno(error));
+    return error <= 0 ? 0 : set_error(error, "reading /dev/fuse failed with %s", text_errno(error));
 }
 
 static int serve_mount(struct fuse_session *session, int watcher, int ending, void (*ready)(void))
@@ -85,10 +85,10 @@ static int serve_mount(struct fuse_session *session, int watcher, int ending, vo
     pthread_t server;
 
     if (views_start(session) < 0)
-        return decline(EAGAIN, "cannot start a thread");
+        return set_error(EAGAIN, "cannot start a thread");
     if (pthread_create(&server, NULL, serve, session) != 0) {
         views_stop();
-        return decline(EAGAIN, "cannot start a thread");
+        return set_error(EAGAIN, "cannot start a thread");
     }
     ready();
     watch_until_the_end(watcher, ending, session);

@@ -45,7 +45,7 @@ static int take_entries(struct context *context, const struct context_status *st
     const int64_t size = context_call(context, &call);
     if (size < 0 || (size_t)size > room) {
         free(call.data);
-        return size < 0 ? (int)size : decline(EPROTO, "more was drained than the buffer holds");
+        return size < 0 ? (int)size : set_error(EPROTO, "more was drained than the buffer holds");
     }
 
     /* If the context has ended by now, the earlier status is still true of these entries. */
@@ -54,7 +54,7 @@ static int take_entries(struct context *context, const struct context_status *st
         after = *status;
     if (after.buffer.format != status->buffer.format && size > 0) {
         free(call.data);
-        return decline(ECANCELED, "the buffer's format changed during the read");
+        return set_error(ECANCELED, "the buffer's format changed during the read");
     }
     note_gaps(&context->drained, &after);
 
@@ -90,7 +90,7 @@ static int offer_entries(struct stream *stream, struct offer *offer, struct drai
     if (rest.left > 0 && offer->size > 0)
         return 0; /* the next read gets the error */
     forget(drained);
-    return rest.left == 0 ? 0 : decline(EPROTO, "a drained entry is damaged");
+    return rest.left == 0 ? 0 : set_error(EPROTO, "a drained entry is damaged");
 }
 
 /* The samples that a reader gets look unbroken, so it is told where they are not. */
@@ -122,7 +122,7 @@ static int refill(struct context *context, struct offer *offer)
     if (result < 0)
         return result;
     if (status.buffer.format == BUFFER_NONE)
-        return decline(EINVAL, "the context has no buffer: write \"buffer BYTES\" to ctl");
+        return set_error(EINVAL, "the context has no buffer: write \"buffer BYTES\" to ctl");
     if (status.samples > 0 && offer->data == NULL)
         return 0;
     if (status.samples > 0)

@@ -62,7 +62,7 @@ static int check_access(const struct file *file, int flags)
 
     if ((flags & O_ACCMODE) == (is_for_writing ? O_WRONLY : O_RDONLY))
         return 0;
-    return decline(EACCES, "%s can only be %s", file->name, is_for_writing ? "written" : "read");
+    return set_error(EACCES, "%s can only be %s", file->name, is_for_writing ? "written" : "read");
 }
 
 static int open_handle(const struct handle *what, pid_t opener, struct fuse_file_info *info)

@@ -71,26 +71,27 @@ int handover_listen(int *listener)
     if (result == -ENOENT)
         return 0;
     if (result < 0 || address.sun_path[0] != '/')
-        return decline(EINVAL,
-                       "the socket for programs' contexts needs an absolute path of at most %zu "
-                       "bytes: set " PUBLISH_VARIABLE " to one, or to off",
-                       sizeof(address.sun_path) - 1);
+        return set_error(EINVAL,
+                         "the socket for programs' contexts needs an absolute path of at most %zu "
+                         "bytes: set " PUBLISH_VARIABLE " to one, or to off",
+                         sizeof(address.sun_path) - 1);
 
     result = clear_address();
     if (result == -EALREADY)
-        return decline(EALREADY,
-                       "a pfmfs of yours is running already, with the socket %s: use its mount "
-                       "(findmnt -t fuse.pfmfs), or set " PUBLISH_VARIABLE
-                       " to another path or off",
-                       address.sun_path);
+        return set_error(EALREADY,
+                         "a pfmfs of yours is running already, with the socket %s: use its mount "
+                         "(findmnt -t fuse.pfmfs), or set " PUBLISH_VARIABLE
+                         " to another path or off",
+                         address.sun_path);
     if (result == 0)
         result = open_listener();
     if (result >= 0)
         *listener = result;
     else
-        notice("programs' contexts will not appear: cannot listen at %s (%s); set " PUBLISH_VARIABLE
-               " to another path",
-               address.sun_path, strerror(-result));
+        log_warn(
+            "programs' contexts will not appear: cannot listen at %s (%s); set " PUBLISH_VARIABLE
+            " to another path",
+            address.sun_path, strerror(-result));
     return 0;
 }
 
@@ -137,5 +138,6 @@ int handover_receive(int connection, struct context **context)
         return context_adopt(link, offer.creator != 0 ? offer.creator : sender, offer.number,
                              context);
     close(link);
-    return refuse(EPROTO, "process %d offers a context from another version of pfmcompat", sender);
+    return log_error(EPROTO, "process %d offers a context from another version of pfmcompat",
+                     sender);
 }

@@ -43,11 +43,11 @@ static int fail(int status)
 static int refuse_mount_option(const char *options)
 {
     if (strstr(options, "allow_") != NULL)
-        return decline(EPERM,
-                       "-o %s is refused: other users would count with your rights; each can run "
-                       "a pfmfs of their own",
-                       options);
-    return decline(EINVAL, "-o %s is refused: pfmfs takes no mount options", options);
+        return set_error(EPERM,
+                         "-o %s is refused: other users would count with your rights; each can run "
+                         "a pfmfs of their own",
+                         options);
+    return set_error(EINVAL, "-o %s is refused: pfmfs takes no mount options", options);
 }
 
 static int default_mountpoint(char path[PATH_MAX])
@@ -55,7 +55,7 @@ static int default_mountpoint(char path[PATH_MAX])
     const char *directory = getenv("XDG_RUNTIME_DIR");
 
     if (directory == NULL || directory[0] == '\0')
-        return decline(EINVAL, "XDG_RUNTIME_DIR is not set: name a directory to mount on");
+        return set_error(EINVAL, "XDG_RUNTIME_DIR is not set: name a directory to mount on");
     snprintf(path, PATH_MAX, "%s/pfm", directory);
     mkdir(path, 0700); /* check_mountpoint explains a failure */
     return 0;
@@ -68,11 +68,11 @@ static int check_mountpoint(const char *given, char path[PATH_MAX])
 
     /* statfs is never answered from a cache, so it shows a dead mount. */
     if (statfs(given, &file_system) != 0 && errno == ENOTCONN)
-        return decline(ENOTCONN, "%s is the mount of a daemon that died: run fusermount3 -uz on it",
-                       given);
+        return set_error(ENOTCONN,
+                         "%s is the mount of a daemon that died: run fusermount3 -uz on it", given);
     if (realpath(given, path) == NULL || stat(path, &file) != 0)
-        return decline(errno, "cannot mount on %s: %s", given, strerror(errno));
-    return S_ISDIR(file.st_mode) ? 0 : decline(ENOTDIR, "%s is not a directory", given);
+        return set_error(errno, "cannot mount on %s: %s", given, strerror(errno));
+    return S_ISDIR(file.st_mode) ? 0 : set_error(ENOTDIR, "%s is not a directory", given);
 }
 
 static int choose_mountpoint(const char *given, char path[PATH_MAX])
@@ -96,14 +96,14 @@ static void detach(void)
     close(null);
     setsid();
     if (write(parent_pipe, "", 1) != 1)
-        notice("the command that started pfmfs has gone");
+        log_warn("the command that started pfmfs has gone");
     close(parent_pipe);
 }
 
 static int run(const char *mountpoint, void (*ready)(void))
 {
     if (chdir("/") != 0) {
-        decline(errno, "cannot change to /: %s", strerror(errno));
+        set_error(errno, "cannot change to /: %s", strerror(errno));
         return fail(EXIT_FAILURE);
     }
     return daemon_run(mountpoint, ready) < 0 ? fail(EXIT_FAILURE) : EXIT_SUCCESS;
@@ -120,7 +120,7 @@ static int run_in_background(const char *mountpoint)
 
     const pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (child < 0) {
-        decline(errno, "cannot start the daemon: %s", strerror(errno));
+        set_error(errno, "cannot start the daemon: %s", strerror(errno));
         return fail(EXIT_FAILURE);
     }
     close(ends[child == 0 ? 0 : 1]);

@@ -40,8 +40,8 @@ static int open_queue(struct handle *handle, pid_t opener)
 
     (void)opener;
     if (handle->context->program != 0)
-        return decline(EPERM, "the messages belong to process %d, which would miss any read here",
-                       handle->context->program);
+        return set_error(EPERM, "the messages belong to process %d, which would miss any read here",
+                         handle->context->program);
     stream_begin(handle, handle->file->kind == &MSG_KIND ? &BINARY : &TEXT);
     return 0;
 }

@@ -82,11 +82,12 @@ static int check_device(void)
     if (device >= 0)
         return close(device);
     if (errno == ENOENT || errno == ENODEV || errno == ENXIO)
-        return decline(errno, "FUSE is not available: /dev/fuse is missing; run modprobe fuse, or "
-                              "give the container that device");
-    return decline(errno,
-                   "FUSE is not available: cannot open /dev/fuse (%s); its usual mode is 0666",
-                   strerror(errno));
+        return set_error(errno,
+                         "FUSE is not available: /dev/fuse is missing; run modprobe fuse, or "
+                         "give the container that device");
+    return set_error(errno,
+                     "FUSE is not available: cannot open /dev/fuse (%s); its usual mode is 0666",
+                     strerror(errno));
 }
 
 static struct fuse_session *new_session(void)
@@ -115,10 +116,10 @@ int mount_begin(const char *mountpoint, struct fuse_session **session)
         return no_memory();
     if (fuse_session_mount(*session, mountpoint) != 0) {
         fuse_session_destroy(*session);
-        return decline(EPERM,
-                       "cannot mount %s: that needs a directory of your own and fusermount3 (in "
-                       "the package fuse3), or in a container CAP_SYS_ADMIN",
-                       mountpoint);
+        return set_error(EPERM,
+                         "cannot mount %s: that needs a directory of your own and fusermount3 (in "
+                         "the package fuse3), or in a container CAP_SYS_ADMIN",
+                         mountpoint);
     }
     if (intercept_replies(*session) == 0)
         return 0;

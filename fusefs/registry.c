@@ -123,7 +123,7 @@ static int enter_locked(struct context *context)
     if (node == NULL)
         return no_memory();
     if (*node != context)
-        return decline(EEXIST, "a context has that name");
+        return set_error(EEXIST, "a context has that name");
 
     context->number = ++last_number;
     if (tsearch(context, &by_number, compare_numbers) != NULL)

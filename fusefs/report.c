@@ -187,14 +187,14 @@ static int print_entries(struct answer buffer, FILE *out)
 
     if (buffer.size < sizeof(*header) ||
         (header->hdr_entry_extra != 0 && header->hdr_entry_extra != MEM_ENTRY_EXTRA))
-        return decline(EPROTO, "the buffer has no header that pfmfs knows");
+        return set_error(EPROTO, "the buffer has no header that pfmfs knows");
 
     pfmc_iter_t entries = pfmc_iter_drained(header, header + 1, buffer.size - sizeof(*header));
     char line[LINE_SIZE];
     fputs(line_heading(header->hdr_entry_extra != 0), out);
     while (line_of_next_entry(&entries, line))
         fputs(line, out);
-    return entries.left == 0 ? 0 : decline(EPROTO, "the buffer's last entry is damaged");
+    return entries.left == 0 ? 0 : set_error(EPROTO, "the buffer's last entry is damaged");
 }
 
 int report_samples(const struct handle *handle, FILE *out)

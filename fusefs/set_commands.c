@@ -109,7 +109,7 @@ static int place(struct command *command, struct plan *plan, size_t event)
         usable |= result == 0 ? BIT(pmd) : 0;
     }
     if (usable == 0)
-        return decline(EINVAL, "the context has no counter");
+        return set_error(EINVAL, "the context has no counter");
 
     uint16_t set = 0;
     while ((usable & ~plan->taken[set]) == 0)
@@ -155,7 +155,7 @@ static int apply(struct command *command, const struct plan *plan, uint64_t time
     for (size_t i = 0; result == 0 && i < command->words.count; i++)
         result =
             count_event(context, plan->events[i].set, plan->events[i].pmd, command->words.list[i]);
-    return result < 0 ? decline(-result, "%s; the old sets are gone", log_last_error()) : 0;
+    return result < 0 ? set_error(-result, "%s; the old sets are gone", log_last_error()) : 0;
 }
 
 /* Every name is tried before the first change, so that a bad one costs nothing. */
@@ -173,7 +173,7 @@ int command_multiplex(struct command *command)
 
     int result = words->error;
     if (result == 0 && command->status.state != CONTEXT_UNLOADED)
-        result = decline(EBUSY, "multiplex replaces every set: unload first");
+        result = set_error(EBUSY, "multiplex replaces every set: unload first");
     for (size_t i = 0; result == 0 && i < words->count; i++)
         result = place(command, &plan, i);
     return result < 0 ? result : apply(command, &plan, timeout);

@@ -114,8 +114,8 @@ int stream_read(struct handle *handle, fuse_req_t request, size_t size, uint64_t
 
     (void)offset;
     if (size < stream->source->least_read)
-        return decline(EINVAL, "a read of %s needs room for %zu bytes", handle->file->name,
-                       stream->source->least_read);
+        return set_error(EINVAL, "a read of %s needs room for %zu bytes", handle->file->name,
+                         stream->source->least_read);
 
     struct offer offer = {.data = malloc(size), .room = size};
     if (offer.data == NULL)

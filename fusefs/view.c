@@ -138,7 +138,7 @@ int view_read(struct view *view, void *data, size_t size, uint64_t offset, bool 
     if (got == -ENOMEM)
         return no_memory();
     if (got != (long)size)
-        return decline(EIO, "the buffer is shorter than its engine says");
+        return set_error(EIO, "the buffer is shorter than its engine says");
     if (for_mapping && offset == 0)
         memcpy(data, &header, MIN(size, HEADER_SIZE));
     return 0;

@@ -97,8 +97,8 @@ bool word_is(const char *word, const char *names)
 void words_reject(struct words *words, const char *word, const char *complaint)
 {
     if (words->error == 0)
-        words->error =
-            decline(EINVAL, "\"%.*s\" %s; usage: %s", QUOTED_LENGTH, word, complaint, words->usage);
+        words->error = set_error(EINVAL, "\"%.*s\" %s; usage: %s", QUOTED_LENGTH, word, complaint,
+                                 words->usage);
 }
 
 static const char *remove_at(struct words *words, size_t index)
@@ -115,7 +115,7 @@ const char *words_next(struct words *words, const char *what)
     if (words->count > 0)
         return remove_at(words, 0);
     if (words->error == 0)
-        words->error = decline(EINVAL, "%s is missing; usage: %s", what, words->usage);
+        words->error = set_error(EINVAL, "%s is missing; usage: %s", what, words->usage);
     return "";
 }
 

@@ -46,7 +46,7 @@ static int64_t drain(const struct invocation *invocation)
             size = (size_t)result + ALWAYS_CHECKED;
     }
     if (!pointers_allow(to, size, true))
-        return refuse(EFAULT, "pfmc_drain: the destination cannot be written");
+        return log_error(EFAULT, "pfmc_drain: the destination cannot be written");
     return invocation_send(invocation, &handle,
                            &(struct call){.op = CALL_DRAIN, .data = (void *)to, .size = size});
 }

@@ -33,8 +33,8 @@ int64_t invocation_make(const struct entry_point *entry, struct frontend *fronte
 static int refuse_pointer(uint64_t address, const char *access)
 {
     if (address == 0)
-        return refuse(EFAULT, "a required pointer is NULL");
-    return refuse(EFAULT, "an argument points at memory that cannot be %s", access);
+        return log_error(EFAULT, "a required pointer is NULL");
+    return log_error(EFAULT, "an argument points at memory that cannot be %s", access);
 }
 
 int invocation_copy_in(const struct invocation *invocation, void *to, uint64_t from, size_t size)
@@ -63,7 +63,7 @@ int invocation_resolve(const struct invocation *invocation, struct frontend_hand
 
     const int result = invocation->frontend->ops->resolve(invocation->frontend, fd, handle);
     if (result == -EBADF)
-        return decline(EBADF, "descriptor %d is not an open perfmon context", fd);
+        return set_error(EBADF, "descriptor %d is not an open perfmon context", fd);
     return result;
 }
 
@@ -147,7 +147,8 @@ int64_t invocation_vector(const struct invocation *invocation, const struct vect
 
     char *mapped = sys_map_memory(room);
     if (mapped == NULL)
-        return refuse(ENOMEM, "there is no memory for a vector of %zu elements: split it", count);
+        return log_error(ENOMEM, "there is no memory for a vector of %zu elements: split it",
+                         count);
     result = send_vector(invocation, &handle, &vector, mapped);
     sys_unmap(mapped, room);
     return result;

@@ -24,7 +24,7 @@ static bool can_read(const pfmc_plan_t *plan)
 
 static int refuse_pointer(const char *call)
 {
-    return (int)library_return(refuse(EFAULT, "%s: a pointer is NULL or bad", call), 0);
+    return (int)library_return(log_error(EFAULT, "%s: a pointer is NULL or bad", call), 0);
 }
 
 EXPORTED int pfmc_write_plan(int fd, const pfmc_plan_t *plan)

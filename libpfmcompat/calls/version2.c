@@ -59,7 +59,7 @@ static int64_t pass_vector(const struct invocation *invocation, enum call_op op,
     const int count = (int)invocation->args[2];
 
     if (count < 0 || (size_t)count >= INT_MAX / size)
-        return refuse(EINVAL, "a vector cannot have %d elements", count);
+        return log_error(EINVAL, "a vector cannot have %d elements", count);
     return invocation_vector(invocation,
                              &(struct vector_form){.op = op, .size = size, .engine_size = size},
                              invocation->args[1], (size_t)count);
@@ -155,7 +155,7 @@ int frontend_call_v2(struct frontend *frontend, unsigned number,
                      const uint64_t args[FRONTEND_ARGUMENTS])
 {
     if (number >= V2_CALL_COUNT)
-        return refuse(ENOSYS, "interface 2 has no call %u", number);
+        return log_error(ENOSYS, "interface 2 has no call %u", number);
 
     const int result = number == V2_CREATE_CONTEXT ? settings_load() : 0;
     return result < 0 ? result : (int)invocation_make(&CALLS[number], frontend, args);

@@ -78,13 +78,14 @@ static int check_flags(const struct invocation *invocation)
     const int flags = (int)invocation->args[1];
 
     return flags == 0 ? 0
-                      : refuse(EINVAL, "only pfm_create takes flags, and these are 0x%x", flags);
+                      : log_error(EINVAL, "only pfm_create takes flags, and these are 0x%x", flags);
 }
 
 static int check_size(size_t element_size, uint64_t size)
 {
     if (size == 0 || size % element_size != 0 || size >= INT_MAX)
-        return refuse(EINVAL, "%lu bytes are not a vector of elements of %zu", size, element_size);
+        return log_error(EINVAL, "%lu bytes are not a vector of elements of %zu", size,
+                         element_size);
     return 0;
 }
 
@@ -103,7 +104,7 @@ static int64_t pass_registers(const struct invocation *invocation, const struct 
     const int type = (int)invocation->args[2];
 
     if (type < PFM_RW_PMD || type > PFM_RW_PMD_ATTR)
-        return refuse(EINVAL, "there is no register type %d", type);
+        return log_error(EINVAL, "there is no register type %d", type);
     return pass_vector(invocation, &forms[type], invocation->args[3], invocation->args[4]);
 }
 
@@ -122,7 +123,7 @@ static int64_t read_registers(const struct invocation *invocation)
     int result = check_flags(invocation);
     if (result == 0 && (result = check_size(sizeof(pfarg_pmr_t), invocation->args[4])) == 0)
         result = invocation_resolve(invocation, &handle);
-    return result < 0 ? result : refuse(EINVAL, "PMCs cannot be read back");
+    return result < 0 ? result : log_error(EINVAL, "PMCs cannot be read back");
 }
 
 static int64_t create_sets(const struct invocation *invocation)
@@ -164,7 +165,7 @@ static int64_t set_state(const struct invocation *invocation)
     if (result < 0)
         return result;
     if (state < PFM_ST_START || state > PFM_ST_RESTART)
-        return refuse(EINVAL, "there is no state %d", state);
+        return log_error(EINVAL, "there is no state %d", state);
     return invocation_call(invocation, &(struct call){.op = OPS[state]});
 }
 
@@ -205,7 +206,7 @@ int frontend_call_v3(struct frontend *frontend, unsigned number,
                      const uint64_t args[FRONTEND_ARGUMENTS])
 {
     if (number >= V3_CALL_COUNT)
-        return refuse(ENOSYS, "interface 3 has no call %u", number);
+        return log_error(ENOSYS, "interface 3 has no call %u", number);
 
     const int result = number == V3_CREATE ? settings_load() : 0;
     return result < 0 ? result : (int)invocation_make(&CALLS[number], frontend, args);

@@ -222,10 +222,10 @@ static int arm_counter(const struct context *context, struct set *set, unsigned 
         result = group_set_period(group, place_of(group, pmd), period);
     }
     if (result < 0)
-        return refuse(-result,
-                      "the kernel refused a period of %lu events for PMD %u with %s: this CPU "
-                      "needs a longer one",
-                      period, pmd, text_errno(-result));
+        return log_error(-result,
+                         "the kernel refused a period of %lu events for PMD %u with %s: this CPU "
+                         "needs a longer one",
+                         period, pmd, text_errno(-result));
     *period_of(group, pmd) = period;
     set->rearm &= ~BIT(pmd);
     return 0;
@@ -252,7 +252,8 @@ static int arm_gate(const struct context *context, struct set *set)
     int result = group_set_period(group, group->gate_place, distance);
     if (result == -EINVAL)
         result = group_set_period(group, group->gate_place, distance + HARDWARE_RETRY);
-    return result < 0 ? refuse(-result, "the kernel refused the period that fills the buffer") : 0;
+    return result < 0 ? log_error(-result, "the kernel refused the period that fills the buffer")
+                      : 0;
 }
 
 int arming_arm(struct context *context, struct set *set)

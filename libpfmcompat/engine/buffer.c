@@ -59,17 +59,17 @@ int engine_check_format(const char *name, uint64_t arg_size, enum buffer_format 
     else if (strcmp(name, PFMC_MEM_SMPL_NAME) == 0)
         *format = BUFFER_MEM;
     else if (strncmp(name, "pebs", 4) == 0)
-        return refuse(EINVAL,
-                      "the sampling format \"%s\" is not supported, as its records are an old "
-                      "CPU's own: sample mem-loads or mem-stores with the format \"mem\"",
-                      name);
+        return log_error(EINVAL,
+                         "the sampling format \"%s\" is not supported, as its records are an old "
+                         "CPU's own: sample mem-loads or mem-stores with the format \"mem\"",
+                         name);
     else
-        return refuse(EINVAL, "there is no sampling format \"%s\": use \"default\" or \"mem\"",
-                      name);
+        return log_error(EINVAL, "there is no sampling format \"%s\": use \"default\" or \"mem\"",
+                         name);
 
     if (arg_size != sizeof(pfm_dfl_smpl_arg_t) && arg_size != UINT64_MAX)
-        return refuse(EINVAL, "the sampling format's argument has %zu bytes, not %lu",
-                      sizeof(pfm_dfl_smpl_arg_t), arg_size);
+        return log_error(EINVAL, "the sampling format's argument has %zu bytes, not %lu",
+                         sizeof(pfm_dfl_smpl_arg_t), arg_size);
     return 0;
 }
 
@@ -78,20 +78,20 @@ static int check_size(const pfm_dfl_smpl_hdr_t *header)
     const uint64_t size = header->hdr_buf_size;
 
     if (size < HEADER_SIZE + header->hdr_min_buf_space)
-        return refuse(EINVAL, "a sampling buffer of %lu bytes is too small: the least is %lu", size,
-                      HEADER_SIZE + header->hdr_min_buf_space);
+        return log_error(EINVAL, "a sampling buffer of %lu bytes is too small: the least is %lu",
+                         size, HEADER_SIZE + header->hdr_min_buf_space);
     if (size > MAX_BUFFER_SIZE)
-        return refuse(ENOMEM, "a sampling buffer of %lu bytes is over the limit of 1 GiB", size);
+        return log_error(ENOMEM, "a sampling buffer of %lu bytes is over the limit of 1 GiB", size);
     if (!sys_file_may_have_size(in_whole_pages(size)))
-        return refuse(ENOMEM,
-                      "a sampling buffer of %lu bytes is over the file size limit: raise "
-                      "it with ulimit -f",
-                      size);
+        return log_error(ENOMEM,
+                         "a sampling buffer of %lu bytes is over the file size limit: raise "
+                         "it with ulimit -f",
+                         size);
     if (header->hdr_count > 0 && header->hdr_cur_offs > size - header->hdr_min_buf_space)
-        return refuse(ENOSPC,
-                      "%lu unread samples would fill a buffer of %lu bytes: drain or reset "
-                      "first",
-                      header->hdr_count, size);
+        return log_error(ENOSPC,
+                         "%lu unread samples would fill a buffer of %lu bytes: drain or reset "
+                         "first",
+                         header->hdr_count, size);
     return 0;
 }
 
@@ -131,10 +131,10 @@ static int make_memory(struct buffer *buffer)
     if (result == 0)
         return 0;
     release_memory(buffer);
-    refuse(ENOMEM,
-           "there is no memory for a sampling buffer of %zu bytes (%s): ask for "
-           "less, or raise ulimit -v",
-           size, text_errno(-result));
+    log_error(ENOMEM,
+              "there is no memory for a sampling buffer of %zu bytes (%s): ask for "
+              "less, or raise ulimit -v",
+              size, text_errno(-result));
     return -ENOMEM;
 }
 
@@ -143,12 +143,12 @@ int buffer_replace(struct buffer *buffer, const struct buffer_request *request)
     if (memcmp(request, &buffer->request, sizeof(*request)) == 0)
         return 0;
     if (request->format > BUFFER_MEM)
-        return refuse(EINVAL, "there is no sampling format number %u", request->format);
+        return log_error(EINVAL, "there is no sampling format number %u", request->format);
     if (request->format != buffer->request.format && buffer->header.hdr_count > 0)
-        return refuse(EBUSY,
-                      "%lu unread samples cannot be kept in another format or in none: "
-                      "drain or reset first",
-                      buffer->header.hdr_count);
+        return log_error(EBUSY,
+                         "%lu unread samples cannot be kept in another format or in none: "
+                         "drain or reset first",
+                         buffer->header.hdr_count);
 
     struct buffer next = {.serial = buffer->serial + 1, .memfd = -1, .views = buffer->views};
     if (request->format != BUFFER_NONE) {
@@ -290,8 +290,8 @@ int64_t buffer_drain(struct buffer *buffer, void *to, size_t size)
         header->hdr_count--;
     const size_t moved = size - fitting.left;
     if (moved == 0)
-        return refuse(ENOSPC, "pfmc_drain: %zu bytes cannot hold the first entry; %lu hold any",
-                      size, header->hdr_min_buf_space);
+        return log_error(ENOSPC, "pfmc_drain: %zu bytes cannot hold the first entry; %lu hold any",
+                         size, header->hdr_min_buf_space);
     memcpy(to, entries, moved);
     header->hdr_cur_offs -= moved;
     publish_extent(buffer);
@@ -311,7 +311,8 @@ int buffer_locate(struct buffer *buffer, const void **address)
             return -ENOMEM;
         if (sys_map(mapped_size(buffer), PROT_READ, MAP_SHARED, buffer->memfd, &mapped) < 0) {
             pool_give(view, sizeof(*view));
-            return refuse(ENOMEM, "there is no room to map the sampling buffer: raise ulimit -v");
+            return log_error(ENOMEM,
+                             "there is no room to map the sampling buffer: raise ulimit -v");
         }
         *view = (struct buffer_view){buffer->views, mapped, mapped_size(buffer), buffer->serial};
         buffer->views = view;
@@ -323,12 +324,12 @@ int buffer_locate(struct buffer *buffer, const void **address)
 int buffer_open_for_mapping(const struct buffer *buffer, uint64_t length)
 {
     if (length == CALL_MAP_WRITABLE)
-        return refuse(EINVAL, "mmap: the sampling buffer is read-only; map it with PROT_READ");
+        return log_error(EINVAL, "mmap: the sampling buffer is read-only; map it with PROT_READ");
     if (buffer->shared == NULL)
         return buffer_refuse_none();
     if (length > mapped_size(buffer))
-        return refuse(EINVAL, "mmap: %lu bytes are more than the sampling buffer's %zu", length,
-                      mapped_size(buffer));
+        return log_error(EINVAL, "mmap: %lu bytes are more than the sampling buffer's %zu", length,
+                         mapped_size(buffer));
 
     const int fd = SYS_INT(fcntl, buffer->memfd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1L);
     return fd < 0 ? own_fd_refuse(-fd, "mapping the sampling buffer") : fd;
@@ -346,6 +347,7 @@ void buffer_forget_all(void)
 
 int buffer_refuse_none(void)
 {
-    return refuse(EINVAL, "the context has no sampling buffer: name a format when creating it, or "
-                          "add one with pfmc_set_buffer");
+    return log_error(EINVAL,
+                     "the context has no sampling buffer: name a format when creating it, or "
+                     "add one with pfmc_set_buffer");
 }

@@ -118,8 +118,9 @@ void counting_take_samples(struct context *context)
             take_sample(context, set, &sample);
         } else if (item == RING_THROTTLE && context->running != NULL) {
             context->throttles++;
-            notice("the kernel paused the counters for sampling too fast, so counts and samples "
-                   "are too low: lengthen the period, or raise kernel.perf_event_max_sample_rate");
+            log_warn(
+                "the kernel paused the counters for sampling too fast, so counts and samples "
+                "are too low: lengthen the period, or raise kernel.perf_event_max_sample_rate");
         }
     }
     if (ring->overran && context->running != NULL) {

@@ -60,13 +60,13 @@ static const struct operation OPERATIONS[CALL_OP_COUNT] = {
 static int check_length(const struct context *context, const struct call *call, size_t elements)
 {
     if (!has_flag(context, PFMC_FL_RELAXED) && call->arg > ARG_MEM_MAX)
-        return refuse(E2BIG,
-                      "a vector of %lu bytes is over perfmon2's limit of %d: split it, or "
-                      "set PFMCOMPAT_MODE=relaxed",
-                      call->arg, ARG_MEM_MAX);
+        return log_error(E2BIG,
+                         "a vector of %lu bytes is over perfmon2's limit of %d: split it, or "
+                         "set PFMCOMPAT_MODE=relaxed",
+                         call->arg, ARG_MEM_MAX);
     if (elements > RELAXED_MAX_ELEMENTS)
-        return refuse(E2BIG, "a vector of %zu elements is over the limit of %d: split it", elements,
-                      RELAXED_MAX_ELEMENTS);
+        return log_error(E2BIG, "a vector of %zu elements is over the limit of %d: split it",
+                         elements, RELAXED_MAX_ELEMENTS);
     return 0;
 }
 
@@ -83,9 +83,9 @@ static int check_data(const struct context *context, const struct call *call)
         fits = call->size % operation->size == 0;
     }
     if (!fits)
-        return refuse(EINVAL, "%zu bytes are not what call %d takes", call->size, call->op);
+        return log_error(EINVAL, "%zu bytes are not what call %d takes", call->size, call->op);
     if (call->data == NULL && call->size > 0)
-        return refuse(EFAULT, "a call's argument cannot be read");
+        return log_error(EFAULT, "a call's argument cannot be read");
     return 0;
 }
 
@@ -112,7 +112,7 @@ static __attribute__((noinline)) int encode_event(struct event_request *request)
     struct event_request copy = *request;
 
     if (strnlen(copy.name, sizeof(copy.name)) > MAX_EVENT_NAME)
-        return refuse(EINVAL, "an event's name can have at most %d bytes", MAX_EVENT_NAME);
+        return log_error(EINVAL, "an event's name can have at most %d bytes", MAX_EVENT_NAME);
     if (!has_bit(pmu_registers()->pmds, copy.pmd))
         return pmu_refuse_pmd(copy.pmd);
 
@@ -126,12 +126,12 @@ int64_t engine_call(context_id id, const struct caller *caller, struct call *cal
     sigset_t mask;
 
     if ((unsigned)call->op >= CALL_OP_COUNT)
-        return refuse(EINVAL, "there is no call %d", call->op);
+        return log_error(EINVAL, "there is no call %d", call->op);
 
     engine_lock(&mask);
     struct context *context = table_find_id(id);
     const int64_t result =
-        context != NULL ? run(context, caller, call) : decline(EBADF, "the context has ended");
+        context != NULL ? run(context, caller, call) : set_error(EBADF, "the context has ended");
     if (context != NULL && result == 0 && call->op == CALL_START &&
         caller->tid == context->target.tid)
         relay_warn_if_blocked(context, &mask);

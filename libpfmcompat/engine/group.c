@@ -239,7 +239,7 @@ int group_open(struct context *context, struct set *set, const struct group_shap
         set->gate_refused = true;
     } else if (result < 0) {
         const struct perf_event_attr attr = attr_of(group, &roster, culprit.lane, culprit.place);
-        result = result == -ESRCH ? decline(ESRCH, "thread %d has exited", target->tid)
+        result = result == -ESRCH ? set_error(ESRCH, "thread %d has exited", target->tid)
                                   : kernel_refuse_open(-result, &attr, target->tid, target->cpu,
                                                        roster.events[culprit.place].name);
     }
@@ -326,8 +326,8 @@ int group_turn(struct group *group, bool on)
 
     const int result = control(group, 0, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
     if (result < 0)
-        return refuse(-result, "the kernel refused to %s the counters with %s",
-                      on ? "start" : "stop", text_errno(-result));
+        return log_error(-result, "the kernel refused to %s the counters with %s",
+                         on ? "start" : "stop", text_errno(-result));
     group->is_on = on;
     group->is_settled = false;
     return 0;
@@ -345,8 +345,8 @@ int group_direct_samples(struct group *group, const struct target *target)
         const int result =
             control(group, place, PERF_EVENT_IOC_SET_OUTPUT, (uintptr_t)target->anchor);
         if (result < 0)
-            return refuse(-result, "the kernel refused to deliver samples with %s",
-                          text_errno(-result));
+            return log_error(-result, "the kernel refused to deliver samples with %s",
+                             text_errno(-result));
     }
     group->ring_serial = target->ring_serial;
     return 0;
@@ -363,8 +363,8 @@ int group_signal(struct group *group, unsigned place, pid_t tid, int signal)
         const int result = kernel->signal_samples(lane->members[place].fd, tid, signal);
         /* A thread that has exited takes no more samples. */
         if (result < 0 && result != -ESRCH)
-            return refuse(-result, "the kernel refused to signal overflows with %s",
-                          text_errno(-result));
+            return log_error(-result, "the kernel refused to signal overflows with %s",
+                             text_errno(-result));
     }
     return 0;
 }
@@ -374,10 +374,10 @@ int group_read(const struct group *group, unsigned lane, struct group_reading *r
     const ssize_t size = kernel->read(group->lanes[lane].members[0].fd, reading, sizeof(*reading));
 
     if (size < 0)
-        return refuse((int)-size, "the kernel refused to read the counters with %s",
-                      text_errno((int)-size));
+        return log_error((int)-size, "the kernel refused to read the counters with %s",
+                         text_errno((int)-size));
     if (size == 0 || reading->members != group->member_count)
-        return refuse(EBUSY, "the kernel has taken the counters away: end the other tools that "
-                             "count on this machine, and keep the CPU online");
+        return log_error(EBUSY, "the kernel has taken the counters away: end the other tools that "
+                                "count on this machine, and keep the CPU online");
     return 0;
 }

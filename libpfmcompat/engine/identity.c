@@ -16,21 +16,21 @@ static pid_t process_of(uint32_t load_pid)
     struct thread_status status;
 
     if (tid <= 0)
-        return refuse(ESRCH, "there is no thread %u: a thread loads on itself by gettid()",
-                      load_pid);
+        return log_error(ESRCH, "there is no thread %u: a thread loads on itself by gettid()",
+                         load_pid);
 
     const int result = proc_thread_status(tid, &status);
-    if (sys_is_shortage(result))
+    if (sys_is_resource_error(result))
         return own_fd_refuse(-result, "a look at the target");
     if (result < 0) {
         if (SYS(kill, tid, 0L) == -ESRCH)
-            return decline(ESRCH, "there is no thread %d", tid);
+            return set_error(ESRCH, "there is no thread %d", tid);
         return SYS(tgkill, getpid(), tid, 0L) == 0 ? getpid() : tid; /* /proc hides it */
     }
     if (proc_has_exited(&status))
-        return decline(EBUSY, "thread %d has exited", tid);
+        return set_error(EBUSY, "thread %d has exited", tid);
     if (!status.has_memory)
-        return refuse(EPERM, "thread %d is the kernel's own, or is exiting", tid);
+        return log_error(EPERM, "thread %d is the kernel's own, or is exiting", tid);
     return status.pid;
 }
 
@@ -66,12 +66,12 @@ int identity_of_cpu(uint32_t load_pid, const struct caller *caller, struct targe
         target->cpu = (int)load_pid;
     else if (load_pid == (uint32_t)caller->pid || load_pid == (uint32_t)caller->tid)
         target->cpu = proc_thread_cpu(caller->tid);
-    if (sys_is_shortage(target->cpu))
+    if (sys_is_resource_error(target->cpu))
         return own_fd_refuse(-target->cpu, "a look at the caller's CPU");
     if (target->cpu < 0)
-        return refuse(EINVAL,
-                      "there is no CPU %u: a system-wide context takes a CPU's number as "
-                      "its load_pid",
-                      load_pid);
+        return log_error(EINVAL,
+                         "there is no CPU %u: a system-wide context takes a CPU's number as "
+                         "its load_pid",
+                         load_pid);
     return 0;
 }

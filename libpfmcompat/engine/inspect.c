@@ -168,8 +168,8 @@ int64_t inspect_locate_buffer(struct context *context, const struct caller *call
                               struct call *call)
 {
     if (caller->pid != getpid())
-        return refuse(EINVAL, "pfmc_buffer serves the process that created the context: in this "
-                              "one, mmap the descriptor");
+        return log_error(EINVAL, "pfmc_buffer serves the process that created the context: in this "
+                                 "one, mmap the descriptor");
     return buffer_locate(&context->buffer, call->data);
 }
 

@@ -55,8 +55,9 @@ int engine_available(uint32_t *pmcs, uint32_t *pmds)
 static int set_flags(struct context *context, uint32_t flags)
 {
     if ((flags & PFM_FL_SYSTEM_WIDE) != 0 && (flags & PFM_FL_NOTIFY_BLOCK) != 0)
-        return refuse(EINVAL, "a system-wide context cannot have PFM_FL_NOTIFY_BLOCK: a CPU cannot "
-                              "be made to wait");
+        return log_error(EINVAL,
+                         "a system-wide context cannot have PFM_FL_NOTIFY_BLOCK: a CPU cannot "
+                         "be made to wait");
     context->flags = flags | (settings()->relaxed ? PFMC_FL_RELAXED : 0);
     return 0;
 }
@@ -65,7 +66,7 @@ int64_t lifetime_set_flags(struct context *context, const struct caller *caller,
 {
     (void)caller;
     if (context->state != CONTEXT_UNLOADED)
-        return refuse(EBUSY, "the flags of a loaded context cannot change: unload it first");
+        return log_error(EBUSY, "the flags of a loaded context cannot change: unload it first");
     return set_flags(context, (uint32_t)call->arg);
 }
 

@@ -33,14 +33,14 @@ static int check_exclusion(const struct context *context, const struct target *t
             lifetime_collect(other))
             continue;
         if (target->cpu >= 0)
-            return refuse(EBUSY,
-                          "CPU %d already has a context: unload that, or set "
-                          "PFMCOMPAT_MODE=relaxed",
-                          target->cpu);
-        return refuse(EEXIST,
-                      "thread %d already has a context: unload that, or set "
-                      "PFMCOMPAT_MODE=relaxed",
-                      target->tid);
+            return log_error(EBUSY,
+                             "CPU %d already has a context: unload that, or set "
+                             "PFMCOMPAT_MODE=relaxed",
+                             target->cpu);
+        return log_error(EEXIST,
+                         "thread %d already has a context: unload that, or set "
+                         "PFMCOMPAT_MODE=relaxed",
+                         target->tid);
     }
     return 0;
 }
@@ -51,12 +51,13 @@ static int check_blocking(const struct context *context, const struct target *ta
     if (!has_flag(context, PFM_FL_NOTIFY_BLOCK) || target->pid != caller->pid)
         return 0;
     if (target->tid == caller->tid)
-        return refuse(EINVAL, "a thread cannot load a context with PFM_FL_NOTIFY_BLOCK on itself: "
-                              "it would wait for its own restart");
+        return log_error(EINVAL,
+                         "a thread cannot load a context with PFM_FL_NOTIFY_BLOCK on itself: "
+                         "it would wait for its own restart");
     if (!target->in_this_process)
-        return refuse(EINVAL,
-                      "PFM_FL_NOTIFY_BLOCK cannot hold a sibling thread of a static program "
-                      "or a forked child, as the whole process would stop: drop the flag");
+        return log_error(EINVAL,
+                         "PFM_FL_NOTIFY_BLOCK cannot hold a sibling thread of a static program "
+                         "or a forked child, as the whole process would stop: drop the flag");
     return 0;
 }
 
@@ -111,7 +112,7 @@ int64_t loading_load(struct context *context, const struct caller *caller, struc
     if (result < 0)
         return result;
     if (context->state != CONTEXT_UNLOADED)
-        return refuse(EBUSY, "the context is loaded already: unload it first");
+        return log_error(EBUSY, "the context is loaded already: unload it first");
     if ((result = check_exclusion(context, &target)) < 0 ||
         (result = sets_find(context, load.load_set, &first)) < 0 ||
         (result = check_blocking(context, &target, caller)) < 0 ||
@@ -161,8 +162,8 @@ int64_t loading_unload(struct context *context, const struct caller *caller, str
 static int refuse_unloaded(const struct context *context, const char *name)
 {
     if (context->target.ended)
-        return decline(EINVAL, "%s: the context's target has exited", name);
-    return decline(EINVAL, "%s: the context is not loaded", name);
+        return set_error(EINVAL, "%s: the context's target has exited", name);
+    return set_error(EINVAL, "%s: the context is not loaded", name);
 }
 
 int64_t loading_start(struct context *context, const struct caller *caller, struct call *call)
@@ -214,8 +215,8 @@ void loading_end(struct context *context)
 {
     if (context->state != CONTEXT_UNLOADED) {
         if (!context->ever_started)
-            notice("a context ended loaded but never started, so it counted nothing (pfmon does "
-                   "this to a position-independent program: link that with -no-pie)");
+            log_warn("a context ended loaded but never started, so it counted nothing (pfmon does "
+                     "this to a position-independent program: link that with -no-pie)");
         unload(context);
     }
     target_release(context);
@@ -232,9 +233,10 @@ void loading_follow_target(struct context *context, bool may_have_ended)
 
     const bool was_loaded = context->state != CONTEXT_UNLOADED;
     if (was_loaded && proc_thread_lives_on(target->tid))
-        notice("the kernel stopped counting thread %d when it ran a setuid or unreadable program: "
-               "its counts end there",
-               target->tid);
+        log_warn(
+            "the kernel stopped counting thread %d when it ran a setuid or unreadable program: "
+            "its counts end there",
+            target->tid);
     target->ended = was_loaded;
     loading_end(context);
     if (was_loaded && !is_self_loaded(context))

@@ -50,12 +50,14 @@ static bool send_message(struct context *context, const pfarg_ovfl_msg_t *conten
         content->msg_type == PFM_MSG_END)
         sent = send_past_limit(context->socket, &message, size);
     if (sent == -EAGAIN)
-        notice("a context's queue is full, so its notifications are lost and it stays masked: read "
-               "the messages, or create it with PFM_FL_OVFL_NO_MSG");
+        log_warn(
+            "a context's queue is full, so its notifications are lost and it stays masked: read "
+            "the messages, or create it with PFM_FL_OVFL_NO_MSG");
     else if (sent < 0 && sent != -EPIPE && sent != -ECONNRESET)
-        notice("the kernel refused a context's message with %s, so its notifications are lost and "
-               "it stays masked until it is loaded again",
-               text_errno((int)-sent));
+        log_warn(
+            "the kernel refused a context's message with %s, so its notifications are lost and "
+            "it stays masked until it is loaded again",
+            text_errno((int)-sent));
     return sent > 0;
 }
 
@@ -126,8 +128,9 @@ bool messages_notify(struct context *context, const pfarg_ovfl_msg_t *overflow)
                                     : send_message(context, overflow);
     if (program_end < 0) {
         if (sent && signal_only)
-            notice("the process that holds a context with PFM_FL_OVFL_NO_MSG cannot be reached, so "
-                   "its messages stay queued");
+            log_warn(
+                "the process that holds a context with PFM_FL_OVFL_NO_MSG cannot be reached, so "
+                "its messages stay queued");
         return sent;
     }
     if (sent && signal_only)

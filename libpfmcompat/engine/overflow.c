@@ -85,10 +85,10 @@ static void mask(struct context *context, struct set *set, uint32_t pmds,
     if (notifying(set, pmds) != 0)
         notify(context, pmds);
     else
-        notice("%s, and PMD %u lacks PFM_REGFL_OVFL_NOTIFY: the context has stopped counting, "
-               "and the program is not told",
-               has_buffer(context) ? "the sampling buffer is full" : "a counter has overflowed",
-               next_bit(pmds, 0));
+        log_warn("%s, and PMD %u lacks PFM_REGFL_OVFL_NOTIFY: the context has stopped counting, "
+                 "and the program is not told",
+                 has_buffer(context) ? "the sampling buffer is full" : "a counter has overflowed",
+                 next_bit(pmds, 0));
 }
 
 /* PAPI looks only at a message's lowest bit, so each counter that notifies gets its own. */

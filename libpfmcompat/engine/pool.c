@@ -32,7 +32,7 @@ static void *carve(size_t size)
     if (slabs == NULL || slab_used + size > SLAB_SIZE) {
         struct chain *slab = sys_map_memory(SLAB_SIZE);
         if (slab == NULL) {
-            refuse(ENOMEM, "there is no memory for a context's state: raise ulimit -v or -d");
+            log_error(ENOMEM, "there is no memory for a context's state: raise ulimit -v or -d");
             return NULL;
         }
         slab->next = slabs;

@@ -41,10 +41,11 @@ int reading_check_spoiled(const struct set *set, unsigned pmd)
 {
     if (!has_bit(set->spoiled, pmd))
         return 0;
-    return refuse(set->spoiled_by,
-                  "PMD %u of set %u has missed events, since the kernel refused its counter with "
-                  "%s: write the PMD to start afresh",
-                  pmd, set->id, text_errno(set->spoiled_by));
+    return log_error(
+        set->spoiled_by,
+        "PMD %u of set %u has missed events, since the kernel refused its counter with "
+        "%s: write the PMD to start afresh",
+        pmd, set->id, text_errno(set->spoiled_by));
 }
 
 static int judge(struct set *set, unsigned pmd)
@@ -53,15 +54,16 @@ static int judge(struct set *set, unsigned pmd)
     const enum coverage coverage = coverage_of(set, pmd, &percent);
 
     if (coverage == COVERAGE_NONE)
-        return refuse(
+        return log_error(
             EBUSY,
             "PMD %u of set %u never ran, as the counters were all taken: end the other "
             "tools that count, turn off kernel.nmi_watchdog, or count fewer events at once",
             pmd, set->id);
     if (coverage == COVERAGE_PARTIAL) {
-        notice("PMD %u of set %u was on a counter for only %u percent of the time, so its count is "
-               "too low: end the other tools that count, or count fewer events at once",
-               pmd, set->id, percent);
+        log_warn(
+            "PMD %u of set %u was on a counter for only %u percent of the time, so its count is "
+            "too low: end the other tools that count, or count fewer events at once",
+            pmd, set->id, percent);
         set->told_partial |= BIT(pmd);
     }
     return 0;
@@ -73,9 +75,10 @@ void reading_warn_of_missed_samples(struct set *set)
         unsigned percent = 0;
         if (coverage_of(set, pmd, &percent) == COVERAGE_WHOLE)
             continue;
-        notice("PMD %u of set %u was on a counter for only %u percent of the time, so samples are "
-               "missing: end the other tools that count, or count fewer events at once",
-               pmd, set->id, percent);
+        log_warn(
+            "PMD %u of set %u was on a counter for only %u percent of the time, so samples are "
+            "missing: end the other tools that count, or count fewer events at once",
+            pmd, set->id, percent);
         set->told_partial |= BIT(pmd);
     }
 }
@@ -92,8 +95,8 @@ static int read_pmd(const struct context *context, pfarg_pmd_t *pmd)
     if (result < 0)
         return result;
     if (!has_bit(set->used, number))
-        return refuse(EINVAL, "PMD %u of set %u cannot be read before it has been written", number,
-                      set->id);
+        return log_error(EINVAL, "PMD %u of set %u cannot be read before it has been written",
+                         number, set->id);
     if ((result = reading_check_spoiled(set, number)) < 0 || (result = judge(set, number)) < 0)
         return result;
 

@@ -20,10 +20,10 @@ static bool blocks_everything(const struct thread_status *status)
 /* What cannot be seen must be taken for deadly. */
 static bool is_unknown(int result)
 {
-    if (sys_is_shortage(result))
-        notice("a context's message raises no signal, since a look at who would get it gave %s",
-               text_errno(-result));
-    return sys_is_shortage(result);
+    if (sys_is_resource_error(result))
+        log_warn("a context's message raises no signal, since a look at who would get it gave %s",
+                 text_errno(-result));
+    return sys_is_resource_error(result);
 }
 
 static bool would_die_of(int tid, const void *signal)

@@ -74,8 +74,8 @@ static int write_pmc(struct context *context, pfarg_pmc_t pmc)
     if (!has_bit(pmu_registers()->pmcs, pmc.reg_num))
         return pmu_refuse_pmc(pmc.reg_num);
     if ((pmc.reg_flags & ~(uint32_t)PFM_REGFL_NO_EMUL64) != 0)
-        return refuse(EINVAL, "PMC %u takes no flag but PFM_REGFL_NO_EMUL64, and has 0x%x",
-                      pmc.reg_num, pmc.reg_flags);
+        return log_error(EINVAL, "PMC %u takes no flag but PFM_REGFL_NO_EMUL64, and has 0x%x",
+                         pmc.reg_num, pmc.reg_flags);
 
     int result = sets_find(context, pmc.reg_set, &set);
     if (result < 0 ||
@@ -117,10 +117,10 @@ static int check_pmd(const pfarg_pmd_t *pmd)
     if (!has_bit(pmu_registers()->pmds, pmd->reg_num))
         return pmu_refuse_pmd(pmd->reg_num);
     if ((pmd->reg_flags & ~(uint32_t)PMD_FLAGS) != 0)
-        return refuse(EINVAL,
-                      "PMD %u takes no flags but PFM_REGFL_OVFL_NOTIFY and "
-                      "PFM_REGFL_RANDOM, and has 0x%x",
-                      pmd->reg_num, pmd->reg_flags);
+        return log_error(EINVAL,
+                         "PMD %u takes no flags but PFM_REGFL_OVFL_NOTIFY and "
+                         "PFM_REGFL_RANDOM, and has 0x%x",
+                         pmd->reg_num, pmd->reg_flags);
 
     const int result = check_vector(pmd->reg_smpl_pmds);
     return result < 0 ? result : check_vector(pmd->reg_reset_pmds);

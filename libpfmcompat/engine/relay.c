@@ -74,8 +74,8 @@ int relay_signal(void)
         if (sigaction(CANDIDATES[i], &action, NULL) == 0)
             return CANDIDATES[i];
     }
-    notice("the program has taken both SIGURG and SIGWINCH, so overflows are notified late, with "
-           "their right counts, and PFM_FL_NOTIFY_BLOCK cannot hold a thread of this process");
+    log_warn("the program has taken both SIGURG and SIGWINCH, so overflows are notified late, with "
+             "their right counts, and PFM_FL_NOTIFY_BLOCK cannot hold a thread of this process");
     return 0;
 }
 
@@ -87,9 +87,10 @@ void relay_warn_if_blocked(const struct context *context, const sigset_t *mask)
     const struct group *group = context->running->group;
     const int signal = group->sample_signal != 0 ? group->sample_signal : group->gate_signal;
     if (signal != 0 && sigismember(mask, signal) == 1)
-        notice("while the monitored thread blocks %s, its overflows are notified late, with their "
-               "right counts",
-               signal == SIGURG ? "SIGURG" : "SIGWINCH");
+        log_warn(
+            "while the monitored thread blocks %s, its overflows are notified late, with their "
+            "right counts",
+            signal == SIGURG ? "SIGURG" : "SIGWINCH");
 }
 
 void relay_summon_if_due(struct context *context, int signal)

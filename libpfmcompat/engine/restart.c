@@ -34,13 +34,14 @@ static void restart_periods(struct context *context)
 static int refuse_restart(const struct context *context)
 {
     if (context->state == CONTEXT_UNLOADED)
-        return decline(EBUSY, "pfm_restart: the context is not loaded%s",
-                       context->target.ended ? ", since its target has exited" : "");
+        return set_error(EBUSY, "pfm_restart: the context is not loaded%s",
+                         context->target.ended ? ", since its target has exited" : "");
     if (context->state == CONTEXT_LOADED && context->buffer.header.hdr_count > 0)
-        return refuse(EBUSY, "pfm_restart before the buffer is full is refused, as on perfmon2: "
-                             "set PFMCOMPAT_MODE=relaxed to have it empty the buffer at any time");
-    return decline(EBUSY, "pfm_restart: no overflow has been notified; with "
-                          "PFMCOMPAT_MODE=relaxed it succeeds at any time");
+        return log_error(EBUSY,
+                         "pfm_restart before the buffer is full is refused, as on perfmon2: "
+                         "set PFMCOMPAT_MODE=relaxed to have it empty the buffer at any time");
+    return set_error(EBUSY, "pfm_restart: no overflow has been notified; with "
+                            "PFMCOMPAT_MODE=relaxed it succeeds at any time");
 }
 
 int64_t restart_context(struct context *context, const struct caller *caller, struct call *call)
@@ -71,10 +72,10 @@ int64_t restart_reset(struct context *context, const struct caller *caller, stru
 {
     (void)caller;
     if (call->arg == 0 || (call->arg & ~(uint64_t)(PFMC_RESET_BUFFER | PFMC_RESET_PERIODS)) != 0)
-        return refuse(EINVAL,
-                      "pfmc_reset takes PFMC_RESET_BUFFER, PFMC_RESET_PERIODS or both, "
-                      "not 0x%lx",
-                      call->arg);
+        return log_error(EINVAL,
+                         "pfmc_reset takes PFMC_RESET_BUFFER, PFMC_RESET_PERIODS or both, "
+                         "not 0x%lx",
+                         call->arg);
     if ((call->arg & PFMC_RESET_PERIODS) != 0)
         restart_periods(context);
     if ((call->arg & PFMC_RESET_BUFFER) != 0 && has_buffer(context))

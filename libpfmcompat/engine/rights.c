@@ -32,10 +32,10 @@ int rights_check(const struct caller *caller, enum call_op op)
 
     struct thread_status status;
     const int result = proc_thread_status(caller->tid, &status);
-    if (sys_is_shortage(result))
+    if (sys_is_resource_error(result))
         return own_fd_refuse(-result, "a look at the caller's capabilities");
     if (result == 0 && (needed & ~status.capabilities) == 0)
         return 0;
-    return refuse(EPERM, "the caller has given up capabilities that its context's engine still "
-                         "has, so it may not choose the target or the events: do that first");
+    return log_error(EPERM, "the caller has given up capabilities that its context's engine still "
+                            "has, so it may not choose the target or the events: do that first");
 }

@@ -189,10 +189,10 @@ static bool serve_event(const struct epoll_event *event)
 
     if (has_request) {
         const int checked = remote_unpack(&request);
-        log_decline_all(source == SOURCE_WATCHER);
+        log_silence_errors(source == SOURCE_WATCHER);
         remote_answer(&request,
                       checked < 0 ? checked : engine_call(id, &request.caller, &request.call));
-        log_decline_all(false);
+        log_silence_errors(false);
     }
     return goes_on;
 }
@@ -209,8 +209,8 @@ static void *serve(void *unused)
     for (;;) {
         const long count = SYS(epoll_pwait, watched, events, EVENT_BATCH, -1L, NULL, 0L);
         if (count < 0 && count != -EINTR) {
-            notice("the program has closed pfmcompat's own descriptors by a raw system call: its "
-                   "contexts no longer work; run it with pfmrun --static");
+            log_warn("the program has closed pfmcompat's own descriptors by a raw system call: its "
+                     "contexts no longer work; run it with pfmrun --static");
             return NULL;
         }
         for (long i = 0; i < count; i++) {
@@ -241,8 +241,9 @@ pid_t service_start(void)
     int result = open_descriptors();
     if (result == 0 &&
         pthread_create(&thread, NULL, serve, NULL) != 0) /* it inherits our full mask */
-        result = refuse(ENOMEM, "the service thread cannot be started: raise ulimit -u or -v, or "
-                                "the container's limit on processes");
+        result =
+            log_error(ENOMEM, "the service thread cannot be started: raise ulimit -u or -v, or "
+                              "the container's limit on processes");
     if (result < 0) {
         close_descriptors();
         return result;

@@ -44,7 +44,7 @@ int sets_find(const struct context *context, unsigned id, struct set **set)
     *set = lookup(context, id);
     if (*set != NULL)
         return 0;
-    refuse(EINVAL, "the context has no event set %u: create it with pfm_create_evtsets", id);
+    log_error(EINVAL, "the context has no event set %u: create it with pfm_create_evtsets", id);
     return -EINVAL;
 }
 
@@ -79,7 +79,7 @@ void sets_enter(struct context *context, struct set *set, enum reset_kind kind)
 static int make_room(struct context *context)
 {
     if (context->set_count == MAX_SETS)
-        return refuse(ENOSPC, "a context can have at most %d event sets", MAX_SETS);
+        return log_error(ENOSPC, "a context can have at most %d event sets", MAX_SETS);
     if (context->set_count < context->set_room)
         return 0;
 
@@ -124,11 +124,11 @@ int sets_define(struct context *context, const pfarg_setdesc_t *description)
     const uint32_t switches = description->set_flags & SWITCH_FLAGS;
 
     if (switches == SWITCH_FLAGS)
-        return refuse(EINVAL, "event set %u cannot switch both by time and by overflow",
-                      description->set_id);
+        return log_error(EINVAL, "event set %u cannot switch both by time and by overflow",
+                         description->set_id);
     if (switches == PFM_SETFL_TIME_SWITCH && description->set_timeout == 0)
-        return refuse(EINVAL, "event set %u switches by time, so it needs a set_timeout",
-                      description->set_id);
+        return log_error(EINVAL, "event set %u switches by time, so it needs a set_timeout",
+                         description->set_id);
 
     struct set *set = lookup(context, description->set_id);
     const int result = set == NULL ? insert(context, description->set_id, &set) : 0;
@@ -155,8 +155,8 @@ static int check_changeable(const struct context *context)
 {
     if (context->state == CONTEXT_UNLOADED || has_flag(context, PFMC_FL_RELAXED))
         return 0;
-    return refuse(EBUSY, "event sets cannot be created or deleted while the context is loaded: "
-                         "unload it, or set PFMCOMPAT_MODE=relaxed");
+    return log_error(EBUSY, "event sets cannot be created or deleted while the context is loaded: "
+                            "unload it, or set PFMCOMPAT_MODE=relaxed");
 }
 
 int64_t sets_create(struct context *context, const struct caller *caller, struct call *call)
@@ -181,8 +181,8 @@ static int delete_set(struct context *context, unsigned id)
     if (result < 0)
         return result;
     if (is_loaded && context->set_count == 1)
-        return refuse(EBUSY,
-                      "a loaded context needs an event set: unload it before deleting the last");
+        return log_error(EBUSY,
+                         "a loaded context needs an event set: unload it before deleting the last");
     drop_events(context, set);
     if (set == context->active && is_loaded)
         sets_enter(context, sets_following(context, set), RESET_LONG);

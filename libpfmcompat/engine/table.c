@@ -50,7 +50,7 @@ struct context *table_take(uint64_t inode)
 {
     struct context *context = spare_context();
     if (context == NULL) {
-        refuse(ENOMEM, "there is no memory for another context: close some, or raise ulimit -v");
+        log_error(ENOMEM, "there is no memory for another context: close some, or raise ulimit -v");
         return NULL;
     }
 

@@ -23,7 +23,7 @@ int target_attach(struct context *context)
     attr.disabled = 1;
     const int anchor = kernel->open(&attr, target->tid, target->cpu, -1);
     if (anchor == -ENODEV && target->cpu >= 0)
-        return refuse(EINVAL, "CPU %d is offline", target->cpu);
+        return log_error(EINVAL, "CPU %d is offline", target->cpu);
     if (anchor < 0)
         return kernel_refuse_open(-anchor, &attr, target->tid, target->cpu, "a context's target");
     target->anchor = anchor;
@@ -68,11 +68,13 @@ int target_map(struct context *context, size_t size, size_t least)
     unwatch(target);
     int result = ring_map(&target->ring, target->anchor, size, least);
     if (result == -EPERM)
-        return decline(EPERM, "there is no locked memory left for another context: raise ulimit -l "
-                              "or kernel.perf_event_mlock_kb, or close contexts");
+        return set_error(EPERM,
+                         "there is no locked memory left for another context: raise ulimit -l "
+                         "or kernel.perf_event_mlock_kb, or close contexts");
     if (result < 0)
-        return decline(-result, "the kernel refused to map an event with %s%s", text_errno(-result),
-                       result == -ENOMEM ? ": free some memory, or raise ulimit -v" : "");
+        return set_error(-result, "the kernel refused to map an event with %s%s",
+                         text_errno(-result),
+                         result == -ENOMEM ? ": free some memory, or raise ulimit -v" : "");
     target->ring_serial = ++mappings;
     if (relay_empties_ring(context) && watch_pidfd(context, PIDFD_THREAD) == 0)
         return 0;
@@ -83,7 +85,7 @@ int target_map(struct context *context, size_t size, size_t least)
 
 int target_refuse_mapping(int error)
 {
-    return refuse(error == EPERM ? ENOMEM : error, "%s", log_last_error());
+    return log_error(error == EPERM ? ENOMEM : error, "%s", log_last_error());
 }
 
 bool target_is_watched_fitly(const struct context *context)

@@ -57,13 +57,14 @@ int request_event(const pfmlib_input_param_t *in, unsigned n, uint64_t settings,
     const int result = selection_of_event(event, &selection);
 
     if (result != PFMLIB_SUCCESS) {
-        refuse(EINVAL, "event %u has %s: fill it with pfm_find_full_event", n,
-               result == PFMLIB_ERR_UMASK ? "a missing or unknown unit mask" : "an unknown index");
+        log_error(EINVAL, "event %u has %s: fill it with pfm_find_full_event", n,
+                  result == PFMLIB_ERR_UMASK ? "a missing or unknown unit mask"
+                                             : "an unknown index");
         return result;
     }
     if ((levels & (PFM_PLM0 | PFM_PLM3)) == 0 || (event->plm & (PFM_PLM1 | PFM_PLM2)) != 0) {
-        refuse(EINVAL, "event %u has privilege levels 0x%x: use PFM_PLM3, PFM_PLM0 or both", n,
-               levels);
+        log_error(EINVAL, "event %u has privilege levels 0x%x: use PFM_PLM3, PFM_PLM0 or both", n,
+                  levels);
         return PFMLIB_ERR_INVAL;
     }
     if (select_of(events_model(), &selection, &select) < 0)

@@ -50,10 +50,10 @@ static void write_output(const struct request *requests, unsigned count, pfmlib_
 /* Programs add events until this happens, so it is no cause for a line. */
 static int decline_assignment(unsigned count)
 {
-    decline(EINVAL,
-            "these %u events do not fit the available counters together; pfmc_dispatch splits "
-            "them into sets",
-            count);
+    set_error(EINVAL,
+              "these %u events do not fit the available counters together; pfmc_dispatch splits "
+              "them into sets",
+              count);
     return PFMLIB_ERR_NOASSIGN;
 }
 

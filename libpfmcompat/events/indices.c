@@ -80,7 +80,7 @@ int index_of(const struct event *event, unsigned *index)
             return PFMLIB_SUCCESS;
         }
     }
-    refuse(ENOSPC, "a process can look up %d different events at most", MAX_INDICES);
+    log_error(ENOSPC, "a process can look up %d different events at most", MAX_INDICES);
     return PFMLIB_ERR_FULL;
 }
 

@@ -51,10 +51,10 @@ int model_input_check(const struct model *model, const void *input)
 
     if (feature == NULL)
         return PFMLIB_SUCCESS;
-    refuse(EINVAL,
-           "%s is not offered through the old registers; the \"mem\" format samples memory "
-           "accesses",
-           feature);
+    log_error(EINVAL,
+              "%s is not offered through the old registers; the \"mem\" format samples memory "
+              "accesses",
+              feature);
     return PFMLIB_ERR_NOTSUPP;
 }
 
@@ -88,7 +88,7 @@ int model_input_settings(const struct model *model, const void *input, unsigned 
     *bits |= (uint64_t)settings.threshold << SELECT_THRESHOLD_SHIFT;
     if (settings.flags == 0 && settings.threshold <= most)
         return PFMLIB_SUCCESS;
-    refuse(EINVAL, "event %u has a flag that the %s PMU lacks, or a cnt_mask above %u", n,
-           model->name, most);
+    log_error(EINVAL, "event %u has a flag that the %s PMU lacks, or a cnt_mask above %u", n,
+              model->name, most);
     return PFMLIB_ERR_INVAL;
 }

@@ -11,14 +11,14 @@
 static int check_arguments(const pfmlib_input_param_t *in, uint64_t timeout)
 {
     if (in == NULL)
-        return refuse(EFAULT, "pfmc_dispatch: the list of events is NULL");
+        return log_error(EFAULT, "pfmc_dispatch: the list of events is NULL");
     if (events_model() == NULL)
-        return refuse(EINVAL, "pfmc_dispatch needs pfm_initialize first");
+        return log_error(EINVAL, "pfmc_dispatch needs pfm_initialize first");
     if (in->pfp_event_count == 0 || in->pfp_event_count > PFMLIB_MAX_PMCS)
-        return refuse(EINVAL, "pfmc_dispatch takes from 1 to %d events, not %u", PFMLIB_MAX_PMCS,
-                      in->pfp_event_count);
+        return log_error(EINVAL, "pfmc_dispatch takes from 1 to %d events, not %u", PFMLIB_MAX_PMCS,
+                         in->pfp_event_count);
     if (timeout == 0)
-        return refuse(EINVAL, "pfmc_dispatch needs a timeout, such as 10000000 nanoseconds");
+        return log_error(EINVAL, "pfmc_dispatch needs a timeout, such as 10000000 nanoseconds");
     return pmu_prepare();
 }
 
@@ -34,7 +34,7 @@ static int split_into_sets(const pfmlib_input_param_t *in, struct request *reque
     for (unsigned sets = 1; sets <= in->pfp_event_count; sets++)
         if (assign_counters(in, sets, requests))
             return (int)sets;
-    return refuse(EINVAL, "an event can run on no available counter: look at pfp_unavail_pmcs");
+    return log_error(EINVAL, "an event can run on no available counter: look at pfp_unavail_pmcs");
 }
 
 /* One block. No event needs more than one PMC. */
@@ -93,7 +93,7 @@ EXPORTED pfmc_plan_t *pfmc_dispatch(const pfmlib_input_param_t *in, uint64_t tim
 
     pfmc_plan_t *plan = new_plan((unsigned)sets, in->pfp_event_count);
     if (plan == NULL)
-        return fail_with(refuse(ENOMEM, "no memory for a plan of %d event sets", sets));
+        return fail_with(log_error(ENOMEM, "no memory for a plan of %d event sets", sets));
     fill_plan(plan, requests, timeout);
     return plan;
 }

@@ -129,10 +129,10 @@ static int check_duplication(int from, int to)
     if (own_fd_is_ours(from) || to < 0)
         return -EBADF;
     if (own_fd_is_ours(to))
-        return refuse(EBUSY,
-                      "descriptor %d cannot be replaced: pfmcompat holds it for a context; use "
-                      "another number, or take this one before the first context is created",
-                      to);
+        return log_error(EBUSY,
+                         "descriptor %d cannot be replaced: pfmcompat holds it for a context; use "
+                         "another number, or take this one before the first context is created",
+                         to);
     return 0;
 }
 

@@ -37,11 +37,11 @@ static bool can_open(const struct perf_event_attr *attr, pid_t tid, int cpu)
 
 static int refuse_by_level(const char *what, int needed, const char *alternative)
 {
-    return refuse(EPERM,
-                  "%s is not permitted: kernel.perf_event_paranoid is %d; run "
-                  "'sysctl kernel.perf_event_paranoid=%d' as root or give the program "
-                  "CAP_PERFMON%s",
-                  what, kernel_paranoid_level(), needed, alternative);
+    return log_error(EPERM,
+                     "%s is not permitted: kernel.perf_event_paranoid is %d; run "
+                     "'sysctl kernel.perf_event_paranoid=%d' as root or give the program "
+                     "CAP_PERFMON%s",
+                     what, kernel_paranoid_level(), needed, alternative);
 }
 
 /* Asks for less and less, so that the first thing to be refused names the cause. */
@@ -54,66 +54,70 @@ static int refuse_permission(const struct perf_event_attr *attr, pid_t tid, int 
     if (!can_open(&least, 0, -1)) {
         if (kernel_paranoid_level() > 2)
             return refuse_by_level("counting", 2, "");
-        return refuse(EPERM, "counting is not permitted although kernel.perf_event_paranoid allows "
-                             "it: look for a security module's rule on perf_event");
+        return log_error(EPERM,
+                         "counting is not permitted although kernel.perf_event_paranoid allows "
+                         "it: look for a security module's rule on perf_event");
     }
     if (!can_open(&least, tid, cpu)) {
         if (cpu >= 0)
             return refuse_by_level("counting a whole CPU", 0, "");
-        return refuse(EPERM,
-                      "counting thread %d is not permitted: it is another user's or is not "
-                      "dumpable; run as its user or with CAP_PERFMON",
-                      tid);
+        return log_error(EPERM,
+                         "counting thread %d is not permitted: it is another user's or is not "
+                         "dumpable; run as its user or with CAP_PERFMON",
+                         tid);
     }
     least.exclude_kernel = 0;
     if (!attr->exclude_kernel && !can_open(&least, tid, cpu))
         return refuse_by_level("counting in kernel mode", 1,
                                ", or set PFMCOMPAT_USER_ONLY=1 to count user mode alone");
-    return refuse(EPERM, "counting %s is not permitted: it needs CAP_PERFMON or CAP_SYS_ADMIN",
-                  name);
+    return log_error(EPERM, "counting %s is not permitted: it needs CAP_PERFMON or CAP_SYS_ADMIN",
+                     name);
 }
 
 static int refuse_event(int error, const struct perf_event_attr *attr, const char *name)
 {
     if (attr->type == PERF_TYPE_BREAKPOINT)
-        return refuse(EINVAL,
-                      "this CPU cannot watch %s: align the address to its length, and use an "
-                      "access that it supports (w, rw or x)",
-                      name);
+        return log_error(EINVAL,
+                         "this CPU cannot watch %s: align the address to its length, and use an "
+                         "access that it supports (w, rw or x)",
+                         name);
     if (attr->sample_period != 0 && error == EOPNOTSUPP)
-        return refuse(EINVAL, "this machine can count %s but cannot sample it: see pfminfo", name);
-    return refuse(EINVAL,
-                  "the kernel refused %s with %s: this machine lacks it, or cannot count it with "
-                  "the other events of its set; see pfminfo, or name another in PFMCOMPAT_MAP",
-                  name, text_errno(error));
+        return log_error(EINVAL, "this machine can count %s but cannot sample it: see pfminfo",
+                         name);
+    return log_error(
+        EINVAL,
+        "the kernel refused %s with %s: this machine lacks it, or cannot count it with "
+        "the other events of its set; see pfminfo, or name another in PFMCOMPAT_MAP",
+        name, text_errno(error));
 }
 
 int kernel_refuse_open(int error, const struct perf_event_attr *attr, pid_t tid, int cpu,
                        const char *name)
 {
     if ((error == EPERM || error == EACCES || error == ENOSYS) && is_filtered())
-        return refuse(EPERM, "a seccomp filter, as containers have, blocks perf_event_open: allow "
-                             "that call, for example with 'docker run --cap-add PERFMON'");
+        return log_error(EPERM,
+                         "a seccomp filter, as containers have, blocks perf_event_open: allow "
+                         "that call, for example with 'docker run --cap-add PERFMON'");
     switch (error) {
     case ENOSYS:
-        return refuse(ENOSYS, "this kernel has no perf_event: use one with CONFIG_PERF_EVENTS");
+        return log_error(ENOSYS, "this kernel has no perf_event: use one with CONFIG_PERF_EVENTS");
     case EPERM:
     case EACCES:
         return refuse_permission(attr, tid, cpu, name);
     case ESRCH:
-        return refuse(ESRCH, "there is no thread %d", tid);
+        return log_error(ESRCH, "there is no thread %d", tid);
     case EMFILE:
     case ENFILE:
     case ENOMEM:
         return own_fd_refuse(error, "a counter");
     case ENOSPC:
-        return refuse(EBUSY,
-                      "no %s is free for %s: the CPU has only a few, which debuggers use too; "
-                      "count fewer at once, or use event sets",
-                      attr->type == PERF_TYPE_BREAKPOINT ? "breakpoint" : "counter", name);
+        return log_error(EBUSY,
+                         "no %s is free for %s: the CPU has only a few, which debuggers use too; "
+                         "count fewer at once, or use event sets",
+                         attr->type == PERF_TYPE_BREAKPOINT ? "breakpoint" : "counter", name);
     case EBUSY:
-        return refuse(EBUSY, "another tool holds the PMU for itself, so %s cannot run: end it",
-                      name);
+        return log_error(EBUSY, "another tool holds the PMU for itself, so %s cannot run: end it",
+                         name);
     default:
         return refuse_event(error, attr, name);
     }

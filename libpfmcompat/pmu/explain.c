@@ -87,7 +87,7 @@ static int explain_value(const char *digits, struct explanation *explanation)
     errno = 0;
     uint64_t select = strtoull(digits, &end, 16);
     if (errno != 0 || end[strspn(end, TEXT_BLANKS)] != '\0')
-        return decline(EINVAL, "'%.*s' is not a hexadecimal value of 64 bits", 64, digits);
+        return set_error(EINVAL, "'%.*s' is not a hexadecimal value of 64 bits", 64, digits);
     if (!is_token(select))
         select &= ~model->pmcs[0].reserved;
     select = (select & ~SELECT_MODES) | IN_USER_MODE;

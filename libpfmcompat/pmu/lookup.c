@@ -124,7 +124,7 @@ int trim_name(const char *name, char bare[MAX_NAME_LENGTH + 1])
 
     size_t length = strnlen(name, MAX_NAME_LENGTH + 1);
     if (length > MAX_NAME_LENGTH)
-        return refuse(EINVAL, "an event's name may have %d bytes at most", MAX_NAME_LENGTH);
+        return log_error(EINVAL, "an event's name may have %d bytes at most", MAX_NAME_LENGTH);
     length = text_trimmed_length(name, length);
     memcpy(bare, name, length);
     bare[length] = '\0';
@@ -152,10 +152,10 @@ enum lookup_result lookup(const struct model *model, const char *name, struct se
 
     *selection = (struct selection){.event = search.namesake};
     if (search.namesake == NULL) {
-        decline(EINVAL, "there is no event '%.*s': see 'pfminfo events'", SHOWN, bare);
+        set_error(EINVAL, "there is no event '%.*s': see 'pfminfo events'", SHOWN, bare);
         return LOOKUP_NO_EVENT;
     }
-    decline(EINVAL, "'%.*s' has a missing or unknown unit mask: see 'pfminfo events %s'", SHOWN,
-            bare, search.namesake->name);
+    set_error(EINVAL, "'%.*s' has a missing or unknown unit mask: see 'pfminfo events %s'", SHOWN,
+              bare, search.namesake->name);
     return LOOKUP_BAD_MASK;
 }

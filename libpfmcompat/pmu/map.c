@@ -76,10 +76,10 @@ static int read_rule(char *entry, struct rule *rule)
     char *equals = strchr(entry, '=');
 
     if (equals == NULL)
-        return refuse(EINVAL,
-                      "PFMCOMPAT_MAP has '%.*s', which is not OLD=NEW, as in "
-                      "RETIRED_INSTRUCTIONS=page-faults",
-                      SHOWN, entry);
+        return log_error(EINVAL,
+                         "PFMCOMPAT_MAP has '%.*s', which is not OLD=NEW, as in "
+                         "RETIRED_INSTRUCTIONS=page-faults",
+                         SHOWN, entry);
     *equals = '\0';
 
     const char *old_name = trimmed(entry);
@@ -90,13 +90,14 @@ static int read_rule(char *entry, struct rule *rule)
     if (shortage < 0)
         return shortage;
     if (!is_old_known)
-        return refuse(EINVAL, "PFMCOMPAT_MAP has '%.*s', which is no event: see 'pfminfo events'",
-                      SHOWN, old_name);
+        return log_error(EINVAL,
+                         "PFMCOMPAT_MAP has '%.*s', which is no event: see 'pfminfo events'", SHOWN,
+                         old_name);
     if (!is_new_known)
-        return refuse(EINVAL,
-                      "PFMCOMPAT_MAP has '%.*s' after '=', which is no event of this host: use "
-                      "one such as task-clock, page-faults or mem:0xADDRESS:w",
-                      SHOWN, new_name);
+        return log_error(EINVAL,
+                         "PFMCOMPAT_MAP has '%.*s' after '=', which is no event of this host: use "
+                         "one such as task-clock, page-faults or mem:0xADDRESS:w",
+                         SHOWN, new_name);
     rule->outcome.is_stand_in = strcmp(old_name, "*") == 0;
     if (rule->outcome.verdict != VERDICT_REFUSED)
         rule->outcome.verdict = VERDICT_MAPPED;
@@ -119,7 +120,7 @@ int map_load(void)
     words = strdup(settings()->map);
     rules = calloc(most, sizeof(*rules));
     if (words == NULL || rules == NULL)
-        return refuse(ENOMEM, "no memory for PFMCOMPAT_MAP");
+        return log_error(ENOMEM, "no memory for PFMCOMPAT_MAP");
 
     for (char *rest = words; rest != NULL;) {
         char *entry = trimmed(strsep(&rest, ","));

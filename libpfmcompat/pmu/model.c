@@ -184,15 +184,15 @@ static int model_from_settings(const struct model **model)
     if (name != NULL) {
         *model = model_named(name);
         if (*model == NULL)
-            return refuse(EINVAL, "PFMCOMPAT_PMU=%.*s is not understood: use " MODEL_NAMES, 64,
-                          name);
+            return log_error(EINVAL, "PFMCOMPAT_PMU=%.*s is not understood: use " MODEL_NAMES, 64,
+                             name);
     } else if (number != NULL && is_number(number)) { /* a name is meant for libpfm4 */
         *model = model_numbered(number);
         if (*model == NULL)
-            return refuse(EINVAL,
-                          "LIBPFM_FORCE_PMU=%.*s is not a PMU that pfmcompat has: use 16 (AMD "
-                          "family 10h), 36 (Core), 40 (Nehalem) or 63 (architectural)",
-                          64, number);
+            return log_error(EINVAL,
+                             "LIBPFM_FORCE_PMU=%.*s is not a PMU that pfmcompat has: use 16 (AMD "
+                             "family 10h), 36 (Core), 40 (Nehalem) or 63 (architectural)",
+                             64, number);
     } else {
         *model = &MODELS[MODEL_AMD64];
     }
@@ -215,10 +215,10 @@ int model_force(const struct model *model)
     const struct model *in_use = settled;
 
     if (in_use != NULL && in_use != model)
-        return refuse(EBUSY,
-                      "the PMU model cannot become %s: registers have been laid out for %s "
-                      "already; set PFMCOMPAT_PMU=%s instead",
-                      model->name, in_use->name, model->name);
+        return log_error(EBUSY,
+                         "the PMU model cannot become %s: registers have been laid out for %s "
+                         "already; set PFMCOMPAT_PMU=%s instead",
+                         model->name, in_use->name, model->name);
     forced = model;
     return 0;
 }

@@ -61,20 +61,20 @@ static int refuse_register(const char *kind, unsigned number, const struct absen
 {
     for (; absent->feature != NULL; absent++)
         if (absent->first <= number && number <= absent->last)
-            return refuse(EINVAL,
-                          "%s%u is for %s, which pfmcompat does not offer through the old "
-                          "registers; the \"mem\" format samples memory accesses",
-                          kind, number, absent->feature);
+            return log_error(EINVAL,
+                             "%s%u is for %s, which pfmcompat does not offer through the old "
+                             "registers; the \"mem\" format samples memory accesses",
+                             kind, number, absent->feature);
     if (number < model->counters)
-        return refuse(EINVAL,
-                      "%s%u is not available, since this machine has too few counters free: "
-                      "honour set_avail_pmcs%s",
-                      kind, number,
-                      host()->watchdog ? ", or run 'sysctl kernel.nmi_watchdog=0' as root" : "");
-    return refuse(EINVAL,
-                  "the %s PMU has no %s %u; if the program was written for another, set "
-                  "PFMCOMPAT_PMU",
-                  model->name, kind, number);
+        return log_error(EINVAL,
+                         "%s%u is not available, since this machine has too few counters free: "
+                         "honour set_avail_pmcs%s",
+                         kind, number,
+                         host()->watchdog ? ", or run 'sysctl kernel.nmi_watchdog=0' as root" : "");
+    return log_error(EINVAL,
+                     "the %s PMU has no %s %u; if the program was written for another, set "
+                     "PFMCOMPAT_PMU",
+                     model->name, kind, number);
 }
 
 int pmu_refuse_pmc(unsigned pmc)
@@ -124,12 +124,13 @@ static uint64_t with_reserved_bits(unsigned pmc, bool no_emul64, uint64_t value)
 int pmu_accept_pmc(unsigned pmc, bool no_emul64, uint64_t *value)
 {
     if (no_emul64 && pmc >= model->counters)
-        return refuse(EINVAL, "PFM_REGFL_NO_EMUL64 is for event selects, and PMC%u is none", pmc);
+        return log_error(EINVAL, "PFM_REGFL_NO_EMUL64 is for event selects, and PMC%u is none",
+                         pmc);
 
     const uint64_t accepted = with_reserved_bits(pmc, no_emul64, *value);
     if (pmc == PEBS_PMC && accepted != 0)
-        return refuse(EINVAL, "PEBS cannot be enabled through PMC17; sample mem-loads or "
-                              "mem-stores with the \"mem\" format instead");
+        return log_error(EINVAL, "PEBS cannot be enabled through PMC17; sample mem-loads or "
+                                 "mem-stores with the \"mem\" format instead");
 
     FOR_EACH_BIT (pmd, pmu_pmds_controlled_by(pmc)) {
         const uint64_t select = select_for(pmd, accepted);
@@ -215,8 +216,8 @@ static int encode_fixed(const char *name, unsigned pmd, uint64_t select, uint64_
 
     if (field == 0) {
         select_name(model, select_of_fixed(n, 0), &own_event);
-        return refuse(EINVAL, "PMD%u counts %s alone: put %s on a general counter, from PMD0", pmd,
-                      storage, name);
+        return log_error(EINVAL, "PMD%u counts %s alone: put %s on a general counter, from PMD0",
+                         pmd, storage, name);
     }
     *pmc_value = (*pmc_value & ~(FIXED_FIELD << n * FIXED_FIELD_BITS)) | field;
     return 0;
@@ -235,7 +236,8 @@ int pmu_encode_event(const char *name, unsigned pmd, uint64_t *pmc_value)
 
     const enum lookup_result found = lookup(model, bare, &selection);
     if (found != LOOKUP_FOUND)
-        return found == LOOKUP_SHORTAGE ? shortage_check() : refuse(EINVAL, "%s", log_last_error());
+        return found == LOOKUP_SHORTAGE ? shortage_check()
+                                        : log_error(EINVAL, "%s", log_last_error());
 
     int result = select_of(model, &selection, &select);
     select |= modes | SELECT_ENABLE | SELECT_INTERRUPT;

@@ -128,11 +128,11 @@ static __attribute__((noinline)) int tell(const struct model *model, uint64_t se
     select_name(model, select, &name_text);
     outcome_add_notes(outcome, &notes_text);
     if (outcome->verdict == VERDICT_REFUSED)
-        return refuse(EINVAL, "%s cannot be counted: %s", name, notes);
+        return log_error(EINVAL, "%s cannot be counted: %s", name, notes);
     if (outcome->is_stand_in)
-        notice("%s is really %s, as '*' in PFMCOMPAT_MAP asks", name, outcome->event.name);
+        log_warn("%s is really %s, as '*' in PFMCOMPAT_MAP asks", name, outcome->event.name);
     else
-        notice("%s is approximated by %s: %s", name, outcome->event.name, notes);
+        log_warn("%s is approximated by %s: %s", name, outcome->event.name, notes);
     return 0;
 }
 
@@ -149,7 +149,7 @@ void notice_clock(const char *reason)
     static atomic_flag told = ATOMIC_FLAG_INIT;
 
     if (!atomic_flag_test_and_set(&told))
-        notice("%sa clock counts nanoseconds on a CPU, kernel time included", reason);
+        log_warn("%sa clock counts nanoseconds on a CPU, kernel time included", reason);
 }
 
 void select_give_notices(const struct model *model, uint64_t select)
@@ -162,6 +162,6 @@ void select_give_notices(const struct model *model, uint64_t select)
     if (outcome.event.kind == HOST_EVENT_CLOCK && (select & SELECT_MODES) != SELECT_MODES)
         notice_clock("whatever privilege level is asked for, ");
     if (drops_kernel_mode(select))
-        notice("kernel mode may not be counted here, so user mode is counted alone, as "
-               "PFMCOMPAT_USER_ONLY asks");
+        log_warn("kernel mode may not be counted here, so user mode is counted alone, as "
+                 "PFMCOMPAT_USER_ONLY asks");
 }

@@ -12,7 +12,7 @@ void shortage_forget(void)
 
 int shortage_note(int result)
 {
-    if (sys_is_shortage(result))
+    if (sys_is_resource_error(result))
         shortage = -result;
     return result;
 }

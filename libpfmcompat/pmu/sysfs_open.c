@@ -84,9 +84,9 @@ static __attribute__((noinline)) int open_nearby_skeleton(const struct model *mo
 
     const int found = proc_mapped_file((uintptr_t)open_nearby_skeleton, home, sizeof(home));
     if (found < 0)
-        return sys_is_shortage(found) ? found : fd;
+        return sys_is_resource_error(found) ? found : fd;
     strrchr(home, '/')[1] = '\0';
-    for (size_t i = 0; i < COUNT_OF(PLACES) && fd < 0 && !sys_is_shortage(fd); i++) {
+    for (size_t i = 0; i < COUNT_OF(PLACES) && fd < 0 && !sys_is_resource_error(fd); i++) {
         const int start = SYS_INT(openat, AT_FDCWD, home, O_PATH | O_CLOEXEC);
         fd = descend(descend(start, PLACES[i]), model->name);
     }
@@ -98,18 +98,18 @@ static int open_directory(const struct model *model, const char *relative)
     char path[SYSFS_PATH_SIZE];
     int fd = descend(SYS_INT(openat, AT_FDCWD, INSTALLED_SKELETON, DIRECTORY_FLAGS), model->name);
 
-    if (fd < 0 && !sys_is_shortage(fd))
+    if (fd < 0 && !sys_is_resource_error(fd))
         fd = open_nearby_skeleton(model);
     sysfs_tree_normalise(relative, path);
     fd = descend(fd, path[0] == '\0' ? "." : path);
     if (fd >= 0)
         return fd;
-    if (sys_is_shortage(fd))
+    if (sys_is_resource_error(fd))
         return own_fd_refuse(-fd, "a directory of " SYSFS_ROOT);
-    return refuse(-fd,
-                  "the directories of " SYSFS_ROOT " come from %s, which gives %s: install "
-                  "pfmcompat on this machine",
-                  INSTALLED_SKELETON, text_errno(-fd));
+    return log_error(-fd,
+                     "the directories of " SYSFS_ROOT " come from %s, which gives %s: install "
+                     "pfmcompat on this machine",
+                     INSTALLED_SKELETON, text_errno(-fd));
 }
 
 int sysfs_tree_open(const struct sysfs_facts *facts, const char *path, bool for_writing)
@@ -120,7 +120,7 @@ int sysfs_tree_open(const struct sysfs_facts *facts, const char *path, bool for_
     if (length < 0 && length != -EISDIR)
         return (int)length;
     if (for_writing)
-        return refuse(EACCES, SYSFS_ROOT " is emulated and read-only: its limits are fixed, and "
-                                         "PFMCOMPAT_LOG=trace replaces its debug switch");
+        return log_error(EACCES, SYSFS_ROOT " is emulated and read-only: its limits are fixed, and "
+                                            "PFMCOMPAT_LOG=trace replaces its debug switch");
     return length < 0 ? open_directory(facts->model, path) : open_file(content, (size_t)length);
 }

@@ -157,7 +157,7 @@ static int load_old_tables(void)
     for (size_t id = 0; id < MODEL_COUNT; id++) {
         old_tables[id].model = &MODELS[id];
         if (id != MODEL_ARCHITECTURAL && load_old_table(&old_tables[id]) < 0)
-            return refuse(ENOMEM, "no memory for the event tables");
+            return log_error(ENOMEM, "no memory for the event tables");
     }
     set_mask(MODEL_CORE, "CPU_CLK_UNHALTED",
              (struct event_mask){"REF", "Cycles at the nominal frequency", MASK_REFERENCE, false});
@@ -190,7 +190,7 @@ int tables_load(void)
 {
     for (unsigned type = 0; host()->has_pmu && type < host()->core_types; type++)
         if (load_host_table(type) == -ENOMEM)
-            return refuse(ENOMEM, "no memory for the event tables");
+            return log_error(ENOMEM, "no memory for the event tables");
     return load_old_tables();
 }
 

@@ -34,7 +34,7 @@ static int add_token(uint64_t number, const struct selection *selection, const c
     struct token *none = NULL;
 
     if (token == NULL)
-        return refuse(ENOMEM, "no memory for the event %s", name);
+        return log_error(ENOMEM, "no memory for the event %s", name);
     token->value = MARK | number << NUMBER_SHIFT | hash_of(name);
     token->event = selection->event;
     memcpy(token->name, name, size);
@@ -62,8 +62,8 @@ int token_for(const struct selection *selection, const struct token **token)
         if ((*token)->event == selection->event && strcmp((*token)->name, name) == 0)
             return 0;
     }
-    return refuse(ENOSPC, "a process can use %d events from outside the PMU model at most",
-                  MAX_TOKENS);
+    return log_error(ENOSPC, "a process can use %d events from outside the PMU model at most",
+                     MAX_TOKENS);
 }
 
 bool is_token(uint64_t value)

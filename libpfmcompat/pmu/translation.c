@@ -90,7 +90,7 @@ static int resolve_meanings(void)
     if (resolved == NULL)
         resolved = calloc(MEANING_COUNT, sizeof(*resolved));
     if (resolved == NULL)
-        return refuse(ENOMEM, "no memory for the event tables");
+        return log_error(ENOMEM, "no memory for the event tables");
     shortage_forget();
     for (size_t i = 0; i < MEANING_COUNT; i++)
         resolve_meaning(&MEANINGS[i], &resolved[i]);

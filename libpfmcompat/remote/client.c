@@ -42,7 +42,8 @@ static bool engine_is_gone(int fd)
 
 static int decline_gone(void)
 {
-    return decline(EBADF, "the context has ended, as it does when its creator exits or calls exec");
+    return set_error(EBADF,
+                     "the context has ended, as it does when its creator exits or calls exec");
 }
 
 /* These return how much they have written; the others read their data, and may change it. */
@@ -63,8 +64,8 @@ struct exchange {
 static int share_data(struct exchange *exchange, const struct call *call)
 {
     if (!sys_file_may_have_size(exchange->size))
-        return refuse(ENOMEM, PURPOSE " needs a file of %zu bytes: raise ulimit -f",
-                      exchange->size);
+        return log_error(ENOMEM, PURPOSE " needs a file of %zu bytes: raise ulimit -f",
+                         exchange->size);
 
     int result = SYS_INT(memfd_create, "pfmcompat-call", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (result >= 0) {
@@ -88,7 +89,7 @@ static int check_patience(int fd, const struct exchange *exchange)
     if (engine_is_gone(fd))
         return decline_gone();
     if (sys_now_ns() >= exchange->deadline)
-        return decline(ETIMEDOUT, "the context's process does not answer: it may be stopped");
+        return set_error(ETIMEDOUT, "the context's process does not answer: it may be stopped");
     return 0;
 }
 
@@ -133,13 +134,14 @@ static int64_t await_answer(int fd, const struct exchange *exchange, struct call
         call->descriptor < 0)
         return own_fd_refuse(EMFILE, "mapping a buffer");
     if (size != (ssize_t)sizeof(answer))
-        return engine_is_gone(fd) ? decline_gone()
-                                  : decline(EBADF, "the context's process dropped the call: it has "
-                                                   "ended, or has no descriptor free");
+        return engine_is_gone(fd)
+                   ? decline_gone()
+                   : set_error(EBADF, "the context's process dropped the call: it has "
+                                      "ended, or has no descriptor free");
     if (answer.result >= 0)
         return answer.result;
-    return decline(answer.result < -EHWPOISON ? EPROTO : (int)-answer.result, "%.*s",
-                   (int)sizeof(answer.explanation) - 1, answer.explanation);
+    return set_error(answer.result < -EHWPOISON ? EPROTO : (int)-answer.result, "%.*s",
+                     (int)sizeof(answer.explanation) - 1, answer.explanation);
 }
 
 static int64_t take_data(const struct exchange *exchange, struct call *call, int64_t result)
@@ -147,7 +149,7 @@ static int64_t take_data(const struct exchange *exchange, struct call *call, int
     const bool fits = result >= 0 && (uint64_t)result <= exchange->size;
 
     if (result > 0 && (!only_receives(call->op) || (call->op == CALL_DRAIN && !fits)))
-        return decline(EPROTO, "the context's process gave an impossible answer");
+        return set_error(EPROTO, "the context's process gave an impossible answer");
     if (call->data != NULL && exchange->data != NULL && (fits || !only_receives(call->op)))
         memcpy(call->data, exchange->data,
                only_receives(call->op) ? (size_t)result : exchange->size);

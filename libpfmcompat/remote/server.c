@@ -50,9 +50,9 @@ static int map_data(struct call *call, int fd)
 
     if (call->size > REMOTE_MAX_DATA || seals < 0 || (seals & F_SEAL_SHRINK) == 0 ||
         SYS(lseek, fd, 0L, SEEK_END) < (long)call->size)
-        return decline(EINVAL, "the call's data did not come as the protocol has it");
+        return set_error(EINVAL, "the call's data did not come as the protocol has it");
     if (sys_map(call->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, &call->data) < 0)
-        return decline(ENOMEM, "the context's process has no memory for the call's data");
+        return set_error(ENOMEM, "the context's process has no memory for the call's data");
     return 0;
 }
 
@@ -61,8 +61,8 @@ static int check_user(uid_t user, enum call_op op)
 {
     if (user == geteuid() || user == getuid() || user == 0 || !call_chooses_events(op))
         return 0;
-    return decline(EPERM, "the context was created by another user, who alone may choose its "
-                          "target and its events");
+    return set_error(EPERM, "the context was created by another user, who alone may choose its "
+                            "target and its events");
 }
 
 int remote_unpack(struct remote_request *request)
@@ -72,14 +72,14 @@ int remote_unpack(struct remote_request *request)
 
     /* A caller that has given up must not have its call take effect later. */
     if (sys_poll(answer, 0, 0) != 0)
-        return decline(ECANCELED, "the caller has gone");
+        return set_error(ECANCELED, "the caller has gone");
     if (data == -EMFILE)
         return own_fd_refuse(EMFILE, "another process's call");
     /* From another pid namespace, its numbers would name other threads here. */
     if (call_chooses_events(request->call.op) &&
         SYS(tgkill, request->caller.pid, request->caller.tid, 0L) < 0 && errno != EPERM)
-        return decline(EINVAL, "a context cannot be set up from another pid namespace than its "
-                               "creator's");
+        return set_error(EINVAL, "a context cannot be set up from another pid namespace than its "
+                                 "creator's");
 
     const int result = check_user(request->user, request->call.op);
     return result < 0 || data < 0 || request->call.size == 0 ? result
@@ -95,8 +95,8 @@ static void send_answer(int socket, const struct wire_answer *answer, const int 
             return;
         sys_sleep(NS_PER_MS);
     }
-    notice("the kernel has no memory for the answer to another process's call, which may have "
-           "taken effect although it fails");
+    log_warn("the kernel has no memory for the answer to another process's call, which may have "
+             "taken effect although it fails");
 }
 
 void remote_answer(struct remote_request *request, int64_t result)

@@ -17,7 +17,7 @@
 #define STALLED_READER_MS 200
 
 static THREAD_LOCAL char last_error[EXPLANATION_SIZE];
-static THREAD_LOCAL bool declines_all;
+static THREAD_LOCAL bool errors_are_silent;
 static _Atomic uint64_t causes[REMEMBERED_CAUSES];
 
 static uint64_t cause_of(const char *message)
@@ -119,19 +119,19 @@ static void explain(const char *format, va_list arguments)
     memcpy(last_error, storage, message.length + 1);
 }
 
-int refuse(int error, const char *format, ...)
+int log_error(int error, const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
     explain(format, arguments);
     va_end(arguments);
-    if (!declines_all)
+    if (!errors_are_silent)
         warn_once(last_error);
     return -error;
 }
 
-int decline(int error, const char *format, ...)
+int set_error(int error, const char *format, ...)
 {
     va_list arguments;
 
@@ -141,12 +141,12 @@ int decline(int error, const char *format, ...)
     return -error;
 }
 
-void log_decline_all(bool on)
+void log_silence_errors(bool on)
 {
-    declines_all = on;
+    errors_are_silent = on;
 }
 
-void notice(const char *format, ...)
+void log_warn(const char *format, ...)
 {
     char storage[EXPLANATION_SIZE];
     struct text message = TEXT_IN(storage);

@@ -12,19 +12,19 @@
 #define EXPLANATION_SIZE 384
 
 /* Says what was refused, why, and the remedy. Sets log_last_error and returns -error. */
-int refuse(int error, const char *format, ...) PRINTF_LIKE(2);
+int log_error(int error, const char *format, ...) PRINTF_LIKE(2);
 
 /* The same with no line, for failures that correct programs meet in their normal course. */
-int decline(int error, const char *format, ...) PRINTF_LIKE(2);
+int set_error(int error, const char *format, ...) PRINTF_LIKE(2);
 
 /* While on, this thread's refusals print no line: it serves somebody who is told another way. */
-void log_decline_all(bool on);
+void log_silence_errors(bool on);
 
 /* Something that a user must know to trust the numbers. */
-void notice(const char *format, ...) PRINTF_LIKE(1);
+void log_warn(const char *format, ...) PRINTF_LIKE(1);
 
 bool log_is_tracing(void);
 void log_trace(const char *line);
 
-/* The text of this thread's latest refuse() or decline(). */
+/* The text of this thread's latest log_error() or set_error(). */
 const char *log_last_error(void);

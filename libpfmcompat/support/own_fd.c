@@ -99,20 +99,20 @@ void own_fd_close_all(void)
 int own_fd_refuse(int error, const char *purpose)
 {
     if (error == EMFILE)
-        return refuse(error,
-                      "no descriptor is free for %s: the limit is %lu; raise it with ulimit -n, "
-                      "or close contexts",
-                      purpose, descriptor_limit());
+        return log_error(error,
+                         "no descriptor is free for %s: the limit is %lu; raise it with ulimit -n, "
+                         "or close contexts",
+                         purpose, descriptor_limit());
     if (error == ENFILE)
-        return refuse(error, "no descriptor is free for %s: raise the system's fs.file-max",
-                      purpose);
-    return refuse(error, "the kernel refused %s with %s", purpose, text_errno(error));
+        return log_error(error, "no descriptor is free for %s: raise the system's fs.file-max",
+                         purpose);
+    return log_error(error, "the kernel refused %s with %s", purpose, text_errno(error));
 }
 
 int own_fd_refuse_watch(int error)
 {
     if (error == ENOSPC)
-        return refuse(ENOMEM,
-                      "no more descriptors can be watched: raise fs.epoll.max_user_watches");
+        return log_error(ENOMEM,
+                         "no more descriptors can be watched: raise fs.epoll.max_user_watches");
     return own_fd_refuse(error, "watching a descriptor");
 }

@@ -96,8 +96,8 @@ int settings_load(void)
         pthread_mutex_unlock(&reading);
     }
     if (current != &loaded)
-        return refuse(ENOMEM, "there is no memory to read the PFMCOMPAT_* variables");
-    return complaint[0] == '\0' ? 0 : refuse(EINVAL, "%s", complaint);
+        return log_error(ENOMEM, "there is no memory to read the PFMCOMPAT_* variables");
+    return complaint[0] == '\0' ? 0 : log_error(EINVAL, "%s", complaint);
 }
 
 const struct settings *settings(void)

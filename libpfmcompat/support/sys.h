@@ -46,7 +46,7 @@ static ALWAYS_INLINE long sys_inline(long number, long a, long b, long c, long d
 }
 
 /* Such a failure says nothing about what was asked for. */
-static inline bool sys_is_shortage(long result)
+static inline bool sys_is_resource_error(long result)
 {
     return result == -ENOMEM || result == -EMFILE || result == -ENFILE;
 }

@@ -63,7 +63,7 @@ int __wrap_pmu_prepare(void)
     if (is_prepared)
         return __real_pmu_prepare();
     if (fails((struct failures){"pmu_prepare", {ENOMEM}}))
-        return refuse(ENOMEM, "no memory for the tables");
+        return log_error(ENOMEM, "no memory for the tables");
     injection_is_in_tool = false;
 
     const int result = __real_pmu_prepare();

@@ -58,7 +58,7 @@ static int search_path(const char *name, char path[PATH_MAX])
 /* A file that may not be read is taken for a dynamic program. A shortage is no such evidence. */
 static long unless_short(long result)
 {
-    if (sys_is_shortage(sys_result(result)))
+    if (sys_is_resource_error(sys_result(result)))
         fail_with(errno, "the program's file cannot be read");
     return result;
 }
@@ -125,14 +125,14 @@ int program_holds_old_libpfm(const char *path)
     struct stat status;
 
     if (fd < 0)
-        return sys_is_shortage(-errno) ? -errno : 0;
+        return sys_is_resource_error(-errno) ? -errno : 0;
 
     const size_t size = fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
     void *image = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
     const int failure = -errno;
     close(fd);
     if (image == MAP_FAILED)
-        return sys_is_shortage(failure) ? failure : 0;
+        return sys_is_resource_error(failure) ? failure : 0;
 
     const bool holds = memmem(image, size, OLD_LIBPFM_MARK, sizeof(OLD_LIBPFM_MARK)) != NULL;
     munmap(image, size);

@@ -41,10 +41,11 @@ static int check_settings(const struct variables *variables)
         const char *ours = getenv(SETTINGS[i]);
 
         if (theirs != NULL && strcmp(theirs, ours != NULL ? ours : "") != 0)
-            return refuse(EINVAL,
-                          "%s=%.*s cannot take effect: a static or i386 program has the settings "
-                          "of the outermost pfmrun that serves it; give it to that one",
-                          SETTINGS[i], 128, theirs);
+            return log_error(
+                EINVAL,
+                "%s=%.*s cannot take effect: a static or i386 program has the settings "
+                "of the outermost pfmrun that serves it; give it to that one",
+                SETTINGS[i], 128, theirs);
     }
     return 0;
 }
@@ -65,10 +66,11 @@ static int check_model(pid_t tid, const struct variables *variables)
         return process_refuse(tid, -holds);
     if (is_number ? model_named(forced) == model : holds == 0)
         return 0;
-    return refuse(EINVAL,
-                  "the libpfm in process %d was not told that the PMU is %s: run it under pfmrun "
-                  "--static, and leave " FORCE_VARIABLE " as that sets it",
-                  tid, model->name);
+    return log_error(
+        EINVAL,
+        "the libpfm in process %d was not told that the PMU is %s: run it under pfmrun "
+        "--static, and leave " FORCE_VARIABLE " as that sets it",
+        tid, model->name);
 }
 
 int admit_load(pid_t tid)
@@ -82,10 +84,10 @@ int admit_load(pid_t tid)
     if (stat(process_path(tid, "ns/pid").text, &theirs) < 0)
         return process_refuse(tid, errno);
     if (theirs.st_ino != ours.st_ino)
-        return refuse(EPERM,
-                      "process %d has other process ids than pfmrun: start pfmrun inside its "
-                      "namespace",
-                      tid);
+        return log_error(EPERM,
+                         "process %d has other process ids than pfmrun: start pfmrun inside its "
+                         "namespace",
+                         tid);
     return 0;
 }
 

@@ -43,7 +43,7 @@ void entry_explain_outer_filter(void)
 
 static _Noreturn void fail_to_load(int error)
 {
-    if (sys_is_shortage(-error))
+    if (sys_is_resource_error(-error))
         fail_with(error, "the seccomp filter cannot be set up");
     if (error == EINVAL)
         fail(FAILURE_CANNOT_RUN, NEEDS "the seccomp notification of Linux 5.19 or later");
@@ -65,8 +65,10 @@ void entry_pass(const struct sock_fprog *filter, int link)
 
     const long answer = sys_result(syscall(PROBE_CALL, link, &link));
     if (answer < 0)
-        fail_to_load(listener < 0 ? -listener : sys_is_shortage(answer) ? (int)-answer : ENOSYS);
-    if (sys_is_shortage(-answer))
+        fail_to_load(listener < 0                    ? -listener
+                     : sys_is_resource_error(answer) ? (int)-answer
+                                                     : ENOSYS);
+    if (sys_is_resource_error(-answer))
         fail_with((int)answer, "the supervisor cannot look into the program");
     if (answer > 0)
         fail(FAILURE_CANNOT_RUN,

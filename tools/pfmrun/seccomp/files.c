@@ -38,8 +38,8 @@ static int give_back(struct request *request, uint64_t address, const void *data
 
 static int explained(int result)
 {
-    return sys_is_shortage(result) ? own_fd_refuse(-result, "a file of /sys/kernel/perfmon")
-                                   : result;
+    return sys_is_resource_error(result) ? own_fd_refuse(-result, "a file of /sys/kernel/perfmon")
+                                         : result;
 }
 
 static int serve_open(struct request *request, const char *path, int flags)
@@ -119,14 +119,14 @@ void files_serve(struct request *request, struct trapped_call call)
     const char *relative = is_whole ? within_tree(path) : NULL;
 
     /* The path may be ours, and a libpfm that is told ENOENT falls back on other calls' numbers. */
-    if (sys_is_shortage(size)) {
+    if (sys_is_resource_error(size)) {
         request_answer(request, process_refuse(request->frontend.tid, (int)-size));
         return;
     }
     if (size == -EPERM)
-        notice("process %d is not dumpable, so pfmrun cannot serve it: if it is a static perfmon "
-               "program, make its file readable",
-               request->frontend.tid);
+        log_warn("process %d is not dumpable, so pfmrun cannot serve it: if it is a static perfmon "
+                 "program, make its file readable",
+                 request->frontend.tid);
     if (relative == NULL) {
         request_pass_on(request);
         return;

@@ -122,11 +122,11 @@ static void map_by_tracing(struct request *request, int memfd)
 
     if (ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACESYSGOOD) < 0) {
         request_answer(request,
-                       refuse(ENODEV,
-                              "the sampling buffer of a static or i386 program is mapped with a "
-                              "moment of ptrace, which gave %s for thread %d: run it without a "
-                              "debugger or strace, and where ptrace is allowed",
-                              text_errno(errno), tid));
+                       log_error(ENODEV,
+                                 "the sampling buffer of a static or i386 program is mapped with a "
+                                 "moment of ptrace, which gave %s for thread %d: run it without a "
+                                 "debugger or strace, and where ptrace is allowed",
+                                 text_errno(errno), tid));
         return;
     }
 

@@ -69,11 +69,12 @@ int64_t process_status(pid_t tid, const char *key)
 int process_refuse(pid_t tid, int error)
 {
     if (error == ENOENT || error == ESRCH)
-        return decline(ESRCH, "thread %d has gone", tid);
+        return set_error(ESRCH, "thread %d has gone", tid);
     if (error == EACCES || error == EPERM)
-        return refuse(EPERM,
-                      "pfmrun may not look into process %d, which is not dumpable: make its file "
-                      "readable, and drop any PR_SET_DUMPABLE",
-                      tid);
+        return log_error(
+            EPERM,
+            "pfmrun may not look into process %d, which is not dumpable: make its file "
+            "readable, and drop any PR_SET_DUMPABLE",
+            tid);
     return own_fd_refuse(error, "pfmrun's look into a program");
 }

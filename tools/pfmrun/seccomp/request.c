@@ -112,8 +112,9 @@ int request_give(const struct request *request, int fd, bool close_on_exec)
     while (theirs == -EINTR)
         theirs = SYS_INT(ioctl, request->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift);
     if (theirs == -EMFILE) /* its limit, not ours */
-        return refuse(EMFILE, "process %d has no descriptor free: raise its limit with ulimit -n",
-                      request->frontend.tid);
+        return log_error(EMFILE,
+                         "process %d has no descriptor free: raise its limit with ulimit -n",
+                         request->frontend.tid);
     if (theirs == -ENOENT || theirs == -ESRCH)
         return process_refuse(request->frontend.tid, -theirs);
     return theirs < 0 ? own_fd_refuse(-theirs, "a descriptor for a program") : theirs;
@@ -222,7 +223,7 @@ int request_resolve(struct request *request, int fd)
         request->handle.id = request->shortcut->id;
     } else if ((result = resolve_afresh(request, fd)) < 0) {
         request->failure =
-            sys_is_shortage(result) ? process_refuse(request->frontend.tid, -result) : -EBADF;
+            sys_is_resource_error(result) ? process_refuse(request->frontend.tid, -result) : -EBADF;
         return request->failure;
     }
     request->fd = fd;

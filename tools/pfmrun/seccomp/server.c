@@ -87,8 +87,8 @@ static void serve_context_call(struct request *request)
     }
     free(copy);
     request_answer(request,
-                   refuse(ENOMEM, "pfmrun cannot start a thread for a call on a context "
-                                  "of another process: free some memory, or raise ulimit -u"));
+                   log_error(ENOMEM, "pfmrun cannot start a thread for a call on a context "
+                                     "of another process: free some memory, or raise ulimit -u"));
 }
 
 /* Tries each way in which we reach into a caller. */
