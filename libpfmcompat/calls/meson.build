@@ -7,5 +7,5 @@ library_sources += files(
   'pointers.c',
   'presented.c',
   'process.c',
-  'quick.c',
+  'fastpath.c',
 )

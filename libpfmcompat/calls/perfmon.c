@@ -1,6 +1,6 @@
 /* The functions of perfmon.h, and the same calls for the preloaded stub. */
+#include "calls/fastpath.h"
 #include "calls/library.h"
-#include "calls/quick.h"
 #include "support/sys.h"
 
 #include <stdarg.h>
@@ -41,11 +41,11 @@ static int give_up(int fd, pfarg_pmd_t *pmds, int count)
 static bool is_made_quickly(unsigned number, const uint64_t args[FRONTEND_ARGUMENTS])
 {
     if (number == V2_READ_PMDS)
-        return quick_read((int)args[0], (pfarg_pmd_t *)args[1], (int)args[2], give_up) == 0;
+        return fastpath_read((int)args[0], (pfarg_pmd_t *)args[1], (int)args[2], give_up) == 0;
     if (number == V2_WRITE_PMCS)
-        return quick_write_pmcs((int)args[0], (const pfarg_pmc_t *)args[1], (int)args[2]);
+        return fastpath_write_pmcs((int)args[0], (const pfarg_pmc_t *)args[1], (int)args[2]);
     return (number == V2_STOP || (number == V2_START && args[1] == 0)) &&
-           quick_set_started((int)args[0], number == V2_START);
+           fastpath_set_started((int)args[0], number == V2_START);
 }
 
 EXPORTED long pfmc_private_syscall(int version, unsigned number,
@@ -61,7 +61,7 @@ EXPORTED int pfm_create_context(pfarg_ctx_t *ctx, const char *format, void *arg,
 
 EXPORTED int pfm_write_pmcs(int fd, pfarg_pmc_t *pmcs, int count)
 {
-    return quick_write_pmcs(fd, pmcs, count)
+    return fastpath_write_pmcs(fd, pmcs, count)
                ? 0
                : v2(V2_WRITE_PMCS, ARGS(INT(fd), PTR(pmcs), INT(count)));
 }
@@ -78,7 +78,7 @@ static int read_through_engine(int fd, pfarg_pmd_t *pmds, int count)
 
 EXPORTED int pfm_read_pmds(int fd, pfarg_pmd_t *pmds, int count)
 {
-    return quick_read(fd, pmds, count, read_through_engine);
+    return fastpath_read(fd, pmds, count, read_through_engine);
 }
 
 EXPORTED int pfm_load_context(int fd, pfarg_load_t *load)
@@ -88,13 +88,14 @@ EXPORTED int pfm_load_context(int fd, pfarg_load_t *load)
 
 EXPORTED int pfm_start(int fd, pfarg_start_t *start)
 {
-    return start == NULL && quick_set_started(fd, true) ? 0
-                                                        : v2(V2_START, ARGS(INT(fd), PTR(start)));
+    return start == NULL && fastpath_set_started(fd, true)
+               ? 0
+               : v2(V2_START, ARGS(INT(fd), PTR(start)));
 }
 
 EXPORTED int pfm_stop(int fd)
 {
-    return quick_set_started(fd, false) ? 0 : v2(V2_STOP, ARGS(INT(fd)));
+    return fastpath_set_started(fd, false) ? 0 : v2(V2_STOP, ARGS(INT(fd)));
 }
 
 EXPORTED int pfm_restart(int fd)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/engine.h"
-#include "engine/quick_view.h"
+#include "engine/fastpath.h"
 #include "kernel/ring.h"
 #include "pmu/pmu.h"
 #include "support/bits.h"
@@ -106,7 +106,7 @@ struct holder {
 };
 
 struct context {
-    struct quick_view view;
+    struct snapshot snapshot;
     _Atomic context_id id; /* 0 while the memory is spare */
     uint32_t slot;
 
@@ -134,9 +134,9 @@ struct context {
     struct set *running; /* whose counts accrue; NULL when none do */
     struct set *enabled; /* whose perf events are on; after a stop or a mask they may still be */
     size_t open_groups;
-    struct group *retired;      /* closed but for what a quick reader may still touch */
-    const struct group *viewed; /* the latest that the quick view showed */
-    bool may_have_lost;         /* samples were dropped, and are not yet counted */
+    struct group *retired;         /* closed but for what a fast-path reader may still touch */
+    const struct group *published; /* the latest that the snapshot showed */
+    bool may_have_lost;            /* samples were dropped, and are not yet counted */
     uint64_t time_enabled;
     uint64_t throttles;
     pfarg_ovfl_msg_t last_overflow;

@@ -7,10 +7,10 @@
 #include "engine/relay.h"
 #include "engine/resets.h"
 #include "engine/sets.h"
+#include "engine/snapshot.h"
 #include "engine/table.h"
 #include "engine/target.h"
 #include "engine/timer.h"
-#include "engine/view.h"
 #include "support/log.h"
 
 #include <errno.h>
@@ -233,7 +233,7 @@ static void turn_off_neighbours(const struct context *context)
         context_enter(other);
         if (other->running == NULL)
             counting_turn_off(other);
-        view_publish(other);
+        snapshot_publish(other);
     }
 }
 
@@ -306,18 +306,18 @@ static bool should_count(const struct context *context)
 
 void context_enter(struct context *context)
 {
-    const struct quick_tally *tally = view_withdraw(context);
-    if (tally == NULL)
+    const struct accumulator *accumulator = snapshot_withdraw(context);
+    if (accumulator == NULL)
         return;
 
-    struct group_reading tallied = tally->net;
-    reading_add(&tallied, &tally->latest, tally->started);
+    struct group_reading accumulated = accumulator->net;
+    reading_add(&accumulated, &accumulator->latest, accumulator->started);
     context->running = context->active;
-    absorb(context, context->active, 0, &tallied);
+    absorb(context, context->active, 0, &accumulated);
     context->running = NULL;
-    absorb(context, context->active, 0, &tally->latest);
-    context->started = tally->started;
-    context->running = tally->started ? context->active : NULL;
+    absorb(context, context->active, 0, &accumulator->latest);
+    context->started = accumulator->started;
+    context->running = accumulator->started ? context->active : NULL;
 }
 
 int context_leave(struct context *context)
@@ -334,6 +334,6 @@ int context_leave(struct context *context)
     hold_follow(context);
     timer_follow(context);
     group_reclaim(context, false);
-    view_publish(context);
+    snapshot_publish(context);
     return result;
 }

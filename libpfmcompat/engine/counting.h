@@ -6,11 +6,11 @@
 
 #include "engine/context.h"
 
-/* Withdraws the quick view, and takes in what the thread has done through it. */
+/* Withdraws the snapshot, and takes in what the thread has done through it. */
 void context_enter(struct context *context);
 
 /*
- * Makes the perf events, the held target, the service thread's timer and the quick view follow.
+ * Makes the perf events, the held target, the service thread's timer and the snapshot follow.
  * If the context should count and cannot, its counters are spoiled and the cause is returned.
  */
 int context_leave(struct context *context);

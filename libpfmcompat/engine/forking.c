@@ -6,9 +6,9 @@
 #include "engine/publish.h"
 #include "engine/relay.h"
 #include "engine/service.h"
+#include "engine/snapshot.h"
 #include "engine/table.h"
 #include "engine/timer.h"
-#include "engine/view.h"
 #include "support/own_fd.h"
 
 #include <pthread.h>
@@ -20,7 +20,7 @@ static void after_fork(void)
 
 static void withdraw(struct context *context)
 {
-    view_withdraw(context);
+    snapshot_withdraw(context);
 }
 
 /* It reaches the contexts that it inherits over their descriptors. */

@@ -260,7 +260,7 @@ static void discard(struct group *group)
     pool_give(group, sizeof(*group));
 }
 
-/* A quick reader may be about to use the leader's number and the pages, but nothing else. */
+/* A fast-path reader may be about to use the leader's number and the pages, but nothing else. */
 static void retire(struct context *context, struct group *group)
 {
     group_turn(group, false);
@@ -280,12 +280,12 @@ void group_close(struct context *context, struct set *set)
 
     if (context->enabled == set)
         context->enabled = NULL;
-    if (context->viewed == group && context->view.readers != 0)
+    if (context->published == group && context->snapshot.readers != 0)
         retire(context, group);
     else
         discard(group);
-    if (context->viewed == group)
-        context->viewed = NULL;
+    if (context->published == group)
+        context->published = NULL;
     set->group = NULL;
     context->open_groups--;
 }
@@ -296,9 +296,9 @@ void group_reclaim(struct context *context, bool context_ends)
     if (group == NULL)
         return;
 
-    for (int i = 0; context_ends && context->view.readers != 0 && i < READER_PATIENCE_MS; i++)
+    for (int i = 0; context_ends && context->snapshot.readers != 0 && i < READER_PATIENCE_MS; i++)
         sys_sleep(NS_PER_MS);
-    if (context->view.readers != 0) {
+    if (context->snapshot.readers != 0) {
         if (!context_ends)
             return;
         /* A page is the price of being wrong about the longjmp. */

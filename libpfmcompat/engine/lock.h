@@ -7,7 +7,7 @@
  *   thread is the exception; no context exists then for a handler to use.
  * - Nothing under it can fault: a call's data is a copy, or memory that the frontend has checked.
  * - Its holder cannot be cancelled.
- * - It guards everything in engine/ but the quick view (quick_view.h).
+ * - It guards everything in engine/ but the snapshot (fastpath.h).
  */
 #pragma once
 

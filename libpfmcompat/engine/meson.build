@@ -31,6 +31,6 @@ core_sources += files(
   'target.c',
   'timer.c',
   'usage.c',
-  'view.c',
+  'snapshot.c',
   'waiting.c',
 )

@@ -5,7 +5,7 @@
 #include "engine/group.h"
 #include "engine/service.h"
 #include "engine/sets.h"
-#include "engine/view.h"
+#include "engine/snapshot.h"
 #include "support/log.h"
 
 #include <errno.h>
@@ -93,12 +93,12 @@ int64_t registers_write_pmcs(struct context *context, const struct caller *calle
     const size_t count = call->size / sizeof(*pmcs);
     int result = 0;
 
-    view_show_pmcs(context, NULL, 0);
+    snapshot_show_pmcs(context, NULL, 0);
     for (size_t i = 0; result == 0 && i < count; i++)
         result = write_pmc(context, pmcs[i]);
     /* Another process can change its vector meanwhile. */
     if (result == 0 && caller->pid == service_process())
-        view_show_pmcs(context, pmcs, count);
+        snapshot_show_pmcs(context, pmcs, count);
     return result;
 }
 

@@ -4,8 +4,8 @@
 #include "engine/group.h"
 #include "engine/pool.h"
 #include "engine/registers.h"
+#include "engine/snapshot.h"
 #include "engine/timer.h"
-#include "engine/view.h"
 #include "support/log.h"
 
 #include <errno.h>
@@ -113,7 +113,7 @@ static int insert(struct context *context, uint16_t id, struct set **set)
 
 static void drop_events(struct context *context, struct set *set)
 {
-    view_show_pmcs(context, NULL, 0);
+    snapshot_show_pmcs(context, NULL, 0);
     if (set == context->enabled)
         counting_turn_off(context);
     group_close(context, set);

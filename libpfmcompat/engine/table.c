@@ -56,7 +56,7 @@ struct context *table_take(uint64_t inode)
 
     const size_t kept = offsetof(struct context, flags);
     memset((char *)context + kept, 0, sizeof(*context) - kept);
-    context->view.readers = 0;
+    context->snapshot.readers = 0;
     context->inode = inode;
     context->id = ++generation << SLOT_BITS | context->slot;
     list_add(&by_inode[inode % BUCKETS], &context->by_inode);
@@ -160,7 +160,7 @@ context_id engine_find(uint64_t socket_inode)
     return id;
 }
 
-struct quick_view *engine_quick_view(context_id id)
+struct snapshot *engine_snapshot(context_id id)
 {
-    return &context_at(id)->view;
+    return &context_at(id)->snapshot;
 }

@@ -10,10 +10,10 @@ typedef int read_call(int fd, pfarg_pmd_t *pmds, int count);
  * Gives 0, or else what `ask_engine` gives; the three result fields may hold anything by then. It
  * is passed in so that pfm_read_pmds is a jump, with no registers of its own to save.
  */
-int quick_read(int fd, pfarg_pmd_t *pmds, int count, read_call *ask_engine);
+int fastpath_read(int fd, pfarg_pmd_t *pmds, int count, read_call *ask_engine);
 
 /* False if the engine must be asked instead. */
-bool quick_set_started(int fd, bool started);
+bool fastpath_set_started(int fd, bool started);
 
 /* True if the write repeats the one that is in force. */
-bool quick_write_pmcs(int fd, const pfarg_pmc_t *pmcs, int count);
+bool fastpath_write_pmcs(int fd, const pfarg_pmc_t *pmcs, int count);

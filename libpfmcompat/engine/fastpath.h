@@ -1,8 +1,8 @@
 /*
  * What a thread needs to read, stop and start its own counting-only context without the lock. The
- * engine withdraws the view before it changes the context, and publishes it once it is true again.
- * A view's memory is never unmapped or put to another use, so a thread may hold one whose context
- * has ended.
+ * engine withdraws the snapshot before it changes the context, and publishes it once it is true
+ * again. A snapshot's memory is never unmapped or put to another use, so a thread may hold one
+ * whose context has ended.
  */
 #pragma once
 
@@ -13,13 +13,13 @@
 #include <stdatomic.h>
 
 /* The low bits of the sequence. */
-#define VIEW_WITHDRAWN    1U
-#define VIEW_SECOND_TALLY 2U
-#define VIEW_TOGGLED      4U /* the tally has a stop or start that the engine has not seen */
-#define VIEW_STEP         8U
+#define SNAPSHOT_WITHDRAWN          1U
+#define SNAPSHOT_SECOND_ACCUMULATOR 2U
+#define SNAPSHOT_TOGGLED            4U /* the accumulator has a stop or start that the engine has not seen */
+#define SNAPSHOT_STEP               8U
 
-struct quick_counter {
-    uint64_t offset; /* the PMD's value, less its tallied count if `place` is not negative */
+struct snapshot_counter {
+    uint64_t offset; /* the PMD's value, less its accumulated count if `place` is not negative */
     uint64_t last_reset;
     uint64_t switch_left;
     const struct perf_event_mmap_page *page;
@@ -27,24 +27,24 @@ struct quick_counter {
 };
 
 /*
- * The events run on through a stop. A tallied count leaves out what they counted meanwhile: it is
- * `net`, plus the event's present count if `started`.
+ * The events run on through a stop. An accumulated count leaves out what they counted meanwhile: it
+ * is `net`, plus the event's present count if `started`.
  */
-struct quick_tally {
+struct accumulator {
     bool started;
     struct group_reading net;
     struct group_reading latest; /* at the last stop or start */
 };
 
 /* The PMC write that is in force. PAPI repeats it at every start, and that changes nothing. */
-struct quick_pmcs {
+struct snapshot_pmcs {
     atomic_uint sequence; /* odd while the rest changes */
     context_id id;        /* 0 for none */
     size_t count;
     pfarg_pmr_t elements[PMU_MAX_REGISTERS]; /* how each pfarg_pmc_t began */
 };
 
-struct quick_view {
+struct snapshot {
     atomic_uint sequence;
     /* Raised before the sequence is read. While it is not 0, `leader` and the pages stay open. */
     atomic_int readers;
@@ -56,24 +56,25 @@ struct quick_view {
     uint16_t set;
     /* Time enabled less time running. If it has grown, the engine must judge the counts. */
     uint64_t time_missed;
-    struct quick_counter counters[PMU_MAX_REGISTERS];
+    struct snapshot_counter counters[PMU_MAX_REGISTERS];
     /* By PMD; NULL for one that the engine must read. */
-    const struct quick_counter *readable[32];
+    const struct snapshot_counter *readable[32];
     /* The engine writes only the current one. The thread fills the other, and makes it current. */
-    struct quick_tally tallies[2];
-    struct quick_pmcs pmcs; /* for any thread, in any state */
+    struct accumulator accumulators[2];
+    struct snapshot_pmcs pmcs; /* for any thread, in any state */
 };
 
-static inline struct quick_tally *tally_of(struct quick_view *view, unsigned sequence)
+static inline struct accumulator *accumulator_of(struct snapshot *snapshot, unsigned sequence)
 {
-    return (sequence & VIEW_SECOND_TALLY) != 0 ? &view->tallies[1] : &view->tallies[0];
+    return (sequence & SNAPSHOT_SECOND_ACCUMULATOR) != 0 ? &snapshot->accumulators[1]
+                                                         : &snapshot->accumulators[0];
 }
 
 /* Where each available PMD is in an array of counters. */
 extern uint8_t pmd_slots[32];
 
-/* Takes no lock. The view may be a later context's: compare its id. */
-struct quick_view *engine_quick_view(context_id id);
+/* Takes no lock. The snapshot may be a later context's: compare its id. */
+struct snapshot *engine_snapshot(context_id id);
 
 /* Adds `sign` times a reading to `sum`. */
 static inline void reading_add(struct group_reading *sum, const struct group_reading *reading,
