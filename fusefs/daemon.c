@@ -1,10 +1,10 @@
 #include "daemon.h"
 
 #include "common/descriptor_limit.h"
-#include "engine/publish.h"
 #include "fixed.h"
 #include "handover.h"
 #include "mount.h"
+#include "remote/announce.h"
 #include "support/own_fd.h"
 #include "support/sys.h"
 #include "view.h"
@@ -114,7 +114,7 @@ int daemon_run(const char *mountpoint, void (*ready)(void))
     int listener = -1;
 
     raise_descriptor_limit();
-    publish_disable();
+    announce_disable();
 
     const int ending = take_over_signals();
     int result = ending < 0 ? ending : fixed_prepare();

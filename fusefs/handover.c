@@ -1,6 +1,6 @@
 #include "handover.h"
 
-#include "engine/publish.h"
+#include "remote/announce.h"
 #include "remote/remote.h"
 #include "support/own_fd.h"
 #include "support/packet.h"
@@ -65,7 +65,7 @@ static int open_listener(void)
 
 int handover_listen(int *listener)
 {
-    int result = publish_address(&address);
+    int result = announce_address(&address);
 
     *listener = -1;
     if (result == -ENOENT)
@@ -73,14 +73,14 @@ int handover_listen(int *listener)
     if (result < 0 || address.sun_path[0] != '/')
         return set_error(EINVAL,
                          "the socket for programs' contexts needs an absolute path of at most %zu "
-                         "bytes: set " PUBLISH_VARIABLE " to one, or to off",
+                         "bytes: set " ANNOUNCE_VARIABLE " to one, or to off",
                          sizeof(address.sun_path) - 1);
 
     result = clear_address();
     if (result == -EALREADY)
         return set_error(EALREADY,
                          "a pfmfs of yours is running already, with the socket %s: use its mount "
-                         "(findmnt -t fuse.pfmfs), or set " PUBLISH_VARIABLE
+                         "(findmnt -t fuse.pfmfs), or set " ANNOUNCE_VARIABLE
                          " to another path or off",
                          address.sun_path);
     if (result == 0)
@@ -89,7 +89,7 @@ int handover_listen(int *listener)
         *listener = result;
     else
         log_warn(
-            "programs' contexts will not appear: cannot listen at %s (%s); set " PUBLISH_VARIABLE
+            "programs' contexts will not appear: cannot listen at %s (%s); set " ANNOUNCE_VARIABLE
             " to another path",
             address.sun_path, strerror(-result));
     return 0;
@@ -108,14 +108,14 @@ int handover_accept(int listener)
         if (connection < 0 && errno != EAGAIN)
             own_fd_refuse(errno, "a program's context");
         /* Process 0 is outside our pid namespace, and its thread ids would mislead. */
-        if (connection < 0 || publish_peer(connection) > 0)
+        if (connection < 0 || announce_peer(connection) > 0)
             return connection;
         close(connection);
     }
 }
 
 /* The one descriptor that came with a whole offer, or -1. */
-static int receive_offer(int connection, struct publish_offer *offer)
+static int receive_offer(int connection, struct announce_offer *offer)
 {
     int fds[PACKET_FDS];
 
@@ -128,13 +128,13 @@ static int receive_offer(int connection, struct publish_offer *offer)
 
 int handover_receive(int connection, struct context **context)
 {
-    struct publish_offer offer;
-    const pid_t sender = publish_peer(connection);
+    struct announce_offer offer;
+    const pid_t sender = announce_peer(connection);
     const int link = receive_offer(connection, &offer);
 
     if (link < 0)
         return -EPROTO;
-    if (offer.protocol == PUBLISH_PROTOCOL && offer.creator >= 0 && remote_is_context(link))
+    if (offer.protocol == ANNOUNCE_PROTOCOL && offer.creator >= 0 && remote_is_context(link))
         return context_adopt(link, offer.creator != 0 ? offer.creator : sender, offer.number,
                              context);
     close(link);

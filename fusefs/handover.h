@@ -1,4 +1,4 @@
-/* pfmfs's side of engine/publish.h. */
+/* pfmfs's side of remote/announce.h. */
 #pragma once
 
 #include "context.h"

@@ -1,6 +1,6 @@
 #include "lines.h"
 
-#include "common/memory_levels.h"
+#include "proto/memory_levels.h"
 #include "support/bits.h"
 #include "support/sys.h"
 #include "support/text.h"

@@ -1,9 +1,9 @@
 #include "engine/buffer.h"
 
 #include "engine/data_source.h"
-#include "engine/pool.h"
 #include "support/log.h"
 #include "support/own_fd.h"
+#include "support/slab.h"
 #include "support/sys.h"
 
 #include <fcntl.h>
@@ -181,7 +181,7 @@ void buffer_destroy(struct buffer *buffer)
         struct buffer_view *view = buffer->views;
         buffer->views = view->older;
         sys_unmap(view->address, view->size);
-        pool_give(view, sizeof(*view));
+        slab_give(view, sizeof(*view));
     }
 }
 
@@ -305,12 +305,12 @@ int buffer_locate(struct buffer *buffer, const void **address)
     if (buffer->shared == NULL)
         return buffer_refuse_none();
     if (buffer->views == NULL || buffer->views->serial != buffer->serial) {
-        struct buffer_view *view = pool_take(sizeof(*view));
+        struct buffer_view *view = slab_take(sizeof(*view));
         void *mapped = NULL;
         if (view == NULL)
             return -ENOMEM;
         if (sys_map(mapped_size(buffer), PROT_READ, MAP_SHARED, buffer->memfd, &mapped) < 0) {
-            pool_give(view, sizeof(*view));
+            slab_give(view, sizeof(*view));
             return log_error(ENOMEM,
                              "there is no room to map the sampling buffer: raise ulimit -v");
         }

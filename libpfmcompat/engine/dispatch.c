@@ -3,7 +3,6 @@
 #include "engine/inspect.h"
 #include "engine/lifetime.h"
 #include "engine/loading.h"
-#include "engine/lock.h"
 #include "engine/program_end.h"
 #include "engine/reading.h"
 #include "engine/registers.h"
@@ -12,6 +11,7 @@
 #include "engine/rights.h"
 #include "engine/sets.h"
 #include "engine/table.h"
+#include "support/lock.h"
 #include "support/log.h"
 
 #include <errno.h>

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "remote/call.h"
+#include "proto/call.h"
 
 #include <perfmon/pfmcompat.h>
 

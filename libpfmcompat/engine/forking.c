@@ -1,15 +1,15 @@
 #include "engine/forking.h"
 
 #include "engine/buffer.h"
-#include "engine/lock.h"
-#include "engine/pool.h"
-#include "engine/publish.h"
 #include "engine/relay.h"
 #include "engine/service.h"
 #include "engine/snapshot.h"
 #include "engine/table.h"
 #include "engine/timer.h"
+#include "remote/announce.h"
+#include "support/lock.h"
 #include "support/own_fd.h"
+#include "support/slab.h"
 
 #include <pthread.h>
 
@@ -32,11 +32,11 @@ static void after_fork_in_child(void)
         timer_forget_all();
         own_fd_close_all();
         buffer_forget_all();
-        pool_clear();
+        slab_clear();
         relay_uninstall();
     }
     service_forget();
-    publish_forget();
+    announce_forget();
     engine_unlock_after_fork(true);
 }
 

@@ -1,9 +1,9 @@
 #include "engine/group.h"
 
-#include "engine/pool.h"
 #include "engine/table.h"
 #include "kernel/user_read.h"
 #include "support/log.h"
+#include "support/slab.h"
 #include "support/sys.h"
 
 #include <sys/ioctl.h>
@@ -216,7 +216,7 @@ static void map_pages(struct group *group)
 int group_open(struct context *context, struct set *set, const struct group_shape *shape)
 {
     const struct target *target = &context->target;
-    struct group *group = pool_take(sizeof(*group));
+    struct group *group = slab_take(sizeof(*group));
     if (group == NULL)
         return -ENOMEM;
 
@@ -244,7 +244,7 @@ int group_open(struct context *context, struct set *set, const struct group_shap
                                                        roster.events[culprit.place].name);
     }
     if (result < 0) {
-        pool_give(group, sizeof(*group));
+        slab_give(group, sizeof(*group));
         return result;
     }
     map_pages(group);
@@ -257,7 +257,7 @@ int group_open(struct context *context, struct set *set, const struct group_shap
 static void discard(struct group *group)
 {
     close_members(group);
-    pool_give(group, sizeof(*group));
+    slab_give(group, sizeof(*group));
 }
 
 /* A fast-path reader may be about to use the leader's number and the pages, but nothing else. */

@@ -5,13 +5,13 @@
 #include "engine/forking.h"
 #include "engine/group.h"
 #include "engine/loading.h"
-#include "engine/lock.h"
-#include "engine/publish.h"
 #include "engine/service.h"
 #include "engine/sets.h"
 #include "engine/table.h"
 #include "engine/target.h"
+#include "remote/announce.h"
 #include "remote/server.h"
+#include "support/lock.h"
 #include "support/log.h"
 #include "support/own_fd.h"
 #include "support/packet.h"
@@ -81,13 +81,13 @@ static void offer_to_pfmfs(struct context *context, pid_t service)
 {
     int link[PACKET_FDS];
 
-    if (!publish_is_wanted() ||
+    if (!announce_is_wanted() ||
         SYS(socketpair, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0L, link) < 0)
         return;
     context->watcher = own_fd_adopt(link[1], OWN_FD_CLOSE_ON_EXEC);
     if (remote_prepare(link[0], context->watcher, service) < 0 ||
         service_watch(context, SOURCE_WATCHER, context->watcher) < 0 ||
-        !publish_link(link[0], context->creator))
+        !announce_link(link[0], context->creator))
         lifetime_drop_watcher(context);
     SYS(close, link[0]);
 }

@@ -2,8 +2,8 @@
 
 #include "engine/counting.h"
 #include "engine/group.h"
-#include "engine/lock.h"
 #include "engine/table.h"
+#include "support/lock.h"
 #include "support/log.h"
 #include "support/sys.h"
 

@@ -3,15 +3,15 @@
 #include "engine/counting.h"
 #include "engine/lifetime.h"
 #include "engine/loading.h"
-#include "engine/lock.h"
-#include "engine/pool.h"
 #include "engine/relay.h"
 #include "engine/table.h"
 #include "engine/timer.h"
 #include "remote/server.h"
+#include "support/lock.h"
 #include "support/log.h"
 #include "support/own_fd.h"
 #include "support/proc.h"
+#include "support/slab.h"
 #include "support/sys.h"
 
 #include <pthread.h>
@@ -129,7 +129,7 @@ static bool serve_timer(void)
     if (table_count() == 0 && now >= idle_since + LINGER_NS) {
         close_descriptors();
         relay_uninstall();
-        pool_clear();
+        slab_clear();
         return false;
     }
     if (table_count() == 0)

@@ -2,11 +2,11 @@
 
 #include "engine/counting.h"
 #include "engine/group.h"
-#include "engine/pool.h"
 #include "engine/registers.h"
 #include "engine/snapshot.h"
 #include "engine/timer.h"
 #include "support/log.h"
+#include "support/slab.h"
 
 #include <errno.h>
 #include <string.h>
@@ -84,12 +84,12 @@ static int make_room(struct context *context)
         return 0;
 
     const size_t room = context->set_room > 0 ? 2 * context->set_room : 4;
-    struct set **sets = pool_take(INDEX_SIZE(room));
+    struct set **sets = slab_take(INDEX_SIZE(room));
     if (sets == NULL)
         return -ENOMEM;
     if (context->set_count > 0)
         memcpy((void *)sets, (void *)context->sets, INDEX_SIZE(context->set_count));
-    pool_give((void *)context->sets, INDEX_SIZE(context->set_room));
+    slab_give((void *)context->sets, INDEX_SIZE(context->set_room));
     context->sets = sets;
     context->set_room = room;
     return 0;
@@ -100,7 +100,7 @@ static int insert(struct context *context, uint16_t id, struct set **set)
     const int result = make_room(context);
     if (result < 0)
         return result;
-    if ((*set = pool_take(sizeof(**set))) == NULL)
+    if ((*set = slab_take(sizeof(**set))) == NULL)
         return -ENOMEM;
 
     const size_t position = position_of(context, id);
@@ -192,7 +192,7 @@ static int delete_set(struct context *context, unsigned id)
     const size_t position = position_of(context, id);
     struct set **at = context->sets + position;
     memmove((void *)at, (void *)(at + 1), INDEX_SIZE(--context->set_count - position));
-    pool_give(set, sizeof(*set));
+    slab_give(set, sizeof(*set));
     return 0;
 }
 
@@ -239,6 +239,6 @@ int64_t sets_getinfo(struct context *context, const struct caller *caller, struc
 void sets_destroy_all(struct context *context)
 {
     for (size_t i = 0; i < context->set_count; i++)
-        pool_give(context->sets[i], sizeof(struct set));
-    pool_give((void *)context->sets, INDEX_SIZE(context->set_room));
+        slab_give(context->sets[i], sizeof(struct set));
+    slab_give((void *)context->sets, INDEX_SIZE(context->set_room));
 }

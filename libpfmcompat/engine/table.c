@@ -1,6 +1,6 @@
 #include "engine/table.h"
 
-#include "engine/lock.h"
+#include "support/lock.h"
 #include "support/log.h"
 #include "support/sys.h"
 

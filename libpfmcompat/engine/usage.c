@@ -1,7 +1,7 @@
 /* What all contexts hold together, as /sys/kernel/perfmon shows it. */
 #include "engine/buffer.h"
-#include "engine/lock.h"
 #include "engine/table.h"
+#include "support/lock.h"
 
 static struct engine_usage usage;
 

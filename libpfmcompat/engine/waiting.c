@@ -2,8 +2,8 @@
 #include "engine/counting.h"
 #include "engine/hold.h"
 #include "engine/loading.h"
-#include "engine/lock.h"
 #include "engine/table.h"
+#include "support/lock.h"
 #include "support/proc.h"
 
 static bool any_blocks(pid_t pid)

@@ -40,7 +40,7 @@ extern struct hook_link hook_links[HOOK_COUNT];
 #define LIST_HOOK(name, binding) links[HOOK_##name].ours = (void *)hook_##name;
 
 /* Ends a file of hooks: gives each its libc name, and defines the function that lists them. */
-#define PUBLISH_HOOKS(LIST, list_function)                                                         \
+#define ANNOUNCE_HOOKS(LIST, list_function)                                                        \
     LIST(EXPORT_HOOK)                                                                              \
     void list_function(struct hook_link *links)                                                    \
     {                                                                                              \

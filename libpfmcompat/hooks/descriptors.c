@@ -156,4 +156,4 @@ HOOK(int, dup3, int from, int to, int flags)
     return end_closing(closing, NEXT(dup3, direct_dup3)(from, to, flags));
 }
 
-PUBLISH_HOOKS(DESCRIPTOR_HOOKS, hooks_list_descriptors)
+ANNOUNCE_HOOKS(DESCRIPTOR_HOOKS, hooks_list_descriptors)

@@ -173,4 +173,4 @@ HOOK(int, faccessat, int directory, const char *path, int mode, int flags)
                                              FOLLOWING(flags, AT_SYMLINK_NOFOLLOW));
 }
 
-PUBLISH_HOOKS(PATH_HOOKS, hooks_list_paths)
+ANNOUNCE_HOOKS(PATH_HOOKS, hooks_list_paths)

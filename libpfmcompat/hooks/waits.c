@@ -103,4 +103,4 @@ HOOK(int, waitid, idtype_t type, id_t id, siginfo_t *info, int options)
     }
 }
 
-PUBLISH_HOOKS(WAIT_HOOKS, hooks_list_waits)
+ANNOUNCE_HOOKS(WAIT_HOOKS, hooks_list_waits)

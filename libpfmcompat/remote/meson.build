@@ -1,1 +1,1 @@
-core_sources += files('client.c', 'server.c')
+core_sources += files('announce.c', 'client.c', 'server.c')

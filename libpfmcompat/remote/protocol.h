@@ -5,10 +5,10 @@
  */
 #pragma once
 
-#include "remote/call.h"
+#include "proto/call.h"
 #include "support/log.h"
 
-/* Change this, and PUBLISH_PROTOCOL, with any change here or to remote/call.h. */
+/* Change this, and ANNOUNCE_PROTOCOL, with any change here or to proto/call.h. */
 #define REMOTE_PROTOCOL UINT64_C(0x70666d72656d0001)
 
 /*

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "remote/call.h"
+#include "proto/call.h"
 
 #define REMOTE_WAIT_WHILE_ALIVE (-1)
 

@@ -1,7 +1,7 @@
 /* The engine's side of remote.h. Whatever arrives is untrusted, and nothing here waits. */
 #pragma once
 
-#include "remote/call.h"
+#include "proto/call.h"
 #include "support/packet.h"
 
 struct remote_request {

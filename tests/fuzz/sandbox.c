@@ -1,7 +1,7 @@
 #include "sandbox.h"
 
-#include "engine/publish.h"
 #include "kernel/kernel.h"
+#include "remote/announce.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -71,7 +71,7 @@ void sandbox_enter(const struct scripted_machine *machine)
         return;
     unsetenv("PFMCOMPAT_MAP");
     setenv("PFMCOMPAT_LOG", "quiet", 0);
-    publish_disable();
+    announce_disable();
     scripted_use(machine)->capable = true;
     operations = *kernel;
     operations.signal_samples = raise_no_signal;

@@ -3,8 +3,8 @@
 
 #undef BIT /* the engine has its own */
 #include "engine/context.h"
-#include "engine/lock.h"
 #include "engine/table.h"
+#include "support/lock.h"
 
 #include <signal.h>
 #include <string.h>

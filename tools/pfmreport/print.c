@@ -1,7 +1,7 @@
 #include "print.h"
 
 #include "common/json.h"
-#include "common/memory_levels.h"
+#include "proto/memory_levels.h"
 #include "quote.h"
 
 #include <perfmon/pfmcompat.h>

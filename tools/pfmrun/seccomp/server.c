@@ -8,7 +8,7 @@
 #include "seccomp/process.h"
 #include "status.h"
 
-#include "engine/lock.h"
+#include "support/lock.h"
 #include "support/log.h"
 #include "support/proc.h"
 #include "support/settings.h"

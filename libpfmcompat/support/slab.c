@@ -1,4 +1,4 @@
-#include "engine/pool.h"
+#include "support/slab.h"
 
 #include "support/log.h"
 #include "support/sys.h"
@@ -43,7 +43,7 @@ static void *carve(size_t size)
     return (char *)slabs + slab_used - size;
 }
 
-void *pool_take(size_t size)
+void *slab_take(size_t size)
 {
     const unsigned shift = shift_for(size);
     struct chain *block = spare_blocks[shift];
@@ -54,7 +54,7 @@ void *pool_take(size_t size)
     return memset(block, 0, size);
 }
 
-void pool_give(void *block, size_t size)
+void slab_give(void *block, size_t size)
 {
     struct chain **spare = &spare_blocks[shift_for(size)];
     struct chain *given = block;
@@ -65,7 +65,7 @@ void pool_give(void *block, size_t size)
     *spare = given;
 }
 
-void pool_clear(void)
+void slab_clear(void)
 {
     while (slabs != NULL) {
         const struct chain *slab = slabs;

@@ -4,8 +4,8 @@
 #include <stddef.h>
 
 /* Zeroed. NULL, explained as ENOMEM, if there is none. */
-void *pool_take(size_t size);
-void pool_give(void *block, size_t size);
+void *slab_take(size_t size);
+void slab_give(void *block, size_t size);
 
 /* Returns everything to the system. No block may be in use, or ever be used again. */
-void pool_clear(void);
+void slab_clear(void);

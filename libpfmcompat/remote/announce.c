@@ -1,4 +1,4 @@
-#include "engine/publish.h"
+#include "remote/announce.h"
 
 #include "support/packet.h"
 #include "support/sys.h"
@@ -36,9 +36,9 @@ static const char *runtime_directory(struct text *storage)
     return exists(storage->start) ? storage->start : "/tmp";
 }
 
-int publish_address(struct sockaddr_un *address)
+int announce_address(struct sockaddr_un *address)
 {
-    const char *start = secure_getenv(PUBLISH_VARIABLE);
+    const char *start = secure_getenv(ANNOUNCE_VARIABLE);
     char usual[32];
     char name[32] = "";
 
@@ -57,7 +57,7 @@ int publish_address(struct sockaddr_un *address)
     return 0;
 }
 
-pid_t publish_peer(int connection)
+pid_t announce_peer(int connection)
 {
     struct ucred peer;
     socklen_t size = sizeof(peer);
@@ -67,17 +67,17 @@ pid_t publish_peer(int connection)
     return peer.uid == geteuid() ? peer.pid : -EPERM;
 }
 
-void publish_disable(void)
+void announce_disable(void)
 {
     disabled = true;
 }
 
-bool publish_is_wanted(void)
+bool announce_is_wanted(void)
 {
     if (disabled)
         return false;
     if (!looked_up)
-        publish_address(&pfmfs);
+        announce_address(&pfmfs);
     looked_up = true;
     creations++;
 
@@ -91,23 +91,23 @@ bool publish_is_wanted(void)
 }
 
 /* The offer waits in pfmfs's backlog, so a stopped pfmfs delays nothing. */
-bool publish_link(int link, pid_t creator)
+bool announce_link(int link, pid_t creator)
 {
-    const struct publish_offer offer = {.protocol = PUBLISH_PROTOCOL,
-                                        .creator = creator == getpid() ? 0 : creator,
-                                        .number = creations - 1};
+    const struct announce_offer offer = {.protocol = ANNOUNCE_PROTOCOL,
+                                         .creator = creator == getpid() ? 0 : creator,
+                                         .number = creations - 1};
     const int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (connection < 0)
         return false;
 
     const bool taken =
-        SYS(connect, connection, &pfmfs, sizeof(pfmfs)) == 0 && publish_peer(connection) >= 0 &&
+        SYS(connect, connection, &pfmfs, sizeof(pfmfs)) == 0 && announce_peer(connection) >= 0 &&
         packet_send(connection, &offer, sizeof(offer), (int[PACKET_FDS]){link, -1}) == 0;
     SYS(close, connection);
     return taken;
 }
 
-void publish_forget(void)
+void announce_forget(void)
 {
     looked_up = false; /* the child may become another user */
     creations = 0;

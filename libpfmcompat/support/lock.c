@@ -1,4 +1,4 @@
-#include "engine/lock.h"
+#include "support/lock.h"
 
 #include "support/sys.h"
 

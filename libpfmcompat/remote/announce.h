@@ -6,13 +6,13 @@
 #include <sys/types.h>
 #include <sys/un.h>
 
-#define PUBLISH_VARIABLE "PFMCOMPAT_FS_SOCKET"
+#define ANNOUNCE_VARIABLE "PFMCOMPAT_FS_SOCKET"
 
-/* Change this with any change to remote/call.h or to the protocol of remote_call. */
-#define PUBLISH_PROTOCOL UINT32_C(0x70666d01)
+/* Change this with any change to proto/call.h or to the protocol of remote_call. */
+#define ANNOUNCE_PROTOCOL UINT32_C(0x70666d01)
 
 /* The one packet on a connection to pfmfs. The link comes with it. */
-struct publish_offer {
+struct announce_offer {
     uint32_t protocol;
     int32_t creator; /* the process that created the context, or 0 for the sender */
     uint32_t number; /* of contexts that the sender created before this one */
@@ -22,21 +22,21 @@ struct publish_offer {
  * Where this user's pfmfs listens. Returns 0, -ENOENT if the hand-over is turned off, or
  * -ENAMETOOLONG.
  */
-int publish_address(struct sockaddr_un *address);
+int announce_address(struct sockaddr_un *address);
 
 /* The process at the other end of a connection; -EPERM if it runs as another user. */
-pid_t publish_peer(int connection);
+pid_t announce_peer(int connection);
 
 /* For pfmfs itself, before its first context. */
-void publish_disable(void);
+void announce_disable(void);
 
 /*
  * The engine calls these at each creation, under its lock, so they never block or allocate.
  * The first says whether a pfmfs of this user listens. The second hands it a copy of `link`, on
  * which remote_call reaches the context until the engine hangs up; false if it did not take it.
  */
-bool publish_is_wanted(void);
-bool publish_link(int link, pid_t creator);
+bool announce_is_wanted(void);
+bool announce_link(int link, pid_t creator);
 
 /* In a forked child, whose own descriptors have all been closed. */
-void publish_forget(void);
+void announce_forget(void);
