@@ -11,11 +11,11 @@ fuzz_targets = {
   'ring': sandboxed,
   'elf': {
     'objects': pfmrun.extract_objects('program.c', 'status.c'),
-    'include_directories': include_directories('../../tools/pfmrun'),
+    'include_directories': include_directories('../../../tools/pfmrun'),
     'dependencies': [core_dep],
   },
   'saved': {
-    'include_directories': [public_includes, include_directories('../../tools', '../../tools/pfmreport')],
+    'include_directories': [private_includes, include_directories('../../../tools', '../../../tools/pfmreport')],
   },
 }
 if fuse_dep.found()
@@ -26,7 +26,7 @@ if fuse_dep.found()
   fuzz_targets += {
     'ctl': sandboxed + {
       'objects': pfmfs.extract_objects(pfmfs_parts),
-      'include_directories': include_directories('../../fusefs'),
+      'include_directories': include_directories('../../../fusefs'),
       'dependencies': [scripted_dep, fuse_dep.as_system()],
     },
   }

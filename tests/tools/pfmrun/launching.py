@@ -48,7 +48,7 @@ class Case(unittest.TestCase):
     maxDiff = None
 
     def program(self, name):
-        path = BUILD / "tests/pfmrun" / name
+        path = BUILD / "tests/tools/pfmrun" / name
         if not path.exists():
             self.skipTest(f"this build cannot make {name}")
         return path

@@ -31,7 +31,7 @@ foreach order, links : {
       link_whole: hook_tests,
       link_args: links + [libpfmcompat.full_path()],
       link_depends: libpfmcompat,
-      build_rpath: '$ORIGIN/../../libpfmcompat',
+      build_rpath: '$ORIGIN/../../../libpfmcompat',
       dependencies: support_dep,
     ),
     protocol: 'tap',

@@ -1,5 +1,5 @@
 /* /sys/kernel/perfmon as a relinked program sees it. */
-#include "../../libpfmcompat/hooks/table.h"
+#include "../../../libpfmcompat/hooks/table.h"
 #include "support.h"
 
 #include <dirent.h>

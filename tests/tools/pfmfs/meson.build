@@ -54,7 +54,7 @@ test(
     'test-pfmfs-lines',
     'sample_lines.c',
     objects: pfmfs.extract_objects('lines.c'),
-    include_directories: '../../fusefs',
+    include_directories: '../../../fusefs',
     dependencies: [support_dep, core_dep],
   ),
   protocol: 'tap',

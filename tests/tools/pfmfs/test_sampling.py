@@ -27,7 +27,7 @@ from harness import (
     wait_until,
 )
 
-MANUAL = Path(__file__).parents[2] / "docs/pfmfs.md"
+MANUAL = Path(__file__).parents[3] / "docs/pfmfs.md"
 
 
 def manuals_example():

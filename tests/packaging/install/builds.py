@@ -10,7 +10,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 PACKAGES = ["libpfmcompat1", "libpfmcompat-dev", "pfmcompat-tools", "pfmfs"]
 NOBODY = 65534
 IS_ROOT = os.geteuid() == 0

@@ -8,7 +8,7 @@ import tap
 from launching import BUILD, WATCH, Case, run, state_of
 
 PFMSUITE = BUILD / "tools/pfmsuite/pfmsuite"
-MANIFESTS = Path(__file__).resolve().parents[2] / "tools/pfmsuite/manifests"
+MANIFESTS = Path(__file__).resolve().parents[3] / "tools/pfmsuite/manifests"
 
 
 class Runner(Case):

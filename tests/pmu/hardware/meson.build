@@ -18,7 +18,7 @@ if host_machine.cpu_family() in ['x86_64', 'x86', 'aarch64']
     program = executable(
       'test-' + name,
       ['real_pmu.c'] + parts[0],
-      include_directories: '../../tools',
+      include_directories: '../../../tools',
       dependencies: [old_events_dep, parts[1]],
     )
     test(name, program, protocol: 'tap', suite: 'hardware', is_parallel: false, timeout: 180)
