@@ -1,7 +1,7 @@
 #include "lines.h"
 
 #include "proto/memory_levels.h"
-#include "support/bits.h"
+#include "proto/regmask.h"
 #include "support/sys.h"
 #include "support/text.h"
 

@@ -2,7 +2,7 @@
 
 #include "flags.h"
 #include "lines.h"
-#include "support/bits.h"
+#include "proto/regmask.h"
 #include "support/sys.h"
 
 #include <inttypes.h>
@@ -36,7 +36,7 @@ static void print_flags(uint32_t flags, FILE *out)
     fputs(has_any ? "\n" : " none\n", out);
 }
 
-static void print_registers(const char *key, uint32_t registers, FILE *out)
+static void print_registers(const char *key, regmask registers, FILE *out)
 {
     fputs(key, out);
     FOR_EACH_BIT (number, registers)

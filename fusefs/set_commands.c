@@ -2,7 +2,7 @@
 #include "commands.h"
 
 #include "pmu/model.h"
-#include "support/bits.h"
+#include "proto/regmask.h"
 #include "support/sys.h"
 
 #include <stdlib.h>
@@ -91,14 +91,14 @@ struct plan {
         uint16_t set;
         uint16_t pmd;
     } events[MOST_EVENTS];
-    uint32_t taken[MOST_EVENTS]; /* PMDs, in each set */
+    regmask taken[MOST_EVENTS]; /* PMDs, in each set */
     uint16_t sets;
 };
 
 /* Any event can take a general counter, and a few can take a fixed one, which are numbered last. */
 static int place(struct command *command, struct plan *plan, size_t event)
 {
-    uint32_t usable = 0;
+    regmask usable = 0;
     pfarg_pmc_t unused;
 
     FOR_EACH_BIT (pmd, command->status.available_pmds) {
@@ -115,8 +115,8 @@ static int place(struct command *command, struct plan *plan, size_t event)
     while ((usable & ~plan->taken[set]) == 0)
         set++;
 
-    const uint32_t idle = usable & ~plan->taken[set];
-    const uint32_t fixed = idle & ~(BIT(FIXED_FIRST_PMD) - 1);
+    const regmask idle = usable & ~plan->taken[set];
+    const regmask fixed = idle & ~(BIT(FIXED_FIRST_PMD) - 1);
     const unsigned pmd = next_bit(fixed != 0 ? fixed : idle, 0);
     plan->events[event] = (struct placement){set, (uint16_t)pmd};
     plan->taken[set] |= BIT(pmd);

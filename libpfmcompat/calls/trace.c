@@ -1,7 +1,7 @@
 #include "calls/trace.h"
 
 #include "pmu/pmu.h"
-#include "support/bits.h"
+#include "proto/regmask.h"
 #include "support/log.h"
 #include "support/sys.h"
 

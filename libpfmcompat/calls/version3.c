@@ -171,8 +171,8 @@ static int64_t set_state(const struct invocation *invocation)
 
 static int give_available(const struct invocation *invocation, uint64_t address)
 {
-    uint32_t pmcs;
-    uint32_t pmds;
+    regmask pmcs;
+    regmask pmds;
     const int result = engine_available(&pmcs, &pmds);
     const pfarg_sinfo_t info = {.sif_avail_pmcs = {pmcs}, .sif_avail_pmds = {pmds}};
 

@@ -17,9 +17,9 @@
 /* Some CPUs refuse shorter periods. */
 #define HARDWARE_RETRY 128
 
-static uint32_t pmds_to_sample(struct set *set)
+static regmask pmds_to_sample(struct set *set)
 {
-    uint32_t sampled = set->counted & set->overdue;
+    regmask sampled = set->counted & set->overdue;
 
     FOR_EACH_BIT (pmd, set->counted) {
         const struct counter *counter = counter_of(set, pmd);
@@ -30,7 +30,7 @@ static uint32_t pmds_to_sample(struct set *set)
 }
 
 /* Whether each sample needs more than to be copied into the buffer. */
-static bool each_sample_acts(const struct context *context, struct set *set, uint32_t sampled)
+static bool each_sample_acts(const struct context *context, struct set *set, regmask sampled)
 {
     if (!has_buffer(context) || (set->flags & PFM_SETFL_OVFL_SWITCH) != 0)
         return true;
@@ -56,7 +56,7 @@ static bool stops_target(const struct context *context)
     return has_flag(context, PFM_FL_NOTIFY_BLOCK) && !context->target.in_this_process;
 }
 
-static bool can_have_gate(const struct context *context, struct set *set, uint32_t sampled)
+static bool can_have_gate(const struct context *context, struct set *set, regmask sampled)
 {
     if (bit_count(sampled) != 1 || set->gate_refused || each_sample_acts(context, set, sampled))
         return false;
@@ -264,7 +264,7 @@ int arming_arm(struct context *context, struct set *set)
     if (group->shape.sampled != 0 && (result = group_direct_samples(group, &context->target)) == 0)
         result = direct_signals(context, set);
     set->rearm &= group->shape.sampled;
-    for (unsigned pmd; result == 0 && (pmd = next_bit(set->rearm, 0)) < 32;)
+    for (unsigned pmd; result == 0 && (pmd = next_bit(set->rearm, 0)) < REGMASK_BITS;)
         result = arm_counter(context, set, pmd);
     return result == 0 && group->shape.gate ? arm_gate(context, set) : result;
 }

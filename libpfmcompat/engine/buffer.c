@@ -39,7 +39,7 @@ static size_t mapped_size(const struct buffer *buffer)
     return in_whole_pages(buffer->request.size);
 }
 
-static uint64_t entry_size(const pfm_dfl_smpl_hdr_t *header, uint32_t pmds)
+static uint64_t entry_size(const pfm_dfl_smpl_hdr_t *header, regmask pmds)
 {
     return sizeof(pfm_dfl_smpl_entry_t) + header->hdr_entry_extra +
            bit_count(pmds) * sizeof(uint64_t);
@@ -190,7 +190,7 @@ bool buffer_is_full(const struct buffer *buffer)
     return buffer_room(buffer, 0) == 0;
 }
 
-uint64_t buffer_room(const struct buffer *buffer, uint32_t smpl_pmds)
+uint64_t buffer_room(const struct buffer *buffer, regmask smpl_pmds)
 {
     const pfm_dfl_smpl_hdr_t *header = &buffer->header;
     const uint64_t last_start = header->hdr_buf_size - header->hdr_min_buf_space;

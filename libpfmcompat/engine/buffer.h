@@ -15,7 +15,7 @@ void buffer_count_lost(struct buffer *buffer, uint64_t overflows);
 bool buffer_is_full(const struct buffer *buffer);
 
 /* How many more entries with these PMDs it takes. */
-uint64_t buffer_room(const struct buffer *buffer, uint32_t smpl_pmds);
+uint64_t buffer_room(const struct buffer *buffer, regmask smpl_pmds);
 
 void buffer_empty(struct buffer *buffer);
 

@@ -5,7 +5,7 @@
 #include "engine/fastpath.h"
 #include "kernel/ring.h"
 #include "pmu/pmu.h"
-#include "support/bits.h"
+#include "proto/regmask.h"
 #include "support/link.h"
 
 /* Nanoseconds of the target's time on a CPU; of wall time if the target is a CPU. */
@@ -25,8 +25,8 @@ struct counter {
     uint64_t switch_count;
     uint64_t switch_left;
     uint32_t flags;
-    uint32_t smpl_pmds;
-    uint32_t reset_pmds;
+    regmask smpl_pmds;
+    regmask reset_pmds;
     enum host_event_kind kind;
     bool user_only;
     bool precise;
@@ -45,17 +45,17 @@ struct set {
     uint64_t time_running;
     uint64_t time_skew;
 
-    uint32_t used;        /* written, or named by a PMD that was */
-    uint32_t counted;     /* used, and with an event in its PMC */
-    uint32_t overdue;     /* past 2^64, with no sample yet; the value is what came after */
-    uint32_t rearm;       /* the kernel's distance to the next sample is not the value's */
-    uint32_t retune;      /* runs on the kernel's old period until next_reset can be loaded */
-    uint32_t overflowed;  /* set_ovfl_pmds */
-    uint32_t reset_list;  /* to be reset at the restart, or when the set is entered */
-    uint32_t unannounced; /* overflowed with another, and awaits its own message */
-    uint32_t spoiled;     /* missed events since it was written, because of `spoiled_by` */
+    regmask used;        /* written, or named by a PMD that was */
+    regmask counted;     /* used, and with an event in its PMC */
+    regmask overdue;     /* past 2^64, with no sample yet; the value is what came after */
+    regmask rearm;       /* the kernel's distance to the next sample is not the value's */
+    regmask retune;      /* runs on the kernel's old period until next_reset can be loaded */
+    regmask overflowed;  /* set_ovfl_pmds */
+    regmask reset_list;  /* to be reset at the restart, or when the set is entered */
+    regmask unannounced; /* overflowed with another, and awaits its own message */
+    regmask spoiled;     /* missed events since it was written, because of `spoiled_by` */
     int spoiled_by;
-    uint32_t told_partial; /* was off the counters for a time, and a notice has said so */
+    regmask told_partial; /* was off the counters for a time, and a notice has said so */
     bool gate_refused;
 
     struct group *group; /* NULL while no perf events are open for it */

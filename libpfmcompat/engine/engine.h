@@ -28,7 +28,7 @@ struct creation {
 int engine_create(const struct caller *caller, const struct creation *creation, context_id *id);
 
 /* The registers that any context may use, as masks. */
-int engine_available(uint32_t *pmcs, uint32_t *pmds);
+int engine_available(regmask *pmcs, regmask *pmds);
 
 /* Checks a format's name, and the size of its argument, before a frontend copies that in. */
 int engine_check_format(const char *name, uint64_t arg_size, enum buffer_format *format);

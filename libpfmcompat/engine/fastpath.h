@@ -58,7 +58,7 @@ struct snapshot {
     uint64_t time_missed;
     struct snapshot_counter counters[PMU_MAX_REGISTERS];
     /* By PMD; NULL for one that the engine must read. */
-    const struct snapshot_counter *readable[32];
+    const struct snapshot_counter *readable[REGMASK_BITS];
     /* The engine writes only the current one. The thread fills the other, and makes it current. */
     struct accumulator accumulators[2];
     struct snapshot_pmcs pmcs; /* for any thread, in any state */
@@ -71,7 +71,7 @@ static inline struct accumulator *accumulator_of(struct snapshot *snapshot, unsi
 }
 
 /* Where each available PMD is in an array of counters. */
-extern uint8_t pmd_slots[32];
+extern uint8_t pmd_slots[REGMASK_BITS];
 
 /* Takes no lock. The snapshot may be a later context's: compare its id. */
 struct snapshot *engine_snapshot(context_id id);

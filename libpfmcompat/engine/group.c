@@ -21,7 +21,7 @@ _Static_assert(PMU_MAX_REGISTERS + 2 <= RING_MAX_MEMBERS, "room for a leader and
 /* A group's members in their order, before they are opened. */
 struct roster {
     struct host_event events[RING_MAX_MEMBERS];
-    uint32_t sampled; /* by place */
+    regmask sampled; /* by place */
     unsigned count;
     unsigned first_core_type; /* of lane 0 */
 };
@@ -338,7 +338,7 @@ int group_direct_samples(struct group *group, const struct target *target)
     if (group->ring_serial == target->ring_serial)
         return 0;
 
-    uint32_t places = group->shape.gate ? BIT(group->gate_place) : 0;
+    regmask places = group->shape.gate ? BIT(group->gate_place) : 0;
     FOR_EACH_BIT (pmd, group->shape.sampled)
         places |= BIT(place_of(group, pmd));
     FOR_EACH_BIT (place, places) {

@@ -11,8 +11,8 @@
 
 /* What is fixed when the events are opened. */
 struct group_shape {
-    uint32_t counted; /* PMDs */
-    uint32_t sampled;
+    regmask counted; /* PMDs */
+    regmask sampled;
     /*
      * The gate is a second copy of the only sampled event. Its period is the distance to the sample
      * that fills the buffer, so that the target is signalled then and not at every sample.
@@ -47,7 +47,7 @@ struct group {
     unsigned member_count;
     unsigned gate_place;
     uint8_t places[PMU_MAX_REGISTERS]; /* of each counter among the members, by slot */
-    uint32_t twins[PMU_MAX_REGISTERS]; /* the PMDs that count the very same occurrences */
+    regmask twins[PMU_MAX_REGISTERS];  /* the PMDs that count the very same occurrences */
     uint64_t periods[PMU_MAX_REGISTERS];
 
     bool is_on;

@@ -39,21 +39,21 @@ int64_t inspect_status(struct context *context, const struct caller *caller, str
     return 0;
 }
 
-static uint32_t programmed_pmcs(struct set *set)
+static regmask programmed_pmcs(struct set *set)
 {
-    uint32_t pmcs = 0;
+    regmask pmcs = 0;
 
     FOR_EACH_BIT (pmc, pmu_registers()->pmcs)
         pmcs |= *pmc_of(set, pmc) != pmu_pmc_default(pmc) ? BIT(pmc) : 0;
     return pmcs;
 }
 
-static uint32_t used_pmds(struct set *set)
+static regmask used_pmds(struct set *set)
 {
     return set->used;
 }
 
-static size_t size_of_rows(const struct context *context, uint32_t (*registers)(struct set *))
+static size_t size_of_rows(const struct context *context, regmask (*registers)(struct set *))
 {
     size_t rows = 0;
 

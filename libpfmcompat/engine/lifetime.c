@@ -22,7 +22,7 @@
 #include <pthread.h>
 #include <sys/socket.h>
 
-uint8_t pmd_slots[32];
+uint8_t pmd_slots[REGMASK_BITS];
 
 static void prepare_once(void)
 {
@@ -43,7 +43,7 @@ static int prepare(void)
     return result;
 }
 
-int engine_available(uint32_t *pmcs, uint32_t *pmds)
+int engine_available(regmask *pmcs, regmask *pmds)
 {
     const int result = prepare();
 

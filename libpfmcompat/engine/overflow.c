@@ -18,7 +18,7 @@ static bool ends_period(struct set *set, unsigned pmd)
             -counter->value <= *period_of(set->group, pmd) / 2);
 }
 
-static uint32_t notifying(struct set *set, uint32_t pmds)
+static regmask notifying(struct set *set, regmask pmds)
 {
     FOR_EACH_BIT (pmd, pmds) {
         if ((counter_of(set, pmd)->flags & PFM_REGFL_OVFL_NOTIFY) == 0)
@@ -27,16 +27,16 @@ static uint32_t notifying(struct set *set, uint32_t pmds)
     return pmds;
 }
 
-static uint32_t with_their_reset_pmds(struct set *set, uint32_t pmds)
+static regmask with_their_reset_pmds(struct set *set, regmask pmds)
 {
-    uint32_t all = pmds;
+    regmask all = pmds;
 
     FOR_EACH_BIT (pmd, pmds)
         all |= counter_of(set, pmd)->reset_pmds;
     return all;
 }
 
-static void count_towards_switch(struct context *context, struct set *set, uint32_t pmds)
+static void count_towards_switch(struct context *context, struct set *set, regmask pmds)
 {
     if ((set->flags & PFM_SETFL_OVFL_SWITCH) == 0)
         return;
@@ -48,7 +48,7 @@ static void count_towards_switch(struct context *context, struct set *set, uint3
 }
 
 /* Leaves counters that have overflowed to wait, with what came after, for a later reset. */
-static void defer_resets(struct set *set, uint32_t pmds)
+static void defer_resets(struct set *set, regmask pmds)
 {
     FOR_EACH_BIT (pmd, pmds & ~set->overdue) {
         struct counter *counter = counter_of(set, pmd);
@@ -59,7 +59,7 @@ static void defer_resets(struct set *set, uint32_t pmds)
     set->reset_list |= with_their_reset_pmds(set, pmds);
 }
 
-static void notify(struct context *context, uint32_t pmds)
+static void notify(struct context *context, regmask pmds)
 {
     context->last_overflow.msg_ovfl_pmds[0] = pmds;
     if (!messages_notify(context, &context->last_overflow))
@@ -68,7 +68,7 @@ static void notify(struct context *context, uint32_t pmds)
     context->hold.wanted = has_flag(context, PFM_FL_NOTIFY_BLOCK);
 }
 
-static void mask(struct context *context, struct set *set, uint32_t pmds,
+static void mask(struct context *context, struct set *set, regmask pmds,
                  const struct sample *sample)
 {
     context->state = CONTEXT_MASKED;
@@ -92,10 +92,10 @@ static void mask(struct context *context, struct set *set, uint32_t pmds,
 }
 
 /* PAPI looks only at a message's lowest bit, so each counter that notifies gets its own. */
-static void overflow_without_buffer(struct context *context, struct set *set, uint32_t pmds,
+static void overflow_without_buffer(struct context *context, struct set *set, regmask pmds,
                                     const struct sample *sample)
 {
-    const uint32_t notifiers = notifying(set, pmds);
+    const regmask notifiers = notifying(set, pmds);
 
     set->unannounced = notifiers & (notifiers - 1);
     set->overdue &= ~set->unannounced;
@@ -111,7 +111,7 @@ static void count_lost(struct context *context, uint64_t overflows)
         buffer_count_lost(&context->buffer, overflows);
 }
 
-static void overflow_into_buffer(struct context *context, struct set *set, uint32_t pmds,
+static void overflow_into_buffer(struct context *context, struct set *set, regmask pmds,
                                  const struct sample *sample)
 {
     bool full = false;
@@ -137,9 +137,8 @@ void overflow_take_sample(struct context *context, struct set *set, unsigned pmd
     if (!ends_period(set, pmd))
         return;
 
-    const uint32_t together =
-        has_buffer(context) ? set->group->twins[pmd_slots[pmd]] : set->counted;
-    const uint32_t pmds = BIT(pmd) | (set->overdue & together);
+    const regmask together = has_buffer(context) ? set->group->twins[pmd_slots[pmd]] : set->counted;
+    const regmask pmds = BIT(pmd) | (set->overdue & together);
     /* An overflow starts a new list, unless it has slipped in before a switch that is late. */
     if (!context->switch_due)
         set->reset_list = 0;

@@ -13,7 +13,7 @@
 #define PMD_FLAGS (PFM_REGFL_OVFL_NOTIFY | PFM_REGFL_RANDOM)
 
 /* Works out what these PMDs count from their PMCs. */
-static void recount(struct set *set, uint32_t pmds)
+static void recount(struct set *set, regmask pmds)
 {
     set->counted &= ~pmds;
     set->gate_refused = false;
@@ -48,7 +48,7 @@ static int reopen(struct context *context, struct set *set)
 
 static int change_pmc(struct context *context, struct set *set, unsigned pmc, uint64_t value)
 {
-    const uint32_t pmds = pmu_pmds_controlled_by(pmc) & set->used;
+    const regmask pmds = pmu_pmds_controlled_by(pmc) & set->used;
     const uint64_t before = *pmc_of(set, pmc);
 
     if (pmds != 0 && set == context->enabled)
@@ -126,9 +126,9 @@ static int check_pmd(const pfarg_pmd_t *pmd)
     return result < 0 ? result : check_vector(pmd->reg_reset_pmds);
 }
 
-static uint32_t pmds_named(const pfarg_pmd_t *pmd)
+static regmask pmds_named(const pfarg_pmd_t *pmd)
 {
-    return BIT(pmd->reg_num) | (uint32_t)pmd->reg_smpl_pmds[0] | (uint32_t)pmd->reg_reset_pmds[0];
+    return BIT(pmd->reg_num) | (regmask)pmd->reg_smpl_pmds[0] | (regmask)pmd->reg_reset_pmds[0];
 }
 
 /* Otherwise only an offset changes, and the events may count on. */
@@ -142,15 +142,15 @@ static bool touches_events(const struct set *set, const pfarg_pmd_t *pmd)
 static void assign(const struct context *context, struct set *set, const pfarg_pmd_t *pmd)
 {
     struct counter *counter = counter_of(set, pmd->reg_num);
-    const uint32_t fresh = pmds_named(pmd) & ~set->used;
+    const regmask fresh = pmds_named(pmd) & ~set->used;
 
     counter->flags = pmd->reg_flags;
     counter->long_reset = pmd->reg_long_reset;
     counter->short_reset = pmd->reg_short_reset;
     counter->random_mask = pmd->reg_random_mask;
     counter->switch_count = counter->switch_left = pmd->reg_ovfl_switch_cnt;
-    counter->smpl_pmds = (uint32_t)pmd->reg_smpl_pmds[0];
-    counter->reset_pmds = (uint32_t)pmd->reg_reset_pmds[0];
+    counter->smpl_pmds = (regmask)pmd->reg_smpl_pmds[0];
+    counter->reset_pmds = (regmask)pmd->reg_reset_pmds[0];
     resets_load(set, pmd->reg_num, pmd->reg_value);
     FOR_EACH_BIT (started, fresh | BIT(pmd->reg_num))
         counter_of(set, started)->written_at = times_of(context, set);
@@ -165,8 +165,8 @@ static int assign_and_reopen(struct context *context, struct set *set, const pfa
         counting_pause(context);
 
     const struct counter before = *counter_of(set, pmd->reg_num);
-    const uint32_t used = set->used;
-    const uint32_t overdue = set->overdue;
+    const regmask used = set->used;
+    const regmask overdue = set->overdue;
     assign(context, set, pmd);
 
     const int result = reopen(context, set);
@@ -191,7 +191,7 @@ static int write_pmd(struct context *context, const pfarg_pmd_t *pmd)
     else if ((result = assign_and_reopen(context, set, pmd)) < 0)
         return result;
 
-    const uint32_t others = ~BIT(pmd->reg_num);
+    const regmask others = ~BIT(pmd->reg_num);
     set->overflowed &= others;
     set->unannounced &= others;
     set->spoiled &= others;

@@ -36,7 +36,7 @@ void resets_load(struct set *set, unsigned pmd, uint64_t value)
     set->retune &= ~BIT(pmd);
 }
 
-void resets_apply(struct set *set, uint32_t pmds, enum reset_kind kind)
+void resets_apply(struct set *set, regmask pmds, enum reset_kind kind)
 {
     FOR_EACH_BIT (pmd, pmds)
         resets_load(set, pmd, draw(counter_of(set, pmd), kind));

@@ -12,7 +12,7 @@ enum reset_kind {
 void resets_load(struct set *set, unsigned pmd, uint64_t value);
 
 /* Each of `pmds` takes its own reset value. */
-void resets_apply(struct set *set, uint32_t pmds, enum reset_kind kind);
+void resets_apply(struct set *set, regmask pmds, enum reset_kind kind);
 
 /*
  * The short reset of a counter that has overflowed, and that the kernel goes on sampling. Returns

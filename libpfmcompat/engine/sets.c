@@ -207,7 +207,7 @@ int64_t sets_delete(struct context *context, const struct caller *caller, struct
     return result;
 }
 
-static void fill_vector(uint64_t vector[PFM_PMD_BV], uint32_t mask)
+static void fill_vector(uint64_t vector[PFM_PMD_BV], regmask mask)
 {
     memset(vector, 0, PFM_PMD_BV * sizeof(*vector));
     vector[0] = mask;

@@ -55,7 +55,7 @@ void snapshot_publish(struct context *context)
     const struct lane *lane = &group->lanes[0];
     const unsigned sequence =
         (snapshot->sequence & ~(SNAPSHOT_WITHDRAWN | SNAPSHOT_TOGGLED)) + SNAPSHOT_STEP;
-    const uint32_t moving = group->is_on ? group->shape.counted : 0;
+    const regmask moving = group->is_on ? group->shape.counted : 0;
 
     snapshot->id = context->id;
     snapshot->tid = context->target.tid;

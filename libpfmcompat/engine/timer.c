@@ -26,9 +26,9 @@ static uint64_t least(uint64_t a, uint64_t b)
 }
 
 /* The kernel drops their samples in kernel mode. With a buffer those are counted as lost. */
-static uint32_t clocks_to_rescue(const struct context *context, struct set *set)
+static regmask clocks_to_rescue(const struct context *context, struct set *set)
 {
-    uint32_t clocks = 0;
+    regmask clocks = 0;
 
     FOR_EACH_BIT (pmd, has_buffer(context) ? 0 : set->group->shape.sampled) {
         const struct counter *counter = counter_of(set, pmd);

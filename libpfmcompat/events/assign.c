@@ -4,7 +4,7 @@
 #include "events/state.h"
 #include "pmu/select.h"
 #include "pmu/tables.h"
-#include "support/bits.h"
+#include "proto/regmask.h"
 #include "support/sys.h"
 
 #define GENERAL_PMDS (BIT(FIXED_FIRST_PMD) - 1)
@@ -12,7 +12,7 @@
 /* Events that only some general counters could count. */
 static const struct {
     enum model_id model;
-    uint32_t pmds;
+    regmask pmds;
     uint8_t events[12]; /* they end with 0 */
 } CONSTRAINTS[] = {
     {MODEL_CORE, 0x1, {0x10, 0x14, 0x18, 0xa1, 0xcb}},
@@ -20,7 +20,7 @@ static const struct {
     {MODEL_NEHALEM, 0x3, {0x40, 0x41, 0x42, 0x43, 0x4c, 0x4e, 0x51, 0x52, 0x53, 0x63}},
 };
 
-static uint32_t general_counters_for(const struct model *model, uint64_t select)
+static regmask general_counters_for(const struct model *model, uint64_t select)
 {
     if (model->is_intel && (select & SELECT_CODE) == CODE_REFERENCE_CYCLES)
         return 0;
@@ -31,14 +31,14 @@ static uint32_t general_counters_for(const struct model *model, uint64_t select)
     return BIT(model->counters) - 1;
 }
 
-uint32_t counters_for(const struct event *event, uint64_t select)
+regmask counters_for(const struct event *event, uint64_t select)
 {
     const struct model *model = events_model();
 
     if (event->table != table_of_model(model))
         return BIT(model->counters) - 1;
 
-    uint32_t pmds = general_counters_for(model, select);
+    regmask pmds = general_counters_for(model, select);
     if (event->mask_count > 0 && pmds != 0) /* as INST_RETIRED:ANY_P: P is for programmable */
         return pmds;
     for (unsigned n = 0; model->is_intel && n < FIXED_COUNTERS; n++)
@@ -78,9 +78,9 @@ int request_event(const pfmlib_input_param_t *in, unsigned n, uint64_t settings,
     return select_check(events_model(), select) == 0 ? PFMLIB_SUCCESS : PFMLIB_ERR_BADHOST;
 }
 
-static uint32_t usable_pmds(const pfmlib_input_param_t *in)
+static regmask usable_pmds(const pfmlib_input_param_t *in)
 {
-    uint32_t pmds = pmu_registers()->pmds;
+    regmask pmds = pmu_registers()->pmds;
 
     FOR_EACH_BIT (pmd, pmu_registers()->pmds)
         if (pfm_regmask_isset(&in->pfp_unavail_pmcs, pmu_pmc_controlling(pmd)))
@@ -89,7 +89,8 @@ static uint32_t usable_pmds(const pfmlib_input_param_t *in)
 }
 
 /* Takes the candidate that the fewest sets use so far. */
-static bool place(struct request *request, uint32_t candidates, unsigned sets, unsigned uses[32])
+static bool place(struct request *request, regmask candidates, unsigned sets,
+                  unsigned uses[REGMASK_BITS])
 {
     unsigned fewest = sets;
 
@@ -111,12 +112,12 @@ static bool place(struct request *request, uint32_t candidates, unsigned sets, u
  */
 bool assign_counters(const pfmlib_input_param_t *in, unsigned sets, struct request *requests)
 {
-    const uint32_t usable = usable_pmds(in);
-    uint32_t waiting_for[PFMLIB_MAX_PMCS];
-    unsigned uses[32] = {0};
+    const regmask usable = usable_pmds(in);
+    regmask waiting_for[PFMLIB_MAX_PMCS];
+    unsigned uses[REGMASK_BITS] = {0};
 
     for (unsigned i = 0; i < in->pfp_event_count; i++) {
-        const uint32_t pmds = requests[i].pmds & usable;
+        const regmask pmds = requests[i].pmds & usable;
         const bool is_fixed = place(&requests[i], pmds & ~GENERAL_PMDS, sets, uses);
 
         waiting_for[i] = is_fixed ? 0 : pmds & GENERAL_PMDS;

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "pmu/table.h"
+#include "proto/regmask.h"
 
 #include <perfmon/pfmlib.h>
 
 struct request {
     uint64_t select; /* the value of its event select, were it on a general counter */
-    uint32_t pmds;   /* that can count it */
+    regmask pmds;    /* that can count it */
     uint16_t set;    /* where assign_counters put it */
     uint16_t pmd;
 };
@@ -18,7 +19,7 @@ struct pmc_write {
 };
 
 /* The PMDs on which the old chip could count an event, with `select` as its event select. */
-uint32_t counters_for(const struct event *event, uint64_t select);
+regmask counters_for(const struct event *event, uint64_t select);
 
 /*
  * Makes the request for event `n` of `in`, with `settings` as further bits of its select. Returns a

@@ -3,7 +3,7 @@
 #include "events/indices.h"
 #include "events/state.h"
 #include "pmu/tables.h"
-#include "support/bits.h"
+#include "proto/regmask.h"
 #include "support/sys.h"
 
 #include <string.h>
@@ -107,7 +107,7 @@ EXPORTED pfm_err_t pfm_get_event_code(unsigned int event, int *code)
     return PFMLIB_SUCCESS;
 }
 
-static uint32_t counters_of(const struct event *event)
+static regmask counters_of(const struct event *event)
 {
     return counters_for(event, event->code);
 }

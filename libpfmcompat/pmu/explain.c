@@ -7,7 +7,7 @@
 #include "pmu/tables.h"
 #include "pmu/token.h"
 #include "pmu/translation.h"
-#include "support/bits.h"
+#include "proto/regmask.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #include "pmu/shortage.h"
 #include "pmu/token.h"
 #include "pmu/translation.h"
-#include "support/bits.h"
+#include "proto/regmask.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -97,7 +97,7 @@ unsigned pmu_pmc_controlling(unsigned pmd)
     return pmd >= FIXED_FIRST_PMD ? FIXED_PMC : pmd;
 }
 
-uint32_t pmu_pmds_controlled_by(unsigned pmc)
+regmask pmu_pmds_controlled_by(unsigned pmc)
 {
     if (pmc == FIXED_PMC)
         return FIXED_PMDS;

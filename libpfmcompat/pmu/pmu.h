@@ -6,9 +6,10 @@
 #pragma once
 
 #include "kernel/kernel.h"
+#include "proto/regmask.h"
 #include "support/text.h"
 
-/* Available registers have numbers below 32, and a model has at most this many of each kind. */
+/* A model has at most this many available registers of each kind. */
 #define PMU_MAX_REGISTERS  8
 #define PMU_MAX_CORE_TYPES 3
 
@@ -31,8 +32,8 @@ struct host_event {
 
 /* Bit n stands for register n. */
 struct pmu_registers {
-    uint32_t pmcs; /* available: as many as can really run together on this host */
-    uint32_t pmds;
+    regmask pmcs; /* available: as many as can really run together on this host */
+    regmask pmds;
     unsigned hardware_counters; /* general counters free on the host; 0 with no PMU */
 };
 
@@ -54,7 +55,7 @@ int pmu_refuse_pmd(unsigned pmd);
 
 uint64_t pmu_pmc_default(unsigned pmc);
 unsigned pmu_pmc_controlling(unsigned pmd);
-uint32_t pmu_pmds_controlled_by(unsigned pmc);
+regmask pmu_pmds_controlled_by(unsigned pmc);
 
 /*
  * Checks a write to a PMC and forces its reserved bits. Refuses, with EINVAL, a flag or value that

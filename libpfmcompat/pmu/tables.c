@@ -4,7 +4,7 @@
 #include "pmu/known_cpus.h"
 #include "pmu/libpfm4.h"
 #include "pmu/meanings.h"
-#include "support/bits.h"
+#include "proto/regmask.h"
 #include "support/log.h"
 #include "support/sys.h"
 

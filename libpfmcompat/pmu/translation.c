@@ -7,7 +7,7 @@
 #include "pmu/once.h"
 #include "pmu/shortage.h"
 #include "pmu/tables.h"
-#include "support/bits.h"
+#include "proto/regmask.h"
 #include "support/settings.h"
 #include "support/sys.h"
 

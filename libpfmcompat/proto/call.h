@@ -1,6 +1,7 @@
 /* A call on a context, in the flat form that every frontend uses and that can cross a socket. */
 #pragma once
 
+#include "proto/regmask.h"
 #include "support/interface.h"
 
 #include <perfmon/pfmcompat.h>
@@ -105,8 +106,8 @@ struct context_status {
     uint16_t active_set;
     uint8_t started;
     uint8_t target_ended;
-    uint32_t available_pmcs;
-    uint32_t available_pmds;
+    regmask available_pmcs;
+    regmask available_pmds;
     struct buffer_request buffer;
     uint64_t buffer_serial; /* changes when the buffer is replaced */
     uint64_t buffer_used;   /* hdr_cur_offs */
@@ -130,8 +131,8 @@ struct register_row {
     uint64_t last_reset;
     uint64_t random_mask;
     uint64_t switch_count;
-    uint32_t reset_pmds;
-    uint32_t smpl_pmds;
+    regmask reset_pmds;
+    regmask smpl_pmds;
     /* Nanoseconds since it was written: that the context counted, in whichever set; that its own
      * set did; and, of those, that it was really on a counter. */
     uint64_t time_enabled;

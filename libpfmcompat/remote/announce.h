@@ -9,7 +9,7 @@
 #define ANNOUNCE_VARIABLE "PFMCOMPAT_FS_SOCKET"
 
 /* Change this with any change to proto/call.h or to the protocol of remote_call. */
-#define ANNOUNCE_PROTOCOL UINT32_C(0x70666d01)
+#define ANNOUNCE_PROTOCOL UINT32_C(0x70666d02)
 
 /* The one packet on a connection to pfmfs. The link comes with it. */
 struct announce_offer {

@@ -9,7 +9,7 @@
 #include "support/log.h"
 
 /* Change this, and ANNOUNCE_PROTOCOL, with any change here or to proto/call.h. */
-#define REMOTE_PROTOCOL UINT64_C(0x70666d72656d0001)
+#define REMOTE_PROTOCOL UINT64_C(0x70666d72656d0002)
 
 /*
  * A context's socket is known by its SO_RCVLOWAT, which a packet socket ignores: this mark, over

@@ -136,7 +136,7 @@ static void survey_model(struct findings *findings)
 
     if (model_current(&model) == 0)
         found(findings, "model", "%s: %s", model->name, model->libpfm_name);
-    for (uint32_t left = pmu_registers()->pmds; left != 0; left &= left - 1)
+    for (regmask left = pmu_registers()->pmds; left != 0; left &= left - 1)
         text_add(&list, "%s%d", list.length == 0 ? "" : " ", __builtin_ctz(left));
     found(findings, "available-pmds", "%s", numbers);
 

@@ -1,0 +1,33 @@
+/* Sets of registers: bit n stands for PMC n or PMD n. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef uint64_t regmask;
+
+#define REGMASK_BITS 64
+#define BIT(n)       (UINT64_C(1) << (n))
+
+static inline bool has_bit(regmask mask, unsigned n)
+{
+    return n < REGMASK_BITS && (mask & BIT(n)) != 0;
+}
+
+static inline unsigned bit_count(regmask mask)
+{
+    return (unsigned)__builtin_popcountll(mask);
+}
+
+/* The lowest bit at or above `from`, or REGMASK_BITS. */
+static inline unsigned next_bit(regmask mask, unsigned from)
+{
+    const regmask rest = from < REGMASK_BITS ? mask >> from : 0;
+
+    return rest != 0 ? from + (unsigned)__builtin_ctzll(rest) : REGMASK_BITS;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `n` is being declared
+#define FOR_EACH_BIT(n, mask)                                                                      \
+    for (unsigned n = next_bit(mask, 0); (n) < REGMASK_BITS; (n) = next_bit(mask, (n) + 1))
+// NOLINTEND(bugprone-macro-parentheses)
