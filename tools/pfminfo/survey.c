@@ -136,8 +136,8 @@ static void survey_model(struct findings *findings)
 
     if (model_current(&model) == 0)
         found(findings, "model", "%s: %s", model->name, model->libpfm_name);
-    for (regmask left = pmu_registers()->pmds; left != 0; left &= left - 1)
-        text_add(&list, "%s%d", list.length == 0 ? "" : " ", __builtin_ctz(left));
+    FOR_EACH_BIT (pmd, pmu_registers()->pmds)
+        text_add(&list, "%s%u", list.length == 0 ? "" : " ", pmd);
     found(findings, "available-pmds", "%s", numbers);
 
     explain_each(EXPLAIN_MODEL, tally, counts);
