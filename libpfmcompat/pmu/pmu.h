@@ -20,6 +20,18 @@ enum host_event_kind {
     HOST_EVENT_HARDWARE,   /* takes a counter while it is enabled */
 };
 
+#define PMU_MAX_TERMS 4
+
+/* A count that is a weighted sum of several raw events, divided by `divisor` unless that is 0. */
+struct host_sum {
+    unsigned terms; /* 0 for a plain event */
+    uint32_t divisor;
+    struct {
+        uint64_t config; /* in place of the kernel_event's */
+        int32_t weight;
+    } term[PMU_MAX_TERMS];
+};
+
 struct host_event {
     const char *name; /* of what is really counted; valid for the life of the process */
     enum host_event_kind kind;
@@ -28,6 +40,9 @@ struct host_event {
     struct kernel_event on[PMU_MAX_CORE_TYPES];
     /* All 0, or for each core type the config of an event that must lead its group. */
     uint64_t leader_config[PMU_MAX_CORE_TYPES];
+    struct host_sum sums[PMU_MAX_CORE_TYPES];
+    unsigned lacking; /* bit n: core type n has no such event */
+    unsigned cost;    /* general counters that the event takes */
 };
 
 /* Bit n stands for register n. */
