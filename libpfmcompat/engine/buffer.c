@@ -159,6 +159,7 @@ int buffer_replace(struct buffer *buffer, const struct buffer_request *request)
         header->hdr_buf_size = request->size;
         header->hdr_buf_flags = request->flags;
         header->hdr_version = PFM_DFL_SMPL_VERSION;
+        header->hdr_features = PFMC_HDR_HAS_FILLS;
         header->hdr_entry_extra = request->format == BUFFER_MEM ? MEM_ENTRY_EXTRA : 0;
         header->hdr_min_buf_space = entry_size(header, pmu_registers()->pmds);
 
@@ -254,8 +255,14 @@ bool buffer_record(struct buffer *buffer, struct set *set, unsigned pmd,
         append(buffer, set, pmd, sample);
     if (!buffer_is_full(buffer))
         return false;
-    buffer->shared->hdr_overflows = ++buffer->header.hdr_overflows;
+    buffer->shared->hdr_fills = ++buffer->header.hdr_fills;
+    buffer_begin_batch(buffer);
     return true;
+}
+
+void buffer_begin_batch(struct buffer *buffer)
+{
+    buffer->shared->hdr_overflows = ++buffer->header.hdr_overflows;
 }
 
 void buffer_count_lost(struct buffer *buffer, uint64_t overflows)

@@ -17,6 +17,9 @@ bool buffer_is_full(const struct buffer *buffer);
 /* How many more entries with these PMDs it takes. */
 uint64_t buffer_room(const struct buffer *buffer, regmask smpl_pmds);
 
+/* Old readers take the buffer for stale unless hdr_overflows has risen. */
+void buffer_begin_batch(struct buffer *buffer);
+
 void buffer_empty(struct buffer *buffer);
 
 /* Moves out the whole entries that fit, and returns their size. */

@@ -32,6 +32,7 @@ int64_t inspect_status(struct context *context, const struct caller *caller, str
         .buffer_used = header->hdr_cur_offs,
         .samples = header->hdr_count,
         .overflows = header->hdr_overflows,
+        .fills = header->hdr_fills,
         .lost = header->hdr_lost,
         .resets = header->hdr_resets,
         .throttles = context->throttles,

@@ -113,6 +113,7 @@ struct context_status {
     uint64_t buffer_used;   /* hdr_cur_offs */
     uint64_t samples;       /* hdr_count */
     uint64_t overflows;     /* hdr_overflows */
+    uint64_t fills;         /* hdr_fills */
     uint64_t lost;          /* hdr_lost */
     uint64_t resets;        /* hdr_resets */
     uint64_t throttles;     /* times the kernel paused the counters for sampling too fast */

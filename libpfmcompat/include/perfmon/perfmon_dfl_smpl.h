@@ -12,6 +12,9 @@
 #define PFM_DFL_SMPL_VERSION_MIN 0U
 #define PFM_DFL_SMPL_VERSION     ((PFM_DFL_SMPL_VERSION_MAJ << 16) | PFM_DFL_SMPL_VERSION_MIN)
 
+/* In hdr_features. A saved buffer without this bit has its count of fills in hdr_overflows. */
+#define PFMC_HDR_HAS_FILLS 0x1
+
 typedef struct {
     uint64_t buf_size; /* bytes, the header included */
     uint32_t buf_flags;
@@ -25,7 +28,7 @@ typedef struct {
         uint64_t hdr_cur_offs; /* where the next entry goes, from the start of this header */
         uint64_t hdr_cur_off;
     };
-    uint64_t hdr_overflows; /* times the buffer was found full; never reset */
+    uint64_t hdr_overflows; /* hdr_fills, and restarts that emptied the buffer early */
     uint64_t hdr_buf_size;
     uint64_t hdr_min_buf_space; /* with fewer bytes free, the buffer is full */
     uint32_t hdr_version;
@@ -37,6 +40,8 @@ typedef struct {
             uint64_t hdr_resets;      /* times the buffer was emptied */
             uint64_t hdr_smpl_pmds;   /* the most PMD values in any entry */
             uint64_t hdr_entry_extra; /* bytes that the format puts between entry and values */
+            uint64_t hdr_fills;       /* times the buffer was found full; never reset */
+            uint64_t hdr_features;    /* PFMC_HDR_* */
         };
     };
 } pfm_dfl_smpl_hdr_t;
