@@ -1,10 +1,10 @@
 #include "daemon.h"
 
-#include "common/descriptor_limit.h"
 #include "fixed.h"
 #include "handover.h"
 #include "mount.h"
 #include "remote/announce.h"
+#include "support/descriptor_limit.h"
 #include "support/own_fd.h"
 #include "support/sys.h"
 #include "view.h"

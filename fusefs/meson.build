@@ -29,7 +29,6 @@ pfmfs = executable(
   'watcher.c',
   'words.c',
   c_args: strict_args,
-  include_directories: '../tools',
   dependencies: [core_dep, fuse_dep.as_system()],
   install: true,
 )

@@ -10,7 +10,7 @@ export PFMCOMPAT_FS_SOCKET=off
 
 # Without dpkg-dev, meson installs into lib64, where neither pkg-config nor the loader looks.
 build_packages=(gcc libc6-dev binutils dpkg-dev meson ninja-build pkg-config libpfm4-dev libdw-dev
-    libseccomp-dev libfuse3-dev fuse3 scdoc)
+    libjson-c-dev libseccomp-dev libfuse3-dev fuse3 scdoc)
 
 die() {
     printf '%s\n' "$@" >&2

@@ -3,8 +3,8 @@
 # Nothing is installed and no rights are needed. Installing the cross compiler would remove
 # gcc-multilib, which the i386 tests need.
 
-guest_libraries=(libc6 libgcc-s1 libpfm4 libcmocka0)
-guest_headers=(libc6-dev linux-libc-dev libpfm4-dev libcmocka-dev libpapi-dev)
+guest_libraries=(libc6 libgcc-s1 libpfm4 libcmocka0 libjson-c5)
+guest_headers=(libc6-dev linux-libc-dev libpfm4-dev libcmocka-dev libjson-c-dev libpapi-dev)
 
 # apt_for ARCHITECTURE TOOL ARGUMENT...: with private lists, so that dpkg's architectures stay.
 apt_for() {

@@ -1,60 +1,58 @@
+/* Makes JSON values from text that may not be UTF-8, and from numbers that may not be finite. */
 #include "common/json.h"
 
+#include "common/message.h"
+
 #include <math.h>
-#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 
-/* The length of the well-formed multibyte UTF-8 sequence at `bytes`, or 0. */
-static size_t utf8_length(const unsigned char *bytes)
+json_object *json_text(const char *text)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
-        return 0;
+    if (text == NULL)
+        return NULL;
 
-    const size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3fU);
+    char *const repaired = must_have(calloc(strlen(text) + 1, strlen("\ufffd")));
+    for (char *end = repaired; *text != '\0';) {
+        const size_t length = utf8_length(text);
+        end = length > 0 ? mempcpy(end, text, length) : stpcpy(end, "\ufffd");
+        text += length > 0 ? length : 1;
     }
-    if (code < least[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
-        return 0;
-    return length;
+    json_object *string = must_have(json_object_new_string(repaired));
+    free(repaired);
+    return string;
 }
 
-/* Returns the number of bytes used. */
-static size_t print_character(FILE *out, const unsigned char *bytes)
+json_object *json_decimal(double number, const char *format)
 {
-    const size_t length = utf8_length(bytes);
-    if (length > 0) {
-        fwrite(bytes, 1, length, out);
-        return length;
-    }
-    if (*bytes == '"' || *bytes == '\\')
-        fprintf(out, "\\%c", *bytes);
-    else if (*bytes < 0x20 || *bytes >= 0x7f)
-        fprintf(out, "\\u%04x", *bytes > 0x7f ? 0xfffdU : *bytes);
-    else
-        fputc(*bytes, out);
-    return 1;
+    char digits[32];
+
+    strfromd(digits, sizeof(digits), format, number);
+    return isfinite(number) ? must_have(json_object_new_double_s(number, digits)) : NULL;
+}
+
+void json_print(FILE *out, json_object *document)
+{
+    const int style =
+        JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+
+    fprintf(out, "%s\n",
+            (char *)must_have((char *)json_object_to_json_string_ext(document, style)));
+    json_object_put(document);
+}
+
+static void print_value(FILE *out, json_object *value)
+{
+    fputs(json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE), out);
+    json_object_put(value);
 }
 
 void json_print_string(FILE *out, const char *text)
 {
-    if (text == NULL) {
-        fputs("null", out);
-        return;
-    }
-    fputc('"', out);
-    for (const unsigned char *at = (const unsigned char *)text; *at != '\0';)
-        at += print_character(out, at);
-    fputc('"', out);
+    print_value(out, json_text(text));
 }
 
 void json_print_number(FILE *out, double number)
 {
-    if (isfinite(number))
-        fprintf(out, "%.6g", number);
-    else
-        fputs("null", out);
+    print_value(out, json_decimal(number, "%.6g"));
 }

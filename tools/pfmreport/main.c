@@ -1,4 +1,4 @@
-#include "fail.h"
+#include "common/message.h"
 #include "print.h"
 
 #include <ctype.h>
@@ -108,7 +108,8 @@ static struct symbols *load_symbols(const struct options *options)
         return NULL;
     snprintf(path, sizeof(path), "/proc/%d/maps", options->pid);
     if (access(path, F_OK) != 0)
-        fail("there is no process %d; for one that has ended, give a saved copy of %s to --maps",
+        fail(EXIT_FAILURE,
+             "there is no process %d; for one that has ended, give a saved copy of %s to --maps",
              options->pid, path);
     return symbols_load(path);
 }
@@ -117,9 +118,10 @@ static struct symbols *load_symbols(const struct options *options)
 static void check_process(const struct options *options, const struct profile *profile)
 {
     if (options->pid != 0 && profile->samples > 0 && profile->process == 0)
-        fail("none of the samples is from process %d", options->pid);
+        fail(EXIT_FAILURE, "none of the samples is from process %d", options->pid);
     if (options->pid == 0 && options->maps != NULL && profile->has_other_processes)
-        fail("the samples are from several processes; say with --pid whose maps %s holds",
+        fail(EXIT_FAILURE,
+             "the samples are from several processes; say with --pid whose maps %s holds",
              options->maps);
 }
 
@@ -142,7 +144,7 @@ int main(int argc, char **argv)
     if (options.print == print_table && symbols == NULL && profile.samples > 0)
         puts("\nFor function names, give --pid or --maps.");
     if (fflush(stdout) != 0 || ferror(stdout))
-        fail("cannot write the report: %s", strerror(errno));
+        fail(EXIT_FAILURE, "cannot write the report: %s", strerror(errno));
 
     profile_free(&profile);
     symbols_free(symbols);

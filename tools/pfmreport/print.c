@@ -1,12 +1,13 @@
 #include "print.h"
 
 #include "common/json.h"
+#include "common/message.h"
 #include "proto/memory_levels.h"
-#include "quote.h"
 
 #include <perfmon/pfmcompat.h>
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define FULL_BAR "####################"
@@ -107,6 +108,19 @@ void print_table(const struct profile *profile, size_t top)
     }
 }
 
+/* Quotes the field, and keeps a spreadsheet from taking it for a formula. */
+static void print_csv_field(const char *text)
+{
+    if (text == NULL)
+        return;
+
+    char *const copy = must_have(strdup(text));
+    fputs(strspn(text + strspn(text, " "), "=+-@") > 0 ? "\"'" : "\"", stdout);
+    for (char *rest = copy; rest != NULL; fputs(rest != NULL ? "\"\"" : "\"", stdout))
+        print_visibly(stdout, strsep(&rest, "\""));
+    free(copy);
+}
+
 void print_csv(const struct profile *profile, size_t top)
 {
     puts("set,pmd,view,samples,percent,pid,address,symbol,offset,object,level,latency");
@@ -117,9 +131,9 @@ void print_csv(const struct profile *profile, size_t top)
 
             printf("%u,%u,%s,%" PRIu64 ",%.2f,%s,%s,", row->set, row->pmd, views[row->view].name,
                    row->samples, fields.percent, fields.process, fields.address);
-            print_csv_field(stdout, fields.symbol);
+            print_csv_field(fields.symbol);
             printf(",%s,", fields.offset);
-            print_csv_field(stdout, fields.object);
+            print_csv_field(fields.object);
             printf(",%s,%s\n", fields.level, fields.latency);
         }
     }

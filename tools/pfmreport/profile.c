@@ -1,6 +1,6 @@
 #include "profile.h"
 
-#include "fail.h"
+#include "common/message.h"
 #include "saved.h"
 
 #include <search.h>

@@ -1,6 +1,6 @@
 #include "saved.h"
 
-#include "fail.h"
+#include "common/message.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -29,7 +29,7 @@ static size_t read_some(const struct reader *reader, void *bytes, size_t size)
 {
     const size_t got = fread(bytes, 1, size, reader->file);
     if (ferror(reader->file))
-        fail("%s: %s", reader->path, strerror(errno));
+        fail(EXIT_FAILURE, "%s: %s", reader->path, strerror(errno));
     return got;
 }
 
@@ -92,7 +92,8 @@ static void visit_entries(struct reader *reader, const pfm_dfl_smpl_hdr_t *heade
             visit(entry, header->hdr_entry_extra != 0 ? (const void *)entry : NULL, data);
     }
     if (it.left != 0 || count != header->hdr_count)
-        fail("%s is damaged: a header promises %" PRIu64 " entries, and %" PRIu64
+        fail(EXIT_FAILURE,
+             "%s is damaged: a header promises %" PRIu64 " entries, and %" PRIu64
              " follow, with %zu bytes left over",
              reader->path, header->hdr_count, count, it.left);
     reader->previous_count = count;
@@ -115,7 +116,8 @@ static void skip_unused_space(struct reader *reader, uint64_t start, uint64_t bu
         if (reader->ahead_size == 0 || header_fault(reader) == NULL)
             return;
     }
-    fail("%s is truncated or damaged: what follows byte %" PRIu64
+    fail(EXIT_FAILURE,
+         "%s is truncated or damaged: what follows byte %" PRIu64
          " is neither the rest of the buffer nor another buffer",
          reader->path, last_entry_end);
 }
@@ -128,7 +130,8 @@ static void read_copy(struct reader *reader, saved_visitor *visit, void *data)
     void *copy = must_have(calloc(1, size));
 
     if (!advance(reader, copy, size))
-        fail("%s is truncated: it has %" PRIu64 " bytes, and its entries end at byte %" PRIu64,
+        fail(EXIT_FAILURE,
+             "%s is truncated: it has %" PRIu64 " bytes, and its entries end at byte %" PRIu64,
              reader->path, reader->offset, start + size);
     visit_entries(reader, copy, visit, data);
     free(copy);
@@ -145,10 +148,11 @@ uint64_t saved_read(const char *path, saved_visitor *visit, void *data)
     uint64_t lost = 0;
 
     if (reader.file == NULL)
-        fail("%s: %s", path, strerror(errno));
+        fail(EXIT_FAILURE, "%s: %s", path, strerror(errno));
     look_ahead(&reader);
     if (header_fault(&reader) != NULL)
-        fail("%s is not a saved sampling buffer: %s", reader.path, header_fault(&reader));
+        fail(EXIT_FAILURE, "%s is not a saved sampling buffer: %s", reader.path,
+             header_fault(&reader));
 
     while (reader.ahead_size > 0) {
         if (reader.ahead.hdr_lost > lost)

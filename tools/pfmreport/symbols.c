@@ -1,6 +1,6 @@
 #include "symbols.h"
 
-#include "fail.h"
+#include "common/message.h"
 
 #include <ctype.h>
 #include <elfutils/libdwfl.h>
@@ -97,7 +97,7 @@ static void read_regions(struct symbols *symbols, const char *path)
     char line[PATH_MAX + 256];
 
     if (file == NULL)
-        fail("%s: %s", path, strerror(errno));
+        fail(EXIT_FAILURE, "%s: %s", path, strerror(errno));
     for (size_t number = 1; fgets(line, sizeof(line), file) != NULL; number++) {
         const bool is_binary = line[0] == '\0';
         char *text = trimmed(line);
@@ -106,16 +106,17 @@ static void read_regions(struct symbols *symbols, const char *path)
         if (*text == '\0' && !is_binary)
             continue;
         if (!parse_region(text, &region))
-            fail("%s, line %zu: not in the form of /proc/PID/maps", path, number);
+            fail(EXIT_FAILURE, "%s, line %zu: not in the form of /proc/PID/maps", path, number);
         if (!add_region(symbols, region))
-            fail("%s, line %zu: the addresses go back; give one copy of one process's maps", path,
+            fail(EXIT_FAILURE,
+                 "%s, line %zu: the addresses go back; give one copy of one process's maps", path,
                  number);
     }
     if (ferror(file))
-        fail("%s: %s", path, strerror(errno));
+        fail(EXIT_FAILURE, "%s: %s", path, strerror(errno));
     fclose(file);
     if (symbols->count == 0)
-        fail("%s lists no mappings; had the process already ended?", path);
+        fail(EXIT_FAILURE, "%s lists no mappings; had the process already ended?", path);
 }
 
 static void report_modules(struct symbols *symbols)

@@ -1,7 +1,7 @@
 /* A saved buffer, as pfmreport reads it. A refusal, which would end that program, returns here. */
 #include "fuzz.h"
 
-#include "fail.h"
+#include "common/message.h"
 #include "saved.h"
 
 #include <setjmp.h>
@@ -11,9 +11,9 @@
 static jmp_buf refused;
 static void *unfreed;
 
-void fail(const char *format, ...)
+void fail(int status, const char *format, ...)
 {
-    (void)format;
+    (void)status, (void)format;
     longjmp(refused, 1);
 }
 

@@ -6,7 +6,7 @@
 #include "seccomp/server.h"
 #include "status.h"
 
-#include "common/descriptor_limit.h"
+#include "support/descriptor_limit.h"
 #include "support/own_fd.h"
 #include "support/sys.h"
 

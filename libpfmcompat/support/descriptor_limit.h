@@ -1,4 +1,4 @@
-/* For a process that holds the descriptors of many contexts. */
+/* Raises the limit on descriptors, for a process that holds those of many contexts. */
 #pragma once
 
 #include <sys/resource.h>
