@@ -5,7 +5,7 @@
 #include "pmu/model.h"
 #include "pmu/pmu.h"
 #include "pmu/shortage.h"
-#include "pmu/sysfs_tree.h"
+#include "sysfs/sysfs.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -53,9 +53,9 @@ static int print_events(const struct handle *handle, FILE *out)
 {
     (void)handle;
     fputs("# name source match counted\n", out);
-    shortage_forget();
+    resource_error_forget();
     explain_each(EXPLAIN_MODEL | EXPLAIN_GENERIC | EXPLAIN_NATIVE, print_event, out);
-    return shortage_check();
+    return resource_error_check();
 }
 
 static const struct file EVENTS_FILE = {"events", &SNAPSHOT_KIND, print_events};

@@ -18,7 +18,7 @@ endforeach
 
 subdir('support')
 bottom_sources = core_sources
-subdir('skeleton')
+subdir('sysfs')
 subdir('kernel')
 subdir('pmu')
 subdir('remote')

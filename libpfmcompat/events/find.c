@@ -20,7 +20,7 @@ EXPORTED pfm_err_t pfm_find_full_event(const char *name, pfmlib_event_t *event)
     memset(event, 0, sizeof(*event));
 
     const enum lookup_result result = lookup(events_model(), name, &selection);
-    if (result == LOOKUP_SHORTAGE)
+    if (result == LOOKUP_RESOURCE_ERROR)
         return PFMLIB_ERR_NOMEM;
     if (result != LOOKUP_FOUND)
         return result == LOOKUP_BAD_MASK ? PFMLIB_ERR_UMASK : PFMLIB_ERR_NOTFOUND;
@@ -42,7 +42,7 @@ EXPORTED pfm_err_t pfm_find_event_byname(const char *name, unsigned int *event)
     }
 
     const enum lookup_result result = lookup(events_model(), name, &selection);
-    if (result == LOOKUP_SHORTAGE)
+    if (result == LOOKUP_RESOURCE_ERROR)
         return PFMLIB_ERR_NOMEM;
     if (result == LOOKUP_NO_EVENT)
         return PFMLIB_ERR_NOTFOUND;
@@ -103,15 +103,15 @@ EXPORTED pfm_err_t pfm_find_event_mask(unsigned int event, const char *name, uns
 static int find_or_clock(const char *name, const char *clock, pfmlib_event_t *event)
 {
     struct selection selection;
-    struct outcome outcome;
+    struct translation translation;
     int result = pfm_find_full_event(name, event);
 
     if (result == PFMLIB_SUCCESS)
         result = selection_of_event(event, &selection);
     if (result != PFMLIB_SUCCESS)
         return result;
-    translate_selection(&selection, name, &outcome);
-    if (outcome.verdict != VERDICT_REFUSED)
+    translate_selection(&selection, name, &translation);
+    if (translation.verdict != VERDICT_REFUSED)
         return PFMLIB_SUCCESS;
     notice_clock("this machine has no hardware PMU, so the cycle event is cpu-clock and the "
                  "instruction event is task-clock: ");

@@ -19,10 +19,10 @@ static unsigned listed_others;
 
 static bool can_be_counted(const struct event *event)
 {
-    struct outcome outcome;
+    struct translation translation;
 
-    translate_selection(&(struct selection){.event = event}, event->name, &outcome);
-    return outcome.verdict != VERDICT_REFUSED && !outcome.is_stand_in;
+    translate_selection(&(struct selection){.event = event}, event->name, &translation);
+    return translation.verdict != VERDICT_REFUSED && !translation.is_fallback;
 }
 
 static void list_host_events(void)

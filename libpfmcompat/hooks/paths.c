@@ -3,7 +3,7 @@
 
 #include "hooks/chain.h"
 #include "hooks/direct.h"
-#include "pmu/sysfs_tree.h"
+#include "sysfs/sysfs.h"
 
 #include <string.h>
 

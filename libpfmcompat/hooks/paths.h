@@ -1,7 +1,7 @@
 /* What the path hooks need from the object that they are linked into: the library, or the stub. */
 #pragma once
 
-#include "pmu/sysfs_tree.h"
+#include "sysfs/sysfs.h"
 
 #include <stdbool.h>
 #include <stddef.h>

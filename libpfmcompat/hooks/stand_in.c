@@ -3,10 +3,10 @@
 
 #include "engine/engine.h"
 #include "pmu/model.h"
-#include "pmu/sysfs_tree.h"
 #include "support/settings.h"
 #include "support/sys.h"
 #include "support/text.h"
+#include "sysfs/sysfs.h"
 
 #include <fcntl.h>
 

@@ -1,7 +1,7 @@
 #include "pmu/explain.h"
 
 #include "pmu/lookup.h"
-#include "pmu/meanings.h"
+#include "pmu/generic_events.h"
 #include "pmu/perf_names.h"
 #include "pmu/select.h"
 #include "pmu/tables.h"
@@ -36,15 +36,15 @@ static const struct model *current_model(void)
     return model;
 }
 
-static void add_outcome(const struct outcome *outcome, struct explanation *explanation)
+static void add_translation(const struct translation *translation, struct explanation *explanation)
 {
     struct text counted = TEXT_IN(explanation->counted);
     struct text note = TEXT_IN(explanation->note);
 
-    explanation->verdict = outcome->verdict;
-    if (outcome->verdict != VERDICT_REFUSED)
-        text_add(&counted, "%s", outcome->event.name);
-    outcome_add_notes(outcome, &note);
+    explanation->verdict = translation->verdict;
+    if (translation->verdict != VERDICT_REFUSED)
+        text_add(&counted, "%s", translation->event.name);
+    translation_add_notes(translation, &note);
 }
 
 static const char *description_of(const struct selection *selection)
@@ -62,7 +62,7 @@ static void explain_selection(const struct selection *selection, struct explanat
     const struct model *model = table != NULL ? table->model : NULL;
     char name[MAX_NAME_LENGTH + 1];
     struct text whole = TEXT_IN(name);
-    struct outcome outcome;
+    struct translation translation;
 
     *explanation = (struct explanation){
         .source = model != NULL ? model->name : "host",
@@ -73,8 +73,8 @@ static void explain_selection(const struct selection *selection, struct explanat
     struct text shown = TEXT_IN(explanation->name);
     selection_name(selection, &shown);
     selection_name(selection, &whole);
-    translate_selection(selection, name, &outcome);
-    add_outcome(&outcome, explanation);
+    translate_selection(selection, name, &translation);
+    add_translation(&translation, explanation);
 }
 
 static int explain_value(const char *digits, struct explanation *explanation)
@@ -82,7 +82,7 @@ static int explain_value(const char *digits, struct explanation *explanation)
     const struct model *model = current_model();
     char *end = NULL;
     struct selection selection;
-    struct outcome outcome;
+    struct translation translation;
 
     errno = 0;
     uint64_t select = strtoull(digits, &end, 16);
@@ -102,8 +102,8 @@ static int explain_value(const char *digits, struct explanation *explanation)
 
     struct text name = TEXT_IN(explanation->name);
     select_name(model, select, &name);
-    select_translate(model, select, &outcome);
-    add_outcome(&outcome, explanation);
+    select_translate(model, select, &translation);
+    add_translation(&translation, explanation);
     return 0;
 }
 

@@ -19,12 +19,12 @@ static struct host probed;
 
 static bool read_text(const char *path, char *text, size_t size)
 {
-    return shortage_note((int)kernel->read_text(path, text, size)) >= 0;
+    return resource_error_note((int)kernel->read_text(path, text, size)) >= 0;
 }
 
 static int open_for_self(const struct perf_event_attr *attr, int leader)
 {
-    return shortage_note(kernel->open(attr, 0, -1, leader));
+    return resource_error_note(kernel->open(attr, 0, -1, leader));
 }
 
 int host_try_attr(struct perf_event_attr *attr)
@@ -134,7 +134,7 @@ static void find_core_types(void)
 
     DIR *directory = opendir(PMU_DIRECTORY);
     if (directory == NULL) {
-        shortage_note(-errno);
+        resource_error_note(-errno);
         return;
     }
     /* Only a core PMU has the file "cpus". */
@@ -214,7 +214,7 @@ static int probe(void)
     struct kernel_event nothing = KERNEL_DUMMY;
     char watchdog[8];
 
-    shortage_forget();
+    resource_error_forget();
     probed = (struct host){0};
     identify_cpu();
     find_core_types();
@@ -237,7 +237,7 @@ static int probe(void)
         probed.counters = least_counters(false);
         probed.counters_beside_fixed = least_counters(true);
     }
-    return shortage_check();
+    return resource_error_check();
 }
 
 int host_probe(void)

@@ -27,72 +27,72 @@
 #define INSTRUCTION_WATCH_LENGTH sizeof(long)
 #endif
 
-static void begin(const char *name, enum host_event_kind kind, struct outcome *outcome)
+static void begin(const char *name, enum host_event_kind kind, struct translation *translation)
 {
-    struct host_event *event = &outcome->event;
+    struct host_event *event = &translation->event;
 
-    *outcome = (struct outcome){.verdict = VERDICT_NATIVE, .event = {.name = name, .kind = kind}};
+    *translation = (struct translation){.verdict = VERDICT_NATIVE, .event = {.name = name, .kind = kind}};
     event->core_types = kind == HOST_EVENT_HARDWARE ? host()->core_types : 1;
     for (unsigned i = 0; i < event->core_types; i++)
         event->on[i] = (struct kernel_event){.type = host()->cores[i].type, .user = true};
 }
 
 /* Where nothing may be opened, the load will say so, and that is the better explanation. */
-static void check_hardware(struct outcome *outcome)
+static void check_hardware(struct translation *translation)
 {
     if (!host()->has_pmu)
-        outcome_refuse(outcome, NO_PMU_NOTE);
+        translation_refuse(translation, NO_PMU_NOTE);
     for (unsigned i = 0; host()->has_pmu && !host()->forbidden && i < host()->core_types; i++) {
-        const int result = host_try(&outcome->event.on[i]);
+        const int result = host_try(&translation->event.on[i]);
 
         if (result == -ENOENT || result == -EINVAL || result == -EOPNOTSUPP)
-            outcome_refuse(outcome, "the kernel does not offer it on every core of this CPU; "
+            translation_refuse(translation, "the kernel does not offer it on every core of this CPU; "
                                     "'pfminfo events' lists what it does offer");
     }
 }
 
-void host_event_raw(const char *name, uint64_t config, struct outcome *outcome)
+void host_event_raw(const char *name, uint64_t config, struct translation *translation)
 {
-    begin(name, HOST_EVENT_HARDWARE, outcome);
-    outcome->event.on[0].config = config;
+    begin(name, HOST_EVENT_HARDWARE, translation);
+    translation->event.on[0].config = config;
     if (!host()->has_pmu)
-        outcome_refuse(outcome, NO_PMU_NOTE);
+        translation_refuse(translation, NO_PMU_NOTE);
     else if (host()->core_types > 1)
-        outcome_refuse(outcome, "a raw code means something else on each kind of core in this "
+        translation_refuse(translation, "a raw code means something else on each kind of core in this "
                                 "CPU; use a name from 'pfminfo events'");
 }
 
-static void resolve_software(const struct perf_name *perf, struct outcome *outcome)
+static void resolve_software(const struct perf_name *perf, struct translation *translation)
 {
     begin(perf->event.name, perf->kind == PERF_NAME_CLOCK ? HOST_EVENT_CLOCK : HOST_EVENT_SOFTWARE,
-          outcome);
-    outcome->event.on[0].type = PERF_TYPE_SOFTWARE;
-    outcome->event.on[0].config = perf->event.code;
-    outcome->only_in_kernel = perf->kind == PERF_NAME_IN_KERNEL;
-    if (outcome->only_in_kernel && !host()->kernel_allowed && !host()->forbidden)
-        outcome_refuse(outcome, "it happens in kernel mode, which this process may not count; run "
+          translation);
+    translation->event.on[0].type = PERF_TYPE_SOFTWARE;
+    translation->event.on[0].config = perf->event.code;
+    translation->only_in_kernel = perf->kind == PERF_NAME_IN_KERNEL;
+    if (translation->only_in_kernel && !host()->kernel_allowed && !host()->forbidden)
+        translation_refuse(translation, "it happens in kernel mode, which this process may not count; run "
                                 "'sysctl kernel.perf_event_paranoid=1' as root or give the "
                                 "program CAP_PERFMON");
 }
 
-static void resolve_perf_name(const struct perf_name *perf, struct outcome *outcome)
+static void resolve_perf_name(const struct perf_name *perf, struct translation *translation)
 {
     if (perf->kind < PERF_NAME_HARDWARE) {
-        resolve_software(perf, outcome);
+        resolve_software(perf, translation);
         return;
     }
-    begin(perf->event.name, HOST_EVENT_HARDWARE, outcome);
+    begin(perf->event.name, HOST_EVENT_HARDWARE, translation);
     if (perf->kind == PERF_NAME_MEMORY) {
-        memory_event_resolve(outcome);
+        memory_event_resolve(translation);
         return;
     }
-    for (unsigned i = 0; i < outcome->event.core_types; i++) {
-        struct kernel_event *form = &outcome->event.on[i];
+    for (unsigned i = 0; i < translation->event.core_types; i++) {
+        struct kernel_event *form = &translation->event.on[i];
 
         form->type = perf->kind == PERF_NAME_CACHE ? PERF_TYPE_HW_CACHE : PERF_TYPE_HARDWARE;
         form->config = host_generic_config(i, perf->event.code);
     }
-    check_hardware(outcome);
+    check_hardware(translation);
 }
 
 static uint32_t access_named(const char *text)
@@ -106,14 +106,14 @@ static uint32_t access_named(const char *text)
     return strcasecmp(text, ":x") == 0 ? HW_BREAKPOINT_X : HW_BREAKPOINT_EMPTY;
 }
 
-static bool resolve_breakpoint(const char *name, struct outcome *outcome)
+static bool resolve_breakpoint(const char *name, struct translation *translation)
 {
-    struct kernel_event *form = &outcome->event.on[0];
+    struct kernel_event *form = &translation->event.on[0];
     char *rest = NULL;
 
     if (strncasecmp(name, "mem:", 4) != 0 || !isdigit((unsigned char)name[4]))
         return false;
-    begin(name, HOST_EVENT_BREAKPOINT, outcome);
+    begin(name, HOST_EVENT_BREAKPOINT, translation);
     form->type = PERF_TYPE_BREAKPOINT;
     errno = 0;
     form->config1 = strtoull(name + 4, &rest, 0);
@@ -128,15 +128,15 @@ static bool resolve_breakpoint(const char *name, struct outcome *outcome)
     return errno == 0 && form->bp_type != HW_BREAKPOINT_EMPTY;
 }
 
-static bool resolve_raw(const char *name, struct outcome *outcome)
+static bool resolve_raw(const char *name, struct translation *translation)
 {
     const size_t digits = tolower((unsigned char)name[0]) == 'r' ? strspn(name + 1, HEX_DIGITS) : 0;
 
     if (digits == 0 || digits > 16 || name[1 + digits] != '\0')
         return false;
-    host_event_raw(name, strtoull(name + 1, NULL, 16), outcome);
-    if (outcome->verdict != VERDICT_REFUSED)
-        check_hardware(outcome);
+    host_event_raw(name, strtoull(name + 1, NULL, 16), translation);
+    if (translation->verdict != VERDICT_REFUSED)
+        check_hardware(translation);
     return true;
 }
 
@@ -145,7 +145,7 @@ static bool add_encoding(const struct table *table, const char *name, struct ker
     uint64_t select = 0;
     uint64_t extra = 0;
 
-    if (shortage_note(libpfm4_encode(table->name, name, &select, &extra)) < 0)
+    if (resource_error_note(libpfm4_encode(table->name, name, &select, &extra)) < 0)
         return false;
     form->config |= select & (host()->vendor == HOST_VENDOR_ARM ? ARM_EVENT_BITS : ~SET_BY_KERNEL);
     form->config1 |= extra;
@@ -185,46 +185,46 @@ static bool encode_from_sysfs(const char *pmu, const char *name, struct kernel_e
 }
 
 /* sysfs comes first, since on Arm it lists only what the core implements. */
-static bool resolve_native(const char *name, struct outcome *outcome)
+static bool resolve_native(const char *name, struct translation *translation)
 {
     unsigned found = 0;
 
-    begin(name, HOST_EVENT_HARDWARE, outcome);
+    begin(name, HOST_EVENT_HARDWARE, translation);
     for (unsigned i = 0; i < host()->core_types; i++)
-        found += encode_from_sysfs(host()->cores[i].name, name, &outcome->event.on[i]) ||
-                 encode_native(table_of_host(i), name, &outcome->event.on[i]);
+        found += encode_from_sysfs(host()->cores[i].name, name, &translation->event.on[i]) ||
+                 encode_native(table_of_host(i), name, &translation->event.on[i]);
     if (found == host()->core_types)
-        check_hardware(outcome);
+        check_hardware(translation);
     else
-        outcome_refuse(outcome, "only some cores of this CPU have it, so it would miss work done "
+        translation_refuse(translation, "only some cores of this CPU have it, so it would miss work done "
                                 "on the others");
     return found > 0;
 }
 
-bool host_event_resolve(const char *name, struct outcome *outcome)
+bool host_event_resolve(const char *name, struct translation *translation)
 {
     const struct perf_name *perf = perf_name_find(name, strlen(name));
 
     if (perf != NULL) {
-        resolve_perf_name(perf, outcome);
+        resolve_perf_name(perf, translation);
         return true;
     }
-    return resolve_breakpoint(name, outcome) || resolve_raw(name, outcome) ||
-           resolve_native(name, outcome);
+    return resolve_breakpoint(name, translation) || resolve_raw(name, translation) ||
+           resolve_native(name, translation);
 }
 
-bool host_equivalent_resolve(const char *name, struct outcome *outcome)
+bool host_equivalent_resolve(const char *name, struct translation *translation)
 {
     const struct perf_name *perf = perf_name_find(name, strlen(name));
 
     if (perf != NULL) {
-        resolve_perf_name(perf, outcome);
+        resolve_perf_name(perf, translation);
     } else {
-        begin(name, HOST_EVENT_HARDWARE, outcome);
+        begin(name, HOST_EVENT_HARDWARE, translation);
         for (unsigned i = 0; i < host()->core_types; i++)
-            if (!encode_from_sysfs(host()->cores[i].name, name, &outcome->event.on[i]))
+            if (!encode_from_sysfs(host()->cores[i].name, name, &translation->event.on[i]))
                 return false;
-        check_hardware(outcome);
+        check_hardware(translation);
     }
-    return outcome->verdict != VERDICT_REFUSED;
+    return translation->verdict != VERDICT_REFUSED;
 }

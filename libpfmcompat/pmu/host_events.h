@@ -12,10 +12,10 @@
  * CPU or one that sysfs lists. In libpfm4's, "A+B" joins masks that it will not combine itself.
  * The verdict is native, approximate or refused. False if the name means nothing here.
  */
-bool host_event_resolve(const char *name, struct outcome *outcome);
+bool host_event_resolve(const char *name, struct translation *translation);
 
 /* Takes one of perf's names or one that sysfs lists. False unless every core can count it. */
-bool host_equivalent_resolve(const char *name, struct outcome *outcome);
+bool host_equivalent_resolve(const char *name, struct translation *translation);
 
 /* Resolves an event select's bits, which mean something to this CPU. Safe in a handler. */
-void host_event_raw(const char *name, uint64_t config, struct outcome *outcome);
+void host_event_raw(const char *name, uint64_t config, struct translation *translation);

@@ -34,7 +34,7 @@ static const struct event *remember(const char *name)
 
     struct unlisted *added = calloc(1, sizeof(*added) + size);
     if (added == NULL) {
-        shortage_note(-ENOMEM);
+        resource_error_note(-ENOMEM);
         return NULL;
     }
     memcpy(added->name, name, size);
@@ -69,7 +69,7 @@ static bool find_on_host(struct search *search, struct selection *selection)
     const char *name = search->name;
     const size_t length = strcspn(name, ":");
     const struct perf_name *perf = perf_name_find(name, length);
-    struct outcome outcome;
+    struct translation translation;
 
     if (perf != NULL) {
         *selection = (struct selection){.event = search->namesake = &perf->event};
@@ -79,8 +79,8 @@ static bool find_on_host(struct search *search, struct selection *selection)
         return true;
     /* libpfm4 has default masks. Its modifiers are for PFMCOMPAT_MAP: libpfm 3 knew none. */
     if (selection->event != NULL)
-        return name[length] == '\0' && host_event_resolve(name, &outcome);
-    if (!host_event_resolve(name, &outcome))
+        return name[length] == '\0' && host_event_resolve(name, &translation);
+    if (!host_event_resolve(name, &translation))
         return false;
     selection->event = remember(name);
     return selection->event != NULL;
@@ -88,10 +88,10 @@ static bool find_on_host(struct search *search, struct selection *selection)
 
 static bool is_mapped(const struct selection *selection)
 {
-    struct outcome outcome;
+    struct translation translation;
 
-    translate_code(selection->event->table->model, selection_code(selection), &outcome);
-    return outcome.verdict == VERDICT_MAPPED && !outcome.is_stand_in;
+    translate_code(selection->event->table->model, selection_code(selection), &translation);
+    return translation.verdict == VERDICT_MAPPED && !translation.is_fallback;
 }
 
 /* Another model's namesake must not hide the host's own event, unless the user mapped it. */
@@ -141,12 +141,12 @@ enum lookup_result lookup(const struct model *model, const char *name, struct se
         return LOOKUP_NO_EVENT;
     if (strncasecmp(bare, HOST_PREFIX, strlen(HOST_PREFIX)) == 0)
         search.name += strlen(HOST_PREFIX);
-    shortage_forget();
+    resource_error_forget();
 
     const bool is_found = search.name == bare ? find_anywhere(model, &search, selection)
                                               : find_on_host(&search, selection);
-    if (shortage_check() < 0)
-        return LOOKUP_SHORTAGE;
+    if (resource_error_check() < 0)
+        return LOOKUP_RESOURCE_ERROR;
     if (is_found)
         return LOOKUP_FOUND;
 

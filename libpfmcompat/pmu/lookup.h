@@ -7,7 +7,7 @@ enum lookup_result {
     LOOKUP_FOUND,
     LOOKUP_NO_EVENT,
     LOOKUP_BAD_MASK, /* one is missing, empty or unknown; the selection has the event alone */
-    LOOKUP_SHORTAGE, /* shortage_check has its errno */
+    LOOKUP_RESOURCE_ERROR, /* resource_error_check has its errno */
 };
 
 /*

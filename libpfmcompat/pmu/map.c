@@ -23,7 +23,7 @@ struct pattern {
 struct rule {
     const char *old_name;
     struct pattern in_model[MODEL_COUNT];
-    struct outcome outcome;
+    struct translation translation;
 };
 
 static char *words; /* what the rules' names point into */
@@ -60,7 +60,7 @@ static struct pattern pattern_in(const struct model *model, const char *name)
 static bool read_old_name(const char *name, struct rule *rule)
 {
     const struct perf_name *perf = perf_name_find(name, strlen(name));
-    struct outcome on_host;
+    struct translation on_host;
     bool is_known = strcmp(name, "*") == 0;
 
     rule->old_name = perf != NULL ? perf->event.name : name;
@@ -85,8 +85,8 @@ static int read_rule(char *entry, struct rule *rule)
     const char *old_name = trimmed(entry);
     const char *new_name = trimmed(equals + 1);
     const bool is_old_known = read_old_name(old_name, rule);
-    const bool is_new_known = host_event_resolve(new_name, &rule->outcome);
-    const int shortage = shortage_check();
+    const bool is_new_known = host_event_resolve(new_name, &rule->translation);
+    const int shortage = resource_error_check();
     if (shortage < 0)
         return shortage;
     if (!is_old_known)
@@ -98,11 +98,11 @@ static int read_rule(char *entry, struct rule *rule)
                          "PFMCOMPAT_MAP has '%.*s' after '=', which is no event of this host: use "
                          "one such as task-clock, page-faults or mem:0xADDRESS:w",
                          SHOWN, new_name);
-    rule->outcome.is_stand_in = strcmp(old_name, "*") == 0;
-    if (rule->outcome.verdict != VERDICT_REFUSED)
-        rule->outcome.verdict = VERDICT_MAPPED;
+    rule->translation.is_fallback = strcmp(old_name, "*") == 0;
+    if (rule->translation.verdict != VERDICT_REFUSED)
+        rule->translation.verdict = VERDICT_MAPPED;
     else
-        rule->outcome.more_note = "PFMCOMPAT_MAP chose that event";
+        rule->translation.more_note = "PFMCOMPAT_MAP chose that event";
     return 0;
 }
 
@@ -133,7 +133,7 @@ int map_load(void)
 }
 
 /* A rule that names masks beats one that does not; otherwise the later one wins. */
-const struct outcome *map_for_code(const struct model *model, uint64_t code)
+const struct translation *map_for_code(const struct model *model, uint64_t code)
 {
     const struct rule *best = NULL;
 
@@ -144,18 +144,18 @@ const struct outcome *map_for_code(const struct model *model, uint64_t code)
             (best == NULL || pattern->bits >= best->in_model[model->id].bits))
             best = &rules[i];
     }
-    return best != NULL ? &best->outcome : NULL;
+    return best != NULL ? &best->translation : NULL;
 }
 
-const struct outcome *map_for_host_event(const char *name)
+const struct translation *map_for_host_event(const char *name)
 {
     for (size_t i = rule_count; i-- > 0;)
         if (strcasecmp(rules[i].old_name, name) == 0)
-            return &rules[i].outcome;
+            return &rules[i].translation;
     return NULL;
 }
 
-const struct outcome *map_for_the_rest(void)
+const struct translation *map_for_the_rest(void)
 {
     return map_for_host_event("*");
 }

@@ -8,6 +8,6 @@
 int map_load(void);
 
 /* Each gives NULL if the map says nothing. Safe in a signal handler. */
-const struct outcome *map_for_code(const struct model *model, uint64_t code);
-const struct outcome *map_for_host_event(const char *name);
-const struct outcome *map_for_the_rest(void);
+const struct translation *map_for_code(const struct model *model, uint64_t code);
+const struct translation *map_for_host_event(const char *name);
+const struct translation *map_for_the_rest(void);

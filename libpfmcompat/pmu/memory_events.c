@@ -51,36 +51,36 @@ static void even_out_leaders(struct host_event *event)
             event->leader_config[i] = IDLE_LEADER;
 }
 
-static void resolve_ibs(uint32_t type, struct outcome *outcome)
+static void resolve_ibs(uint32_t type, struct translation *translation)
 {
-    struct kernel_event *form = &outcome->event.on[0];
+    struct kernel_event *form = &translation->event.on[0];
 
-    outcome->event.name = IBS;
-    outcome->verdict = VERDICT_APPROXIMATE;
-    outcome->note = "IBS counts cycles and samples micro-ops of every kind, so look at each "
+    translation->event.name = IBS;
+    translation->verdict = VERDICT_APPROXIMATE;
+    translation->note = "IBS counts cycles and samples micro-ops of every kind, so look at each "
                     "entry's operation";
     form->type = type;
-    outcome->has_no_filter = !sysfs_event_set(IBS, "swfilt", 1, form);
-    form->kernel = outcome->has_no_filter;
-    if (outcome->has_no_filter && !host()->kernel_allowed)
-        outcome_refuse(outcome, "this kernel's IBS always samples kernel mode too: give the "
+    translation->has_no_filter = !sysfs_event_set(IBS, "swfilt", 1, form);
+    form->kernel = translation->has_no_filter;
+    if (translation->has_no_filter && !host()->kernel_allowed)
+        translation_refuse(translation, "this kernel's IBS always samples kernel mode too: give the "
                                 "program CAP_PERFMON, or use a kernel with ibs_op/format/swfilt");
     else if (!can_sample(form))
-        outcome_refuse(outcome, "the kernel refuses IBS for one thread, as it did before Linux "
+        translation_refuse(translation, "the kernel refuses IBS for one thread, as it did before Linux "
                                 "6.2" USE_FAULTS);
 }
 
-void memory_event_resolve(struct outcome *outcome)
+void memory_event_resolve(struct translation *translation)
 {
-    struct host_event *event = &outcome->event;
+    struct host_event *event = &translation->event;
     char type[16];
 
     if (host_read_pmu_file(IBS, "type", type, sizeof(type))) {
-        resolve_ibs((uint32_t)text_number(type, 10), outcome);
+        resolve_ibs((uint32_t)text_number(type, 10), translation);
         return;
     }
     for (unsigned i = 0; i < event->core_types; i++)
         if (!resolve_pebs(event, i))
-            outcome_refuse(outcome, "this machine offers neither PEBS nor IBS" USE_FAULTS);
+            translation_refuse(translation, "this machine offers neither PEBS nor IBS" USE_FAULTS);
     even_out_leaders(event);
 }

@@ -3,5 +3,5 @@
 
 #include "pmu/outcome.h"
 
-/* Completes an outcome whose event has one of those two names. */
-void memory_event_resolve(struct outcome *outcome);
+/* Completes an translation whose event has one of those two names. */
+void memory_event_resolve(struct translation *translation);

@@ -5,7 +5,7 @@ core_sources += files(
   'known_cpus.c',
   'lookup.c',
   'map.c',
-  'meanings.c',
+  'generic_events.c',
   'memory_events.c',
   'model.c',
   'once.c',
@@ -15,8 +15,6 @@ core_sources += files(
   'selection.c',
   'shortage.c',
   'sysfs_event.c',
-  'sysfs_open.c',
-  'sysfs_tree.c',
   'tables.c',
   'token.c',
   'translation.c',
@@ -28,8 +26,8 @@ libpfm4_archive = run_command(cc.cmd_array(), '-print-file-name=libpfm.a', check
 if not import('fs').is_file(libpfm4_archive)
   error('libpfm.a of libpfm4 is missing: install libpfm4-dev, or run scripts/setup.sh')
 endif
-libpfm4_door = static_library(
-  'libpfm4-door',
+libpfm4_wrapper = static_library(
+  'libpfm4-wrapper',
   'libpfm4.c',
   c_args: strict_args,
   include_directories: '..',
@@ -53,7 +51,7 @@ libpfm4_renamed = custom_target(
 )
 libpfm4_linked = custom_target(
   'libpfm4-linked',
-  input: [libpfm4_door, libpfm4_renamed],
+  input: [libpfm4_wrapper, libpfm4_renamed],
   output: 'libpfm4-linked.o',
   command: [
     find_program('ld'),

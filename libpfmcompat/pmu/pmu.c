@@ -149,26 +149,26 @@ int pmu_accept_pmc(unsigned pmc, bool no_emul64, uint64_t *value)
 bool pmu_event_counted(unsigned pmd, uint64_t pmc_value, struct host_event *event)
 {
     const uint64_t select = select_for(pmd, pmc_value);
-    struct outcome outcome;
+    struct translation translation;
 
     if (!select_is_on(select))
         return false;
-    select_translate(model, select, &outcome);
-    *event = outcome.event;
-    return outcome.verdict != VERDICT_REFUSED;
+    select_translate(model, select, &translation);
+    *event = translation.event;
+    return translation.verdict != VERDICT_REFUSED;
 }
 
 static void describe_select(uint64_t select, struct text *text)
 {
-    struct outcome outcome;
+    struct translation translation;
 
     select_name(model, select, text);
-    select_translate(model, select, &outcome);
-    if (outcome.verdict == VERDICT_REFUSED)
+    select_translate(model, select, &translation);
+    if (translation.verdict == VERDICT_REFUSED)
         text_add(text, ", refused");
     else
-        text_add(text, " as %s:%s%s", outcome.event.name, outcome.event.on[0].user ? "u" : "",
-                 outcome.event.on[0].kernel ? "k" : "");
+        text_add(text, " as %s:%s%s", translation.event.name, translation.event.on[0].user ? "u" : "",
+                 translation.event.on[0].kernel ? "k" : "");
 }
 
 void pmu_describe_pmc(unsigned pmc, uint64_t value, struct text *text)
@@ -236,7 +236,7 @@ int pmu_encode_event(const char *name, unsigned pmd, uint64_t *pmc_value)
 
     const enum lookup_result found = lookup(model, bare, &selection);
     if (found != LOOKUP_FOUND)
-        return found == LOOKUP_SHORTAGE ? shortage_check()
+        return found == LOOKUP_RESOURCE_ERROR ? resource_error_check()
                                         : log_error(EINVAL, "%s", log_last_error());
 
     int result = select_of(model, &selection, &select);

@@ -52,16 +52,16 @@ bool select_is_on(uint64_t select)
     return (select & SELECT_ENABLE) != 0 && (select & SELECT_MODES) != 0;
 }
 
-static void translate_token(uint64_t select, struct outcome *outcome)
+static void translate_token(uint64_t select, struct translation *translation)
 {
     const struct token *token = token_in(select);
 
-    *outcome = token != NULL ? token->outcome : (struct outcome){0};
+    *translation = token != NULL ? token->translation : (struct translation){0};
     if (token == NULL)
-        outcome_refuse(outcome, "its value has been changed, or was dispatched in another "
+        translation_refuse(translation, "its value has been changed, or was dispatched in another "
                                 "process; dispatch it again in this one");
     else if ((select & (SELECT_CONDITION | SELECT_SCOPE)) != 0)
-        outcome_refuse(outcome, "an event from outside the PMU model takes no threshold, invert, "
+        translation_refuse(translation, "an event from outside the PMU model takes no threshold, invert, "
                                 "edge or any-thread setting; clear them");
 }
 
@@ -70,33 +70,33 @@ static bool drops_kernel_mode(uint64_t select)
     return (select & SELECT_KERNEL) != 0 && settings()->user_only && !host()->kernel_allowed;
 }
 
-static void set_modes(uint64_t select, struct outcome *outcome)
+static void set_modes(uint64_t select, struct translation *translation)
 {
     const bool user = (select & SELECT_USER) != 0;
     const bool in_kernel =
-        outcome->only_in_kernel || ((select & SELECT_KERNEL) != 0 && !drops_kernel_mode(select));
+        translation->only_in_kernel || ((select & SELECT_KERNEL) != 0 && !drops_kernel_mode(select));
 
-    for (unsigned i = 0; i < outcome->event.core_types; i++) {
-        outcome->event.on[i].user = user;
-        outcome->event.on[i].kernel = in_kernel;
+    for (unsigned i = 0; i < translation->event.core_types; i++) {
+        translation->event.on[i].user = user;
+        translation->event.on[i].kernel = in_kernel;
     }
     if (!user && !in_kernel)
-        outcome_refuse(outcome, "it asks for kernel mode alone, of which PFMCOMPAT_USER_ONLY "
+        translation_refuse(translation, "it asks for kernel mode alone, of which PFMCOMPAT_USER_ONLY "
                                 "leaves nothing; run 'sysctl kernel.perf_event_paranoid=1' as "
                                 "root or give the program CAP_PERFMON");
-    else if (outcome->has_no_filter && !(user && in_kernel))
-        outcome_refuse(outcome, "this kernel's IBS cannot tell user mode from kernel mode; ask "
+    else if (translation->has_no_filter && !(user && in_kernel))
+        translation_refuse(translation, "this kernel's IBS cannot tell user mode from kernel mode; ask "
                                 "for both, or use a kernel with ibs_op/format/swfilt");
 }
 
-void select_translate(const struct model *model, uint64_t select, struct outcome *outcome)
+void select_translate(const struct model *model, uint64_t select, struct translation *translation)
 {
     if (is_token(select))
-        translate_token(select, outcome);
+        translate_token(select, translation);
     else
-        translate_code(model, select, outcome);
-    if (outcome->verdict != VERDICT_REFUSED)
-        set_modes(select, outcome);
+        translate_code(model, select, translation);
+    if (translation->verdict != VERDICT_REFUSED)
+        set_modes(select, translation);
 }
 
 void select_name(const struct model *model, uint64_t select, struct text *text)
@@ -109,16 +109,16 @@ void select_name(const struct model *model, uint64_t select, struct text *text)
         text_add(text, "event 0x%llx", (unsigned long long)select);
 }
 
-void outcome_add_notes(const struct outcome *outcome, struct text *text)
+void translation_add_notes(const struct translation *translation, struct text *text)
 {
-    if (outcome->note != NULL)
-        text_add(text, "%s", outcome->note);
-    if (outcome->more_note != NULL)
-        text_add(text, "; %s", outcome->more_note);
+    if (translation->note != NULL)
+        text_add(text, "%s", translation->note);
+    if (translation->more_note != NULL)
+        text_add(text, "; %s", translation->more_note);
 }
 
 static __attribute__((noinline)) int tell(const struct model *model, uint64_t select,
-                                          const struct outcome *outcome)
+                                          const struct translation *translation)
 {
     char name[NAME_SIZE];
     char notes[EXPLANATION_SIZE];
@@ -126,22 +126,22 @@ static __attribute__((noinline)) int tell(const struct model *model, uint64_t se
     struct text notes_text = TEXT_IN(notes);
 
     select_name(model, select, &name_text);
-    outcome_add_notes(outcome, &notes_text);
-    if (outcome->verdict == VERDICT_REFUSED)
+    translation_add_notes(translation, &notes_text);
+    if (translation->verdict == VERDICT_REFUSED)
         return log_error(EINVAL, "%s cannot be counted: %s", name, notes);
-    if (outcome->is_stand_in)
-        log_warn("%s is really %s, as '*' in PFMCOMPAT_MAP asks", name, outcome->event.name);
+    if (translation->is_fallback)
+        log_warn("%s is really %s, as '*' in PFMCOMPAT_MAP asks", name, translation->event.name);
     else
-        log_warn("%s is approximated by %s: %s", name, outcome->event.name, notes);
+        log_warn("%s is approximated by %s: %s", name, translation->event.name, notes);
     return 0;
 }
 
 int select_check(const struct model *model, uint64_t select)
 {
-    struct outcome outcome;
+    struct translation translation;
 
-    select_translate(model, select, &outcome);
-    return outcome.verdict == VERDICT_REFUSED ? tell(model, select, &outcome) : 0;
+    select_translate(model, select, &translation);
+    return translation.verdict == VERDICT_REFUSED ? tell(model, select, &translation) : 0;
 }
 
 void notice_clock(const char *reason)
@@ -154,12 +154,12 @@ void notice_clock(const char *reason)
 
 void select_give_notices(const struct model *model, uint64_t select)
 {
-    struct outcome outcome;
+    struct translation translation;
 
-    select_translate(model, select, &outcome);
-    if (outcome.note != NULL || outcome.is_stand_in)
-        tell(model, select, &outcome);
-    if (outcome.event.kind == HOST_EVENT_CLOCK && (select & SELECT_MODES) != SELECT_MODES)
+    select_translate(model, select, &translation);
+    if (translation.note != NULL || translation.is_fallback)
+        tell(model, select, &translation);
+    if (translation.event.kind == HOST_EVENT_CLOCK && (select & SELECT_MODES) != SELECT_MODES)
         notice_clock("whatever privilege level is asked for, ");
     if (drops_kernel_mode(select))
         log_warn("kernel mode may not be counted here, so user mode is counted alone, as "

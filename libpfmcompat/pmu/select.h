@@ -22,8 +22,8 @@ uint64_t fixed_control_of(unsigned n, uint64_t select);
 
 bool select_is_on(uint64_t select);
 
-/* Sets the modes of the outcome's event too. */
-void select_translate(const struct model *model, uint64_t select, struct outcome *outcome);
+/* Sets the modes of the translation's event too. */
+void select_translate(const struct model *model, uint64_t select, struct translation *translation);
 
 /* Refuses an event that cannot be counted here. */
 int select_check(const struct model *model, uint64_t select);
@@ -36,5 +36,5 @@ void notice_clock(const char *reason);
 
 void select_name(const struct model *model, uint64_t select, struct text *text);
 
-/* Adds how the outcome differs from what was asked, or why it is refused. */
-void outcome_add_notes(const struct outcome *outcome, struct text *text);
+/* Adds how the translation differs from what was asked, or why it is refused. */
+void translation_add_notes(const struct translation *translation, struct text *text);

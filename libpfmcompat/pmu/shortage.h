@@ -4,10 +4,10 @@
  */
 #pragma once
 
-void shortage_forget(void);
+void resource_error_forget(void);
 
 /* Takes a result or a negative errno, and gives it back. */
-int shortage_note(int result);
+int resource_error_note(int result);
 
-/* 0, or a refusal if a shortage has been noted since shortage_forget. */
-int shortage_check(void);
+/* 0, or a refusal if a shortage has been noted since resource_error_forget. */
+int resource_error_check(void);

@@ -3,7 +3,7 @@
 #include "pmu/host.h"
 #include "pmu/known_cpus.h"
 #include "pmu/libpfm4.h"
-#include "pmu/meanings.h"
+#include "pmu/generic_events.h"
 #include "proto/regmask.h"
 #include "support/log.h"
 #include "support/sys.h"
@@ -88,7 +88,7 @@ static void pick_architectural_events(void)
 static bool add_old_event(struct table *table, const struct old_event *old)
 {
     const size_t length = strcspn(old->name, ":");
-    const char *description = MEANINGS[old->meaning].description;
+    const char *description = GENERIC_EVENTS[old->generic].description;
     const bool has_mask = old->name[length] == ':';
     struct event *event = find(table, old->name, length);
 

@@ -38,10 +38,10 @@ static int add_token(uint64_t number, const struct selection *selection, const c
     token->value = MARK | number << NUMBER_SHIFT | hash_of(name);
     token->event = selection->event;
     memcpy(token->name, name, size);
-    shortage_forget();
-    translate_selection(selection, token->name, &token->outcome);
+    resource_error_forget();
+    translate_selection(selection, token->name, &token->translation);
 
-    const int result = shortage_check();
+    const int result = resource_error_check();
     if (result < 0 || !atomic_compare_exchange_strong(&tokens[number], &none, token))
         free(token);
     return result;

@@ -11,7 +11,7 @@
 
 struct token {
     const struct event *event;
-    struct outcome outcome;
+    struct translation translation;
     uint64_t value; /* without privilege or enable bits */
     char name[];
 };

@@ -3,7 +3,7 @@
 #include "pmu/host.h"
 #include "pmu/host_events.h"
 #include "pmu/map.h"
-#include "pmu/meanings.h"
+#include "pmu/generic_events.h"
 #include "pmu/once.h"
 #include "pmu/shortage.h"
 #include "pmu/tables.h"
@@ -19,28 +19,28 @@
 #define CHOOSE_ANOTHER       "; choose another with 'pfminfo events', or name one in PFMCOMPAT_MAP"
 
 struct resolution {
-    struct outcome outcome;
+    struct translation translation;
     char notes[NOTES_SIZE]; /* what its note points to */
 };
 
-static struct resolution *resolved; /* one for each of MEANINGS */
+static struct resolution *resolved; /* one for each of GENERIC_EVENTS */
 
-static void refuse_for_want_of_equivalent(struct outcome *outcome)
+static void refuse_for_want_of_equivalent(struct translation *translation)
 {
-    *outcome = (struct outcome){0};
-    outcome_refuse(outcome, host()->has_pmu
+    *translation = (struct translation){0};
+    translation_refuse(translation, host()->has_pmu
                                 ? "this CPU has no event known to mean the same" CHOOSE_ANOTHER
                                 : NO_PMU_NOTE);
 }
 
 /* Sets `form` too. NULL if that core type has none. */
-static const struct equivalent *equivalent_on(const struct meaning *meaning, unsigned core_type,
+static const struct equivalent *equivalent_on(const struct generic_event *generic, unsigned core_type,
                                               struct kernel_event *form)
 {
     const unsigned kind = host()->has_pmu ? kind_of_core(core_type) : 0;
 
-    for (const struct equivalent *each = meaning->equivalents; each->event != NULL; each++) {
-        struct outcome named;
+    for (const struct equivalent *each = generic->equivalents; each->event != NULL; each++) {
+        struct translation named;
 
         if ((each->hosts & kind) == 0)
             continue;
@@ -58,43 +58,43 @@ static const struct equivalent *equivalent_on(const struct meaning *meaning, uns
 }
 
 /* It takes the name that it has on the first core type. */
-static void resolve_meaning(const struct meaning *meaning, struct resolution *resolution)
+static void resolve_generic_event(const struct generic_event *generic, struct resolution *resolution)
 {
-    struct outcome *outcome = &resolution->outcome;
+    struct translation *translation = &resolution->translation;
     struct text notes = TEXT_IN(resolution->notes);
 
-    *resolution = (struct resolution){.outcome.verdict = VERDICT_EXACT};
-    outcome->event.kind = HOST_EVENT_HARDWARE;
-    outcome->event.core_types = host()->core_types;
+    *resolution = (struct resolution){.translation.verdict = VERDICT_EXACT};
+    translation->event.kind = HOST_EVENT_HARDWARE;
+    translation->event.core_types = host()->core_types;
     for (unsigned type = 0; type < host()->core_types; type++) {
-        const struct equivalent *found = equivalent_on(meaning, type, &outcome->event.on[type]);
+        const struct equivalent *found = equivalent_on(generic, type, &translation->event.on[type]);
 
         if (found == NULL) {
-            refuse_for_want_of_equivalent(outcome);
+            refuse_for_want_of_equivalent(translation);
             return;
         }
         if (type == 0)
-            outcome->event.name = found->event;
+            translation->event.name = found->event;
         if (found->note == NULL || strstr(resolution->notes, found->note) != NULL)
             continue;
         if (type > 0)
-            text_add(&notes, "%son E-cores ", outcome->note != NULL ? "; " : "");
+            text_add(&notes, "%son E-cores ", translation->note != NULL ? "; " : "");
         text_add(&notes, "%s", found->note);
-        outcome->verdict = VERDICT_APPROXIMATE;
-        outcome->note = resolution->notes;
+        translation->verdict = VERDICT_APPROXIMATE;
+        translation->note = resolution->notes;
     }
 }
 
-static int resolve_meanings(void)
+static int resolve_generic_events(void)
 {
     if (resolved == NULL)
-        resolved = calloc(MEANING_COUNT, sizeof(*resolved));
+        resolved = calloc(GENERIC_EVENT_COUNT, sizeof(*resolved));
     if (resolved == NULL)
         return log_error(ENOMEM, "no memory for the event tables");
-    shortage_forget();
-    for (size_t i = 0; i < MEANING_COUNT; i++)
-        resolve_meaning(&MEANINGS[i], &resolved[i]);
-    return shortage_check();
+    resource_error_forget();
+    for (size_t i = 0; i < GENERIC_EVENT_COUNT; i++)
+        resolve_generic_event(&GENERIC_EVENTS[i], &resolved[i]);
+    return resource_error_check();
 }
 
 static int prepare(void)
@@ -106,7 +106,7 @@ static int prepare(void)
     if (result == 0)
         result = tables_load();
     if (result == 0)
-        result = resolve_meanings();
+        result = resolve_generic_events();
     return result == 0 ? map_load() : result;
 }
 
@@ -129,60 +129,60 @@ static const struct old_event *old_event_with(const struct model *model, uint64_
  * "Cycles with at least one" and "with none" mean the same on every x86, if the event does. A
  * higher threshold depends on how wide the core is.
  */
-static void add_condition(uint64_t condition, struct outcome *outcome)
+static void add_condition(uint64_t condition, struct translation *translation)
 {
-    struct kernel_event *form = &outcome->event.on[0];
+    struct kernel_event *form = &translation->event.on[0];
     const bool is_x86 = (kind_of_core(0) & ON_X86) != 0;
     const bool is_raw = form->type == PERF_TYPE_RAW && (form->config & SELECT_CONDITION) == 0;
 
-    if (is_x86 && is_raw && outcome->event.core_types == 1 && outcome->verdict == VERDICT_EXACT &&
+    if (is_x86 && is_raw && translation->event.core_types == 1 && translation->verdict == VERDICT_EXACT &&
         (condition & SELECT_THRESHOLD) >> SELECT_THRESHOLD_SHIFT == 1)
         form->config |= condition;
     else
-        outcome_refuse(outcome, "its threshold, invert or edge setting would mean something else "
+        translation_refuse(translation, "its threshold, invert or edge setting would mean something else "
                                 "on this CPU" CHOOSE_ANOTHER);
 }
 
-static void find_equivalent(const struct model *model, uint64_t code, struct outcome *outcome)
+static void find_equivalent(const struct model *model, uint64_t code, struct translation *translation)
 {
     const struct old_event *old = old_event_with(model, code & SELECT_CODE);
 
     if (old == NULL) {
-        refuse_for_want_of_equivalent(outcome);
+        refuse_for_want_of_equivalent(translation);
         return;
     }
-    *outcome = resolved[old->meaning].outcome;
-    if (outcome->verdict == VERDICT_REFUSED)
+    *translation = resolved[old->generic].translation;
+    if (translation->verdict == VERDICT_REFUSED)
         return;
     if (old->note != NULL) {
-        outcome->verdict = VERDICT_APPROXIMATE;
-        *(outcome->note == NULL ? &outcome->note : &outcome->more_note) = old->note;
+        translation->verdict = VERDICT_APPROXIMATE;
+        *(translation->note == NULL ? &translation->note : &translation->more_note) = old->note;
     }
     if ((code & SELECT_SCOPE) != 0)
-        outcome_refuse(outcome, "counting a sibling thread, or a guest or host alone, is not "
+        translation_refuse(translation, "counting a sibling thread, or a guest or host alone, is not "
                                 "supported; clear that bit");
     else if ((code & SELECT_CONDITION) != 0)
-        add_condition(code & SELECT_CONDITION, outcome);
+        add_condition(code & SELECT_CONDITION, translation);
 }
 
-static void pass_through(const struct model *model, uint64_t code, struct outcome *outcome)
+static void pass_through(const struct model *model, uint64_t code, struct translation *translation)
 {
     struct selection named;
     const bool has_name = selection_of_code(table_of_model(model), code, &named);
 
-    host_event_raw(has_name ? named.event->name : "a raw event", code, outcome);
+    host_event_raw(has_name ? named.event->name : "a raw event", code, translation);
     if (model->id == MODEL_NEHALEM &&
         ((code & SELECT_EVENT) == NEHALEM_OFF_CORE || (code & SELECT_CODE) == NEHALEM_LOAD_LATENCY))
-        outcome_refuse(outcome, "it needs an off-core or PEBS register, and those are not "
+        translation_refuse(translation, "it needs an off-core or PEBS register, and those are not "
                                 "available; mem-loads samples load latency");
     if ((code & (SELECT_GUEST | SELECT_HOST)) != 0)
-        outcome_refuse(outcome, "counting a guest or host alone is not supported; clear that bit");
+        translation_refuse(translation, "counting a guest or host alone is not supported; clear that bit");
 }
 
-static void stand_in_if_refused(struct outcome *outcome)
+static void fall_back_if_refused(struct translation *translation)
 {
-    if (outcome->verdict == VERDICT_REFUSED && map_for_the_rest() != NULL)
-        *outcome = *map_for_the_rest();
+    if (translation->verdict == VERDICT_REFUSED && map_for_the_rest() != NULL)
+        *translation = *map_for_the_rest();
 }
 
 static uint64_t code_in(uint64_t value)
@@ -193,36 +193,36 @@ static uint64_t code_in(uint64_t value)
     return (value & everywhere) == everywhere ? value & ~everywhere : value;
 }
 
-void translate_code(const struct model *model, uint64_t value, struct outcome *outcome)
+void translate_code(const struct model *model, uint64_t value, struct translation *translation)
 {
     const uint64_t code = code_in(value);
-    const struct outcome *mapped = map_for_code(model, code);
+    const struct translation *mapped = map_for_code(model, code);
 
     if (mapped != NULL) {
-        *outcome = *mapped;
+        *translation = *mapped;
         return;
     }
     if (host_is_model(model) && !(model->is_intel && code == CODE_REFERENCE_CYCLES))
-        pass_through(model, code, outcome);
+        pass_through(model, code, translation);
     else
-        find_equivalent(model, code, outcome);
-    stand_in_if_refused(outcome);
+        find_equivalent(model, code, translation);
+    fall_back_if_refused(translation);
 }
 
 void translate_selection(const struct selection *selection, const char *name,
-                         struct outcome *outcome)
+                         struct translation *translation)
 {
     const struct table *table = selection->event->table;
-    const struct outcome *mapped = map_for_host_event(name);
+    const struct translation *mapped = map_for_host_event(name);
 
     if (table != NULL && table->model != NULL) {
-        translate_code(table->model, selection_code(selection), outcome);
+        translate_code(table->model, selection_code(selection), translation);
     } else if (mapped != NULL) {
-        *outcome = *mapped;
+        *translation = *mapped;
     } else {
-        if (!host_event_resolve(name, outcome))
-            outcome_refuse(outcome, "this CPU cannot count it with those masks together");
-        stand_in_if_refused(outcome);
+        if (!host_event_resolve(name, translation))
+            translation_refuse(translation, "this CPU cannot count it with those masks together");
+        fall_back_if_refused(translation);
     }
 }
 

@@ -106,7 +106,7 @@ def fill_root(root: Path, sysroot: Path, build_dir: Path, program: Program) -> N
         copy_into(root, file, Path("/") / file.relative_to(sysroot))
     ours = [file for file in program.files if file.suffix != ".a"]
     ours += filter(Path.is_file, build_dir.glob("libpfmcompat/**/*.so*"))
-    for file in [*ours, build_dir / "libpfmcompat/skeleton/sysfs"]:
+    for file in [*ours, build_dir / "libpfmcompat/sysfs/sysfs"]:
         copy_into(root, file, file)
     copy_into(root, Path(__file__).with_name("init"), Path("/init"))
     (root / "bin/sh").symlink_to("busybox")

@@ -7,7 +7,7 @@ test(
       'event_plans.c',
       'hosts.c',
       'pmu_hosts.c',
-      'pmu_meanings.c',
+      'pmu_generic_events.c',
       'pmu_values.c',
       'pmu_verdicts.c',
     ],

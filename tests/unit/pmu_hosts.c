@@ -278,7 +278,7 @@ PLAIN(explanations_take_names_and_values_and_print_nothing)
     assert_not_logged("");
 }
 
-PLAIN(a_shortage_at_any_probe_is_an_error_and_is_not_remembered)
+PLAIN(a_resource_error_at_any_probe_is_an_error_and_is_not_remembered)
 {
     unsigned nth = 1;
 

@@ -20,16 +20,16 @@
 #define CONFIGS(...) ((const uint64_t[PMU_MAX_CORE_TYPES]){__VA_ARGS__})
 #define GENERIC      0
 
-static struct outcome expect(int line, enum model_id model, uint64_t code, enum verdict verdict,
+static struct translation expect(int line, enum model_id model, uint64_t code, enum verdict verdict,
                              const uint64_t *configs)
 {
-    struct outcome outcome;
+    struct translation translation;
 
-    translate_code(&MODELS[model], code, &outcome);
-    if (outcome.verdict != verdict)
-        fail_at(__FILE__, line, "it is %s", verdict_name(outcome.verdict));
-    for (unsigned i = 0; verdict != VERDICT_REFUSED && i < outcome.event.core_types; i++) {
-        const struct kernel_event *form = &outcome.event.on[i];
+    translate_code(&MODELS[model], code, &translation);
+    if (translation.verdict != verdict)
+        fail_at(__FILE__, line, "it is %s", verdict_name(translation.verdict));
+    for (unsigned i = 0; verdict != VERDICT_REFUSED && i < translation.event.core_types; i++) {
+        const struct kernel_event *form = &translation.event.on[i];
         const bool is_generic =
             form->type == PERF_TYPE_HARDWARE || form->type == PERF_TYPE_HW_CACHE;
 
@@ -37,7 +37,7 @@ static struct outcome expect(int line, enum model_id model, uint64_t code, enum 
             fail_at(__FILE__, line, "core type %u counts type %u, config 0x%llx", i, form->type,
                     (unsigned long long)form->config);
     }
-    return outcome;
+    return translation;
 }
 
 PLAIN(zen_1_counts_operations_by_precision)

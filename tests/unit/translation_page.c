@@ -1,7 +1,7 @@
 /* Writes docs/translation.md from the table of meanings, and checks that the page is current. */
 #include "cases.h"
 
-#include "pmu/meanings.h"
+#include "pmu/generic_events.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -80,7 +80,7 @@ static void write_model(FILE *page, const struct model *model)
     for (const struct old_event *old = OLD_EVENTS; old < OLD_EVENTS + OLD_EVENT_COUNT; old++)
         if ((old->models >> model->id & 1) != 0)
             fprintf(page, "| `%s` | 0x%" PRIx64 " | %s | %s |\n", old->name, old->code,
-                    MEANINGS[old->meaning].description, old->note != NULL ? old->note : "");
+                    GENERIC_EVENTS[old->generic].description, old->note != NULL ? old->note : "");
 }
 
 static void write_equivalent(FILE *page, const char *heading, const struct equivalent *each)
@@ -101,15 +101,15 @@ static void write_meanings(FILE *page)
           "perf's generic events, or one\nthat sysfs lists.\n\n"
           "| Meaning | Core | Counted as | Code | Approximate because |\n|---|---|---|---|---|\n",
           page);
-    for (const struct meaning *meaning = MEANINGS; meaning < MEANINGS + MEANING_COUNT; meaning++)
-        for (const struct equivalent *each = meaning->equivalents; each->event != NULL; each++)
-            write_equivalent(page, each == meaning->equivalents ? meaning->description : "", each);
+    for (const struct generic_event *generic = GENERIC_EVENTS; generic < GENERIC_EVENTS + GENERIC_EVENT_COUNT; generic++)
+        for (const struct equivalent *each = generic->equivalents; each->event != NULL; each++)
+            write_equivalent(page, each == generic->equivalents ? generic->description : "", each);
 }
 
 static void write_page(FILE *page)
 {
     fputs("# Translation table\n\n"
-          "Generated from `libpfmcompat/pmu/meanings.c` by the test `translation-page`; edit that "
+          "Generated from `libpfmcompat/pmu/generic_events.c` by the test `translation-page`; edit that "
           "file, not this.\n\n"
           "An old event has a meaning, and a meaning has an event on each kind of host. The count "
           "is exact if\nneither row gives a reason why not. An old event that is not here is "

@@ -33,7 +33,7 @@ class Rig(unittest.TestCase):
         link = self.scratch / "pfmcompat/sysfs"
         if not link.exists():
             link.parent.mkdir()
-            link.symlink_to(LIBRARIES / "skeleton/sysfs")
+            link.symlink_to(LIBRARIES / "sysfs/sysfs")
 
     def run_quietly(self, *command, **variables):
         """Its output. It must succeed and write nothing to standard error, not even a warning."""

@@ -31,9 +31,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         rule_count = 0;
     }
     for (size_t i = 0; i < rule_count; i++) {
-        const struct outcome *outcome = map_for_host_event(rules[i].old_name);
-        check(outcome != NULL);
-        check(outcome->verdict == VERDICT_REFUSED || strlen(outcome->event.name) > 0);
+        const struct translation *translation = map_for_host_event(rules[i].old_name);
+        check(translation != NULL);
+        check(translation->verdict == VERDICT_REFUSED || strlen(translation->event.name) > 0);
         for (size_t id = 0; id < MODEL_COUNT; id++)
             check(rules[i].in_model[id].bits == 0 ||
                   map_for_code(&MODELS[id], rules[i].in_model[id].code) != NULL);

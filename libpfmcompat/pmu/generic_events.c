@@ -1,4 +1,4 @@
-#include "pmu/meanings.h"
+#include "pmu/generic_events.h"
 
 #include "pmu/tables.h"
 #include "support/sys.h"
@@ -126,7 +126,7 @@ enum {
  * Codes are the vendors'. libpfm4's would not do: it lacks newer CPUs, and some of its masks for
  * L2 hits are short of a bit.
  */
-const struct meaning MEANINGS[] = {
+const struct generic_event GENERIC_EVENTS[] = {
     [CYCLES] = {"Core cycles", {EXACT(ON_ALL, "cycles", BY_NAME)}},
     [REFERENCE_CYCLES] = {"Cycles at the nominal frequency", {EXACT(ON_X86, "ref-cycles", BY_NAME)}},
     [BUS_CYCLES] = {"Cycles of the bus or base clock", {
@@ -557,5 +557,5 @@ const struct old_event OLD_EVENTS[] = {
 };
 // clang-format on
 
-const size_t MEANING_COUNT = COUNT_OF(MEANINGS);
+const size_t GENERIC_EVENT_COUNT = COUNT_OF(GENERIC_EVENTS);
 const size_t OLD_EVENT_COUNT = COUNT_OF(OLD_EVENTS);

@@ -1,4 +1,4 @@
-#include "pmu/sysfs_tree.h"
+#include "sysfs/sysfs.h"
 
 #include "pmu/model.h"
 #include "support/sys.h"

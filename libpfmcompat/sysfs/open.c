@@ -2,14 +2,14 @@
  * Descriptors for the sysfs tree, with nothing written to disk. A file is a sealed memfd or a pipe.
  * A directory must be a real one, so it comes from a skeleton that was generated at build time.
  */
-#include "pmu/sysfs_tree.h"
+#include "sysfs/sysfs.h"
 
 #include "pmu/model.h"
-#include "skeleton/skeleton_paths.h"
 #include "support/log.h"
 #include "support/own_fd.h"
 #include "support/proc.h"
 #include "support/sys.h"
+#include "sysfs/skeleton_paths.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -72,8 +72,8 @@ static __attribute__((noinline)) int open_nearby_skeleton(const struct model *mo
 {
     /* From the directories of libpfmcompat, the drop-in and the tools; installed, then as built. */
     static const char *const PLACES[] = {
-        "pfmcompat/sysfs", "../../sysfs",          SKELETON_FROM_BINDIR,
-        "skeleton/sysfs",  "../../skeleton/sysfs", "../../libpfmcompat/skeleton/sysfs",
+        "pfmcompat/sysfs", "../../sysfs",       SKELETON_FROM_BINDIR,
+        "sysfs/sysfs",     "../../sysfs/sysfs", "../../libpfmcompat/sysfs/sysfs",
     };
     char home[PATH_MAX];
     int fd = -ENOENT;

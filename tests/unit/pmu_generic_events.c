@@ -3,7 +3,7 @@
 
 #include "pmu/libpfm4.h"
 #include "pmu/lookup.h"
-#include "pmu/meanings.h"
+#include "pmu/generic_events.h"
 #include "pmu/perf_names.h"
 #include "pmu/tables.h"
 
@@ -76,8 +76,8 @@ PLAIN(each_code_agrees_with_libpfm4_wherever_that_has_the_name)
 
     need_x86_tables();
     prepare_on(&SCRIPTED_NO_PMU);
-    for (size_t i = 0; i < MEANING_COUNT; i++) {
-        for (const struct equivalent *each = MEANINGS[i].equivalents; each->event != NULL; each++) {
+    for (size_t i = 0; i < GENERIC_EVENT_COUNT; i++) {
+        for (const struct equivalent *each = GENERIC_EVENTS[i].equivalents; each->event != NULL; each++) {
             for (size_t n = 0; each->code != BY_NAME && n < COUNT_OF(TABLES); n++) {
                 uint64_t code;
 
@@ -95,10 +95,10 @@ PLAIN(each_code_agrees_with_libpfm4_wherever_that_has_the_name)
 
 PLAIN(a_code_is_for_one_vendors_known_cores_and_a_name_is_perfs_or_arms)
 {
-    for (size_t i = 0; i < MEANING_COUNT; i++) {
-        assert_non_null(MEANINGS[i].equivalents[0].event);
-        assert_null(MEANINGS[i].equivalents[MAX_EQUIVALENTS].event);
-        for (const struct equivalent *each = MEANINGS[i].equivalents; each->event != NULL; each++) {
+    for (size_t i = 0; i < GENERIC_EVENT_COUNT; i++) {
+        assert_non_null(GENERIC_EVENTS[i].equivalents[0].event);
+        assert_null(GENERIC_EVENTS[i].equivalents[MAX_EQUIVALENTS].event);
+        for (const struct equivalent *each = GENERIC_EVENTS[i].equivalents; each->event != NULL; each++) {
             const unsigned hosts = each->hosts;
             const bool fits =
                 each->code != BY_NAME

@@ -16,7 +16,7 @@ struct equivalent {
     const char *note; /* how it differs from the meaning; NULL if it does not */
 };
 
-struct meaning {
+struct generic_event {
     const char *description;
     /* The first that a core can count serves on it. They end with a NULL event. */
     struct equivalent equivalents[MAX_EQUIVALENTS + 1];
@@ -24,13 +24,13 @@ struct meaning {
 
 struct old_event {
     unsigned models;  /* bit n: model n has it */
-    unsigned meaning; /* an index into MEANINGS */
+    unsigned generic; /* an index into GENERIC_EVENTS */
     const char *name;
     uint64_t code;    /* its bits in an event select */
     const char *note; /* how the meaning differs from it; NULL if it does not */
 };
 
-extern const struct meaning MEANINGS[];
-extern const size_t MEANING_COUNT;
+extern const struct generic_event GENERIC_EVENTS[];
+extern const size_t GENERIC_EVENT_COUNT;
 extern const struct old_event OLD_EVENTS[];
 extern const size_t OLD_EVENT_COUNT;

@@ -1,6 +1,6 @@
 /* Run at build time: writes each model's /sys/kernel/perfmon as DIRECTORY/MODEL. */
 #include "pmu/model.h"
-#include "pmu/sysfs_tree.h"
+#include "sysfs/sysfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
