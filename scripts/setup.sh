@@ -11,6 +11,14 @@ export PFMCOMPAT_FS_SOCKET=off
 # Without dpkg-dev, meson installs into lib64, where neither pkg-config nor the loader looks.
 build_packages=(gcc libc6-dev binutils dpkg-dev meson ninja-build pkg-config libpfm4-dev libdw-dev
     libjson-c-dev libseccomp-dev libfuse3-dev fuse3 scdoc)
+# The build makes the i386 part of pfmrun only if it finds this compiler when it is first set up.
+[[ $(uname -m) != x86_64 ]] || build_packages+=(gcc-multilib)
+
+# shellcheck disable=SC2034 # for scripts/test and tests/lab/run
+x86_lab_packages=(libcmocka-dev make patch libglib2.0-dev libpixman-1-dev zlib1g-dev libattr1-dev
+    libcap-ng-dev qemu-system-data seabios cpio kmod xz-utils zstd)
+# shellcheck disable=SC2034 # likewise
+arm64_lab_packages=(qemu-system-arm cpio)
 
 die() {
     printf '%s\n' "$@" >&2
@@ -29,14 +37,15 @@ as_root() {
 
 # Installs those of the build's packages, and of the ones named, that are missing.
 install_packages() {
-    local package missing=()
+    local package installed missing=()
     if ! command -v dpkg-query >/dev/null; then
         echo "This is not Debian or Ubuntu. Install the like of: ${build_packages[*]} $*" >&2
         return
     fi
+    installed=$(dpkg-query -W -f '<${Package} ${db:Status-Status}>' "${build_packages[@]}" "$@" \
+        2>/dev/null) || true
     for package in "${build_packages[@]}" "$@"; do
-        dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
-            missing+=("$package")
+        [[ $installed == *"<$package installed>"* ]] || missing+=("$package")
     done
     ((${#missing[@]} > 0)) || return 0
 
