@@ -1,5 +1,6 @@
 #include "daemon.h"
 
+#include "files/mirror.h"
 #include "fixed.h"
 #include "handover.h"
 #include "mount.h"
@@ -7,7 +8,6 @@
 #include "support/descriptor_limit.h"
 #include "support/own_fd.h"
 #include "support/sys.h"
-#include "view.h"
 #include "watcher.h"
 
 #include <poll.h>
@@ -70,10 +70,10 @@ static int stop_serving(struct fuse_session *session, pthread_t server)
     do {
         fuse_session_exit(session);
         pthread_kill(server, NUDGE_SIGNAL);
-        context_end_all(); /* and so every blocked read */
+        node_end_all(); /* and so every blocked read */
         nanosleep(&(struct timespec){0, NS_PER_MS}, NULL);
     } while (pthread_tryjoin_np(server, &result) != 0);
-    context_end_all();
+    node_end_all();
     file_close_all();
 
     const int error = (int)-(intptr_t)result;
@@ -84,15 +84,15 @@ static int serve_mount(struct fuse_session *session, int watcher, int ending, vo
 {
     pthread_t server;
 
-    if (views_start(session) < 0)
+    if (mirrors_start(session) < 0)
         return set_error(EAGAIN, "cannot start a thread");
     if (pthread_create(&server, NULL, serve, session) != 0) {
-        views_stop();
+        mirrors_stop();
         return set_error(EAGAIN, "cannot start a thread");
     }
     ready();
     watch_until_the_end(watcher, ending, session);
-    views_stop();
+    mirrors_stop();
     return stop_serving(session, server);
 }
 

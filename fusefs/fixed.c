@@ -10,13 +10,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct fixed_node *nodes;
-static size_t node_count;
+static struct fixed_entry *entries;
+static size_t entry_count;
 static const struct model *model;
 
-const struct fixed_node *fixed_node(fuse_ino_t inode)
+const struct fixed_entry *fixed_entry(fuse_ino_t inode)
 {
-    return inode - INODE_ROOT < node_count ? &nodes[inode - INODE_ROOT] : NULL;
+    return inode - INODE_ROOT < entry_count ? &entries[inode - INODE_ROOT] : NULL;
 }
 
 static struct sysfs_facts current_facts(void)
@@ -34,7 +34,7 @@ static int print_sysfs_file(const struct handle *handle, FILE *out)
 {
     const struct sysfs_facts facts = current_facts();
     char content[SYSFS_CONTENT_SIZE];
-    const ssize_t length = sysfs_tree_read(&facts, fixed_node(handle->inode)->sysfs_path, content);
+    const ssize_t length = sysfs_tree_read(&facts, fixed_entry(handle->inode)->sysfs_path, content);
 
     if (length < 0)
         return (int)length;
@@ -61,34 +61,34 @@ static int print_events(const struct handle *handle, FILE *out)
 static const struct file EVENTS_FILE = {"events", &SNAPSHOT_KIND, print_events};
 static const struct file SYSFS_FILE = {"sys", &SNAPSHOT_KIND, print_sysfs_file};
 
-static int add_node(struct fixed_node node)
+static int add_entry(struct fixed_entry entry)
 {
-    struct fixed_node *grown = reallocarray(nodes, node_count + 1, sizeof(node));
+    struct fixed_entry *grown = reallocarray(entries, entry_count + 1, sizeof(entry));
 
     if (grown == NULL) {
-        free(node.sysfs_path);
+        free(entry.sysfs_path);
         return no_memory();
     }
-    nodes = grown;
-    nodes[node_count++] = node;
+    entries = grown;
+    entries[entry_count++] = entry;
     return 0;
 }
 
-static int add_sysfs_node(const struct sysfs_node *node, void *parent)
+static int add_sysfs_entry(const struct sysfs_node *entry, void *parent)
 {
-    char *path = strdup(node->path);
+    char *path = strdup(entry->path);
     if (path == NULL)
         return no_memory();
 
-    return add_node((struct fixed_node){.parent = *(const fuse_ino_t *)parent,
-                                        .name = path + strlen(path) - strlen(node->name),
-                                        .file = node->content != NULL ? &SYSFS_FILE : NULL,
-                                        .sysfs_path = path});
+    return add_entry((struct fixed_entry){.parent = *(const fuse_ino_t *)parent,
+                                          .name = path + strlen(path) - strlen(entry->name),
+                                          .file = entry->content != NULL ? &SYSFS_FILE : NULL,
+                                          .sysfs_path = path});
 }
 
 int fixed_prepare(void)
 {
-    static const struct fixed_node TOP[] = {
+    static const struct fixed_entry TOP[] = {
         {0, "", NULL, NULL},
         {INODE_ROOT, "ctx", NULL, NULL},
         {INODE_ROOT, "events", &EVENTS_FILE, NULL},
@@ -101,15 +101,16 @@ int fixed_prepare(void)
     if (result < 0)
         return result;
 
-    nodes = malloc(sizeof(TOP));
-    if (nodes == NULL)
+    entries = malloc(sizeof(TOP));
+    if (entries == NULL)
         return no_memory();
-    memcpy(nodes, TOP, sizeof(TOP));
-    node_count = INODE_SYS;
+    memcpy(entries, TOP, sizeof(TOP));
+    entry_count = INODE_SYS;
 
     const struct sysfs_facts facts = current_facts();
-    for (fuse_ino_t inode = INODE_SYS; result == 0 && inode <= node_count; inode++)
-        if (fixed_node(inode)->file == NULL)
-            result = sysfs_tree_list(&facts, fixed_node(inode)->sysfs_path, add_sysfs_node, &inode);
+    for (fuse_ino_t inode = INODE_SYS; result == 0 && inode <= entry_count; inode++)
+        if (fixed_entry(inode)->file == NULL)
+            result =
+                sysfs_tree_list(&facts, fixed_entry(inode)->sysfs_path, add_sysfs_entry, &inode);
     return result;
 }

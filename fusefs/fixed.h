@@ -1,9 +1,9 @@
 /* The part of the tree that never changes shape: the root, `events` and sys/. */
 #pragma once
 
-#include "file.h"
+#include "files/files.h"
 
-struct fixed_node {
+struct fixed_entry {
     fuse_ino_t parent;
     const char *name;
     const struct file *file; /* NULL for a directory */
@@ -14,4 +14,4 @@ struct fixed_node {
 int fixed_prepare(void);
 
 /* Their inodes run from INODE_ROOT without a gap; NULL past the last. */
-const struct fixed_node *fixed_node(fuse_ino_t inode);
+const struct fixed_entry *fixed_entry(fuse_ino_t inode);

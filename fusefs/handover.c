@@ -126,7 +126,7 @@ static int receive_offer(int connection, struct announce_offer *offer)
     return -1;
 }
 
-int handover_receive(int connection, struct context **context)
+int handover_receive(int connection, struct node **node)
 {
     struct announce_offer offer;
     const pid_t sender = announce_peer(connection);
@@ -135,8 +135,7 @@ int handover_receive(int connection, struct context **context)
     if (link < 0)
         return -EPROTO;
     if (offer.protocol == ANNOUNCE_PROTOCOL && offer.creator >= 0 && remote_is_context(link))
-        return context_adopt(link, offer.creator != 0 ? offer.creator : sender, offer.number,
-                             context);
+        return node_adopt(link, offer.creator != 0 ? offer.creator : sender, offer.number, node);
     close(link);
     return log_error(EPROTO, "process %d offers a context from another version of pfmcompat",
                      sender);

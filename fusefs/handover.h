@@ -1,7 +1,7 @@
 /* pfmfs's side of remote/announce.h. */
 #pragma once
 
-#include "context.h"
+#include "node.h"
 
 /*
  * Sets `listener` to the socket, or to -1 if programs' contexts cannot or should not appear.
@@ -14,4 +14,4 @@ void handover_stop(int listener);
 int handover_accept(int listener);
 
 /* Reads the offer on a connection that is readable, and gives a reference to its context. */
-int handover_receive(int connection, struct context **context);
+int handover_receive(int connection, struct node **node);

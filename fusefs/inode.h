@@ -15,13 +15,13 @@ enum {
 #define INODE_GENERATION_BITS 24
 #define INODE_GENERATION_MASK ((UINT32_C(1) << INODE_GENERATION_BITS) - 1)
 
-static inline fuse_ino_t inode_in_context(uint64_t number, uint32_t generation, unsigned file)
+static inline fuse_ino_t inode_in_node(uint64_t number, uint32_t generation, unsigned file)
 {
     return (number << INODE_GENERATION_BITS | generation) << INODE_FILE_BITS | file;
 }
 
 /* 0 outside any context. */
-static inline uint64_t inode_context(fuse_ino_t inode)
+static inline uint64_t inode_node(fuse_ino_t inode)
 {
     return inode >> (INODE_GENERATION_BITS + INODE_FILE_BITS);
 }

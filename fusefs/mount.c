@@ -1,6 +1,6 @@
 #include "mount.h"
 
-#include "file.h"
+#include "files/files.h"
 #include "support/sys.h"
 #include "tree.h"
 

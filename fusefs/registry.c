@@ -1,5 +1,5 @@
 /* The lives of contexts, and finding them by name and number. */
-#include "context.h"
+#include "node.h"
 
 #include <search.h>
 #include <stdio.h>
@@ -14,97 +14,97 @@ static uint64_t last_number;
 
 static int compare_names(const void *left, const void *right)
 {
-    return strcmp(((const struct context *)left)->name, ((const struct context *)right)->name);
+    return strcmp(((const struct node *)left)->name, ((const struct node *)right)->name);
 }
 
 static int compare_numbers(const void *left, const void *right)
 {
-    const uint64_t a = ((const struct context *)left)->number;
-    const uint64_t b = ((const struct context *)right)->number;
+    const uint64_t a = ((const struct node *)left)->number;
+    const uint64_t b = ((const struct node *)right)->number;
 
     return (a > b) - (a < b);
 }
 
-static struct context *find(const struct context *key, void **tree, __compar_fn_t compare)
+static struct node *find(const struct node *key, void **tree, __compar_fn_t compare)
 {
     pthread_mutex_lock(&registry);
-    struct context **node = tfind(key, tree, compare);
-    struct context *context = node != NULL ? *node : NULL;
-    if (context != NULL)
-        context->references++;
+    struct node **found = tfind(key, tree, compare);
+    struct node *node = found != NULL ? *found : NULL;
+    if (node != NULL)
+        node->references++;
     pthread_mutex_unlock(&registry);
-    return context;
+    return node;
 }
 
-struct context *context_named(const char *name)
+struct node *node_named(const char *name)
 {
-    return find(&(struct context){.name = (char *)name}, &by_name, compare_names);
+    return find(&(struct node){.name = (char *)name}, &by_name, compare_names);
 }
 
-struct context *context_numbered(uint64_t number)
+struct node *node_numbered(uint64_t number)
 {
-    return find(&(struct context){.number = number}, &by_number, compare_numbers);
+    return find(&(struct node){.number = number}, &by_number, compare_numbers);
 }
 
-static void destroy_own(struct context *context)
+static void destroy_own(struct node *node)
 {
-    pthread_rwlock_wrlock(&context->in_use);
-    close(context->fd);
-    context->fd = -1;
-    pthread_rwlock_unlock(&context->in_use);
-    engine_collect(context->id);
+    pthread_rwlock_wrlock(&node->in_use);
+    close(node->fd);
+    node->fd = -1;
+    pthread_rwlock_unlock(&node->in_use);
+    engine_collect(node->id);
 }
 
-static void discard(struct context *context)
+static void discard(struct node *node)
 {
-    if (context->fd >= 0)
-        close(context->fd);
-    free(context->drained.entries);
-    free(context->error);
-    free(context->name);
-    free(context);
+    if (node->fd >= 0)
+        close(node->fd);
+    free(node->drained.entries);
+    free(node->error);
+    free(node->name);
+    free(node);
 }
 
-void context_put(struct context *context)
+void node_put(struct node *node)
 {
-    if (context == NULL)
+    if (node == NULL)
         return;
 
     pthread_mutex_lock(&registry);
-    const bool was_last = --context->references == 0;
+    const bool was_last = --node->references == 0;
     if (was_last)
-        tdelete(context, &by_number, compare_numbers);
+        tdelete(node, &by_number, compare_numbers);
     pthread_mutex_unlock(&registry);
     if (was_last)
-        discard(context);
+        discard(node);
 }
 
 struct walk {
-    void (*visit)(struct context *context, void *data);
+    void (*visit)(struct node *node, void *data);
     void *data;
 };
 
-static void visit_in_order(const void *node, VISIT when, void *data)
+static void visit_in_order(const void *found, VISIT when, void *data)
 {
     const struct walk *walk = data;
 
     if (when == postorder || when == leaf)
-        walk->visit(*(struct context *const *)node, walk->data);
+        walk->visit(*(struct node *const *)found, walk->data);
 }
 
-void context_each(void (*visit)(struct context *context, void *data), void *data)
+void node_each(void (*visit)(struct node *node, void *data), void *data)
 {
     pthread_mutex_lock(&registry);
     twalk_r(by_name, visit_in_order, &(struct walk){visit, data});
     pthread_mutex_unlock(&registry);
 }
 
-static struct context *allocate(void)
+static struct node *allocate(void)
 {
-    struct context *context = malloc(sizeof(*context));
+    struct node *node = malloc(sizeof(*node));
 
-    if (context != NULL)
-        *context = (struct context){
+    if (node != NULL)
+        *node = (struct node){
             .created = time(NULL),
             .fd = -1,
             .references = 2, /* the name's and the caller's */
@@ -114,109 +114,108 @@ static struct context *allocate(void)
             .lock = PTHREAD_MUTEX_INITIALIZER,
             .changed = PTHREAD_COND_INITIALIZER,
         };
-    return context;
+    return node;
 }
 
-static int enter_locked(struct context *context)
+static int enter_locked(struct node *node)
 {
-    struct context **node = tsearch(context, &by_name, compare_names);
-    if (node == NULL)
+    struct node **found = tsearch(node, &by_name, compare_names);
+    if (found == NULL)
         return no_memory();
-    if (*node != context)
+    if (*found != node)
         return set_error(EEXIST, "a context has that name");
 
-    context->number = ++last_number;
-    if (tsearch(context, &by_number, compare_numbers) != NULL)
+    node->number = ++last_number;
+    if (tsearch(node, &by_number, compare_numbers) != NULL)
         return 0;
-    tdelete(context, &by_name, compare_names);
+    tdelete(node, &by_name, compare_names);
     return no_memory();
 }
 
-static int enter(struct context *context, const char *name)
+static int enter(struct node *node, const char *name)
 {
-    free(context->name);
-    context->name = strdup(name);
-    if (context->name == NULL)
+    free(node->name);
+    node->name = strdup(name);
+    if (node->name == NULL)
         return no_memory();
 
     pthread_mutex_lock(&registry);
-    const int result = enter_locked(context);
+    const int result = enter_locked(node);
     pthread_mutex_unlock(&registry);
     return result;
 }
 
-static int settle(struct context *context, int result, struct context **out)
+static int settle(struct node *node, int result, struct node **out)
 {
     if (result < 0)
-        discard(context);
+        discard(node);
     else
-        *out = context;
+        *out = node;
     return result;
 }
 
-int context_create(const char *name, struct context **created)
+int node_create(const char *name, struct node **created)
 {
-    struct context *context = allocate();
-    if (context == NULL)
+    struct node *node = allocate();
+    if (node == NULL)
         return no_memory();
 
     const struct caller caller = {.tid = gettid(), .pid = getpid(), .fd = -1};
-    context->fd =
-        engine_create(&caller, &(struct creation){.flags = PFMC_FL_RELAXED}, &context->id);
-    return settle(context, context->fd < 0 ? context->fd : enter(context, name), created);
+    node->fd = engine_create(&caller, &(struct creation){.flags = PFMC_FL_RELAXED}, &node->id);
+    return settle(node, node->fd < 0 ? node->fd : enter(node, name), created);
 }
 
-int context_adopt(int link, pid_t program, uint32_t number, struct context **adopted)
+int node_adopt(int link, pid_t program, uint32_t number, struct node **adopted)
 {
-    struct context *context = allocate();
-    if (context == NULL) {
+    struct node *node = allocate();
+    if (node == NULL) {
         close(link);
         return no_memory();
     }
-    context->fd = link;
-    context->program = program;
+    node->fd = link;
+    node->program = program;
 
     int result = -EEXIST;
     for (; result == -EEXIST; number++) {
         char name[32];
         snprintf(name, sizeof(name), "%d.%u", program, number);
-        result = enter(context, name);
+        result = enter(node, name);
     }
-    return settle(context, result, adopted);
+    return settle(node, result, adopted);
 }
 
-void context_end(struct context *context)
+void node_end(struct node *node)
 {
-    if (atomic_exchange(&context->ended, true))
+    if (atomic_exchange(&node->ended, true))
         return;
 
     pthread_mutex_lock(&registry);
-    tdelete(context, &by_name, compare_names);
+    tdelete(node, &by_name, compare_names);
     pthread_mutex_unlock(&registry);
-    if (context->program == 0)
-        destroy_own(context);
-    context_wake(context);
-    context_put(context);
+    if (node->program == 0)
+        destroy_own(node);
+    node_wake(node);
+    node_put(node);
 }
 
-static void hold_one(struct context *context, void *data)
+static void hold_one(struct node *node, void *data)
 {
-    struct context **held = data;
+    struct node **held = data;
 
-    if (*held == NULL && !context->ended) {
-        context->references++;
-        *held = context;
+    if (*held == NULL && !node->ended) {
+        node->references++;
+        *held = node;
     }
 }
 
-void context_end_all(void)
+void node_end_all(void)
 {
     for (;;) {
-        struct context *context = NULL;
-        context_each(hold_one, &context);
-        if (context == NULL)
+        struct node *node = NULL;
+        node_each(hold_one, &node);
+        if (node == NULL)
             return;
-        context_end(context);
-        context_put(context); // NOLINT(clang-analyzer-unix.Malloc): hold_one took a reference
+        node_end(node);
+        node_put(node); // NOLINT(clang-analyzer-unix.Malloc): hold_one took a reference
     }
 }

@@ -1,9 +1,9 @@
 #include "tree.h"
 
-#include "buffer.h"
+#include "files/buffer.h"
+#include "files/report.h"
 #include "fixed.h"
 #include "inode.h"
-#include "report.h"
 #include "support/sys.h"
 #include "watcher.h"
 
@@ -13,7 +13,7 @@
 
 #define UNCHANGING_SECONDS 86400.0
 
-static const struct file CONTEXT_FILES[] = {
+static const struct file NODE_FILES[] = {
     {".", NULL, NULL},
     {"ctl", &CTL_KIND, NULL},
     {"status", &SNAPSHOT_KIND, report_status},
@@ -28,41 +28,41 @@ static const struct file CONTEXT_FILES[] = {
     {"samples", &SNAPSHOT_KIND, report_samples},
     {"drain", &DRAIN_KIND, NULL},
 };
-_Static_assert(COUNT_OF(CONTEXT_FILES) <= 1U << INODE_FILE_BITS, "each file needs an inode");
+_Static_assert(COUNT_OF(NODE_FILES) <= 1U << INODE_FILE_BITS, "each file needs an inode");
 
 static time_t mounted;
 
 /* The handle holds a reference to its context, and no file for a directory. */
-static int resolve(fuse_ino_t inode, struct handle *node)
+static int resolve(fuse_ino_t inode, struct handle *place)
 {
-    *node = (struct handle){.inode = inode};
-    if (inode_context(inode) == 0) {
-        node->file = fixed_node(inode)->file;
+    *place = (struct handle){.inode = inode};
+    if (inode_node(inode) == 0) {
+        place->file = fixed_entry(inode)->file;
         return 0;
     }
     if (inode_file(inode) != 0)
-        node->file = &CONTEXT_FILES[inode_file(inode)];
-    node->context = context_numbered(inode_context(inode));
+        place->file = &NODE_FILES[inode_file(inode)];
+    place->node = node_numbered(inode_node(inode));
     /* This makes the kernel look the path up again: its name may be another context's by now. */
-    return node->context != NULL ? 0 : -ESTALE;
+    return place->node != NULL ? 0 : -ESTALE;
 }
 
-static mode_t mode_of(const struct handle *node)
+static mode_t mode_of(const struct handle *place)
 {
-    if (node->file == NULL)
-        return S_IFDIR | (node->inode == INODE_CTX ? 0700 : 0500);
-    return S_IFREG | (node->file->kind->write != NULL ? 0200 : 0400);
+    if (place->file == NULL)
+        return S_IFDIR | (place->inode == INODE_CTX ? 0700 : 0500);
+    return S_IFREG | (place->file->kind->write != NULL ? 0200 : 0400);
 }
 
-static int describe(const struct handle *node, struct stat *attributes)
+static int describe(const struct handle *place, struct stat *attributes)
 {
-    const bool is_buffer = node->file != NULL && node->file->kind == &BUFFER_KIND;
-    const int64_t size = is_buffer ? buffer_size(node->context, node->inode) : 0;
-    const struct timespec born = {.tv_sec = node->context ? node->context->created : mounted};
+    const bool is_buffer = place->file != NULL && place->file->kind == &BUFFER_KIND;
+    const int64_t size = is_buffer ? buffer_size(place->node, place->inode) : 0;
+    const struct timespec born = {.tv_sec = place->node ? place->node->created : mounted};
 
     /* One link tells find that a directory's subdirectories are not counted. */
-    *attributes = (struct stat){.st_ino = node->inode,
-                                .st_mode = mode_of(node),
+    *attributes = (struct stat){.st_ino = place->inode,
+                                .st_mode = mode_of(place),
                                 .st_nlink = 1,
                                 .st_uid = geteuid(),
                                 .st_gid = getegid(),
@@ -76,124 +76,124 @@ static int describe(const struct handle *node, struct stat *attributes)
 
 static void on_getattr(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
 {
-    struct handle node;
+    struct handle place;
     struct stat attributes;
-    int result = resolve(inode, &node);
+    int result = resolve(inode, &place);
 
     (void)info;
     if (result == 0)
-        result = describe(&node, &attributes);
+        result = describe(&place, &attributes);
     if (result == 0)
         fuse_reply_attr(request, &attributes, UNCHANGING_SECONDS);
     else
         fuse_reply_err(request, -result);
-    context_put(node.context);
+    node_put(place.node);
 }
 
 /* A program's context goes, and a buffer is replaced, without the kernel's knowledge. */
-static bool keeps_its_name(const struct handle *node)
+static bool keeps_its_name(const struct handle *place)
 {
-    if (node->context == NULL)
+    if (place->node == NULL)
         return true;
-    return node->file == NULL ? node->context->program == 0 : node->file->kind != &BUFFER_KIND;
+    return place->file == NULL ? place->node->program == 0 : place->file->kind != &BUFFER_KIND;
 }
 
 /* `found` is an inode or a negative errno. */
 static void reply_entry(fuse_req_t request, int64_t found)
 {
-    struct handle node = {0};
+    struct handle place = {0};
     struct fuse_entry_param entry = {.ino = (fuse_ino_t)found, .attr_timeout = UNCHANGING_SECONDS};
-    int result = found < 0 ? (int)found : resolve(entry.ino, &node);
+    int result = found < 0 ? (int)found : resolve(entry.ino, &place);
 
     if (result == 0)
-        result = describe(&node, &entry.attr);
-    entry.entry_timeout = keeps_its_name(&node) ? UNCHANGING_SECONDS : 0;
+        result = describe(&place, &entry.attr);
+    entry.entry_timeout = keeps_its_name(&place) ? UNCHANGING_SECONDS : 0;
     if (result == 0)
         fuse_reply_entry(request, &entry);
     else
         fuse_reply_err(request, -result);
-    context_put(node.context);
+    node_put(place.node);
 }
 
 static int64_t find_fixed(fuse_ino_t parent, const char *name)
 {
-    for (fuse_ino_t inode = INODE_ROOT; fixed_node(inode) != NULL; inode++)
-        if (fixed_node(inode)->parent == parent && strcmp(fixed_node(inode)->name, name) == 0)
+    for (fuse_ino_t inode = INODE_ROOT; fixed_entry(inode) != NULL; inode++)
+        if (fixed_entry(inode)->parent == parent && strcmp(fixed_entry(inode)->name, name) == 0)
             return (int64_t)inode;
     return -ENOENT;
 }
 
 /* Gives up the reference. */
-static int64_t directory_of(struct context *context)
+static int64_t directory_of(struct node *node)
 {
-    const int64_t inode = context ? (int64_t)inode_in_context(context->number, 0, 0) : -ENOENT;
+    const int64_t inode = node ? (int64_t)inode_in_node(node->number, 0, 0) : -ENOENT;
 
-    context_put(context);
+    node_put(node);
     return inode;
 }
 
-static int64_t find_in_context(uint64_t number, const char *name)
+static int64_t find_in_node(uint64_t number, const char *name)
 {
     unsigned file = 1;
-    while (file < COUNT_OF(CONTEXT_FILES) && strcmp(CONTEXT_FILES[file].name, name) != 0)
+    while (file < COUNT_OF(NODE_FILES) && strcmp(NODE_FILES[file].name, name) != 0)
         file++;
-    if (file == COUNT_OF(CONTEXT_FILES))
+    if (file == COUNT_OF(NODE_FILES))
         return -ENOENT;
 
-    struct context *context = context_numbered(number);
-    if (context == NULL)
+    struct node *node = node_numbered(number);
+    if (node == NULL)
         return -ENOENT;
 
-    const bool is_buffer = CONTEXT_FILES[file].kind == &BUFFER_KIND;
-    const uint32_t generation = is_buffer ? buffer_generation(context) : 0;
-    context_put(context);
-    return (int64_t)inode_in_context(number, generation, file);
+    const bool is_buffer = NODE_FILES[file].kind == &BUFFER_KIND;
+    const uint32_t generation = is_buffer ? buffer_generation(node) : 0;
+    node_put(node);
+    return (int64_t)inode_in_node(number, generation, file);
 }
 
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
     if (parent == INODE_CTX) {
         watcher_catch_up();
-        reply_entry(request, directory_of(context_named(name)));
-    } else if (inode_context(parent) == 0) {
+        reply_entry(request, directory_of(node_named(name)));
+    } else if (inode_node(parent) == 0) {
         reply_entry(request, find_fixed(parent, name));
     } else {
-        reply_entry(request, find_in_context(inode_context(parent), name));
+        reply_entry(request, find_in_node(inode_node(parent), name));
     }
 }
 
-static int64_t make_context(fuse_ino_t parent, const char *name)
+static int64_t make_node(fuse_ino_t parent, const char *name)
 {
-    struct context *context = NULL;
+    struct node *node = NULL;
 
     if (parent != INODE_CTX)
         return -EACCES;
     if (strlen(name) > NAME_MAX)
         return -ENAMETOOLONG;
 
-    int result = context_create(name, &context);
+    int result = node_create(name, &node);
     if (result == 0)
-        result = watcher_add(context);
+        result = watcher_add(node);
     if (result == 0)
-        return directory_of(context);
-    context_put(context);
+        return directory_of(node);
+    node_put(node);
     return result;
 }
 
 static void on_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode)
 {
     (void)mode;
-    reply_entry(request, make_context(parent, name));
+    reply_entry(request, make_node(parent, name));
 }
 
 static void on_rmdir(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
-    struct context *context = parent == INODE_CTX ? context_named(name) : NULL;
-    const bool is_ours = context != NULL && context->program == 0;
+    struct node *node = parent == INODE_CTX ? node_named(name) : NULL;
+    const bool is_ours = node != NULL && node->program == 0;
 
     if (is_ours)
-        context_end(context);
-    context_put(context);
+        node_end(node);
+    node_put(node);
     fuse_reply_err(request, is_ours ? 0 : EPERM);
 }
 
@@ -212,13 +212,13 @@ static void on_unlink(fuse_req_t request, fuse_ino_t parent, const char *name)
 
 static void on_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
 {
-    struct handle node;
+    struct handle place;
 
-    if (resolve(inode, &node) == 0 && (node.context == NULL || !node.context->ended)) {
-        file_open(request, node, info);
+    if (resolve(inode, &place) == 0 && (place.node == NULL || !place.node->ended)) {
+        file_open(request, place, info);
         return;
     }
-    context_put(node.context);
+    node_put(place.node);
     fuse_reply_err(request, ESTALE);
 }
 
@@ -251,26 +251,26 @@ static void list(struct listing *listing, const char *name, fuse_ino_t inode, bo
     listing->size = end;
 }
 
-static void list_context(struct context *context, void *listing)
+static void list_node(struct node *node, void *listing)
 {
-    list(listing, context->name, inode_in_context(context->number, 0, 0), true);
+    list(listing, node->name, inode_in_node(node->number, 0, 0), true);
 }
 
 static void list_directory(struct listing *listing, fuse_ino_t directory)
 {
-    const uint64_t number = inode_context(directory);
+    const uint64_t number = inode_node(directory);
 
     list(listing, ".", directory, true);
-    list(listing, "..", number ? INODE_CTX : MAX(fixed_node(directory)->parent, INODE_ROOT), true);
+    list(listing, "..", number ? INODE_CTX : MAX(fixed_entry(directory)->parent, INODE_ROOT), true);
     if (directory == INODE_CTX) {
         watcher_catch_up();
-        context_each(list_context, listing);
+        node_each(list_node, listing);
     }
-    for (unsigned file = 1; number != 0 && file < COUNT_OF(CONTEXT_FILES); file++)
-        list(listing, CONTEXT_FILES[file].name, inode_in_context(number, 0, file), false);
-    for (fuse_ino_t inode = INODE_ROOT; fixed_node(inode) != NULL; inode++)
-        if (fixed_node(inode)->parent == directory)
-            list(listing, fixed_node(inode)->name, inode, fixed_node(inode)->file == NULL);
+    for (unsigned file = 1; number != 0 && file < COUNT_OF(NODE_FILES); file++)
+        list(listing, NODE_FILES[file].name, inode_in_node(number, 0, file), false);
+    for (fuse_ino_t inode = INODE_ROOT; fixed_entry(inode) != NULL; inode++)
+        if (fixed_entry(inode)->parent == directory)
+            list(listing, fixed_entry(inode)->name, inode, fixed_entry(inode)->file == NULL);
 }
 
 static int open_listing(struct handle *handle, pid_t opener)

@@ -14,7 +14,7 @@
 enum origin {
     FROM_LISTENER,
     FROM_CONNECTION,
-    FROM_CONTEXT,
+    FROM_NODE,
     FROM_TIMER,
     ORIGINS
 };
@@ -47,28 +47,28 @@ int watcher_start(int listener)
     return result < 0 ? result : events;
 }
 
-int watcher_add(struct context *context)
+int watcher_add(struct node *node)
 {
-    const uint32_t interest = context->program == 0 ? EPOLLIN | EPOLLET : EPOLLRDHUP | EPOLLONESHOT;
-    const int result = watch(context->fd, interest, FROM_CONTEXT, context->number);
+    const uint32_t interest = node->program == 0 ? EPOLLIN | EPOLLET : EPOLLRDHUP | EPOLLONESHOT;
+    const int result = watch(node->fd, interest, FROM_NODE, node->number);
 
     if (result < 0)
-        context_end(context);
+        node_end(node);
     return result;
 }
 
-void watcher_wake_soon(struct context *context)
+void watcher_wake_soon(struct node *node)
 {
-    context->wake_due = true;
+    node->wake_due = true;
     if (!atomic_exchange(&timer_is_set, true))
         timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = SOON_NS}, NULL);
 }
 
-static void wake_if_due(struct context *context, void *unused)
+static void wake_if_due(struct node *node, void *unused)
 {
     (void)unused;
-    if (atomic_exchange(&context->wake_due, false))
-        context_wake(context);
+    if (atomic_exchange(&node->wake_due, false))
+        node_wake(node);
 }
 
 static void on_timer(void)
@@ -78,27 +78,27 @@ static void on_timer(void)
     if (read(timer, &expiries, sizeof(expiries)) < 0)
         return;
     timer_is_set = false;
-    context_each(wake_if_due, NULL);
+    node_each(wake_if_due, NULL);
 }
 
-static void on_context(uint64_t number)
+static void on_node(uint64_t number)
 {
-    struct context *context = context_numbered(number);
+    struct node *node = node_numbered(number);
 
-    if (context != NULL && context->program != 0)
-        context_end(context);
-    else if (context != NULL)
-        context_wake(context);
-    context_put(context);
+    if (node != NULL && node->program != 0)
+        node_end(node);
+    else if (node != NULL)
+        node_wake(node);
+    node_put(node);
 }
 
 static void on_connection(int connection)
 {
-    struct context *context = NULL;
+    struct node *node = NULL;
 
-    if (handover_receive(connection, &context) == 0)
-        watcher_add(context);
-    context_put(context);
+    if (handover_receive(connection, &node) == 0)
+        watcher_add(node);
+    node_put(node);
     close(connection);
 }
 
@@ -125,8 +125,8 @@ static void handle(uint64_t tag)
     case FROM_CONNECTION:
         on_connection((int)subject);
         break;
-    case FROM_CONTEXT:
-        on_context(subject);
+    case FROM_NODE:
+        on_node(subject);
         break;
     default:
         on_timer();

@@ -15,11 +15,11 @@
 static const struct {
     const char *name;
     const char *title;
-} views[] = {
-    [VIEW_FUNCTION] = {"function", "Functions"},
-    [VIEW_ADDRESS] = {"address", "Addresses"},
-    [VIEW_DATA] = {"data", "Data addresses"},
-    [VIEW_LEVEL] = {"level", "Memory levels"},
+} lists[] = {
+    [LIST_FUNCTION] = {"function", "Functions"},
+    [LIST_ADDRESS] = {"address", "Addresses"},
+    [LIST_DATA] = {"data", "Data addresses"},
+    [LIST_LEVEL] = {"level", "Memory levels"},
 };
 
 /* A row in words. A field that does not apply is empty or NULL. */
@@ -48,11 +48,11 @@ static struct fields fields_of(const struct section *section, size_t index)
     if (row->latency_samples != 0)
         snprintf(fields.latency, sizeof(fields.latency), "%.1f",
                  (double)row->latency_sum / (double)row->latency_samples);
-    if (row->view == VIEW_LEVEL) {
+    if (row->list == LIST_LEVEL) {
         snprintf(fields.level, sizeof(fields.level), "%s%s",
                  memory_level_name((uint8_t)row->key, "unknown"),
                  (row->key & LEVEL_MISSED) != 0 ? " miss" : "");
-    } else if (row->view != VIEW_FUNCTION) {
+    } else if (row->list != LIST_FUNCTION) {
         snprintf(fields.address, sizeof(fields.address), "%#" PRIx64, row->key);
         if (fields.symbol != NULL)
             snprintf(fields.offset, sizeof(fields.offset), "%" PRIu64, row->key - row->place.start);
@@ -62,7 +62,7 @@ static struct fields fields_of(const struct section *section, size_t index)
 
 static void print_table_place(const struct row *row, const struct fields *fields)
 {
-    if (fields->symbol != NULL || row->view == VIEW_FUNCTION) {
+    if (fields->symbol != NULL || row->list == LIST_FUNCTION) {
         fputs("  ", stdout);
         print_visibly(stdout, fields->symbol != NULL ? fields->symbol : "[no symbol]");
     }
@@ -84,7 +84,7 @@ static void print_table_row(const struct profile *profile, const struct section 
     const int filled = (int)((fields.percent * width + 50) / 100);
 
     printf("%7.1f%% %9" PRIu64 "  %-*.*s", fields.percent, row->samples, width, filled, FULL_BAR);
-    if (row->view != VIEW_FUNCTION)
+    if (row->list != LIST_FUNCTION)
         printf("  %s%s", fields.address, fields.level);
     print_table_place(row, &fields);
     if (profile->has_other_processes && fields.process[0] != '\0')
@@ -99,7 +99,7 @@ void print_table(const struct profile *profile, size_t top)
     printf("%" PRIu64 " samples, %" PRIu64 " lost\n", profile->samples, profile->lost);
     for (struct section section = {0}; profile_next_section(profile, &section);) {
         printf("\n%s, of %" PRIu64 " samples on PMD %u in set %u\n",
-               views[section.rows->view].title, section.samples, section.rows->pmd,
+               lists[section.rows->list].title, section.samples, section.rows->pmd,
                section.rows->set);
         for (size_t i = 0; i < section.count && i < top; i++)
             print_table_row(profile, &section, i);
@@ -129,7 +129,7 @@ void print_csv(const struct profile *profile, size_t top)
             const struct row *row = &section.rows[i];
             const struct fields fields = fields_of(&section, i);
 
-            printf("%u,%u,%s,%" PRIu64 ",%.2f,%s,%s,", row->set, row->pmd, views[row->view].name,
+            printf("%u,%u,%s,%" PRIu64 ",%.2f,%s,%s,", row->set, row->pmd, lists[row->list].name,
                    row->samples, fields.percent, fields.process, fields.address);
             print_csv_field(fields.symbol);
             printf(",%s,", fields.offset);
@@ -156,7 +156,7 @@ static void print_json_digits(const char *key, const char *digits)
 static void print_json_section(const struct section *section, size_t top)
 {
     printf("{\"set\": %u, \"pmd\": %u, \"view\": \"%s\", \"samples\": %" PRIu64 ", \"rows\": [",
-           section->rows->set, section->rows->pmd, views[section->rows->view].name,
+           section->rows->set, section->rows->pmd, lists[section->rows->list].name,
            section->samples);
     for (size_t i = 0; i < section->count && i < top; i++) {
         const struct fields fields = fields_of(section, i);

@@ -10,7 +10,7 @@
 
 static uint64_t section_of(const struct row *row)
 {
-    return (uint64_t)row->set << 32 | (uint64_t)row->pmd << 16 | row->view;
+    return (uint64_t)row->set << 32 | (uint64_t)row->pmd << 16 | row->list;
 }
 
 static int compare_keys(const void *left, const void *right)
@@ -64,11 +64,11 @@ static void note_process(struct profile *profile, const pfm_dfl_smpl_entry_t *en
         profile->has_other_processes = true;
 }
 
-static void tally_at(struct profile *profile, struct row row, enum view view, uint64_t key)
+static void tally_at(struct profile *profile, struct row row, enum list list, uint64_t key)
 {
-    row.view = view;
+    row.list = list;
     row.key = key;
-    if (view == VIEW_LEVEL || is_kernel_address(key))
+    if (list == LIST_LEVEL || is_kernel_address(key))
         row.process = 0;
     tally(profile, &row);
 }
@@ -87,11 +87,11 @@ static void add_sample(const pfm_dfl_smpl_entry_t *entry, const pfmc_mem_entry_t
 
     profile->samples++;
     note_process(profile, entry);
-    tally_at(profile, row, VIEW_ADDRESS, entry->ip);
+    tally_at(profile, row, LIST_ADDRESS, entry->ip);
     if (mem != NULL && mem->address != 0)
-        tally_at(profile, row, VIEW_DATA, mem->address);
+        tally_at(profile, row, LIST_DATA, mem->address);
     if (mem != NULL && mem->level != PFMC_MEM_LEVEL_UNKNOWN)
-        tally_at(profile, row, VIEW_LEVEL,
+        tally_at(profile, row, LIST_LEVEL,
                  mem->level | ((mem->flags & PFMC_MEM_MISS) != 0 ? LEVEL_MISSED : 0));
 }
 
@@ -139,11 +139,11 @@ static void add_places(struct profile *profile, struct symbols *symbols)
 
     for (size_t i = 0; i < count; i++) {
         struct row row = profile->rows[i];
-        if (row.view != VIEW_LEVEL)
+        if (row.list != LIST_LEVEL)
             row.place = find_place(profile, symbols, &row);
         tally(profile, &row);
-        if (row.view == VIEW_ADDRESS)
-            tally_at(profile, row, VIEW_FUNCTION, row.place.start);
+        if (row.list == LIST_ADDRESS)
+            tally_at(profile, row, LIST_FUNCTION, row.place.start);
     }
 }
 

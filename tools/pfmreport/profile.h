@@ -7,12 +7,12 @@
 #include <stddef.h>
 #include <sys/types.h>
 
-enum view {
-    VIEW_FUNCTION,
-    VIEW_ADDRESS,
+enum list {
+    LIST_FUNCTION,
+    LIST_ADDRESS,
     /* These two are for the "mem" format. */
-    VIEW_DATA,
-    VIEW_LEVEL,
+    LIST_DATA,
+    LIST_LEVEL,
 };
 
 /* In the key of a level: the access missed there. */
@@ -21,7 +21,7 @@ enum view {
 struct row {
     uint16_t set;
     uint16_t pmd;
-    enum view view;
+    enum list list;
     uint32_t process; /* 0 for the kernel's addresses, and for levels */
     uint64_t key;     /* an address, or a PFMC_MEM_LEVEL_ value */
 
@@ -31,7 +31,7 @@ struct row {
     struct place place; /* empty for levels, and with no symbols */
 };
 
-/* The rows of one view of one counter, hottest first. */
+/* The rows of one list of one counter, hottest first. */
 struct section {
     const struct row *rows;
     size_t count;

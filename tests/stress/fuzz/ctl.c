@@ -2,8 +2,8 @@
  */
 #include "sandbox.h"
 
-#include "file.h"
-#include "report.h"
+#include "files/files.h"
+#include "files/report.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,11 +35,11 @@ static void write_line(struct handle *ctl, const char *line, size_t size)
     static struct state before;
     static struct state after;
 
-    take_state(ctl->context->id, &before);
+    take_state(ctl->node->id, &before);
     if (CTL_KIND.write(ctl, sandbox_target(), line, size, 0) == 0)
         return;
-    check(ctl->context->error != NULL);
-    take_state(ctl->context->id, &after);
+    check(ctl->node->error != NULL);
+    take_state(ctl->node->id, &after);
     /* A carriage return ends a command too, and the ones before it stand. */
     check(memchr(line, '\r', size) != NULL || memcmp(&before, &after, sizeof(after)) == 0);
 }
@@ -61,7 +61,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct handle *ctl = calloc(1, CTL_KIND.handle_size);
 
     sandbox_enter(&SCRIPTED_SKYLAKE);
-    check(ctl != NULL && context_create("fuzz", &ctl->context) == 0);
+    check(ctl != NULL && node_create("fuzz", &ctl->node) == 0);
     CTL_KIND.open(ctl, sandbox_target());
     for (const char *line = (const char *)data, *end = line + size; line < end;) {
         const char *newline = memchr(line, '\n', (size_t)(end - line));
@@ -75,9 +75,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     CTL_KIND.release(ctl);
     read_files(ctl);
 
-    const context_id id = ctl->context->id;
-    context_end(ctl->context);
-    context_put(ctl->context);
+    const context_id id = ctl->node->id;
+    node_end(ctl->node);
+    node_put(ctl->node);
     sandbox_close(-1, id);
     free(ctl);
     return 0;

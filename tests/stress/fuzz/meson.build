@@ -19,13 +19,9 @@ fuzz_targets = {
   },
 }
 if fuse_dep.found()
-  pfmfs_parts = run_command(
-    ['find', meson.project_source_root() / 'fusefs', '-name', '*.c', '!', '-name', 'main.c', '-printf', '%f\n'],
-    check: true,
-  ).stdout().split()
   fuzz_targets += {
     'ctl': sandboxed + {
-      'objects': pfmfs.extract_objects(pfmfs_parts),
+      'objects': pfmfs.extract_objects(pfmfs_sources),
       'include_directories': include_directories('../../../fusefs'),
       'dependencies': [scripted_dep, fuse_dep.as_system()],
     },

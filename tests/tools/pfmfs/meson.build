@@ -53,7 +53,7 @@ test(
   executable(
     'test-pfmfs-lines',
     'sample_lines.c',
-    objects: pfmfs.extract_objects('lines.c'),
+    objects: pfmfs.extract_objects('files/lines.c'),
     include_directories: '../../../fusefs',
     dependencies: [support_dep, core_dep],
   ),

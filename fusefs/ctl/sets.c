@@ -1,5 +1,5 @@
 /* set and multiplex. */
-#include "commands.h"
+#include "ctl/ctl.h"
 
 #include "pmu/model.h"
 #include "proto/regmask.h"
@@ -10,10 +10,10 @@
 #define USUAL_TIMEOUT_NS (10 * NS_PER_MS)
 #define MOST_EVENTS      (MAX_LINE / 2)
 
-static int has_set(struct context *context, uint16_t id, bool *exists)
+static int has_set(struct node *node, uint16_t id, bool *exists)
 {
     struct answer answer;
-    const int result = context_fetch(context, CALL_LIST_SETS, &answer);
+    const int result = node_fetch(node, CALL_LIST_SETS, &answer);
     if (result < 0)
         return result;
 
@@ -26,31 +26,31 @@ static int has_set(struct context *context, uint16_t id, bool *exists)
 }
 
 /* The call clears the set's PMCs. They are put back, so that the order of lines does not matter. */
-static int define_set(struct context *context, pfarg_setdesc_t *set)
+static int define_set(struct node *node, pfarg_setdesc_t *set)
 {
     struct answer pmcs;
-    int result = context_fetch(context, CALL_LIST_PMCS, &pmcs);
+    int result = node_fetch(node, CALL_LIST_PMCS, &pmcs);
     if (result < 0)
         return result;
 
     const struct register_row *rows = pmcs.data;
-    result = context_send(context, CALL_CREATE_SETS, set, sizeof(*set));
+    result = node_send(node, CALL_CREATE_SETS, set, sizeof(*set));
     for (size_t i = 0; result == 0 && i < pmcs.size / sizeof(*rows); i++) {
         pfarg_pmc_t pmc = pmc_of_row(&rows[i]);
         if (pmc.reg_set == set->set_id)
-            result = context_send(context, CALL_WRITE_PMCS, &pmc, sizeof(pmc));
+            result = node_send(node, CALL_WRITE_PMCS, &pmc, sizeof(pmc));
     }
     free(pmcs.data);
     return result;
 }
 
-static int delete_set(struct context *context, uint16_t id)
+static int delete_set(struct node *node, uint16_t id)
 {
     pfarg_setdesc_t set = {.set_id = id};
-    const int result = context_send(context, CALL_DELETE_SETS, &set, sizeof(set));
+    const int result = node_send(node, CALL_DELETE_SETS, &set, sizeof(set));
 
-    if (result == 0 && context->selected_set == id)
-        context->selected_set = 0;
+    if (result == 0 && node->selected_set == id)
+        node->selected_set = 0;
     return result;
 }
 
@@ -74,15 +74,15 @@ int command_set(struct command *command)
     if (words_end(words) < 0)
         return words->error;
     if (deletes)
-        return delete_set(command->context, set.set_id);
+        return delete_set(command->node, set.set_id);
 
     int result = 0;
     if (timeout == NULL && switching == NULL)
-        result = has_set(command->context, set.set_id, &keeps_definition);
+        result = has_set(command->node, set.set_id, &keeps_definition);
     if (result == 0 && !keeps_definition)
-        result = define_set(command->context, &set);
+        result = define_set(command->node, &set);
     if (result == 0)
-        command->context->selected_set = set.set_id;
+        command->node->selected_set = set.set_id;
     return result;
 }
 
@@ -102,7 +102,7 @@ static int place(struct command *command, struct plan *plan, size_t event)
     pfarg_pmc_t unused;
 
     FOR_EACH_BIT (pmd, command->status.available_pmds) {
-        const int result = encode_event(command->context, command->status.active_set, (uint16_t)pmd,
+        const int result = encode_event(command->node, command->status.active_set, (uint16_t)pmd,
                                         command->words.list[event], &unused);
         if (result < 0 && usable == 0)
             return result;
@@ -125,24 +125,24 @@ static int place(struct command *command, struct plan *plan, size_t event)
     return 0;
 }
 
-static int delete_all_sets(struct context *context)
+static int delete_all_sets(struct node *node)
 {
     struct answer answer;
-    int result = context_fetch(context, CALL_LIST_SETS, &answer);
+    int result = node_fetch(node, CALL_LIST_SETS, &answer);
     if (result < 0)
         return result;
 
     const struct set_row *rows = answer.data;
     for (size_t i = 0; result == 0 && i < answer.size / sizeof(*rows); i++)
-        result = delete_set(context, (uint16_t)rows[i].id);
+        result = delete_set(node, (uint16_t)rows[i].id);
     free(answer.data);
     return result;
 }
 
 static int apply(struct command *command, const struct plan *plan, uint64_t timeout)
 {
-    struct context *context = command->context;
-    int result = delete_all_sets(context);
+    struct node *node = command->node;
+    int result = delete_all_sets(node);
 
     if (result < 0)
         return result;
@@ -150,11 +150,11 @@ static int apply(struct command *command, const struct plan *plan, uint64_t time
         pfarg_setdesc_t set = {.set_id = id,
                                .set_flags = plan->sets > 1 ? PFM_SETFL_TIME_SWITCH : 0,
                                .set_timeout = timeout};
-        result = context_send(context, CALL_CREATE_SETS, &set, sizeof(set));
+        result = node_send(node, CALL_CREATE_SETS, &set, sizeof(set));
     }
     for (size_t i = 0; result == 0 && i < command->words.count; i++)
         result =
-            count_event(context, plan->events[i].set, plan->events[i].pmd, command->words.list[i]);
+            count_event(node, plan->events[i].set, plan->events[i].pmd, command->words.list[i]);
     return result < 0 ? set_error(-result, "%s; the old sets are gone", log_last_error()) : 0;
 }
 

@@ -1,7 +1,7 @@
 /* The kinds of file in the tree. */
 #pragma once
 
-#include "context.h"
+#include "node.h"
 #include "support/link.h"
 
 #include <stdio.h>
@@ -11,7 +11,7 @@ struct file;
 /* An open file. Each kind embeds this as the first member of its own state. */
 struct handle {
     const struct file *file;
-    struct context *context; /* NULL outside ctx/ */
+    struct node *node; /* NULL outside ctx/ */
     fuse_ino_t inode;
     struct link among_open;
 };

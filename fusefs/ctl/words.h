@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "context.h"
+#include "node.h"
 
 #define MAX_LINE 4096
 

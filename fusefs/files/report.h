@@ -1,7 +1,7 @@
 /* The text of a context's files. */
 #pragma once
 
-#include "file.h"
+#include "files/files.h"
 
 int report_status(const struct handle *handle, FILE *out);
 int report_error(const struct handle *handle, FILE *out);

@@ -1,5 +1,5 @@
 /* `msg` and `messages`: one queue, and one message to a read, as perfmon2 gave them. */
-#include "stream.h"
+#include "files/stream.h"
 
 #include <string.h>
 #include <sys/socket.h>
@@ -7,7 +7,7 @@
 static int next_message(const struct stream *stream, const struct offer *offer,
                         pfarg_msg_t *message)
 {
-    return context_message(stream->handle.context, message, offer->data == NULL ? MSG_PEEK : 0);
+    return node_message(stream->handle.node, message, offer->data == NULL ? MSG_PEEK : 0);
 }
 
 static int fill_binary(struct stream *stream, struct offer *offer)
@@ -39,9 +39,9 @@ static int open_queue(struct handle *handle, pid_t opener)
     static const struct source TEXT = {1, fill_text};
 
     (void)opener;
-    if (handle->context->program != 0)
+    if (handle->node->program != 0)
         return set_error(EPERM, "the messages belong to process %d, which would miss any read here",
-                         handle->context->program);
+                         handle->node->program);
     stream_begin(handle, handle->file->kind == &MSG_KIND ? &BINARY : &TEXT);
     return 0;
 }

@@ -1,7 +1,7 @@
 /* The `ctl` file: bytes into lines, and when each line runs. */
-#include "buffer.h"
-#include "commands.h"
-#include "file.h"
+#include "ctl/ctl.h"
+#include "files/buffer.h"
+#include "files/files.h"
 #include "support/sys.h"
 
 #include <dirent.h>
@@ -35,14 +35,14 @@ static int fail_line(struct ctl *ctl, int error)
 {
     ctl->line[ctl->length] = '\0';
     ctl->length = 0;
-    return context_fail(ctl->handle.context, "line", ctl->line, error);
+    return node_fail(ctl->handle.node, "line", ctl->line, error);
 }
 
 static int run_line(struct ctl *ctl)
 {
     ctl->line[ctl->length] = '\0';
 
-    const int result = command_run(ctl->handle.context, ctl->writer, ctl->line);
+    const int result = command_run(ctl->handle.node, ctl->writer, ctl->line);
     if (result < 0)
         return fail_line(ctl, result);
     ctl->length = 0;
@@ -79,14 +79,14 @@ static int take_input(struct ctl *ctl)
 static void *run_input(void *data)
 {
     struct ctl *ctl = data;
-    struct context *context = ctl->handle.context;
+    struct node *node = ctl->handle.node;
 
-    pthread_mutex_lock(&context->commands);
+    pthread_mutex_lock(&node->commands);
     const intptr_t result = take_input(ctl);
-    pthread_mutex_unlock(&context->commands);
+    pthread_mutex_unlock(&node->commands);
 
-    buffer_refresh_mappings(context);
-    context_wake(context);
+    buffer_refresh_mappings(node);
+    node_wake(node);
     free(ctl->input);
     sem_post(&ctl->idle);
     return (void *)result;
@@ -119,9 +119,9 @@ static int submit(struct ctl *ctl, const char *data, size_t size)
     if (pthread_timedjoin_np(runner, &result, &deadline) == 0)
         return (int)(intptr_t)result;
     pthread_detach(runner);
-    return context_fail(ctl->handle.context, "file", "ctl",
-                        set_error(EINPROGRESS, "the commands have taken %d seconds, and still run",
-                                  DEADLINE_SECONDS));
+    return node_fail(ctl->handle.node, "file", "ctl",
+                     set_error(EINPROGRESS, "the commands have taken %d seconds, and still run",
+                               DEADLINE_SECONDS));
 }
 
 static void wait_until_idle(struct ctl *ctl)

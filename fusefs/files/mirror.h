@@ -4,21 +4,21 @@
  */
 #pragma once
 
-#include "context.h"
+#include "node.h"
 
-struct view;
+struct mirror;
 
-int views_start(struct fuse_session *session);
-void views_stop(void);
+int mirrors_start(struct fuse_session *session);
+void mirrors_stop(void);
 
 /* Joins the inode's view, or begins one. Takes over `memfd`. NULL if there is no memory. */
-struct view *view_open(struct context *context, fuse_ino_t inode, int memfd, uint64_t size);
-void view_close(struct view *view);
+struct mirror *mirror_open(struct node *node, fuse_ino_t inode, int memfd, uint64_t size);
+void mirror_close(struct mirror *mirror);
 
 /* The size of the inode's view, or ESTALE if it has none. */
-int64_t view_size(fuse_ino_t inode);
+int64_t mirror_size(fuse_ino_t inode);
 
 /* The bytes as they are now; `for_mapping` if they go into the page cache. 0 or a refusal. */
-int view_read(struct view *view, void *data, size_t size, uint64_t offset, bool for_mapping);
+int mirror_read(struct mirror *mirror, void *data, size_t size, uint64_t offset, bool for_mapping);
 
-void views_refresh(const struct context *context);
+void mirrors_refresh(const struct node *node);

@@ -1,4 +1,4 @@
-#include "file.h"
+#include "files/files.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -37,7 +37,7 @@ static void close_handle(struct handle *handle)
     list_remove(&handle->among_open);
     pthread_mutex_unlock(&open_lock);
     handle->file->kind->release(handle);
-    context_put(handle->context);
+    node_put(handle->node);
     free(handle);
 }
 
@@ -50,8 +50,8 @@ void file_close_all(void)
 /* dash calls every errno an I/O error, so a failed open or read is explained as a command is. */
 static void reply_failure(fuse_req_t request, const struct handle *handle, int error)
 {
-    if (handle->context != NULL && error != -EAGAIN && error != -EINTR && error != -ESTALE)
-        context_fail(handle->context, "file", handle->file->name, error);
+    if (handle->node != NULL && error != -EAGAIN && error != -EINTR && error != -ESTALE)
+        node_fail(handle->node, "file", handle->file->name, error);
     fuse_reply_err(request, -error);
 }
 
@@ -104,7 +104,7 @@ void file_open(fuse_req_t request, struct handle what, struct fuse_file_info *in
         fuse_reply_err(request, -access);
     else
         reply_failure(request, &what, result);
-    context_put(what.context);
+    node_put(what.node);
 }
 
 static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,

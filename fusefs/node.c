@@ -1,5 +1,5 @@
 /* Calls on a context, wherever its engine is. */
-#include "context.h"
+#include "node.h"
 
 #include "remote/remote.h"
 
@@ -27,12 +27,12 @@ static int has_ended(void)
 }
 
 /* pfmfs is the caller, whoever uses the file: no target is ever the engine's own thread. */
-static int64_t call_own(struct context *context, struct call *call)
+static int64_t call_own(struct node *node, struct call *call)
 {
-    pthread_rwlock_rdlock(&context->in_use);
-    const struct caller caller = {.tid = gettid(), .pid = getpid(), .fd = context->fd};
-    const int64_t result = caller.fd < 0 ? has_ended() : engine_call(context->id, &caller, call);
-    pthread_rwlock_unlock(&context->in_use);
+    pthread_rwlock_rdlock(&node->in_use);
+    const struct caller caller = {.tid = gettid(), .pid = getpid(), .fd = node->fd};
+    const int64_t result = caller.fd < 0 ? has_ended() : engine_call(node->id, &caller, call);
+    pthread_rwlock_unlock(&node->in_use);
     return result;
 }
 
@@ -42,62 +42,60 @@ static bool is_plain_failure(int64_t result)
     return result >= -EHWPOISON && result != -ENOSYS && result != -EINTR;
 }
 
-static int64_t call_program(struct context *context, struct call *call)
+static int64_t call_program(struct node *node, struct call *call)
 {
     const struct caller caller = {.tid = gettid(), .pid = getpid(), .fd = -1};
     const int64_t result =
-        remote_call(context->fd, &caller, call, context->stalled ? STALLED_ANSWER_MS : ANSWER_MS);
+        remote_call(node->fd, &caller, call, node->stalled ? STALLED_ANSWER_MS : ANSWER_MS);
 
-    context->stalled = result == -ETIMEDOUT;
+    node->stalled = result == -ETIMEDOUT;
     if (result == -ETIMEDOUT)
-        return set_error(ETIMEDOUT, "process %d does not answer: it may be stopped",
-                         context->program);
+        return set_error(ETIMEDOUT, "process %d does not answer: it may be stopped", node->program);
     if (result == -EBADF)
         return has_ended();
     if (result < 0 && !is_plain_failure(result))
-        return set_error(EPROTO, "process %d answered with error %ld", context->program, result);
+        return set_error(EPROTO, "process %d answered with error %ld", node->program, result);
     return result;
 }
 
-int64_t context_call(struct context *context, struct call *call)
+int64_t node_call(struct node *node, struct call *call)
 {
-    if (context->ended)
+    if (node->ended)
         return has_ended();
-    return context->program == 0 ? call_own(context, call) : call_program(context, call);
+    return node->program == 0 ? call_own(node, call) : call_program(node, call);
 }
 
-static int call_for_effect(struct context *context, struct call call)
+static int call_for_effect(struct node *node, struct call call)
 {
-    const int64_t result = context_call(context, &call);
+    const int64_t result = node_call(node, &call);
 
     return result < 0 ? (int)result : 0;
 }
 
-int context_do(struct context *context, enum call_op op, uint64_t arg)
+int node_do(struct node *node, enum call_op op, uint64_t arg)
 {
-    return call_for_effect(context, (struct call){.op = op, .arg = arg});
+    return call_for_effect(node, (struct call){.op = op, .arg = arg});
 }
 
-int context_send(struct context *context, enum call_op op, void *data, size_t size)
+int node_send(struct node *node, enum call_op op, void *data, size_t size)
 {
-    return call_for_effect(context,
-                           (struct call){.op = op, .arg = size, .data = data, .size = size});
+    return call_for_effect(node, (struct call){.op = op, .arg = size, .data = data, .size = size});
 }
 
-int context_status(struct context *context, struct context_status *status)
+int node_status(struct node *node, struct context_status *status)
 {
     *status = (struct context_status){0};
 
-    const int result = context_send(context, CALL_STATUS, status, sizeof(*status));
+    const int result = node_send(node, CALL_STATUS, status, sizeof(*status));
     if (result < 0)
         return result;
     if (status->state > CONTEXT_MASKED || status->buffer.format > BUFFER_MEM ||
         status->buffer.size > MAX_BUFFER_SIZE)
-        return set_error(EPROTO, "process %d sent a status that makes no sense", context->program);
+        return set_error(EPROTO, "process %d sent a status that makes no sense", node->program);
     return 0;
 }
 
-int context_fetch(struct context *context, enum call_op op, struct answer *answer)
+int node_fetch(struct node *node, enum call_op op, struct answer *answer)
 {
     size_t room = FIRST_ANSWER_ROOM;
 
@@ -106,7 +104,7 @@ int context_fetch(struct context *context, enum call_op op, struct answer *answe
         if (call.data == NULL)
             return no_memory();
 
-        const int64_t size = context_call(context, &call);
+        const int64_t size = node_call(node, &call);
         if (size >= 0 && (size_t)size <= room) {
             *answer = (struct answer){call.data, (size_t)size};
             return 0;
@@ -119,30 +117,30 @@ int context_fetch(struct context *context, enum call_op op, struct answer *answe
         /* It may grow before the next call. */
         room = (uint64_t)size < MAX_BUFFER_SIZE / 2 ? 2 * (size_t)size : MAX_BUFFER_SIZE;
     }
-    return set_error(EPROTO, "process %d announces an answer that is too large", context->program);
+    return set_error(EPROTO, "process %d announces an answer that is too large", node->program);
 }
 
-int context_message(struct context *context, pfarg_msg_t *message, int flags)
+int node_message(struct node *node, pfarg_msg_t *message, int flags)
 {
-    pthread_rwlock_rdlock(&context->in_use);
-    const bool is_open = context->fd >= 0;
+    pthread_rwlock_rdlock(&node->in_use);
+    const bool is_open = node->fd >= 0;
     const ssize_t size =
-        is_open ? recv(context->fd, message, sizeof(*message), flags | MSG_DONTWAIT) : 0;
-    pthread_rwlock_unlock(&context->in_use);
+        is_open ? recv(node->fd, message, sizeof(*message), flags | MSG_DONTWAIT) : 0;
+    pthread_rwlock_unlock(&node->in_use);
 
     if (size == 0)
         return has_ended();
     return size == sizeof(*message) ? 0 : -EAGAIN;
 }
 
-void context_wake(struct context *context)
+void node_wake(struct node *node)
 {
-    pthread_mutex_lock(&context->lock);
-    context->changes++;
-    pthread_cond_broadcast(&context->changed);
-    for (const struct poller *poller = context->pollers; poller != NULL; poller = poller->next)
+    pthread_mutex_lock(&node->lock);
+    node->changes++;
+    pthread_cond_broadcast(&node->changed);
+    for (const struct poller *poller = node->pollers; poller != NULL; poller = poller->next)
         fuse_lowlevel_notify_poll(poller->kernel_handle);
-    pthread_mutex_unlock(&context->lock);
+    pthread_mutex_unlock(&node->lock);
 }
 
 /* The value is a user's or a peer's text: it must not forge a line or drive a terminal. */
@@ -154,7 +152,7 @@ static char *add_field(char *end, const char *key, const char *value)
     return stpcpy(end + text.length, "\n");
 }
 
-int context_fail(struct context *context, const char *key, const char *subject, int error)
+int node_fail(struct node *node, const char *key, const char *subject, int error)
 {
     const size_t room_for_keys = 64;
     char *report = malloc(4 * (strlen(subject) + EXPLANATION_SIZE) + room_for_keys);
@@ -164,9 +162,9 @@ int context_fail(struct context *context, const char *key, const char *subject, 
         end = add_field(end, "errno", text_errno(-error));
         add_field(end, "reason", log_last_error());
     }
-    pthread_mutex_lock(&context->lock);
-    free(context->error);
-    context->error = report;
-    pthread_mutex_unlock(&context->lock);
+    pthread_mutex_lock(&node->lock);
+    free(node->error);
+    node->error = report;
+    pthread_mutex_unlock(&node->lock);
     return error;
 }

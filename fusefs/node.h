@@ -37,7 +37,7 @@ struct buffer_identity {
     uint64_t size;
 };
 
-struct context {
+struct node {
     uint64_t number; /* never used twice */
     char *name;
     time_t created;
@@ -49,7 +49,7 @@ struct context {
     atomic_bool ended;
     atomic_bool stalled;  /* the program did not answer the latest call */
     atomic_bool wake_due; /* for the watcher's timer */
-    atomic_uint mapped_views;
+    atomic_uint mapped_mirrors;
     pthread_rwlock_t in_use; /* keeps our own `fd` open */
 
     pthread_mutex_t commands;
@@ -65,26 +65,26 @@ struct context {
 };
 
 /* These give a reference, or NULL. An ended context has no name, but keeps its number. */
-struct context *context_named(const char *name);
-struct context *context_numbered(uint64_t number);
-void context_put(struct context *context);
+struct node *node_named(const char *name);
+struct node *node_numbered(uint64_t number);
+void node_put(struct node *node);
 
 /* Visits those that have not ended, in the order of their names, under the registry's lock. */
-void context_each(void (*visit)(struct context *context, void *data), void *data);
+void node_each(void (*visit)(struct node *node, void *data), void *data);
 
 /* Both give a reference. The second takes over `link`, and calls the context PROGRAM.NUMBER. */
-int context_create(const char *name, struct context **created);
-int context_adopt(int link, pid_t program, uint32_t number, struct context **adopted);
+int node_create(const char *name, struct node **created);
+int node_adopt(int link, pid_t program, uint32_t number, struct node **adopted);
 
 /* Removes the name, destroys the context if it is our own, and wakes its readers. */
-void context_end(struct context *context);
-void context_end_all(void);
+void node_end(struct node *node);
+void node_end_all(void);
 
 /* As engine_call; ENOENT once the context has ended. */
-int64_t context_call(struct context *context, struct call *call);
-int context_do(struct context *context, enum call_op op, uint64_t arg);
-int context_send(struct context *context, enum call_op op, void *data, size_t size);
-int context_status(struct context *context, struct context_status *status);
+int64_t node_call(struct node *node, struct call *call);
+int node_do(struct node *node, enum call_op op, uint64_t arg);
+int node_send(struct node *node, enum call_op op, void *data, size_t size);
+int node_status(struct node *node, struct context_status *status);
 
 /* The whole answer to CALL_LIST_* or CALL_COPY_BUFFER, which the caller frees. */
 struct answer {
@@ -92,15 +92,15 @@ struct answer {
     size_t size;
 };
 
-int context_fetch(struct context *context, enum call_op op, struct answer *answer);
+int node_fetch(struct node *node, enum call_op op, struct answer *answer);
 
 /* The next message of our own context, or EAGAIN. `flags` are recv's. */
-int context_message(struct context *context, pfarg_msg_t *message, int flags);
+int node_message(struct node *node, pfarg_msg_t *message, int flags);
 
 /* Tells blocked readers and pollers to look again. */
-void context_wake(struct context *context);
+void node_wake(struct node *node);
 
 /* Puts log_last_error() in the `error` file, under "KEY SUBJECT". Returns `error`. */
-int context_fail(struct context *context, const char *key, const char *subject, int error);
+int node_fail(struct node *node, const char *key, const char *subject, int error);
 
 int no_memory(void);

@@ -1,6 +1,6 @@
-#include "drain.h"
+#include "files/drain.h"
 
-#include "stream.h"
+#include "files/stream.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -25,24 +25,24 @@ static void note_gaps(struct drained *drained, const struct context_status *stat
     drained->lost = status->lost;
 }
 
-void drain_discard(struct context *context, const struct context_status *status)
+void drain_discard(struct node *node, const struct context_status *status)
 {
-    pthread_mutex_lock(&context->drained.lock);
-    forget(&context->drained);
-    note_gaps(&context->drained, status);
-    context->drained.gap_follows = false;
-    pthread_mutex_unlock(&context->drained.lock);
+    pthread_mutex_lock(&node->drained.lock);
+    forget(&node->drained);
+    note_gaps(&node->drained, status);
+    node->drained.gap_follows = false;
+    pthread_mutex_unlock(&node->drained.lock);
 }
 
 /* With room for all, since the engine must move whatever it is left with. */
-static int take_entries(struct context *context, const struct context_status *status)
+static int take_entries(struct node *node, const struct context_status *status)
 {
     const size_t room = MAX(status->buffer.size, 1);
     struct call call = {.op = CALL_DRAIN, .data = malloc(room), .size = room};
     if (call.data == NULL)
         return no_memory();
 
-    const int64_t size = context_call(context, &call);
+    const int64_t size = node_call(node, &call);
     if (size < 0 || (size_t)size > room) {
         free(call.data);
         return size < 0 ? (int)size : set_error(EPROTO, "more was drained than the buffer holds");
@@ -50,19 +50,19 @@ static int take_entries(struct context *context, const struct context_status *st
 
     /* If the context has ended by now, the earlier status is still true of these entries. */
     struct context_status after;
-    if (context_status(context, &after) < 0)
+    if (node_status(node, &after) < 0)
         after = *status;
     if (after.buffer.format != status->buffer.format && size > 0) {
         free(call.data);
         return set_error(ECANCELED, "the buffer's format changed during the read");
     }
-    note_gaps(&context->drained, &after);
+    note_gaps(&node->drained, &after);
 
     const pfm_dfl_smpl_hdr_t header = {
         .hdr_entry_extra = status->buffer.format == BUFFER_MEM ? MEM_ENTRY_EXTRA : 0};
-    forget(&context->drained);
-    context->drained.entries = call.data;
-    context->drained.unread = pfmc_iter_drained(&header, call.data, (size_t)size);
+    forget(&node->drained);
+    node->drained.entries = call.data;
+    node->drained.unread = pfmc_iter_drained(&header, call.data, (size_t)size);
     return 0;
 }
 
@@ -114,10 +114,10 @@ static bool is_over(const struct context_status *status)
     return status->state == CONTEXT_UNLOADED && status->target >= 0;
 }
 
-static int refill(struct context *context, struct offer *offer)
+static int refill(struct node *node, struct offer *offer)
 {
     struct context_status status;
-    int result = context_status(context, &status);
+    int result = node_status(node, &status);
 
     if (result < 0)
         return result;
@@ -126,10 +126,10 @@ static int refill(struct context *context, struct offer *offer)
     if (status.samples > 0 && offer->data == NULL)
         return 0;
     if (status.samples > 0)
-        result = take_entries(context, &status);
+        result = take_entries(node, &status);
     else
-        note_gaps(&context->drained, &status);
-    if (result < 0 || has_something(&context->drained) || is_over(&status))
+        note_gaps(&node->drained, &status);
+    if (result < 0 || has_something(&node->drained) || is_over(&status))
         return result;
 
     offer->retry_ms = status.started ? COUNTING_RETRY_MS : IDLE_RETRY_MS;
@@ -138,13 +138,13 @@ static int refill(struct context *context, struct offer *offer)
 
 static int fill(struct stream *stream, struct offer *offer)
 {
-    struct context *context = stream->handle.context;
-    struct drained *drained = &context->drained;
+    struct node *node = stream->handle.node;
+    struct drained *drained = &node->drained;
     int result = 0;
 
     pthread_mutex_lock(&drained->lock);
     if (!has_something(drained))
-        result = refill(context, offer);
+        result = refill(node, offer);
     if (drained->unread.left > 0)
         result = offer_entries(stream, offer, drained);
     if (result == 0 && drained->unread.left == 0 && drained->gap_follows)

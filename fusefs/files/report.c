@@ -1,7 +1,7 @@
-#include "report.h"
+#include "files/report.h"
 
+#include "files/lines.h"
 #include "flags.h"
-#include "lines.h"
 #include "proto/regmask.h"
 #include "support/sys.h"
 
@@ -61,7 +61,7 @@ int report_status(const struct handle *handle, FILE *out)
 {
     static const char *const STATES[] = {"unloaded", "loaded", "masked"};
     struct context_status status;
-    const int result = context_status(handle->context, &status);
+    const int result = node_status(handle->node, &status);
 
     if (result < 0)
         return result;
@@ -72,7 +72,7 @@ int report_status(const struct handle *handle, FILE *out)
     fprintf(out, "mode %s\n", status.flags & PFMC_FL_RELAXED ? "relaxed" : "default");
     print_flags(status.flags, out);
     fprintf(out, "set %u\n", status.active_set);
-    fprintf(out, "selected %u\n", handle->context->selected_set);
+    fprintf(out, "selected %u\n", handle->node->selected_set);
     print_registers("pmcs", status.available_pmcs, out);
     print_registers("pmds", status.available_pmds, out);
     print_sampling(&status, out);
@@ -81,12 +81,12 @@ int report_status(const struct handle *handle, FILE *out)
 
 int report_error(const struct handle *handle, FILE *out)
 {
-    struct context *context = handle->context;
+    struct node *node = handle->node;
 
-    pthread_mutex_lock(&context->lock);
-    if (context->error != NULL)
-        fputs(context->error, out);
-    pthread_mutex_unlock(&context->lock);
+    pthread_mutex_lock(&node->lock);
+    if (node->error != NULL)
+        fputs(node->error, out);
+    pthread_mutex_unlock(&node->lock);
     return 0;
 }
 
@@ -95,7 +95,7 @@ static int print_register_rows(const struct handle *handle, enum call_op op, con
                                FILE *out)
 {
     struct answer answer;
-    const int result = context_fetch(handle->context, op, &answer);
+    const int result = node_fetch(handle->node, op, &answer);
     if (result < 0)
         return result;
 
@@ -168,7 +168,7 @@ static const char *switching_of(const struct set_row *row)
 int report_sets(const struct handle *handle, FILE *out)
 {
     struct answer answer;
-    const int result = context_fetch(handle->context, CALL_LIST_SETS, &answer);
+    const int result = node_fetch(handle->node, CALL_LIST_SETS, &answer);
     if (result < 0)
         return result;
 
@@ -201,11 +201,11 @@ int report_samples(const struct handle *handle, FILE *out)
 {
     struct context_status status;
     struct answer buffer;
-    int result = context_status(handle->context, &status);
+    int result = node_status(handle->node, &status);
 
     if (result < 0 || status.buffer.format == BUFFER_NONE)
         return result;
-    result = context_fetch(handle->context, CALL_COPY_BUFFER, &buffer);
+    result = node_fetch(handle->node, CALL_COPY_BUFFER, &buffer);
     if (result < 0)
         return result;
     result = print_entries(buffer, out);

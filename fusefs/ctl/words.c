@@ -1,4 +1,4 @@
-#include "words.h"
+#include "ctl/words.h"
 
 #include <ctype.h>
 #include <stdlib.h>

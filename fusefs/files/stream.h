@@ -1,8 +1,8 @@
 /* Files that are read once and may block: `msg`, `messages` and `drain`. */
 #pragma once
 
-#include "file.h"
-#include "lines.h"
+#include "files/files.h"
+#include "files/lines.h"
 
 #define WAIT_FOR_A_CHANGE 0
 

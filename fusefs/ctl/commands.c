@@ -1,6 +1,6 @@
-#include "commands.h"
+#include "ctl/ctl.h"
 
-#include "drain.h"
+#include "files/drain.h"
 #include "flags.h"
 #include "support/sys.h"
 
@@ -29,7 +29,7 @@ static int command_buffer(struct command *command)
     else if (format != NULL ? word_is(format, PFMC_MEM_SMPL_NAME)
                             : command->status.buffer.format == BUFFER_MEM)
         request.format = BUFFER_MEM;
-    return context_send(command->context, CALL_SET_BUFFER, &request, sizeof(request));
+    return node_send(command->node, CALL_SET_BUFFER, &request, sizeof(request));
 }
 
 /* Takes the flag, and tells NAME=no from yes and from its absence. */
@@ -66,8 +66,7 @@ static int command_flags(struct command *command)
     flags |= wants_relaxed(words, command->status.flags & PFMC_FL_RELAXED) ? PFMC_FL_RELAXED : 0;
     if (words->count == 1 && words->list[0][0] >= '0' && words->list[0][0] <= '9')
         flags |= (uint32_t)words_count(words, words_next(words, "a flag"), UINT32_MAX);
-    return words_end(words) < 0 ? words->error
-                                : context_do(command->context, CALL_SET_FLAGS, flags);
+    return words_end(words) < 0 ? words->error : node_do(command->node, CALL_SET_FLAGS, flags);
 }
 
 /* The kernel translates the writer's own id for us, but not one that it writes as text. */
@@ -94,14 +93,14 @@ static int load_as(struct command *command, pfarg_load_t *load, bool is_cpu)
     const uint32_t flags = (before & ~(uint32_t)PFM_FL_SYSTEM_WIDE) | is_cpu * PFM_FL_SYSTEM_WIDE;
 
     if (flags == before)
-        return context_send(command->context, CALL_LOAD, load, sizeof(*load));
+        return node_send(command->node, CALL_LOAD, load, sizeof(*load));
 
-    int result = context_do(command->context, CALL_SET_FLAGS, flags);
+    int result = node_do(command->node, CALL_SET_FLAGS, flags);
     if (result < 0)
         return result;
-    result = context_send(command->context, CALL_LOAD, load, sizeof(*load));
+    result = node_send(command->node, CALL_LOAD, load, sizeof(*load));
     if (result < 0)
-        context_do(command->context, CALL_SET_FLAGS, before);
+        node_do(command->node, CALL_SET_FLAGS, before);
     return result;
 }
 
@@ -131,14 +130,14 @@ static int command_start(struct command *command)
 
     if (words_end(words) < 0)
         return words->error;
-    return context_send(command->context, CALL_START, &start, set != NULL ? sizeof(start) : 0);
+    return node_send(command->node, CALL_START, &start, set != NULL ? sizeof(start) : 0);
 }
 
 static int without_arguments(struct command *command, enum call_op op, uint64_t arg)
 {
     const int result = words_end(&command->words);
 
-    return result < 0 ? result : context_do(command->context, op, arg);
+    return result < 0 ? result : node_do(command->node, op, arg);
 }
 
 static int command_stop(struct command *command)
@@ -156,7 +155,7 @@ static int command_restart(struct command *command)
     const int result = without_arguments(command, CALL_RESTART, 0);
 
     if (result == 0)
-        drain_discard(command->context, &command->status);
+        drain_discard(command->node, &command->status);
     return result;
 }
 
@@ -177,7 +176,7 @@ static int command_reset(struct command *command)
 
     const int result = without_arguments(command, CALL_RESET, what);
     if (result == 0 && (what & PFMC_RESET_BUFFER))
-        drain_discard(command->context, &command->status);
+        drain_discard(command->node, &command->status);
     return result;
 }
 
@@ -214,9 +213,9 @@ static int refuse_verb(const char *name)
     return set_error(EINVAL, "\"%.*s\" is not a command; they are:%s", 80, name, storage);
 }
 
-int command_run(struct context *context, pid_t writer, const char *line)
+int command_run(struct node *node, pid_t writer, const char *line)
 {
-    struct command command = {.context = context, .writer = writer};
+    struct command command = {.node = node, .writer = writer};
 
     words_split(&command.words, line);
     if (command.words.count == 0)
@@ -230,6 +229,6 @@ int command_run(struct context *context, pid_t writer, const char *line)
     command.words.usage = verb->usage;
 
     /* This also keeps a command from waiting in the queue of a program that is stopped. */
-    const int result = context_status(context, &command.status);
+    const int result = node_status(node, &command.status);
     return result < 0 ? result : verb->run(&command);
 }

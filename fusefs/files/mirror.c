@@ -1,4 +1,4 @@
-#include "view.h"
+#include "files/mirror.h"
 
 #include "support/sys.h"
 
@@ -10,9 +10,9 @@
 #define STORE_CHUNK 65536
 #define HEADER_SIZE sizeof(pfm_dfl_smpl_hdr_t)
 
-struct view {
-    struct view *next;
-    struct context *context;
+struct mirror {
+    struct mirror *next;
+    struct node *node;
     fuse_ino_t inode;
     /* Read, never mapped: a peer's file cannot fault us, and its holes stay holes. */
     int memfd;
@@ -25,72 +25,72 @@ struct view {
 };
 
 /* A store waits for any read of its page, so a read never takes `views_lock`. */
-static pthread_mutex_t views_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct view *views;
+static pthread_mutex_t mirrors_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct mirror *mirrors;
 
 static pthread_mutex_t shown_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t work_changed = PTHREAD_COND_INITIALIZER;
-static unsigned mapped_views;
+static unsigned mapped_mirrors;
 static atomic_bool stopping;
 
 static struct fuse_session *session;
 static pthread_t refresher;
 
-static struct view **link_to(fuse_ino_t inode)
+static struct mirror **link_to(fuse_ino_t inode)
 {
-    struct view **link = &views;
+    struct mirror **link = &mirrors;
 
     while (*link != NULL && (*link)->inode != inode)
         link = &(*link)->next;
     return link;
 }
 
-struct view *view_open(struct context *context, fuse_ino_t inode, int memfd, uint64_t size)
+struct mirror *mirror_open(struct node *node, fuse_ino_t inode, int memfd, uint64_t size)
 {
-    pthread_mutex_lock(&views_lock);
-    struct view **link = link_to(inode);
+    pthread_mutex_lock(&mirrors_lock);
+    struct mirror **link = link_to(inode);
     if (*link == NULL && (*link = malloc(sizeof(**link))) != NULL)
-        **link = (struct view){.context = context, .inode = inode, .memfd = memfd, .size = size};
+        **link = (struct mirror){.node = node, .inode = inode, .memfd = memfd, .size = size};
     else
         close(memfd);
 
-    struct view *view = *link;
-    if (view != NULL)
-        view->handles++;
-    pthread_mutex_unlock(&views_lock);
-    return view;
+    struct mirror *mirror = *link;
+    if (mirror != NULL)
+        mirror->handles++;
+    pthread_mutex_unlock(&mirrors_lock);
+    return mirror;
 }
 
-void view_close(struct view *view)
+void mirror_close(struct mirror *mirror)
 {
-    pthread_mutex_lock(&views_lock);
-    const bool was_last = --view->handles == 0;
+    pthread_mutex_lock(&mirrors_lock);
+    const bool was_last = --mirror->handles == 0;
     if (was_last)
-        *link_to(view->inode) = view->next;
-    pthread_mutex_unlock(&views_lock);
+        *link_to(mirror->inode) = mirror->next;
+    pthread_mutex_unlock(&mirrors_lock);
     if (!was_last)
         return;
 
     pthread_mutex_lock(&shown_lock);
-    mapped_views -= view->is_mapped;
-    view->context->mapped_views -= view->is_mapped;
+    mapped_mirrors -= mirror->is_mapped;
+    mirror->node->mapped_mirrors -= mirror->is_mapped;
     pthread_mutex_unlock(&shown_lock);
-    close(view->memfd);
-    free(view);
+    close(mirror->memfd);
+    free(mirror);
 }
 
-int64_t view_size(fuse_ino_t inode)
+int64_t mirror_size(fuse_ino_t inode)
 {
-    pthread_mutex_lock(&views_lock);
-    const struct view *view = *link_to(inode);
-    const int64_t size = view != NULL ? (int64_t)view->size : -ESTALE;
-    pthread_mutex_unlock(&views_lock);
+    pthread_mutex_lock(&mirrors_lock);
+    const struct mirror *mirror = *link_to(inode);
+    const int64_t size = mirror != NULL ? (int64_t)mirror->size : -ESTALE;
+    pthread_mutex_unlock(&mirrors_lock);
     return size;
 }
 
-static bool read_exactly(const struct view *view, void *data, size_t size, uint64_t offset)
+static bool read_exactly(const struct mirror *mirror, void *data, size_t size, uint64_t offset)
 {
-    return pread(view->memfd, data, size, (off_t)offset) == (ssize_t)size;
+    return pread(mirror->memfd, data, size, (off_t)offset) == (ssize_t)size;
 }
 
 static bool same_header(const void *one, const void *other)
@@ -99,12 +99,12 @@ static bool same_header(const void *one, const void *other)
 }
 
 /* The engine may be writing it: two copies that agree are not torn. */
-static bool read_header(const struct view *view, pfm_dfl_smpl_hdr_t *header)
+static bool read_header(const struct mirror *mirror, pfm_dfl_smpl_hdr_t *header)
 {
     const int attempts = 100;
     pfm_dfl_smpl_hdr_t before = {0};
 
-    for (int attempt = 0; attempt < attempts && read_exactly(view, header, HEADER_SIZE, 0);
+    for (int attempt = 0; attempt < attempts && read_exactly(mirror, header, HEADER_SIZE, 0);
          attempt++) {
         if (attempt > 0 && same_header(header, &before))
             return true;
@@ -114,26 +114,26 @@ static bool read_header(const struct view *view, pfm_dfl_smpl_hdr_t *header)
 }
 
 /* The kernel does not tell us of an mmap; its first page fault does. */
-static pfm_dfl_smpl_hdr_t header_for_mapping(struct view *view)
+static pfm_dfl_smpl_hdr_t header_for_mapping(struct mirror *mirror)
 {
     pthread_mutex_lock(&shown_lock);
-    if (!view->is_mapped) {
-        read_header(view, &view->shown);
-        view->is_mapped = true;
-        view->context->mapped_views++;
-        mapped_views++;
+    if (!mirror->is_mapped) {
+        read_header(mirror, &mirror->shown);
+        mirror->is_mapped = true;
+        mirror->node->mapped_mirrors++;
+        mapped_mirrors++;
         pthread_cond_signal(&work_changed);
     }
-    const pfm_dfl_smpl_hdr_t header = view->shown;
+    const pfm_dfl_smpl_hdr_t header = mirror->shown;
     pthread_mutex_unlock(&shown_lock);
     return header;
 }
 
-int view_read(struct view *view, void *data, size_t size, uint64_t offset, bool for_mapping)
+int mirror_read(struct mirror *mirror, void *data, size_t size, uint64_t offset, bool for_mapping)
 {
     const pfm_dfl_smpl_hdr_t header =
-        for_mapping ? header_for_mapping(view) : (pfm_dfl_smpl_hdr_t){0};
-    const long got = sys_result(pread(view->memfd, data, size, (off_t)offset));
+        for_mapping ? header_for_mapping(mirror) : (pfm_dfl_smpl_hdr_t){0};
+    const long got = sys_result(pread(mirror->memfd, data, size, (off_t)offset));
 
     if (got == -ENOMEM)
         return no_memory();
@@ -144,81 +144,81 @@ int view_read(struct view *view, void *data, size_t size, uint64_t offset, bool 
     return 0;
 }
 
-static void store(const struct view *view, void *data, size_t size, uint64_t offset)
+static void store(const struct mirror *mirror, void *data, size_t size, uint64_t offset)
 {
     struct fuse_bufvec part = FUSE_BUFVEC_INIT(size);
 
     part.buf[0].mem = data;
-    fuse_lowlevel_notify_store(session, view->inode, (off_t)offset, &part, 0);
+    fuse_lowlevel_notify_store(session, mirror->inode, (off_t)offset, &part, 0);
 }
 
-static void store_entries(const struct view *view, uint64_t from, uint64_t to)
+static void store_entries(const struct mirror *mirror, uint64_t from, uint64_t to)
 {
     static char chunk[STORE_CHUNK]; /* under `views_lock` */
 
     for (uint64_t offset = from; offset < to;) {
         const size_t size = MIN(to - offset, STORE_CHUNK - offset % STORE_CHUNK);
-        if (!read_exactly(view, chunk, size, offset))
+        if (!read_exactly(mirror, chunk, size, offset))
             return;
-        store(view, chunk, size, offset);
+        store(mirror, chunk, size, offset);
         offset += size;
     }
 }
 
 /* Entries go first, so that the header never counts one that is not there. */
-static void refresh(struct view *view)
+static void refresh(struct mirror *mirror)
 {
     pfm_dfl_smpl_hdr_t header;
 
     pthread_mutex_lock(&shown_lock);
-    const bool is_mapped = view->is_mapped;
-    const pfm_dfl_smpl_hdr_t shown = view->shown;
+    const bool is_mapped = mirror->is_mapped;
+    const pfm_dfl_smpl_hdr_t shown = mirror->shown;
     pthread_mutex_unlock(&shown_lock);
-    if (!is_mapped || !read_header(view, &header) || same_header(&header, &shown))
+    if (!is_mapped || !read_header(mirror, &header) || same_header(&header, &shown))
         return;
 
     const bool has_only_grown =
         header.hdr_resets == shown.hdr_resets && header.hdr_cur_offs >= shown.hdr_cur_offs;
-    store_entries(view, has_only_grown ? MAX(shown.hdr_cur_offs, HEADER_SIZE) : HEADER_SIZE,
-                  MIN(header.hdr_cur_offs, view->size));
+    store_entries(mirror, has_only_grown ? MAX(shown.hdr_cur_offs, HEADER_SIZE) : HEADER_SIZE,
+                  MIN(header.hdr_cur_offs, mirror->size));
     pthread_mutex_lock(&shown_lock);
-    view->shown = header;
+    mirror->shown = header;
     pthread_mutex_unlock(&shown_lock);
-    store(view, &header, HEADER_SIZE, 0);
+    store(mirror, &header, HEADER_SIZE, 0);
 }
 
 /* NULL stands for every context. */
-void views_refresh(const struct context *context)
+void mirrors_refresh(const struct node *node)
 {
-    pthread_mutex_lock(&views_lock);
-    for (struct view *view = views; view != NULL && !stopping; view = view->next)
-        if (context == NULL || view->context == context)
-            refresh(view);
-    pthread_mutex_unlock(&views_lock);
+    pthread_mutex_lock(&mirrors_lock);
+    for (struct mirror *mirror = mirrors; mirror != NULL && !stopping; mirror = mirror->next)
+        if (node == NULL || mirror->node == node)
+            refresh(mirror);
+    pthread_mutex_unlock(&mirrors_lock);
 }
 
 static void *keep_refreshing(void *unused)
 {
     while (!stopping) {
-        views_refresh(NULL);
+        mirrors_refresh(NULL);
         nanosleep(&(struct timespec){0, REFRESH_NS}, NULL);
 
         pthread_mutex_lock(&shown_lock);
-        while (mapped_views == 0 && !stopping)
+        while (mapped_mirrors == 0 && !stopping)
             pthread_cond_wait(&work_changed, &shown_lock);
         pthread_mutex_unlock(&shown_lock);
     }
     return unused;
 }
 
-int views_start(struct fuse_session *mounted)
+int mirrors_start(struct fuse_session *mounted)
 {
     session = mounted;
     return -pthread_create(&refresher, NULL, keep_refreshing, NULL);
 }
 
 /* Must come while reads are still served: a store that waited for one would wait for ever. */
-void views_stop(void)
+void mirrors_stop(void)
 {
     pthread_mutex_lock(&shown_lock);
     stopping = true;
@@ -226,6 +226,6 @@ void views_stop(void)
     pthread_mutex_unlock(&shown_lock);
     pthread_join(refresher, NULL);
 
-    pthread_mutex_lock(&views_lock);
-    pthread_mutex_unlock(&views_lock);
+    pthread_mutex_lock(&mirrors_lock);
+    pthread_mutex_unlock(&mirrors_lock);
 }

@@ -1,6 +1,6 @@
 /* Files whose text is fixed when they are opened. */
-#include "buffer.h"
-#include "file.h"
+#include "files/buffer.h"
+#include "files/files.h"
 
 #include <stdlib.h>
 
@@ -25,8 +25,8 @@ static int take_snapshot(struct handle *handle, pid_t opener)
         result = no_memory();
     if (result < 0)
         free(snapshot->text);
-    else if (handle->context != NULL)
-        buffer_refresh_mappings(handle->context);
+    else if (handle->node != NULL)
+        buffer_refresh_mappings(handle->node);
     return result;
 }
 

@@ -1,5 +1,5 @@
 /* event, pmc, pmd and period. */
-#include "commands.h"
+#include "ctl/ctl.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,7 @@ static uint16_t chosen_set(struct command *command)
     const char *set = words_option(&command->words, "set");
 
     return set != NULL ? (uint16_t)words_count(&command->words, set, UINT16_MAX)
-                       : command->context->selected_set;
+                       : command->node->selected_set;
 }
 
 static uint16_t register_number(struct words *words)
@@ -18,10 +18,10 @@ static uint16_t register_number(struct words *words)
 }
 
 /* Completes `row`, which names a register, if the engine lists that one. */
-static int find_row(struct context *context, enum call_op op, struct register_row *row)
+static int find_row(struct node *node, enum call_op op, struct register_row *row)
 {
     struct answer answer;
-    const int result = context_fetch(context, op, &answer);
+    const int result = node_fetch(node, op, &answer);
     if (result < 0)
         return result;
 
@@ -34,10 +34,10 @@ static int find_row(struct context *context, enum call_op op, struct register_ro
 }
 
 /* The write that begins a PMD's period again. It must repeat each attribute, or that is lost. */
-static int pmd_as_it_is(struct context *context, uint16_t set, uint16_t number, pfarg_pmd_t *pmd)
+static int pmd_as_it_is(struct node *node, uint16_t set, uint16_t number, pfarg_pmd_t *pmd)
 {
     struct register_row row = {.set = set, .number = number};
-    const int result = find_row(context, CALL_LIST_PMDS, &row);
+    const int result = find_row(node, CALL_LIST_PMDS, &row);
 
     *pmd = (pfarg_pmd_t){.reg_num = number,
                          .reg_set = set,
@@ -60,40 +60,39 @@ pfarg_pmc_t pmc_of_row(const struct register_row *row)
                          .reg_value = row->value};
 }
 
-int encode_event(struct context *context, uint16_t set, uint16_t pmd, const char *name,
-                 pfarg_pmc_t *pmc)
+int encode_event(struct node *node, uint16_t set, uint16_t pmd, const char *name, pfarg_pmc_t *pmc)
 {
     struct event_request request = {.set = set, .pmd = pmd};
 
     memcpy(request.name, name, strnlen(name, MAX_EVENT_NAME));
 
-    const int result = context_send(context, CALL_ENCODE_EVENT, &request, sizeof(request));
+    const int result = node_send(node, CALL_ENCODE_EVENT, &request, sizeof(request));
     *pmc = (pfarg_pmc_t){
         .reg_num = (uint16_t)request.pmc, .reg_set = set, .reg_value = request.pmc_value};
     return result;
 }
 
-int count_event(struct context *context, uint16_t set, uint16_t pmd_number, const char *name)
+int count_event(struct node *node, uint16_t set, uint16_t pmd_number, const char *name)
 {
     pfarg_pmc_t pmc;
     pfarg_pmd_t pmd;
-    int result = encode_event(context, set, pmd_number, name, &pmc);
+    int result = encode_event(node, set, pmd_number, name, &pmc);
     struct register_row before = {.set = set, .number = pmc.reg_num};
 
     if (result == 0)
-        result = find_row(context, CALL_LIST_PMCS, &before);
+        result = find_row(node, CALL_LIST_PMCS, &before);
     if (result == 0)
-        result = pmd_as_it_is(context, set, pmd_number, &pmd);
+        result = pmd_as_it_is(node, set, pmd_number, &pmd);
     if (result == 0)
-        result = context_send(context, CALL_WRITE_PMCS, &pmc, sizeof(pmc));
+        result = node_send(node, CALL_WRITE_PMCS, &pmc, sizeof(pmc));
     if (result < 0)
         return result;
 
     /* Otherwise the old event's count would stand under the new one's name. */
-    result = context_send(context, CALL_WRITE_PMDS, &pmd, sizeof(pmd));
+    result = node_send(node, CALL_WRITE_PMDS, &pmd, sizeof(pmd));
     if (result < 0) {
         pmc = pmc_of_row(&before);
-        context_send(context, CALL_WRITE_PMCS, &pmc, sizeof(pmc));
+        node_send(node, CALL_WRITE_PMCS, &pmc, sizeof(pmc));
     }
     return result;
 }
@@ -105,7 +104,7 @@ int command_event(struct command *command)
     const uint16_t pmd = register_number(words);
     const char *name = words_next(words, "the event's name");
 
-    return words_end(words) < 0 ? words->error : count_event(command->context, set, pmd, name);
+    return words_end(words) < 0 ? words->error : count_event(command->node, set, pmd, name);
 }
 
 int command_pmc(struct command *command)
@@ -119,7 +118,7 @@ int command_pmc(struct command *command)
     pmc.reg_value = words_value(words, words_next(words, "the value"));
     if (words_end(words) < 0)
         return words->error;
-    return context_send(command->context, CALL_WRITE_PMCS, &pmc, sizeof(pmc));
+    return node_send(command->node, CALL_WRITE_PMCS, &pmc, sizeof(pmc));
 }
 
 static uint64_t value_or(struct words *words, const char *names, uint64_t otherwise)
@@ -150,7 +149,7 @@ int command_pmd(struct command *command)
     pmd.reg_value = words_value(words, words_next(words, "the value"));
     if (words_end(words) < 0)
         return words->error;
-    return context_send(command->context, CALL_WRITE_PMDS, &pmd, sizeof(pmd));
+    return node_send(command->node, CALL_WRITE_PMDS, &pmd, sizeof(pmd));
 }
 
 int command_period(struct command *command)
@@ -166,7 +165,7 @@ int command_period(struct command *command)
     if (events == 0)
         words_reject(words, period, "is no period (\"pmd N 0\" ends the sampling)");
 
-    const int result = pmd_as_it_is(command->context, set, number, &pmd);
+    const int result = pmd_as_it_is(command->node, set, number, &pmd);
     if (result < 0)
         return result;
     if (recorded != NULL)
@@ -177,5 +176,5 @@ int command_period(struct command *command)
 
     pmd.reg_value = pmd.reg_long_reset = pmd.reg_short_reset = -events;
     pmd.reg_flags |= PFM_REGFL_OVFL_NOTIFY;
-    return context_send(command->context, CALL_WRITE_PMDS, &pmd, sizeof(pmd));
+    return node_send(command->node, CALL_WRITE_PMDS, &pmd, sizeof(pmd));
 }

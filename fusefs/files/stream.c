@@ -1,6 +1,6 @@
-#include "stream.h"
+#include "files/stream.h"
 
-#include "buffer.h"
+#include "files/buffer.h"
 #include "support/sys.h"
 #include "watcher.h"
 
@@ -56,52 +56,51 @@ static int fill(struct stream *stream, struct offer *offer)
     if (result == -ENOENT || offer->size > 0)
         result = 0;
     if (result == 0)
-        buffer_refresh_mappings(stream->handle.context);
+        buffer_refresh_mappings(stream->handle.node);
     return result;
 }
 
-static uint64_t changes_so_far(struct context *context)
+static uint64_t changes_so_far(struct node *node)
 {
-    pthread_mutex_lock(&context->lock);
-    const uint64_t changes = context->changes;
-    pthread_mutex_unlock(&context->lock);
+    pthread_mutex_lock(&node->lock);
+    const uint64_t changes = node->changes;
+    pthread_mutex_unlock(&node->lock);
     return changes;
 }
 
-static void wait_for_change(struct context *context, uint64_t seen, unsigned most_ms)
+static void wait_for_change(struct node *node, uint64_t seen, unsigned most_ms)
 {
     const uint64_t deadline_ns = sys_now_ns() + most_ms * NS_PER_MS;
     const struct timespec deadline = {(time_t)(deadline_ns / NS_PER_S),
                                       (long)(deadline_ns % NS_PER_S)};
     int result = 0;
 
-    pthread_mutex_lock(&context->lock);
-    while (result == 0 && context->changes == seen)
-        result = most_ms == WAIT_FOR_A_CHANGE
-                     ? pthread_cond_wait(&context->changed, &context->lock)
-                     : pthread_cond_clockwait(&context->changed, &context->lock, CLOCK_MONOTONIC,
-                                              &deadline);
-    pthread_mutex_unlock(&context->lock);
+    pthread_mutex_lock(&node->lock);
+    while (result == 0 && node->changes == seen)
+        result = most_ms == WAIT_FOR_A_CHANGE ? pthread_cond_wait(&node->changed, &node->lock)
+                                              : pthread_cond_clockwait(&node->changed, &node->lock,
+                                                                       CLOCK_MONOTONIC, &deadline);
+    pthread_mutex_unlock(&node->lock);
 }
 
-static void on_interrupt(fuse_req_t request, void *context)
+static void on_interrupt(fuse_req_t request, void *node)
 {
     (void)request;
-    context_wake(context);
+    node_wake(node);
 }
 
 /* Unless we answer an interrupt, the reader outlives even SIGKILL. */
 static int wait_and_fill(struct stream *stream, fuse_req_t request, struct offer *offer)
 {
-    struct context *context = stream->handle.context;
+    struct node *node = stream->handle.node;
     int result = -EAGAIN;
 
-    fuse_req_interrupt_func(request, on_interrupt, context);
+    fuse_req_interrupt_func(request, on_interrupt, node);
     while (result == -EAGAIN) {
-        const uint64_t seen = changes_so_far(context);
+        const uint64_t seen = changes_so_far(node);
         result = fuse_req_interrupted(request) ? -EINTR : fill(stream, offer);
         if (result == -EAGAIN)
-            wait_for_change(context, seen, offer->retry_ms);
+            wait_for_change(node, seen, offer->retry_ms);
     }
     fuse_req_interrupt_func(request, NULL, NULL);
     return result;
@@ -131,20 +130,20 @@ int stream_read(struct handle *handle, fuse_req_t request, size_t size, uint64_t
 
 static void replace_poller(struct stream *stream, struct fuse_pollhandle *kernel_handle)
 {
-    struct context *context = stream->handle.context;
+    struct node *node = stream->handle.node;
 
-    pthread_mutex_lock(&context->lock);
+    pthread_mutex_lock(&node->lock);
     if (stream->poller.kernel_handle != NULL) {
-        struct poller **link = &context->pollers;
+        struct poller **link = &node->pollers;
         while (*link != &stream->poller)
             link = &(*link)->next;
         *link = stream->poller.next;
         fuse_pollhandle_destroy(stream->poller.kernel_handle);
     }
-    stream->poller = (struct poller){kernel_handle, context->pollers};
+    stream->poller = (struct poller){kernel_handle, node->pollers};
     if (kernel_handle != NULL)
-        context->pollers = &stream->poller;
-    pthread_mutex_unlock(&context->lock);
+        node->pollers = &stream->poller;
+    pthread_mutex_unlock(&node->lock);
 }
 
 bool stream_is_readable(struct handle *handle, struct fuse_pollhandle *kernel_handle)
@@ -158,7 +157,7 @@ bool stream_is_readable(struct handle *handle, struct fuse_pollhandle *kernel_ha
     const bool is_readable = fill(stream, &probe) != -EAGAIN;
     /* The kernel then asks again, without waking the program. */
     if (!is_readable && kernel_handle != NULL && probe.retry_ms != WAIT_FOR_A_CHANGE)
-        watcher_wake_soon(handle->context);
+        watcher_wake_soon(handle->node);
     return is_readable;
 }
 

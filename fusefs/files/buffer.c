@@ -1,8 +1,8 @@
-#include "buffer.h"
+#include "files/buffer.h"
 
-#include "file.h"
+#include "files/files.h"
+#include "files/mirror.h"
 #include "inode.h"
-#include "view.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +11,7 @@
 
 struct buffer_handle {
     struct handle handle;
-    struct view *view; /* NULL if the context has no buffer */
+    struct mirror *mirror; /* NULL if the context has no buffer */
     uint64_t size;
 
     /* Header and entries as of the latest read at offset 0, so that a saved copy is whole. */
@@ -19,54 +19,55 @@ struct buffer_handle {
     struct answer copy;
 };
 
-static struct buffer_identity last_known(struct context *context)
+static struct buffer_identity last_known(struct node *node)
 {
-    pthread_mutex_lock(&context->lock);
-    const struct buffer_identity identity = context->buffer;
-    pthread_mutex_unlock(&context->lock);
+    pthread_mutex_lock(&node->lock);
+    const struct buffer_identity identity = node->buffer;
+    pthread_mutex_unlock(&node->lock);
     return identity;
 }
 
-static int ask_engine(struct context *context)
+static int ask_engine(struct node *node)
 {
     struct context_status status;
-    const int result = context_status(context, &status);
+    const int result = node_status(node, &status);
     if (result < 0)
         return result;
 
     const uint64_t size = status.buffer.format == BUFFER_NONE ? 0 : status.buffer.size;
-    pthread_mutex_lock(&context->lock);
-    if (context->buffer.serial != status.buffer_serial || context->buffer.size != size)
-        context->buffer = (struct buffer_identity){
-            (context->buffer.generation + 1) & INODE_GENERATION_MASK, status.buffer_serial, size};
-    pthread_mutex_unlock(&context->lock);
+    pthread_mutex_lock(&node->lock);
+    if (node->buffer.serial != status.buffer_serial || node->buffer.size != size)
+        node->buffer = (struct buffer_identity){
+            (node->buffer.generation + 1) & INODE_GENERATION_MASK, status.buffer_serial, size};
+    pthread_mutex_unlock(&node->lock);
     return 0;
 }
 
-uint32_t buffer_generation(struct context *context)
+uint32_t buffer_generation(struct node *node)
 {
-    ask_engine(context);
-    return last_known(context).generation;
+    ask_engine(node);
+    return last_known(node).generation;
 }
 
-int64_t buffer_size(struct context *context, fuse_ino_t inode)
+int64_t buffer_size(struct node *node, fuse_ino_t inode)
 {
-    const struct buffer_identity current = last_known(context);
+    const struct buffer_identity current = last_known(node);
 
-    return current.generation == inode_generation(inode) ? (int64_t)current.size : view_size(inode);
+    return current.generation == inode_generation(inode) ? (int64_t)current.size
+                                                         : mirror_size(inode);
 }
 
-void buffer_refresh_mappings(struct context *context)
+void buffer_refresh_mappings(struct node *node)
 {
-    if (context->mapped_views > 0)
-        views_refresh(context);
+    if (node->mapped_mirrors > 0)
+        mirrors_refresh(node);
 }
 
 /* The size of the handle's buffer; ESTALE if the engine has another by now. */
 static int64_t size_if_current(const struct handle *handle)
 {
-    const int result = ask_engine(handle->context);
-    const struct buffer_identity current = last_known(handle->context);
+    const int result = ask_engine(handle->node);
+    const struct buffer_identity current = last_known(handle->node);
 
     if (result < 0)
         return result;
@@ -76,13 +77,13 @@ static int64_t size_if_current(const struct handle *handle)
 static int get_memfd(const struct handle *handle, uint64_t size)
 {
     struct call call = {.op = CALL_MAP_BUFFER, .arg = size, .descriptor = -1};
-    int64_t result = context_call(handle->context, &call);
+    int64_t result = node_call(handle->node, &call);
     if (result < 0)
         return (int)result;
 
     /* Only a memory file has seals. Reading any other kind could block. */
     if (fcntl(call.descriptor, F_GET_SEALS) < 0)
-        result = set_error(EPROTO, "process %d sent no memory file", handle->context->program);
+        result = set_error(EPROTO, "process %d sent no memory file", handle->node->program);
     else
         result = size_if_current(handle);
     if (result >= 0)
@@ -105,15 +106,15 @@ static int open_buffer(struct handle *handle, pid_t opener)
     if (memfd < 0)
         return memfd;
     buffer->size = (uint64_t)size;
-    buffer->view = view_open(handle->context, handle->inode, memfd, buffer->size);
-    return buffer->view != NULL ? 0 : no_memory();
+    buffer->mirror = mirror_open(handle->node, handle->inode, memfd, buffer->size);
+    return buffer->mirror != NULL ? 0 : no_memory();
 }
 
 /* A buffer that was replaced, or whose context has ended, no longer changes and needs no copy. */
 static int renew_copy(struct buffer_handle *buffer)
 {
     struct answer copy = {NULL, 0};
-    const int fetched = context_fetch(buffer->handle.context, CALL_COPY_BUFFER, &copy);
+    const int fetched = node_fetch(buffer->handle.node, CALL_COPY_BUFFER, &copy);
     const int64_t size = size_if_current(&buffer->handle);
 
     free(buffer->copy.data);
@@ -133,12 +134,12 @@ static int read_for_program(struct buffer_handle *buffer, char *data, size_t siz
     pthread_mutex_lock(&buffer->lock);
     int result = offset == 0 ? renew_copy(buffer) : 0;
     if (result == 0)
-        result = view_read(buffer->view, data, size, offset, false);
+        result = mirror_read(buffer->mirror, data, size, offset, false);
     if (result == 0 && offset < buffer->copy.size)
         memcpy(data, (char *)buffer->copy.data + offset, MIN(size, buffer->copy.size - offset));
     pthread_mutex_unlock(&buffer->lock);
 
-    buffer_refresh_mappings(buffer->handle.context);
+    buffer_refresh_mappings(buffer->handle.node);
     return result;
 }
 
@@ -161,7 +162,7 @@ static int read_buffer(struct handle *handle, fuse_req_t request, size_t size, u
      * The kernel names a lock owner for a direct read() (FUSE_READ_LOCKOWNER), and none for a page
      * fault. libfuse passes that on, although it promises the field only for locks and flush.
      */
-    const int result = info->lock_owner == 0 ? view_read(buffer->view, data, size, offset, true)
+    const int result = info->lock_owner == 0 ? mirror_read(buffer->mirror, data, size, offset, true)
                                              : read_for_program(buffer, data, size, offset);
     if (result == 0)
         fuse_reply_buf(request, data, size);
@@ -173,8 +174,8 @@ static void release_buffer(struct handle *handle)
 {
     struct buffer_handle *buffer = (struct buffer_handle *)handle;
 
-    if (buffer->view != NULL)
-        view_close(buffer->view);
+    if (buffer->mirror != NULL)
+        mirror_close(buffer->mirror);
     free(buffer->copy.data);
 }
 
