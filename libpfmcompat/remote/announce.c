@@ -1,3 +1,4 @@
+/* Finds the user's pfmfs, and hands it a link to each new context. */
 #include "remote/announce.h"
 
 #include "support/packet.h"
@@ -7,15 +8,10 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/auxv.h>
 #include <sys/socket.h>
 
-/* Less than pfmfs takes from listening to being mounted. */
-#define ABSENCE_TRUSTED_NS (500 * NS_PER_US)
-
 static bool disabled;
-static uint64_t absent_until;
 static bool looked_up;
 static struct sockaddr_un pfmfs; /* with an empty path if there is nowhere to look */
 static uint32_t creations;
@@ -43,7 +39,7 @@ int announce_address(struct sockaddr_un *address)
     char name[32] = "";
 
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    if (getauxval(AT_SECURE) != 0 || (start != NULL && strcasecmp(start, "off") == 0))
+    if (getauxval(AT_SECURE) != 0 || (start != NULL && text_casecmp(start, "off") == 0))
         return -ENOENT;
     if (start == NULL || start[0] == '\0') {
         struct text text = TEXT_IN(usual);
@@ -80,14 +76,7 @@ bool announce_is_wanted(void)
         announce_address(&pfmfs);
     looked_up = true;
     creations++;
-
-    const uint64_t now = sys_now_ns();
-    if (pfmfs.sun_path[0] == '\0' || now < absent_until)
-        return false;
-    if (exists(pfmfs.sun_path))
-        return true;
-    absent_until = now + ABSENCE_TRUSTED_NS;
-    return false;
+    return pfmfs.sun_path[0] != '\0' && exists(pfmfs.sun_path);
 }
 
 /* The offer waits in pfmfs's backlog, so a stopped pfmfs delays nothing. */

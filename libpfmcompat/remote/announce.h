@@ -11,7 +11,7 @@
 /* Change this with any change to proto/call.h or to the protocol of remote_call. */
 #define ANNOUNCE_PROTOCOL UINT32_C(0x70666d02)
 
-/* The one packet on a connection to pfmfs. The link comes with it. */
+/* The only packet on a connection to pfmfs. The link's descriptor is attached. */
 struct announce_offer {
     uint32_t protocol;
     int32_t creator; /* the process that created the context, or 0 for the sender */
@@ -24,19 +24,19 @@ struct announce_offer {
  */
 int announce_address(struct sockaddr_un *address);
 
-/* The process at the other end of a connection; -EPERM if it runs as another user. */
+/* The process at the other end of a connection, or -EPERM if that process is another user's. */
 pid_t announce_peer(int connection);
 
-/* For pfmfs itself, before its first context. */
+/* pfmfs calls this before its first context, so as not to announce to itself. */
 void announce_disable(void);
 
 /*
  * The engine calls these at each creation, under its lock, so they never block or allocate.
- * The first says whether a pfmfs of this user listens. The second hands it a copy of `link`, on
- * which remote_call reaches the context until the engine hangs up; false if it did not take it.
+ * The first says whether a pfmfs of this user listens. The second hands pfmfs a copy of `link`, on
+ * which remote_call reaches the context until the engine hangs up; false if pfmfs refused.
  */
 bool announce_is_wanted(void);
 bool announce_link(int link, pid_t creator);
 
-/* In a forked child, whose own descriptors have all been closed. */
+/* A forked child calls this, to look for pfmfs anew and to number its contexts from 0. */
 void announce_forget(void);

@@ -1,3 +1,4 @@
+/* Makes a call on a context whose engine is in another process, and waits for the answer. */
 #include "remote/remote.h"
 
 #include "remote/protocol.h"
@@ -5,10 +6,8 @@
 #include "support/packet.h"
 #include "support/sys.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 
 #define LIVENESS_CHECK_MS 20
@@ -40,13 +39,13 @@ static bool engine_is_gone(int fd)
            SYS(tgkill, engine.pid, option_of(fd, SO_RCVLOWAT) & REMOTE_TID_MASK, 0L) == -ESRCH;
 }
 
-static int decline_gone(void)
+static int refuse_ended(void)
 {
     return set_error(EBADF,
                      "the context has ended, as it does when its creator exits or calls exec");
 }
 
-/* These return how much they have written; the others read their data, and may change it. */
+/* These calls return how much data they wrote. The others read their data, and may change it. */
 static bool only_receives(enum call_op op)
 {
     return op == CALL_DRAIN || op == CALL_LIST_PMCS || op == CALL_LIST_PMDS ||
@@ -54,7 +53,7 @@ static bool only_receives(enum call_op op)
 }
 
 struct exchange {
-    int answers[PACKET_FDS]; /* ours, and the engine's */
+    int answers[PACKET_FDS]; /* the caller's end, and the engine's */
     int memfd;
     void *data;
     size_t size;
@@ -63,22 +62,12 @@ struct exchange {
 
 static int share_data(struct exchange *exchange, const struct call *call)
 {
-    if (!sys_file_may_have_size(exchange->size))
+    exchange->memfd = sys_sealed_memfd("pfmcompat-call", exchange->size, 0, &exchange->data);
+    if (exchange->memfd == -EFBIG)
         return log_error(ENOMEM, PURPOSE " needs a file of %zu bytes: raise ulimit -f",
                          exchange->size);
-
-    int result = SYS_INT(memfd_create, "pfmcompat-call", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (result >= 0) {
-        exchange->memfd = result;
-        result = SYS_INT(ftruncate, exchange->memfd, exchange->size);
-    }
-    if (result == 0)
-        result = SYS_INT(fcntl, exchange->memfd, F_ADD_SEALS, (long)(F_SEAL_SHRINK | F_SEAL_SEAL));
-    if (result == 0)
-        result = sys_map(exchange->size, PROT_READ | PROT_WRITE, MAP_SHARED, exchange->memfd,
-                         &exchange->data);
-    if (result < 0)
-        return own_fd_refuse(-result, PURPOSE);
+    if (exchange->memfd < 0)
+        return own_fd_refuse(-exchange->memfd, PURPOSE);
     if (!only_receives(call->op))
         memcpy(exchange->data, call->data, exchange->size);
     return 0;
@@ -87,7 +76,7 @@ static int share_data(struct exchange *exchange, const struct call *call)
 static int check_patience(int fd, const struct exchange *exchange)
 {
     if (engine_is_gone(fd))
-        return decline_gone();
+        return refuse_ended();
     if (sys_now_ns() >= exchange->deadline)
         return set_error(ETIMEDOUT, "the context's process does not answer: it may be stopped");
     return 0;
@@ -105,7 +94,7 @@ static int send_request(int fd, struct exchange *exchange, const struct wire_req
     }
     own_fd_close(&exchange->answers[1]);
     if (result == -EPIPE || result == -ECONNRESET)
-        return decline_gone();
+        return refuse_ended();
     return result < 0 ? own_fd_refuse(-result, PURPOSE) : 0;
 }
 
@@ -135,7 +124,7 @@ static int64_t await_answer(int fd, const struct exchange *exchange, struct call
         return own_fd_refuse(EMFILE, "mapping a buffer");
     if (size != (ssize_t)sizeof(answer))
         return engine_is_gone(fd)
-                   ? decline_gone()
+                   ? refuse_ended()
                    : set_error(EBADF, "the context's process dropped the call: it has "
                                       "ended, or has no descriptor free");
     if (answer.result >= 0)

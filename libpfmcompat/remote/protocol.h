@@ -1,7 +1,7 @@
 /*
  * A remote call is one small packet on the context's socket, so that sending never waits and never
- * raises the program's signal. With it come a socket for the answer and, if the call has data, a
- * memfd that both sides map.
+ * raises the program's signal. With the packet come a socket for the answer and, if the call has
+ * data, a memfd that both sides map.
  */
 #pragma once
 
@@ -13,7 +13,7 @@
 
 /*
  * A context's socket is known by its SO_RCVLOWAT, which a packet socket ignores: this mark, over
- * the id of the thread that serves it. The engine's end outlives an exec; that thread does not.
+ * the id of the serving thread. The engine's end outlives an exec; that thread does not.
  */
 #define REMOTE_MARK     0x5c400000
 #define REMOTE_TID_MASK 0x003fffff

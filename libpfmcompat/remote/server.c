@@ -1,3 +1,4 @@
+/* Receives, checks and answers the calls that other processes make on this engine's contexts. */
 #include "remote/server.h"
 
 #include "remote/protocol.h"
@@ -43,7 +44,7 @@ bool remote_receive(int socket, struct remote_request *request)
     return true;
 }
 
-/* Unsealed, the peer could shrink it and have us die of SIGBUS. */
+/* The peer could shrink an unsealed file, and this process would die of SIGBUS. */
 static int map_data(struct call *call, int fd)
 {
     const int seals = SYS_INT(fcntl, fd, F_GET_SEALS);
@@ -56,7 +57,7 @@ static int map_data(struct call *call, int fd)
     return 0;
 }
 
-/* Only the socket tells who the sender is. Its capabilities are the engine's to check. */
+/* Only the socket tells who the sender is. The engine checks the sender's capabilities. */
 static int check_user(uid_t user, enum call_op op)
 {
     if (user == geteuid() || user == getuid() || user == 0 || !call_chooses_events(op))
@@ -75,7 +76,7 @@ int remote_unpack(struct remote_request *request)
         return set_error(ECANCELED, "the caller has gone");
     if (data == -EMFILE)
         return own_fd_refuse(EMFILE, "another process's call");
-    /* From another pid namespace, its numbers would name other threads here. */
+    /* The kernel has translated the pid but not the tid, which must name a thread of the sender. */
     if (call_chooses_events(request->call.op) &&
         SYS(tgkill, request->caller.pid, request->caller.tid, 0L) < 0 && errno != EPERM)
         return set_error(EINVAL, "a context cannot be set up from another pid namespace than its "

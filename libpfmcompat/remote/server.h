@@ -11,13 +11,13 @@ struct remote_request {
     int fds[PACKET_FDS];
 };
 
-/* Marks the end that is given away, for remote_is_context, and has ours told who sends. */
+/* Marks the given end for remote_is_context, and has the engine's end report each sender. */
 int remote_prepare(int given_end, int our_end, pid_t service_tid);
 
-/* Takes one packet. False, with the packet dropped, if it is no request. */
+/* Takes one packet. Drops a packet that is no request, and returns false. */
 bool remote_receive(int socket, struct remote_request *request);
 
-/* Completes the caller and the call. 0, or a refusal to answer with. */
+/* Completes the caller and the call. Returns 0, or a refusal to answer with. */
 int remote_unpack(struct remote_request *request);
 
 /* Sends the result with this thread's latest explanation, and releases the request. */

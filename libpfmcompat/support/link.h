@@ -40,7 +40,7 @@ static inline void list_remove(struct link *link)
     *link = (struct link){NULL, NULL};
 }
 
-/* `to` must be empty, or not yet initialised. */
+/* The list `to` must be empty, or not yet initialised. */
 static inline void list_move_all(struct list *to, struct list *from)
 {
     to->first = from->first;

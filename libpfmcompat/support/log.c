@@ -1,6 +1,6 @@
+/* Keeps each thread's latest explanation, and writes log lines without harming the program. */
 #include "support/log.h"
 
-#include "support/settings.h"
 #include "support/sys.h"
 
 #include <fcntl.h>
@@ -13,12 +13,20 @@
 
 #define REMEMBERED_CAUSES 1024
 #define LINE_SIZE         1024
-/* A reader of stderr that has stalled costs a line, not the program. */
+/* If the reader of stderr stalls for this long, the line is dropped so that the program goes on. */
 #define STALLED_READER_MS 200
 
 static THREAD_LOCAL char last_error[EXPLANATION_SIZE];
 static THREAD_LOCAL bool errors_are_silent;
 static _Atomic uint64_t causes[REMEMBERED_CAUSES];
+static _Atomic enum log_level level;
+static const char *_Atomic file_pattern;
+
+void log_configure(enum log_level new_level, const char *file)
+{
+    file_pattern = file;
+    level = new_level;
+}
 
 static uint64_t cause_of(const char *message)
 {
@@ -64,7 +72,7 @@ static void write_harmlessly(int fd, const struct text *line)
     SYS(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof(mask));
 }
 
-/* Opened for each line, so that the program never sees the descriptor and %p follows a fork. */
+/* The file is opened for each line, so that no descriptor stays open and %p follows a fork. */
 static __attribute__((noinline)) int open_log_file(const char *pattern)
 {
     char path[PATH_MAX];
@@ -88,7 +96,7 @@ static __attribute__((noinline)) int open_log_file(const char *pattern)
 static void emit(const char *message)
 {
     const int saved_errno = errno;
-    const char *path = settings()->log_file;
+    const char *path = file_pattern;
     const int file = path != NULL ? open_log_file(path) : -1;
     char storage[LINE_SIZE];
     struct text line = text_in(storage, sizeof(storage) - 1);
@@ -105,11 +113,11 @@ static void emit(const char *message)
 
 static void warn_once(const char *message)
 {
-    if (settings()->log_level != LOG_LEVEL_QUIET && is_new_cause(message))
+    if (level != LOG_LEVEL_QUIET && is_new_cause(message))
         emit(message);
 }
 
-/* Goes through a copy, since an argument may be the previous explanation. */
+/* The text is built in a copy, since an argument may be the previous explanation. */
 static void explain(const char *format, va_list arguments)
 {
     char storage[EXPLANATION_SIZE];
@@ -160,7 +168,7 @@ void log_warn(const char *format, ...)
 
 bool log_is_tracing(void)
 {
-    return settings()->log_level == LOG_LEVEL_TRACE;
+    return level == LOG_LEVEL_TRACE;
 }
 
 void log_trace(const char *line)

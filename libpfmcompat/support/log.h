@@ -1,6 +1,6 @@
 /*
- * Refusals, notices and the trace: lines that begin "pfmcompat: ". All of it is safe in a signal
- * handler and keeps errno. A line appears once per cause; lines that differ only in decimal
+ * Refusals, notices and the trace: lines that begin "pfmcompat: ". Every function is safe in a
+ * signal handler and keeps errno. A line appears once per cause; lines that differ only in decimal
  * numbers that stand alone have the same cause.
  */
 #pragma once
@@ -11,16 +11,25 @@
 
 #define EXPLANATION_SIZE 384
 
+enum log_level {
+    LOG_LEVEL_WARN,
+    LOG_LEVEL_QUIET,
+    LOG_LEVEL_TRACE,
+};
+
+/* Lines go to `file`, in which %p stands for the process id, or to stderr if `file` is NULL. */
+void log_configure(enum log_level level, const char *file);
+
 /* Says what was refused, why, and the remedy. Sets log_last_error and returns -error. */
 int log_error(int error, const char *format, ...) PRINTF_LIKE(2);
 
-/* The same with no line, for failures that correct programs meet in their normal course. */
+/* As log_error with no line, for failures that correct programs meet in their normal course. */
 int set_error(int error, const char *format, ...) PRINTF_LIKE(2);
 
-/* While on, this thread's refusals print no line: it serves somebody who is told another way. */
+/* Keeps this thread's refusals out of the log, while it serves a caller in another process. */
 void log_silence_errors(bool on);
 
-/* Something that a user must know to trust the numbers. */
+/* Logs something that a user must know to trust the numbers. */
 void log_warn(const char *format, ...) PRINTF_LIKE(1);
 
 bool log_is_tracing(void);

@@ -1,3 +1,4 @@
+/* Keeps the library's own descriptors at high numbers, and remembers which numbers those are. */
 #include "support/own_fd.h"
 
 #include "support/log.h"
@@ -8,12 +9,12 @@
 #include <sys/resource.h>
 #include <sys/select.h>
 
-/* The kernel's default ceiling. Higher numbers work, but are not shielded from close(). */
+/* This is the kernel's default ceiling. Higher numbers work, but are not shielded from close(). */
 #define TRACKED_FDS (1 << 20)
 
 static _Atomic uint64_t ours[TRACKED_FDS / 64];
 static atomic_int highest = -1;
-/* Where our numbers begin; 0 until the limit has been read. */
+/* The lowest number for the library's descriptors, or 0 until the limit has been read. */
 static atomic_int lowest;
 
 static uint64_t descriptor_limit(void)

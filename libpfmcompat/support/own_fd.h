@@ -1,6 +1,7 @@
 /*
- * The descriptors that we hold inside a program. They take high numbers, since old programs use
- * select(), and the close hooks leave them alone. All of it is safe in a signal handler.
+ * The descriptors that the library holds inside a program. They take high numbers, since old
+ * programs use select(), and the close hooks leave them alone. Every function is safe in a signal
+ * handler.
  */
 #pragma once
 
@@ -14,19 +15,19 @@ enum own_fd_exec {
 /* Takes over `fd`, whose close-on-exec flag is as `exec` says, and returns its new number. */
 int own_fd_adopt(int fd, enum own_fd_exec exec);
 
-/* Closes it unless it is negative, and sets it to -1. */
+/* Closes `*fd` unless it is negative, and sets `*fd` to -1. */
 void own_fd_close(int *fd);
 
 bool own_fd_is_ours(int fd);
 
-/* The lowest of ours at or above `from`, or -1. */
+/* The library's lowest descriptor at or above `from`, or -1. */
 int own_fd_next(int from);
 
-/* For a forked child. */
+/* A forked child calls this, so as not to keep its parent's events open. */
 void own_fd_close_all(void);
 
 /* Refuses with the limit and its remedy for EMFILE and ENFILE, else with the errno's name. */
 int own_fd_refuse(int error, const char *purpose);
 
-/* The same for adding one to an epoll. */
+/* As own_fd_refuse, for adding a descriptor to an epoll instance. */
 int own_fd_refuse_watch(int error);

@@ -1,3 +1,4 @@
+/* Sends and receives packets with descriptors and credentials on Unix sockets. */
 #include "support/packet.h"
 
 #include "support/sys.h"
@@ -32,7 +33,7 @@ int packet_send(int socket, const void *data, size_t size, const int fds[PACKET_
     return sent < 0 ? sent : 0;
 }
 
-/* The kernel fills the room that it is given, so there may be more than we take. */
+/* The kernel fills all the room for control data, so more than PACKET_FDS may have come. */
 static void take_rights(const struct cmsghdr *header, int fds[PACKET_FDS])
 {
     for (size_t i = 0; CMSG_LEN((i + 1) * sizeof(int)) <= header->cmsg_len; i++) {

@@ -1,13 +1,12 @@
+/* Reads the PFMCOMPAT_* variables once, and configures the log from them. */
 #include "support/settings.h"
 
-#include "support/log.h"
 #include "support/sys.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 struct choice {
     const char *word;
@@ -29,7 +28,7 @@ static const struct settings *_Atomic current = &defaults;
 static char complaint[EXPLANATION_SIZE];
 static bool lacked_memory;
 
-/* A trimmed copy, since the program may change its environment later. */
+/* Returns a trimmed copy, since the program may change its environment later. */
 static char *variable(const char *name)
 {
     const char *value = secure_getenv(name);
@@ -52,7 +51,7 @@ static int chosen(const char *name, const struct choice *choices, const char *ex
     if (value == NULL)
         return 0;
 
-    while (choices->word != NULL && strcasecmp(choices->word, value) != 0)
+    while (choices->word != NULL && text_casecmp(choices->word, value) != 0)
         choices++;
     if (choices->word == NULL) {
         struct text text = TEXT_IN(complaint);
@@ -76,6 +75,7 @@ static void read_variables(void)
         .map = variable("PFMCOMPAT_MAP"),
     };
     if (!lacked_memory) {
+        log_configure(loaded.log_level, loaded.log_file);
         current = &loaded;
         return;
     }

@@ -1,13 +1,7 @@
 /* The PFMCOMPAT_* variables. They are read once, and ignored in a setuid program. */
 #pragma once
 
-#include <stdbool.h>
-
-enum log_level {
-    LOG_LEVEL_WARN,
-    LOG_LEVEL_QUIET,
-    LOG_LEVEL_TRACE,
-};
+#include "support/log.h"
 
 /* Strings are NULL when the variable is unset or blank. pmu/ interprets the last three. */
 struct settings {
@@ -24,5 +18,5 @@ struct settings {
 /* Reads the variables at the first call. Returns 0, or refuses a bad value with EINVAL. */
 int settings_load(void);
 
-/* The defaults until settings_load has run. Safe in a signal handler. */
+/* Gives the defaults until settings_load has run, and is safe in a signal handler. */
 const struct settings *settings(void);

@@ -1,4 +1,7 @@
+/* Wraps the system calls that several folders need, and is safe in a signal handler. */
 #include "support/sys.h"
+
+#include "support/text.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -35,6 +38,55 @@ bool sys_file_may_have_size(uint64_t size)
     struct rlimit limit;
 
     return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
+}
+
+int sys_sealed_memfd(const char *name, size_t size, int more_seals, void **mapping)
+{
+    const long seals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL | more_seals;
+    const int fd = sys_file_may_have_size(size)
+                       ? SYS_INT(memfd_create, name, MFD_CLOEXEC | MFD_ALLOW_SEALING)
+                       : -EFBIG;
+    if (fd < 0)
+        return fd;
+
+    int result = SYS_INT(ftruncate, fd, size);
+    if (result == 0 &&
+        (result = sys_map(size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, mapping)) == 0 &&
+        (result = SYS_INT(fcntl, fd, F_ADD_SEALS, seals)) < 0)
+        sys_unmap(*mapping, size);
+    if (result == 0)
+        return fd;
+    *mapping = NULL;
+    SYS(close, fd);
+    return result;
+}
+
+int sys_copy_fd(pid_t pid, int fd)
+{
+    const int process = SYS_INT(pidfd_open, pid, 0L);
+    if (process < 0)
+        return process;
+
+    const int copy = SYS_INT(pidfd_getfd, process, fd, 0L);
+    SYS(close, process);
+    return copy;
+}
+
+int sys_shares_pid_namespace(pid_t tid)
+{
+    char storage[32];
+    struct text path = TEXT_IN(storage);
+    struct stat own = {0};
+    struct stat other = {0};
+
+    text_add(&path, "/proc/%d/ns/pid", tid);
+
+    int result = SYS_INT(newfstatat, AT_FDCWD, "/proc/self/ns/pid", &own, 0L);
+    if (result == -ENOENT) /* the kernel has no namespaces */
+        return true;
+    if (result == 0)
+        result = SYS_INT(newfstatat, AT_FDCWD, storage, &other, 0L);
+    return result < 0 ? result : own.st_ino == other.st_ino;
 }
 
 ssize_t sys_read_text(const char *path, char *text, size_t size)

@@ -1,5 +1,5 @@
 /*
- * System calls that bypass libc's wrappers: those may be our own hooks, and several are
+ * System calls that bypass libc's wrappers: those may be the library's hooks, and several are
  * cancellation points, which must not be reached under a lock.
  */
 #pragma once
@@ -23,7 +23,7 @@ static inline long sys_result(long result)
 #define SYS_INT(name, ...) ((int)SYS(name, __VA_ARGS__))
 
 /*
- * The same for the hottest calls, keeping errno. The kernel leaves the return predictor empty, so
+ * SYS for the hottest calls, keeping errno. The kernel leaves the return predictor empty, so
  * each frame round a system call adds a few percent to a short one.
  */
 static ALWAYS_INLINE long sys_inline(long number, long a, long b, long c, long d)
@@ -45,21 +45,22 @@ static ALWAYS_INLINE long sys_inline(long number, long a, long b, long c, long d
 #endif
 }
 
-/* Such a failure says nothing about what was asked for. */
+/* A lack of memory or descriptors says nothing about the request that failed. */
 static inline bool sys_is_resource_error(long result)
 {
     return result == -ENOMEM || result == -EMFILE || result == -ENFILE;
 }
 
-/* The default model may allocate at a thread's first access, which can be in a signal handler. */
+/* The default TLS model may allocate at a thread's first access, which can be in a signal handler.
+ */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
-/* The library is built with hidden visibility; libpfmcompat.map lists these too. */
+/* The library is built with hidden visibility; libpfmcompat.map also lists each export. */
 #define EXPORTED __attribute__((visibility("default")))
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* In the kernel's own signal sets. */
+/* A signal's bit in the kernel's signal sets. */
 #define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
 
 #define NS_PER_US UINT64_C(1000)
@@ -72,10 +73,22 @@ void sys_sleep(uint64_t ns);
 /* The inode of a socket, or 0 if `fd` is none. */
 uint64_t sys_socket_inode(int fd);
 
-/* Past the limit of `ulimit -f`, the kernel would raise SIGXFSZ. */
+/* Whether `ulimit -f` allows a file of this size. A larger file would raise SIGXFSZ. */
 bool sys_file_may_have_size(uint64_t size);
 
-/* Reads the start of a file and ends it with a NUL. Returns its length or a negative errno. */
+/*
+ * Returns a memfd whose size (not 0) is sealed, with a writable mapping made before `more_seals`
+ * are added. Fails with a negative errno, which is -EFBIG past `ulimit -f`.
+ */
+int sys_sealed_memfd(const char *name, size_t size, int more_seals, void **mapping);
+
+/* A close-on-exec copy of another process's descriptor, or a negative errno. */
+int sys_copy_fd(pid_t pid, int fd);
+
+/* 1 if the thread has this process's pid namespace, 0 if it has another, or a negative errno. */
+int sys_shares_pid_namespace(pid_t tid);
+
+/* Reads the start of a file, NUL-terminated. Returns the text's length or a negative errno. */
 ssize_t sys_read_text(const char *path, char *text, size_t size);
 
 /* poll() on one descriptor: the events that came, 0 for none, or a negative errno. */

@@ -1,6 +1,6 @@
+/* Formats, scans and compares ASCII text, with no use of stdio or of the locale. */
 #include "support/text.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 static const char DIGITS[] = "0123456789abcdef";
@@ -115,6 +115,16 @@ uint64_t text_number(const char *digits, unsigned base)
             return value;
         value = value * base + (uint64_t)(digit - DIGITS);
     }
+}
+
+int text_ncasecmp(const char *left, const char *right, size_t most)
+{
+    for (size_t i = 0; i < most; i++) {
+        const int difference = text_lower(left[i]) - text_lower(right[i]);
+        if (difference != 0 || left[i] == '\0')
+            return difference;
+    }
+    return 0;
 }
 
 const char *text_errno(int error)

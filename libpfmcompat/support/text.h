@@ -2,12 +2,13 @@
 #pragma once
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 
-/* A string under construction. It is always terminated; what does not fit is dropped. */
+/* A string under construction, always terminated. Text that does not fit is dropped. */
 struct text {
     char *start;
     size_t size;
@@ -18,8 +19,8 @@ struct text {
 struct text text_in(char *storage, size_t size);
 
 /*
- * Knows %s, %.*s, %c, %d, %u, %x (with l, ll or z) and %%. Control characters in a %s or %c come
- * out as \xNN, so that a user's text can neither forge a line nor drive a terminal.
+ * Appends, and knows %s, %.*s, %c, %d, %u, %x (with l, ll or z) and %%. Control characters in a %s
+ * or %c come out as \xNN, so that a user's text can neither forge a line nor drive a terminal.
  */
 void text_add(struct text *text, const char *format, ...) PRINTF_LIKE(2);
 void text_add_list(struct text *text, const char *format, va_list arguments);
@@ -31,6 +32,20 @@ size_t text_trimmed_length(const char *string, size_t length);
 
 /* The digits at `digits`, after any blanks, in base 10 or 16. */
 uint64_t text_number(const char *digits, unsigned base);
+
+/* These four use ASCII, since libc's follow the program's locale: Turkish 'I' is not 'i'. */
+static inline char text_lower(char byte)
+{
+    return byte >= 'A' && byte <= 'Z' ? (char)(byte - 'A' + 'a') : byte;
+}
+
+static inline bool text_is_alnum(char byte)
+{
+    return (byte >= '0' && byte <= '9') || (text_lower(byte) >= 'a' && text_lower(byte) <= 'z');
+}
+
+int text_ncasecmp(const char *left, const char *right, size_t most);
+#define text_casecmp(left, right) text_ncasecmp(left, right, SIZE_MAX)
 
 /* The name of an errno, such as "EINVAL". */
 const char *text_errno(int error);
