@@ -3,6 +3,7 @@
 #include "support.h"
 
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 #define FIRST_PERIOD 5
 #define SHORT_PERIOD 7
@@ -232,6 +233,13 @@ CASE(rule_083_differs_a_running_target_changes_period_late_and_entries_say_so)
         total -= entry->last_reset_val;
         assert_in_range(values_of(entry)[0], total - 1, total);
     }
+
+    /* No sample is missing: the entries' periods and the period in progress hold every event. */
+    const uint64_t in_progress = pmd_value(sampler.fd, 1) - PERIOD(SHORT_PERIOD);
+    assert_in_range(in_progress, 0, SHORT_PERIOD - 1);
+    assert_int_equal(total + in_progress, 33 + 10 * SHORT_PERIOD);
+    assert_int_equal(pmd_value(sampler.fd, 0), 33 + 10 * SHORT_PERIOD);
+    assert_int_equal(sampler.header->hdr_lost, 0);
     close_sampler(&sampler);
     worker_end(&worker);
 }
@@ -321,4 +329,59 @@ CASE(rule_086_an_entry_names_the_thread_and_the_process)
     assert_int_equal(entry_at(sampler.header, 0, 0)->tgid, getpid());
     close_sampler(&sampler);
     worker_end(&worker);
+}
+
+static void wait_for_exit_by(unsigned call, pid_t child)
+{
+    siginfo_t info;
+
+    if (call == 0)
+        assert_int_equal(wait(NULL), child);
+    else if (call == 1)
+        assert_int_equal(waitpid(-1, NULL, 0), child);
+    else if (call == 2)
+        assert_int_equal(wait3(NULL, 0, NULL), child);
+    else if (call == 3)
+        assert_int_equal(wait4(child, NULL, 0, NULL), child);
+    else
+        assert_ok(waitid(P_PID, (id_t)child, &info, WEXITED));
+}
+
+static void hit_and_exit(void *unused)
+{
+    (void)unused;
+    raise(SIGSTOP);
+    cause(EVENT_A, 105);
+}
+
+CASE(no_header_is_stale_after_any_wait_call)
+{
+    need_engine_inside("wait calls are not trapped");
+    for (unsigned round = 0; round < 25; round++) {
+        const pid_t child = child_start(hit_and_exit, NULL);
+
+        assert_int_equal(waitpid(child, NULL, WUNTRACED), child);
+        const struct sampler sampler = running_sampler(child, 0, 200);
+        assert_ok(kill(child, SIGCONT));
+        wait_for_exit_by(round % 5, child);
+        assert_int_equal(sampler.header->hdr_count, 10);
+        close_sampler(&sampler);
+    }
+}
+
+CASE(differs_a_user_only_clock_counts_its_overflows_in_the_kernel_as_lost)
+{
+    const struct sampler sampler = new_sampler(0, 10000, 0);
+
+    program_sampler(sampler.fd, 0, EVENT_CLOCK, MILLISECOND);
+    program_counter(sampler.fd, 1, EVENT_CLOCK);
+    load_and_start(sampler.fd, gettid());
+    while (pmd_value(sampler.fd, 1) < 50 * MILLISECOND)
+        cause(EVENT_FAULTS, 1000);
+    assert_ok(pfm_stop(sampler.fd));
+
+    const uint64_t periods = pmd_value(sampler.fd, 1) / MILLISECOND;
+    assert_int_not_equal(sampler.header->hdr_lost, 0);
+    assert_in_range(sampler.header->hdr_count + sampler.header->hdr_lost, periods - 1, periods + 1);
+    close_sampler(&sampler);
 }

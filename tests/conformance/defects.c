@@ -98,7 +98,9 @@ CASE(defect_08_the_duration_is_started_and_unmasked_time_counted_once)
     assert_duration_stays(fd);
 
     const uint64_t duration = set_info(fd, 0).set_act_duration;
-    assert_in_range(duration, pmd_value(fd, 1) * 3 / 4, pmd_value(fd, 1) * 5 / 4);
+    /* The kernel reads its clock separately for the two. Any stretch above is 2 ms or more. */
+    assert_in_range(duration, pmd_value(fd, 1) - MILLISECOND / 4,
+                    pmd_value(fd, 1) + MILLISECOND / 4);
     assert_ok(pfm_stop(fd));
     assert_ok(pfm_unload_context(fd));
     assert_int_equal(set_info(fd, 0).set_act_duration, duration);

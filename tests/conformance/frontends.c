@@ -2,6 +2,7 @@
 
 #include "cases.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,4 +21,14 @@ const struct frontend *frontend(void)
         if (name == NULL || strcmp(name, FRONTENDS[i].name) == 0)
             return &FRONTENDS[i];
     fail_at(__FILE__, __LINE__, "TEST_FRONTEND=%s is no frontend", name);
+}
+
+void need_engine_inside(const char *difference)
+{
+    char reason[200];
+
+    if (frontend()->inside)
+        return;
+    snprintf(reason, sizeof(reason), "behind seccomp %s", difference);
+    skip_because(reason);
 }

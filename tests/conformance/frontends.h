@@ -15,3 +15,6 @@ struct frontend {
 };
 
 const struct frontend *frontend(void);
+
+/* Skips a case about the engine's place in the program, and says what seccomp does instead. */
+void need_engine_inside(const char *difference);

@@ -1,18 +1,26 @@
 # These use the version 2 calls alone, so that they can be built for every frontend.
 conformance_sources = files(
+  'bad_input.c',
+  'blocked_target.c',
   'blocking.c',
   'buffer.c',
   'creation.c',
   'defects.c',
   'descriptor.c',
+  'duplicates.c',
   'frontends.c',
+  'handlers.c',
   'intel.c',
+  'life_cycle.c',
   'lifetime.c',
   'loading.c',
+  'log.c',
   'model.c',
   'overflow.c',
   'property.c',
   'registers.c',
+  'relaxed.c',
+  'repeats.c',
   'reports.c',
   'sets.c',
   'system_wide.c',
@@ -25,14 +33,24 @@ conformance_objects = static_library(
 
 conformance_kwargs = {'protocol': 'tap', 'suite': 'conformance', 'timeout': 600}
 foreach frontend, library : {'relinked': pfmcompat_dep, 'dropin': dropin_dep}
+  conformance_program = executable(
+    'conformance-' + frontend,
+    link_whole: conformance_objects,
+    dependencies: [support_dep, library],
+  )
   test(
     'conformance-' + frontend,
-    executable(
-      'conformance-' + frontend,
-      link_whole: conformance_objects,
-      dependencies: [support_dep, library],
-    ),
+    conformance_program,
     env: {'TEST_FRONTEND': frontend},
     kwargs: conformance_kwargs,
   )
 endforeach
+
+test(
+  'rules',
+  python,
+  args: [files('test_rules.py'), conformance_program],
+  env: python_env,
+  protocol: 'tap',
+  suite: 'unit',
+)

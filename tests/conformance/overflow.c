@@ -297,3 +297,22 @@ CASE(rule_062_a_message_names_the_process_and_the_thread)
     close(fd);
     worker_end(&worker);
 }
+
+CASE(a_rewrite_at_5000_of_10000_puts_the_next_overflow_at_15000)
+{
+    struct worker worker = worker_process();
+    const int fd = new_context(0);
+
+    program_counter(fd, 0, EVENT_FAULTS);
+    program_sampler(fd, 1, EVENT_FAULTS, 10000);
+    load_and_start(fd, worker.tid);
+    worker_cause(&worker, EVENT_FAULTS, 5000);
+    write_pmd(fd, sampling_pmd(1, 10000));
+    worker_cause(&worker, EVENT_FAULTS, 9999);
+    assert_no_message(fd);
+    worker_cause(&worker, EVENT_FAULTS, 1);
+    next_message(fd, PFM_MSG_OVFL);
+    assert_int_equal(pmd_value(fd, 0), 15000);
+    close(fd);
+    worker_end(&worker);
+}

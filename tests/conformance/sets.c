@@ -108,30 +108,48 @@ CASE(rule_089_differs_any_timeout_is_accepted_and_a_slice_lasts_a_millisecond)
     close(fd);
 }
 
+#define BATCH 50
+
+static uint64_t runs_of(const pfarg_setinfo_t sets[3])
+{
+    return sets[0].set_runs + sets[1].set_runs + sets[2].set_runs;
+}
+
 CASE(rule_090_timed_sets_rotate_by_rising_id_and_are_not_scaled)
 {
     static const uint16_t IDS[] = {0, 7, 3};
     pfarg_setinfo_t sets[] = {{.set_id = 0}, {.set_id = 3}, {.set_id = 7}};
     struct worker worker = worker_process();
     const int fd = new_context(0);
+    uint64_t counts[3] = {0};
     uint64_t caused = 0;
-    uint64_t counted = 0;
 
     for (size_t i = 0; i < COUNT_OF(IDS); i++)
         counting_set(fd, IDS[i], TIMED, 2 * MILLISECOND, EVENT_FAULTS);
     load_and_start(fd, worker.tid);
+    assert_ok(pfm_getinfo_evtsets(fd, sets, 3));
     while (sets[2].set_runs < 4) {
-        worker_cause(&worker, EVENT_FAULTS, 50);
-        caused += 50;
+        const uint64_t runs = runs_of(sets);
+        uint64_t gains[3];
+
+        worker_cause(&worker, EVENT_FAULTS, BATCH);
+        caused += BATCH;
+        for (size_t i = 0; i < 3; i++) {
+            gains[i] = read_pmd(fd, sets[i].set_id, 0).reg_value - counts[i];
+            counts[i] += gains[i];
+        }
         assert_ok(pfm_getinfo_evtsets(fd, sets, 3));
         assert_in_range(sets[1].set_runs, sets[2].set_runs, sets[0].set_runs);
         assert_in_range(sets[0].set_runs - sets[2].set_runs, 0, 1);
+
+        /* Events can be missed only during a switch. Otherwise the active set has them all. */
+        assert_in_range(gains[0] + gains[1] + gains[2], 0, BATCH);
+        if (runs_of(sets) == runs)
+            assert_int_equal(gains[(runs - 1) % 3], BATCH);
     }
-    for (size_t i = 0; i < COUNT_OF(IDS); i++) {
-        assert_int_not_equal(read_pmd(fd, IDS[i], 0).reg_value, 0);
-        counted += read_pmd(fd, IDS[i], 0).reg_value;
-    }
-    assert_in_range(counted, caused / 2, caused);
+    for (size_t i = 0; i < 3; i++)
+        assert_int_not_equal(counts[i], 0);
+    assert_in_range(counts[0] + counts[1] + counts[2], caused / 2, caused);
     close(fd);
     worker_end(&worker);
 }

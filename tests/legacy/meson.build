@@ -1,15 +1,5 @@
-legacy_cases = files(
-  'bad_input.c',
-  'blocking.c',
-  'descriptors.c',
-  'life_cycle.c',
-  'log.c',
-  'monitor.c',
-  'periods.c',
-  'relaxed.c',
-  'repeats.c',
-  'version3.c',
-)
+# Whole programs in the old style. A case that states a rule belongs in ../conformance.
+legacy_cases = files('monitor.c', 'version3.c')
 test(
   'legacy',
   executable('test-legacy', legacy_cases, dependencies: [support_dep, pfmcompat_dep]),

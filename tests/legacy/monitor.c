@@ -2,13 +2,9 @@
  * it. */
 #include "support.h"
 
-#include <malloc.h>
-#include <sys/wait.h>
-
 #define CHILDREN 4
 #define ROUNDS   50
 #define CAPACITY 200
-#define CYCLES   10000
 #define RELAXED  "PFMCOMPAT_MODE=relaxed"
 
 struct child {
@@ -123,93 +119,4 @@ CASE(in_default_mode_the_same_restart_is_ebusy_and_leaves_the_buffer)
     assert_int_equal(logged_lines(RELAXED), 1);
     detach(child.worker.tid);
     finish(&child);
-}
-
-static void wait_for_exit_by(unsigned call, pid_t child)
-{
-    siginfo_t info;
-
-    if (call == 0)
-        assert_int_equal(wait(NULL), child);
-    else if (call == 1)
-        assert_int_equal(waitpid(-1, NULL, 0), child);
-    else if (call == 2)
-        assert_int_equal(wait3(NULL, 0, NULL), child);
-    else if (call == 3)
-        assert_int_equal(wait4(child, NULL, 0, NULL), child);
-    else
-        assert_ok(waitid(P_PID, (id_t)child, &info, WEXITED));
-}
-
-static void hit_and_exit(void *unused)
-{
-    (void)unused;
-    raise(SIGSTOP);
-    cause(EVENT_A, 105);
-}
-
-CASE(no_header_is_stale_after_any_wait_call)
-{
-    for (unsigned round = 0; round < 25; round++) {
-        const pid_t child = child_start(hit_and_exit, NULL);
-
-        assert_int_equal(waitpid(child, NULL, WUNTRACED), child);
-        const struct sampler sampler = running_sampler(child, 0, CAPACITY);
-        assert_ok(kill(child, SIGCONT));
-        wait_for_exit_by(round % 5, child);
-        assert_int_equal(sampler.header->hdr_count, 10);
-        close_sampler(&sampler);
-    }
-}
-
-CASE(a_rewrite_at_5000_of_10000_puts_the_next_overflow_at_15000)
-{
-    struct worker worker = worker_process();
-    const int fd = new_context(0);
-
-    program_counter(fd, 0, EVENT_FAULTS);
-    program_sampler(fd, 1, EVENT_FAULTS, 10000);
-    load_and_start(fd, worker.tid);
-    worker_cause(&worker, EVENT_FAULTS, 5000);
-    write_pmd(fd, sampling_pmd(1, 10000));
-    worker_cause(&worker, EVENT_FAULTS, 9999);
-    assert_no_message(fd);
-    worker_cause(&worker, EVENT_FAULTS, 1);
-    next_message(fd, PFM_MSG_OVFL);
-    assert_int_equal(pmd_value(fd, 0), 15000);
-    close(fd);
-    worker_end(&worker);
-}
-
-static void cycle_and_settle(unsigned cycles, const struct resources *idle)
-{
-    for (unsigned i = 0; i < cycles; i++) {
-        const int fd = new_sampling_context(0, 65536);
-        const struct sampler sampler = {fd, map_buffer(fd, 65536)};
-
-        program_sampler(fd, 0, EVENT_FAULTS, 1000);
-        load_and_start(fd, gettid());
-        close_sampler(&sampler);
-    }
-    assert_resources_return_to(idle);
-}
-
-CASE_WITH(ten_thousand_cycles_leave_nothing_behind, .seconds = 200)
-{
-    const struct resources idle = resources_now();
-
-    cycle_and_settle(100, &idle);
-    const uint64_t mapped = resources_now().mapped_bytes;
-    const size_t allocated = mallinfo2().uordblks;
-
-    cycle_and_settle(CYCLES, &idle);
-#ifdef __SANITIZE_ADDRESS__
-    /* Its allocator holds freed memory back, and it has a leak check of its own. */
-    (void)mapped;
-    (void)allocated;
-#else
-    /* Less than a byte a cycle: freed blocks in malloc's cache count as allocated. */
-    assert_in_range(mallinfo2().uordblks, 0, allocated + CYCLES / 2);
-    assert_in_range(resources_now().mapped_bytes, 0, mapped);
-#endif
 }

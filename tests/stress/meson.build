@@ -125,7 +125,7 @@ foreach name, parts : {
   'interrupts': [['interrupts.c'], [], {'c_args': monitor_args, 'link_depends': stress_tools}],
   'limits': [['limits.c'], pfmcompat_dep, {'link_depends': stress_tools}],
   'rights': [['rights.c'], pfmcompat_dep, {}],
-  'scale': [['scale.c'], pfmcompat_dep, {}],
+  'scale': [['cycles.c', 'scale.c'], pfmcompat_dep, {}],
   'threads': [['interleavings.c', 'threads.c'], pfmcompat_dep, {'export_dynamic': true}],
 }
   test(

@@ -13,7 +13,7 @@ test(
     pfmreport,
   ],
   depends: example_targets,
-  env: python_env,
+  env: python_env + {'TEST_SANITIZERS': get_option('b_sanitize')},
   protocol: 'tap',
   suite: 'tools',
   timeout: 300,

@@ -1,4 +1,4 @@
-"""Runs the examples. Their counts have a margin, since start-up and ASan add page faults."""
+"""Runs the examples. Their sample counts are exact, except where a sanitizer adds page faults."""
 
 import json
 import os
@@ -13,6 +13,7 @@ from pathlib import Path
 import tap
 
 EXAMPLES, FAULTING, PFMREPORT = (os.path.abspath(path) for path in sys.argv[1:])
+SANITIZED = os.environ["TEST_SANITIZERS"] != "none"
 RELAXED = {"PFMCOMPAT_MODE": "relaxed"}
 ROUND = re.compile(r"^ +(\d+)  \S+ +(\d+) +(\d+) / *(\d+) +(\d+) / *(\d+)", re.MULTILINE)
 
@@ -37,8 +38,8 @@ class Examples(unittest.TestCase):
         found = re.findall(pattern, self.output(*command))
         return [tuple(map(int, row)) if isinstance(row, tuple) else int(row) for row in found]
 
-    def assert_just_above(self, actual, least):
-        self.assertIn(actual, range(least, least + least // 5))
+    def assert_samples(self, actual, due, extra=0):
+        self.assertIn(actual, range(due, due + (due // 5 if SANITIZED else extra + 1)))
 
     def test_count_counts_the_cycle_event(self):
         (count,) = self.numbers(r"^(\d+) \S+\n$", "count")
@@ -89,21 +90,21 @@ class Examples(unittest.TestCase):
 
     def test_drain_takes_every_sample(self):
         ((samples, lost),) = self.numbers(r"(\d+) samples, .* (\d+) lost", "drain")
-        self.assert_just_above(samples, 500)
+        self.assert_samples(samples, 500)
         self.assertEqual(lost, 0)
 
     def test_set_buffer_carries_samples_over(self):
         first, second = self.numbers(r"(\d+) samples in (\d+) bytes", "set_buffer")
-        self.assert_just_above(first[0], 50)
-        self.assert_just_above(second[0], 200)
+        self.assert_samples(first[0], 50)
+        self.assert_samples(second[0], 200)
         self.assertEqual((first[1], second[1]), (4096, 65536))
 
     def test_handler_gives_each_thread_its_own_samples(self):
         threads = sorted(self.numbers(r"(\d+) pages: (\d+) samples", "handler"))
         self.assertEqual([pages for pages, _ in threads], [2000, 4000, 6000, 8000])
         for pages, samples in threads:
-            # Faults between a full buffer and the restart are masked, as on perfmon2.
-            self.assert_just_above(samples, pages // 10 - 1)
+            # The first use of a thread's stack and of the code may add up to one more period.
+            self.assert_samples(samples, pages // 10, extra=1)
 
     def test_self_read_sees_time_pass(self):
         (nanoseconds,) = self.numbers(

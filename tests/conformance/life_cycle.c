@@ -1,11 +1,10 @@
-/* Exit, exec, signals and jumps, of the target and of the monitor. */
+/* Exit and exec, of the target and of the monitor. */
+#include "frontends.h"
 #include "support.h"
 
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <sys/socket.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 
 /* When the last thread returns, exit() finds cmocka's own memory still allocated. */
@@ -44,6 +43,9 @@ CASE(a_buffer_is_complete_when_read_after_the_close)
 
     cause(EVENT_A, 4 * SCENE_PERIOD);
     close(sampler.fd);
+    /* pfmrun learns of a close only afterwards. */
+    if (!frontend()->inside)
+        WAIT_UNTIL(sampler.header->hdr_count >= 4);
     assert_int_equal(sampler.header->hdr_count, 4);
     unmap_buffer(sampler.header);
 }
@@ -108,6 +110,7 @@ static void keep_a_signalling_context(void *unused)
 
 CASE(differs_the_monitors_exec_ends_its_contexts_and_raises_no_signal)
 {
+    need_engine_inside("a context outlives an exec, as on perfmon2");
     struct worker monitor = worker_process();
     char path[64];
 
@@ -155,6 +158,7 @@ static void fork_an_orphan_and_exec(void *report)
 
 CASE(differs_an_inherited_context_is_ebadf_after_its_creators_exit_or_exec)
 {
+    need_engine_inside("a context outlives its creator, as on perfmon2");
     for (int by_exec = 0; by_exec < 2; by_exec++) {
         int report[2];
         char byte = 0;
@@ -168,144 +172,6 @@ CASE(differs_an_inherited_context_is_ebadf_after_its_creators_exit_or_exec)
         assert_ok(kill(creator, SIGKILL));
         assert_int_equal(waitpid(creator, NULL, 0), creator);
     }
-}
-
-static sigjmp_buf way_out;
-static int shared_context;
-
-static void jump_out(int signal, siginfo_t *info, void *interrupted)
-{
-    (void)signal;
-    (void)info;
-    (void)interrupted;
-    siglongjmp(way_out, 1);
-}
-
-CASE(an_overflow_handler_may_leave_by_longjmp)
-{
-    const int fd = notifying_context(gettid(), 0);
-
-    handle_signal(SIGIO, jump_out);
-    request_signal(fd, getpid(), 0);
-    for (volatile int round = 0; round < 20; round++) {
-        if (sigsetjmp(way_out, 1) == 0) {
-            cause(EVENT_A, SCENE_PERIOD);
-            fail_msg("no signal came");
-        }
-        next_message(fd, PFM_MSG_OVFL);
-        assert_ok(pfm_restart(fd));
-    }
-    close(fd);
-}
-
-static void call_everything(void)
-{
-    write_pmc(shared_context, 0, 0, pmc_counting(EVENT_A));
-    write_pmd(shared_context, (pfarg_pmd_t){.reg_value = BIT(40)});
-    assert_int_equal(pmd_value(shared_context, 0), BIT(40));
-    set_info(shared_context, 0);
-    assert_ok(pfm_stop(shared_context));
-    assert_ok(pfm_start(shared_context, NULL));
-}
-
-static void call_and_jump_out(int signal, siginfo_t *info, void *interrupted)
-{
-    call_everything();
-    jump_out(signal, info, interrupted);
-}
-
-CASE(a_handler_may_interrupt_any_call_make_its_own_and_jump_out)
-{
-    shared_context = counting_context(gettid());
-    handle_signal(SIGALRM, call_and_jump_out);
-    for (volatile int round = 0; round < 300; round++) {
-        if (sigsetjmp(way_out, 1) != 0)
-            continue;
-        assert_ok(setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 20 + round}}, NULL));
-        for (;;)
-            call_everything();
-    }
-    cause(EVENT_A, 3);
-    assert_int_equal(pmd_value(shared_context, 0), BIT(40) + 3);
-    close(shared_context);
-}
-
-static void reload_with_another_event(int signal, siginfo_t *info, void *interrupted)
-{
-    (void)signal;
-    (void)interrupted;
-    assert_ok(pfm_unload_context(info->si_fd));
-    program_counter(info->si_fd, 0, EVENT_C);
-    load_and_start(info->si_fd, gettid());
-}
-
-CASE(an_overflow_handler_may_reprogram_and_reload_its_context)
-{
-    const int fd = notifying_context(gettid(), 0);
-
-    handle_signal(SIGIO, reload_with_another_event);
-    request_signal(fd, getpid(), SIGIO);
-    cause(EVENT_A, SCENE_PERIOD);
-    cause(EVENT_C, 6);
-    assert_int_equal(pmd_value(fd, 0), 6);
-    close(fd);
-}
-
-CASE(a_handler_sees_the_address_that_overflowed)
-{
-    const int fd = notifying_context(gettid(), 0);
-
-    record_signal(SIGIO);
-    request_signal(fd, getpid(), 0);
-    cause(EVENT_A, SCENE_PERIOD);
-    assert_int_equal(signals_seen.count, 1);
-    assert_int_equal(signals_seen.ip, next_message(fd, PFM_MSG_OVFL).msg_ovfl_ip);
-    close(fd);
-}
-
-CASE(differs_overflows_come_late_if_the_program_takes_both_relay_signals)
-{
-    record_signal(SIGURG);
-    record_signal(SIGWINCH);
-    const int fd = notifying_context(gettid(), 0);
-
-    cause(EVENT_A, 3 * SCENE_PERIOD);
-    cause(EVENT_B, 5);
-    next_message(fd, PFM_MSG_OVFL);
-    assert_int_equal(pmd_value(fd, 1), 0);
-    assert_int_equal(signals_seen.count, 0);
-    assert_logged("SIGURG");
-    close(fd);
-}
-
-CASE(an_overflow_is_notified_while_the_thread_blocks_every_signal)
-{
-    const int fd = notifying_context(gettid(), 0);
-    sigset_t all;
-
-    sigfillset(&all);
-    assert_int_equal(pthread_sigmask(SIG_BLOCK, &all, NULL), 0);
-    cause(EVENT_A, 3 * SCENE_PERIOD);
-    next_message(fd, PFM_MSG_OVFL);
-    assert_int_equal(pmd_value(fd, 0), 0);
-    close(fd);
-}
-
-CASE(differs_a_user_only_clock_counts_its_overflows_in_the_kernel_as_lost)
-{
-    const struct sampler sampler = new_sampler(0, 10000, 0);
-
-    program_sampler(sampler.fd, 0, EVENT_CLOCK, MILLISECOND);
-    program_counter(sampler.fd, 1, EVENT_CLOCK);
-    load_and_start(sampler.fd, gettid());
-    while (pmd_value(sampler.fd, 1) < 50 * MILLISECOND)
-        cause(EVENT_FAULTS, 1000);
-    assert_ok(pfm_stop(sampler.fd));
-
-    const uint64_t periods = pmd_value(sampler.fd, 1) / MILLISECOND;
-    assert_int_not_equal(sampler.header->hdr_lost, 0);
-    assert_in_range(sampler.header->hdr_count + sampler.header->hdr_lost, periods - 1, periods + 1);
-    close_sampler(&sampler);
 }
 
 /* With the ids that a setuid-root program starts with. The new image never ends by itself. */

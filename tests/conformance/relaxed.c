@@ -1,8 +1,11 @@
 /* What relaxed mode adds for a program that uses the old calls alone. */
+#include "frontends.h"
 #include "support.h"
 
+#include <dirent.h>
 #include <perfmon/pfmcompat.h>
 #include <stdlib.h>
+#include <time.h>
 
 #define MAX_ELEMENTS 65536
 
@@ -41,21 +44,50 @@ CASE(a_relaxed_restart_empties_the_buffer_and_the_period_runs_on)
     close_sampler(&sampler);
 }
 
-/* With no call in between, a sample is either shown before the restart or after it. */
+/* The CPU time of this process's other threads, which are the engine's. */
+static uint64_t other_threads_ns(void)
+{
+    DIR *threads = opendir("/proc/self/task");
+    uint64_t sum = 0;
+
+    assert_non_null(threads);
+    for (const struct dirent *entry; (entry = readdir(threads)) != NULL;) {
+        const unsigned tid = (unsigned)strtoul(entry->d_name, NULL, 10);
+        struct timespec used;
+
+        if (tid == 0 || tid == (unsigned)gettid())
+            continue;
+        /* The kernel's encoding of a thread's CPU clock, as in pthread_getcpuclockid. */
+        assert_ok(clock_gettime((clockid_t)(~tid << 3 | 6), &used));
+        sum += (uint64_t)used.tv_sec * SECOND + (uint64_t)used.tv_nsec;
+    }
+    closedir(threads);
+    return sum;
+}
+
+/*
+ * A sample is shown either before the restart or after it. Only one that the engine's thread shows
+ * between the look and the restart is seen at neither time, so a round in which that thread did not
+ * run is exact. Behind seccomp that thread is in pfmrun, out of sight.
+ */
 CASE(a_relaxed_restart_keeps_the_samples_that_were_not_yet_shown)
 {
     const struct sampler sampler = running_sampler(gettid(), PFMC_FL_RELAXED, 10);
-    unsigned kept = 0;
 
-    for (int round = 0; round < 100; round++) {
+    for (unsigned kept = 0; kept < 100;) {
+        const uint64_t engine_ns = other_threads_ns();
+
         cause(EVENT_A, SCENE_PERIOD);
         const uint64_t shown = sampler.header->hdr_count;
         assert_ok(pfm_restart(sampler.fd));
-        assert_in_range(shown + sampler.header->hdr_count, 0, 1);
-        kept += (unsigned)sampler.header->hdr_count;
+        const uint64_t seen = shown + sampler.header->hdr_count;
+        const bool is_exact = frontend()->inside && other_threads_ns() == engine_ns;
+
+        assert_in_range(seen, is_exact ? 1 : 0, 1);
+        if (is_exact || !frontend()->inside)
+            kept += (unsigned)(seen - shown);
         assert_ok(pfm_restart(sampler.fd));
     }
-    assert_true(kept > 0);
     close_sampler(&sampler);
 }
 

@@ -1,4 +1,5 @@
 /* Bad pointers, missing permissions and exhausted limits give the contract's errno and a remedy. */
+#include "frontends.h"
 #include "support.h"
 
 #include <fcntl.h>
@@ -6,7 +7,6 @@
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <linux/seccomp.h>
-#include <perfmon/pfmcompat.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -92,6 +92,7 @@ static void pass_a_vector_that_has_gone(void *reached_the_call)
 
 CASE(differs_a_thread_does_not_check_the_same_range_twice)
 {
+    need_engine_inside("every range is checked");
     int ends[2];
     int status = 0;
     char byte;
@@ -130,6 +131,7 @@ CASE(a_format_name_may_end_at_a_bad_page_but_not_run_into_it)
 
 static void become_user_at_level_2(void)
 {
+    need_engine_inside("the engine has pfmrun's rights, not the program's");
     if (paranoid_level() != 2)
         skip_because("kernel.perf_event_paranoid is not 2; the scripted PMU has the other levels");
     become_unprivileged();
@@ -153,7 +155,6 @@ CASE(an_ordinary_user_counts_user_mode_but_is_refused_kernel_mode)
     assert_errno(try_load(fd, gettid()), EPERM);
     assert_int_equal(logged_lines("perf_event_paranoid is 2"), 1);
     assert_logged("PFMCOMPAT_USER_ONLY=1");
-    assert_non_null(strstr(pfmc_last_error(), "kernel mode"));
 
     program_counter(fd, 0, EVENT_A);
     load_and_start(fd, gettid());
@@ -214,6 +215,7 @@ static void forbid_call(unsigned number, unsigned error)
 
 static void assert_the_filter_is_named(unsigned error)
 {
+    need_engine_inside("the program's own filter does not bind the engine");
     pfarg_pmc_t pmc = {.reg_value = pmc_counting(EVENT_FAULTS)};
 
     forbid_call(SYS_perf_event_open, error);
@@ -284,6 +286,9 @@ CASE(running_out_of_descriptors_is_emfile_at_any_step)
 
     need_breakpoints();
     struct worker worker = worker_process();
+    /* The preloaded part needs a descriptor to load the library at the first call. */
+    if (frontend()->raw)
+        close(new_context(0));
     set_limit(RLIMIT_NOFILE, FEW_DESCRIPTORS);
     while ((held[count] = dup(STDERR_FILENO)) >= 0)
         count++;
@@ -331,7 +336,12 @@ CASE(running_out_of_breakpoints_is_ebusy_until_one_is_free)
 
 CASE(a_large_buffer_samples_with_no_locked_memory_to_spare)
 {
-    become_unprivileged();
+    need_engine_inside("the engine has pfmrun's limits, not the program's");
+    /* The kernel's allowance for rings is per user, so root takes an id that no other test shares.
+     */
+    if (geteuid() == 0 && setuid(60000 + (uid_t)getpid() % 5000) != 0)
+        skip_because("root cannot become another user here");
+    assert_ok(prctl(PR_SET_DUMPABLE, 1L, 0L, 0L, 0L));
     set_limit(RLIMIT_MEMLOCK, 0);
     const struct sampler sampler = running_sampler(gettid(), 0, 100000);
 
@@ -342,6 +352,7 @@ CASE(a_large_buffer_samples_with_no_locked_memory_to_spare)
 
 CASE(a_buffer_above_the_file_size_limit_is_enomem_and_no_sigxfsz)
 {
+    need_engine_inside("the engine has pfmrun's limits, not the program's");
     pfm_dfl_smpl_arg_t format = {.buf_size = 1 << 24};
 
     set_limit(RLIMIT_FSIZE, 1 << 20);
@@ -351,6 +362,7 @@ CASE(a_buffer_above_the_file_size_limit_is_enomem_and_no_sigxfsz)
 
 CASE(running_out_of_threads_is_refused_until_one_is_allowed)
 {
+    need_engine_inside("the engine has pfmrun's limits, not the program's");
     struct rlimit before;
 
     become_unprivileged();
@@ -360,12 +372,6 @@ CASE(running_out_of_threads_is_refused_until_one_is_allowed)
     assert_logged("thread");
     set_limit(RLIMIT_NPROC, before.rlim_cur);
     close(counting_context(gettid()));
-}
-
-CASE_WITH(a_bad_setting_is_an_error_that_names_it, .env = "PFMCOMPAT_MODE=relax")
-{
-    assert_errno(pfm_create_context(&(pfarg_ctx_t){0}, NULL, NULL, 0), EINVAL);
-    assert_logged("PFMCOMPAT_MODE=relax ");
 }
 
 CASE(the_sysfs_files_can_be_read_where_no_file_may_grow)

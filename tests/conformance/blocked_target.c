@@ -1,5 +1,5 @@
-/* PFM_FL_NOTIFY_BLOCK stops a process with a signal. Its monitor must not notice, nor leave it so.
- */
+/* A monitor does not see its target's block in wait calls, and its own end releases the target. */
+#include "frontends.h"
 #include "support.h"
 
 #include <pthread.h>
@@ -28,6 +28,7 @@ static void *restart_each_overflow(void *fd)
 
 static void assert_wait_reports_the_exit_alone(int options)
 {
+    need_engine_inside("wait calls are not trapped");
     need_breakpoints();
     const pid_t child = child_start(stop_then_work_and_exit, NULL);
     pthread_t restarter;
@@ -151,11 +152,14 @@ CASE(a_blocked_target_is_released_when_its_monitor_is_killed)
 
 CASE(a_killed_monitors_child_does_not_keep_the_target_blocked)
 {
+    need_engine_inside("the child's copy keeps the context, as on perfmon2");
     assert_released_after(BY_SIGKILL_WITH_A_CHILD, 1);
 }
 
 CASE(a_blocked_target_is_released_when_its_monitor_exits_or_execs)
 {
     assert_released_after(BY_EXIT, 2);
-    assert_released_after(BY_EXEC, 2);
+    /* Behind seccomp a context outlives an exec, as on perfmon2. */
+    if (frontend()->inside)
+        assert_released_after(BY_EXEC, 2);
 }

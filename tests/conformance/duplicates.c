@@ -1,4 +1,5 @@
 /* A context lives as long as any copy of its descriptor, in whichever process. */
+#include "frontends.h"
 #include "support.h"
 
 #include <fcntl.h>
@@ -108,6 +109,7 @@ CASE(a_program_that_closes_every_unknown_descriptor_keeps_its_contexts)
 
 CASE(differs_our_own_descriptors_are_high_and_cannot_be_replaced)
 {
+    need_engine_inside("the engine's descriptors are in pfmrun");
     closefrom(STDERR_FILENO + 1); /* what the test's own caller left open */
     const int fd = counting_context(gettid());
     int own = highest_descriptor();

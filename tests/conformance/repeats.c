@@ -1,4 +1,5 @@
 /* The calls that PAPI repeats take a shorter way. They must do what the long way does. */
+#include "frontends.h"
 #include "support.h"
 
 #include <sys/time.h>
@@ -70,6 +71,7 @@ static void stop_and_start(int signal, siginfo_t *info, void *interrupted)
 /* The handler leaves the context started, so the hits after each start must all be counted. */
 CASE(a_handler_that_stops_and_starts_inside_a_stop_or_start_loses_no_event)
 {
+    need_engine_inside("a handler without SA_RESTART can fail a call with EINTR");
     uint64_t hits = 0;
 
     toggled = counting_context(gettid());
