@@ -4,7 +4,6 @@
 #include "pmu/explain.h"
 #include "pmu/model.h"
 #include "pmu/pmu.h"
-#include "pmu/shortage.h"
 #include "sysfs/sysfs.h"
 
 #include <stdlib.h>
@@ -53,9 +52,7 @@ static int print_events(const struct handle *handle, FILE *out)
 {
     (void)handle;
     fputs("# name source match counted\n", out);
-    resource_error_forget();
-    explain_each(EXPLAIN_MODEL | EXPLAIN_GENERIC | EXPLAIN_NATIVE, print_event, out);
-    return resource_error_check();
+    return explain_each(EXPLAIN_MODEL | EXPLAIN_GENERIC | EXPLAIN_NATIVE, print_event, out);
 }
 
 static const struct file EVENTS_FILE = {"events", &SNAPSHOT_KIND, print_events};

@@ -18,9 +18,9 @@ endforeach
 
 subdir('support')
 bottom_sources = core_sources
-subdir('sysfs')
 subdir('kernel')
 subdir('pmu')
+subdir('sysfs')
 subdir('remote')
 subdir('engine')
 subdir('calls')

@@ -1,33 +1,16 @@
-#include "events/assign.h"
-
-#include "events/indices.h"
-#include "events/state.h"
-#include "pmu/select.h"
-#include "pmu/tables.h"
-#include "proto/regmask.h"
-#include "support/sys.h"
+/* Assigns a program's events to counters and gives their PMC values, in one event set or more. */
+#include "events/events.h"
 
 #define GENERAL_PMDS (BIT(FIXED_FIRST_PMD) - 1)
 
-/* Events that only some general counters could count. */
-static const struct {
-    enum model_id model;
-    regmask pmds;
-    uint8_t events[12]; /* they end with 0 */
-} CONSTRAINTS[] = {
-    {MODEL_CORE, 0x1, {0x10, 0x14, 0x18, 0xa1, 0xcb}},
-    {MODEL_CORE, 0x2, {0x11, 0x12, 0x13, 0x19}},
-    {MODEL_NEHALEM, 0x3, {0x40, 0x41, 0x42, 0x43, 0x4c, 0x4e, 0x51, 0x52, 0x53, 0x63}},
-};
-
 static regmask general_counters_for(const struct model *model, uint64_t select)
 {
-    if (model->is_intel && (select & SELECT_CODE) == CODE_REFERENCE_CYCLES)
+    if (model->has_fixed_counters && (select & SELECT_CODE) == CODE_REFERENCE_CYCLES)
         return 0;
-    for (size_t i = 0; i < COUNT_OF(CONSTRAINTS); i++)
-        for (const uint8_t *event = CONSTRAINTS[i].events; *event != 0; event++)
-            if (CONSTRAINTS[i].model == model->id && *event == (select & SELECT_EVENT))
-                return CONSTRAINTS[i].pmds;
+    for (const struct constraint *each = model->constraints; each->pmds != 0; each++)
+        for (const uint8_t *event = each->events; *event != 0; event++)
+            if (*event == (select & SELECT_EVENT))
+                return each->pmds;
     return BIT(model->counters) - 1;
 }
 
@@ -35,13 +18,13 @@ regmask counters_for(const struct event *event, uint64_t select)
 {
     const struct model *model = events_model();
 
-    if (event->table != table_of_model(model))
+    if (model_of_event(event) != model)
         return BIT(model->counters) - 1;
 
     regmask pmds = general_counters_for(model, select);
-    if (event->mask_count > 0 && pmds != 0) /* as INST_RETIRED:ANY_P: P is for programmable */
+    if (event->mask_count > 0 && pmds != 0) /* in INST_RETIRED:ANY_P, P means programmable */
         return pmds;
-    for (unsigned n = 0; model->is_intel && n < FIXED_COUNTERS; n++)
+    for (unsigned n = 0; model->has_fixed_counters && n < FIXED_COUNTERS; n++)
         if (fixed_control_of(n, select) != 0)
             pmds |= BIT(FIXED_FIRST_PMD + n);
     return pmds;
@@ -107,8 +90,8 @@ static bool place(struct request *request, regmask candidates, unsigned sets,
 
 /*
  * No search is needed. A fixed counter serves one event alone, so using it never hurts. Of two
- * events' choices among the general counters, one lies within the other or they do not meet, so
- * it is enough to serve the narrower first.
+ * events' choices among the general counters, either one choice contains the other or they do not
+ * meet, so serving the narrower choice first is enough.
  */
 bool assign_counters(const pfmlib_input_param_t *in, unsigned sets, struct request *requests)
 {

@@ -1,16 +1,11 @@
 /* The calls that describe an event and its masks. */
-#include "events/assign.h"
-#include "events/indices.h"
-#include "events/state.h"
-#include "pmu/tables.h"
-#include "proto/regmask.h"
-#include "support/sys.h"
+#include "events/events.h"
 
 #include <string.h>
 
-/* Room for any breakpoint, raw code or name from sysfs. */
+/* This is room for any breakpoint, raw code or name from sysfs. */
 #define UNLISTED_NAME_LENGTH 64
-/* What libpfm 3 reported for UNHALTED_REFERENCE_CYCLES. */
+/* libpfm 3 reported this code for UNHALTED_REFERENCE_CYCLES. */
 #define OLD_REFERENCE_CODE 0x13c
 
 static bool has_mask(unsigned event, unsigned mask)
@@ -18,7 +13,7 @@ static bool has_mask(unsigned event, unsigned mask)
     return event_at(event) != NULL && mask < event_at(event)->mask_count;
 }
 
-/* Part of a name would be of no use, so it is copied whole or not at all. */
+/* Part of a name would be of no use, so the name is copied whole or not at all. */
 static bool copy_in_upper_case(const char *text, char *name, size_t size)
 {
     const size_t length = strlen(text);
@@ -54,13 +49,13 @@ EXPORTED pfm_err_t pfm_get_num_events(unsigned int *count)
     return PFMLIB_SUCCESS;
 }
 
-/* Programs size a buffer by this before they look an event up, so it covers unlisted ones. */
+/* Programs size a buffer by this before they look an event up, so unlisted events count too. */
 EXPORTED pfm_err_t pfm_get_max_event_name_len(size_t *length)
 {
     REQUIRE(length != NULL);
     *length = longest_name_in(table_of_host(0), UNLISTED_NAME_LENGTH);
     for (size_t i = 0; i < MODEL_COUNT; i++)
-        *length = longest_name_in(table_of_model(&MODELS[i]), *length);
+        *length = longest_name_in(&MODEL_TABLES[i], *length);
     return PFMLIB_SUCCESS;
 }
 
@@ -96,32 +91,28 @@ EXPORTED pfm_err_t pfm_get_event_code(unsigned int event, int *code)
 {
     REQUIRE(event_at(event) != NULL && code != NULL);
 
-    const struct table *table = event_at(event)->table;
+    const struct model *model = model_of_event(event_at(event));
     const uint64_t bits = event_at(event)->code;
-    if (table == NULL || table->model == NULL)
+    if (model == NULL)
         *code = (int)(bits & INT32_MAX);
-    else if (table->model->is_intel)
-        *code = bits == CODE_REFERENCE_CYCLES ? OLD_REFERENCE_CODE : (int)bits;
+    else if (model->has_fixed_counters && bits == CODE_REFERENCE_CYCLES)
+        *code = OLD_REFERENCE_CODE;
     else
-        *code = (int)((bits & SELECT_EVENT) | (bits & SELECT_EVENT_HIGH) >> 24);
+        *code = (int)((bits & UINT32_MAX) | (bits & SELECT_EVENT_HIGH) >> 24);
     return PFMLIB_SUCCESS;
-}
-
-static regmask counters_of(const struct event *event)
-{
-    return counters_for(event, event->code);
 }
 
 EXPORTED pfm_err_t pfm_get_event_code_counter(unsigned int event, unsigned int counter, int *code)
 {
-    REQUIRE(event_at(event) != NULL && has_bit(counters_of(event_at(event)), counter));
+    REQUIRE(event_at(event) != NULL &&
+            has_bit(counters_for(event_at(event), event_at(event)->code), counter));
     return pfm_get_event_code(event, code);
 }
 
 EXPORTED pfm_err_t pfm_get_event_counters(unsigned int event, pfmlib_regmask_t *counters)
 {
     REQUIRE(event_at(event) != NULL && counters != NULL);
-    *counters = (pfmlib_regmask_t){{counters_of(event_at(event))}};
+    *counters = (pfmlib_regmask_t){{counters_for(event_at(event), event_at(event)->code)}};
     return PFMLIB_SUCCESS;
 }
 

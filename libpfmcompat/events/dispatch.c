@@ -1,10 +1,5 @@
-/* pfm_dispatch_events: the registers of one event set. */
-#include "events/assign.h"
-#include "events/model_input.h"
-#include "events/state.h"
-#include "pmu/pmu.h"
-#include "support/log.h"
-#include "support/sys.h"
+/* pfm_dispatch_events, which gives the registers of one event set. */
+#include "events/events.h"
 
 #include <string.h>
 
@@ -13,9 +8,9 @@
 static void print_pmc(FILE *stream, const struct model_register *pmc, uint64_t value)
 {
     char storage[EXPLANATION_SIZE];
-    struct text meaning = TEXT_IN(storage);
+    struct text text = TEXT_IN(storage);
 
-    pmu_describe_pmc(pmc->number, value, &meaning);
+    pmu_describe_pmc(pmc->number, value, &text);
     fprintf(stream, "[%s(pmc%u)=0x%" PRIx64 "] %s\n", pmc->name, pmc->number, value, storage);
 }
 
@@ -47,8 +42,8 @@ static void write_output(const struct request *requests, unsigned count, pfmlib_
     }
 }
 
-/* Programs add events until this happens, so it is no cause for a line. */
-static int decline_assignment(unsigned count)
+/* Programs add events until this happens, so no line is printed. */
+static int fail_to_assign(unsigned count)
 {
     set_error(EINVAL,
               "these %u events do not fit the available counters together; pfmc_dispatch splits "
@@ -57,38 +52,63 @@ static int decline_assignment(unsigned count)
     return PFMLIB_ERR_NOASSIGN;
 }
 
+/* Gives the bits that the model's own argument adds to the select of event `n`. */
+static int read_settings(const struct model *model, const void *model_in, unsigned n,
+                         uint64_t *bits)
+{
+    struct model_input input = model->read_input(model_in, n);
+
+    *bits = (uint64_t)input.threshold << SELECT_THRESHOLD_SHIFT;
+    for (unsigned flag = 0; flag < COUNT_OF(model->input_flags); flag++) {
+        if (model->input_flags[flag] != 0 && (input.flags & 1U << flag) != 0) {
+            *bits |= model->input_flags[flag];
+            input.flags &= ~(1U << flag);
+        }
+    }
+    if (input.flags == 0 && input.threshold <= model->max_threshold)
+        return PFMLIB_SUCCESS;
+    log_error(EINVAL, "event %u has a flag that the %s PMU lacks, or a cnt_mask above %u", n,
+              model->name, model->max_threshold);
+    return PFMLIB_ERR_INVAL;
+}
+
 EXPORTED pfm_err_t pfm_dispatch_events(pfmlib_input_param_t *in, void *model_in,
                                        pfmlib_output_param_t *out, void *model_out)
 {
     struct request requests[PMU_MAX_REGISTERS];
-    (void)model_out; /* only IBS had any */
+    (void)model_out; /* only IBS had an output of its own */
 
     REQUIRE(true);
     if (pmu_prepare() < 0)
         return PFMLIB_ERR_NOTSUPP;
 
     const struct model *model = events_model();
-    int result = model_input_check(model, model_in);
-    if (result != PFMLIB_SUCCESS)
-        return result;
+    const char *feature = model_in != NULL ? model->read_input(model_in, 0).unsupported : NULL;
+    if (feature != NULL) {
+        log_error(EINVAL,
+                  "%s is not offered through the old registers; the \"mem\" format samples "
+                  "memory accesses",
+                  feature);
+        return PFMLIB_ERR_NOTSUPP;
+    }
     REQUIRE(in != NULL && out != NULL && in->pfp_dfl_plm != 0 && in->pfp_event_count > 0 &&
             in->pfp_event_count < PFMLIB_MAX_PMCS);
 
     const unsigned count = in->pfp_event_count;
     if (count > model->pmd_count)
-        return decline_assignment(count);
+        return fail_to_assign(count);
     memset(out, 0, sizeof(*out));
     for (unsigned i = 0; i < count; i++) {
         uint64_t settings = 0;
+        int result = model_in != NULL ? read_settings(model, model_in, i, &settings) : 0;
 
-        result = model_input_settings(model, model_in, i, &settings);
         if (result == PFMLIB_SUCCESS)
             result = request_event(in, i, settings, &requests[i]);
         if (result != PFMLIB_SUCCESS)
             return result;
     }
     if (!assign_counters(in, 1, requests))
-        return decline_assignment(count);
+        return fail_to_assign(count);
     write_output(requests, count, out);
     return PFMLIB_SUCCESS;
 }

@@ -1,16 +1,15 @@
 /* The calls that lead from a name or a code to an event. */
-#include "events/indices.h"
-#include "events/state.h"
-#include "pmu/lookup.h"
-#include "pmu/select.h"
-#include "pmu/tables.h"
-#include "pmu/translation.h"
-#include "support/sys.h"
+#include "events/events.h"
 
 #include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+
+static int lookup_failure(int result)
+{
+    return result == -ENOENT ? PFMLIB_ERR_NOTFOUND : PFMLIB_ERR_NOMEM;
+}
 
 EXPORTED pfm_err_t pfm_find_full_event(const char *name, pfmlib_event_t *event)
 {
@@ -19,11 +18,9 @@ EXPORTED pfm_err_t pfm_find_full_event(const char *name, pfmlib_event_t *event)
     REQUIRE(name != NULL && event != NULL);
     memset(event, 0, sizeof(*event));
 
-    const enum lookup_result result = lookup(events_model(), name, &selection);
-    if (result == LOOKUP_RESOURCE_ERROR)
-        return PFMLIB_ERR_NOMEM;
-    if (result != LOOKUP_FOUND)
-        return result == LOOKUP_BAD_MASK ? PFMLIB_ERR_UMASK : PFMLIB_ERR_NOTFOUND;
+    const int result = lookup(events_model(), name, &selection);
+    if (result < 0)
+        return result == -EINVAL ? PFMLIB_ERR_UMASK : lookup_failure(result);
     event->num_masks = selection.mask_count;
     memcpy(event->unit_masks, selection.masks, selection.mask_count * sizeof(*selection.masks));
     return index_of(selection.event, &event->event);
@@ -41,18 +38,16 @@ EXPORTED pfm_err_t pfm_find_event_byname(const char *name, unsigned int *event)
         }
     }
 
-    const enum lookup_result result = lookup(events_model(), name, &selection);
-    if (result == LOOKUP_RESOURCE_ERROR)
-        return PFMLIB_ERR_NOMEM;
-    if (result == LOOKUP_NO_EVENT)
-        return PFMLIB_ERR_NOTFOUND;
-    return index_of(selection.event, event);
+    const int result = lookup(events_model(), name, &selection);
+    return result == 0 || result == -EINVAL ? index_of(selection.event, event)
+                                            : lookup_failure(result);
 }
 
 /* Only the model's events have codes that a program can know. */
-static int find_code_from(unsigned first, int code, unsigned *event)
+EXPORTED pfm_err_t pfm_find_event_bycode_next(int code, unsigned int after, unsigned int *event)
 {
-    for (unsigned i = first; i < table_of_model(events_model())->count; i++) {
+    REQUIRE(event != NULL);
+    for (unsigned i = after + 1; i < table_of_model(events_model())->count; i++) {
         int its_code = 0;
 
         if (pfm_get_event_code(i, &its_code) == PFMLIB_SUCCESS && its_code == code) {
@@ -65,14 +60,7 @@ static int find_code_from(unsigned first, int code, unsigned *event)
 
 EXPORTED pfm_err_t pfm_find_event_bycode(int code, unsigned int *event)
 {
-    REQUIRE(event != NULL);
-    return find_code_from(0, code, event);
-}
-
-EXPORTED pfm_err_t pfm_find_event_bycode_next(int code, unsigned int after, unsigned int *event)
-{
-    REQUIRE(event != NULL);
-    return find_code_from(after + 1, code, event);
+    return pfm_find_event_bycode_next(code, UINT_MAX, event); /* the next index is 0 */
 }
 
 EXPORTED pfm_err_t pfm_find_event(const char *name_or_code, unsigned int *event)
@@ -85,7 +73,7 @@ EXPORTED pfm_err_t pfm_find_event(const char *name_or_code, unsigned int *event)
 
     const unsigned long code = strtoul(name_or_code, &end, 0);
     REQUIRE(*end == '\0' && code <= INT_MAX);
-    return find_code_from(0, (int)code, event);
+    return pfm_find_event_bycode((int)code, event);
 }
 
 EXPORTED pfm_err_t pfm_find_event_mask(unsigned int event, const char *name, unsigned int *mask)
@@ -99,20 +87,19 @@ EXPORTED pfm_err_t pfm_find_event_mask(unsigned int event, const char *name, uns
     return PFMLIB_SUCCESS;
 }
 
-/* The caller asked for no event by name, so where there is none it gets a clock under its own. */
-static int find_or_clock(const char *name, const char *clock, pfmlib_event_t *event)
+/* The caller named no event, so where the PMU has none, it gets a clock under the clock's name. */
+static int find_or_clock(enum generic_id generic, const char *clock, pfmlib_event_t *event)
 {
-    struct selection selection;
     struct translation translation;
-    int result = pfm_find_full_event(name, event);
 
-    if (result == PFMLIB_SUCCESS)
-        result = selection_of_event(event, &selection);
-    if (result != PFMLIB_SUCCESS)
-        return result;
-    translate_selection(&selection, name, &translation);
+    REQUIRE(event != NULL);
+
+    const struct old_event *old = events_model()->events;
+    while (old->generic != generic)
+        old++;
+    translate_code(events_model(), old->code, &translation);
     if (translation.verdict != VERDICT_REFUSED)
-        return PFMLIB_SUCCESS;
+        return pfm_find_full_event(old->name, event);
     notice_clock("this machine has no hardware PMU, so the cycle event is cpu-clock and the "
                  "instruction event is task-clock: ");
     return pfm_find_full_event(clock, event);
@@ -120,14 +107,10 @@ static int find_or_clock(const char *name, const char *clock, pfmlib_event_t *ev
 
 EXPORTED pfm_err_t pfm_get_cycle_event(pfmlib_event_t *event)
 {
-    REQUIRE(event != NULL);
-    return find_or_clock(events_model()->is_intel ? "UNHALTED_CORE_CYCLES" : "CPU_CLK_UNHALTED",
-                         "cpu-clock", event);
+    return find_or_clock(CYCLES, "cpu-clock", event);
 }
 
 EXPORTED pfm_err_t pfm_get_inst_retired_event(pfmlib_event_t *event)
 {
-    REQUIRE(event != NULL);
-    return find_or_clock(events_model()->is_intel ? "INSTRUCTIONS_RETIRED" : "RETIRED_INSTRUCTIONS",
-                         "task-clock", event);
+    return find_or_clock(INSTRUCTIONS, "task-clock", event);
 }

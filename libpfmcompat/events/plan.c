@@ -1,9 +1,5 @@
-/* pfmc_dispatch: the sets and registers for any number of events. */
-#include "events/assign.h"
-#include "events/state.h"
-#include "pmu/pmu.h"
-#include "support/log.h"
-#include "support/sys.h"
+/* pfmc_dispatch, which gives the sets and registers for any number of events. */
+#include "events/events.h"
 
 #include <perfmon/pfmcompat.h>
 #include <stdlib.h>
@@ -37,7 +33,7 @@ static int split_into_sets(const pfmlib_input_param_t *in, struct request *reque
     return log_error(EINVAL, "an event can run on no available counter: look at pfp_unavail_pmcs");
 }
 
-/* One block. No event needs more than one PMC. */
+/* The plan is one block of memory. No event needs more than one PMC. */
 static pfmc_plan_t *new_plan(unsigned sets, unsigned events)
 {
     pfmc_plan_t *plan = calloc(1, sizeof(*plan) + sets * sizeof(*plan->sets) +
@@ -73,27 +69,16 @@ static void fill_plan(pfmc_plan_t *plan, const struct request *requests, uint64_
         plan->pmds[i] = (pfarg_pmd_t){.reg_num = requests[i].pmd, .reg_set = requests[i].set};
 }
 
-static pfmc_plan_t *fail_with(int refusal)
-{
-    errno = -refusal;
-    return NULL;
-}
-
 EXPORTED pfmc_plan_t *pfmc_dispatch(const pfmlib_input_param_t *in, uint64_t timeout)
 {
     struct request requests[PFMLIB_MAX_PMCS];
-    const int result = check_arguments(in, timeout);
+    const int checked = check_arguments(in, timeout);
+    const int sets = checked < 0 ? checked : split_into_sets(in, requests);
+    pfmc_plan_t *plan = sets > 0 ? new_plan((unsigned)sets, in->pfp_event_count) : NULL;
 
-    if (result < 0)
-        return fail_with(result);
-
-    const int sets = split_into_sets(in, requests);
-    if (sets < 0)
-        return fail_with(sets);
-
-    pfmc_plan_t *plan = new_plan((unsigned)sets, in->pfp_event_count);
-    if (plan == NULL)
-        return fail_with(log_error(ENOMEM, "no memory for a plan of %d event sets", sets));
-    fill_plan(plan, requests, timeout);
+    if (plan != NULL)
+        fill_plan(plan, requests, timeout);
+    else
+        errno = sets < 0 ? -sets : -log_error(ENOMEM, "no memory for a plan of %d sets", sets);
     return plan;
 }

@@ -1,24 +1,27 @@
-/* Initialisation, options and error strings. */
-#include "events/state.h"
+/* The event API's state: initialisation, options, and the indices of events. */
+#include "events/events.h"
 
-#include "events/indices.h"
-#include "pmu/translation.h"
-#include "support/sys.h"
-
-#include <stdatomic.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* Exported by libpfm 3, though no header declared it. */
+#define MAX_INDICES 1024 /* PAPI has ten bits for an index */
+#define MAX_LISTED  512
+
+/* libpfm 3 exported this call, though no header declared it. */
 void pfm_init_syscalls(void);
 
 static atomic_bool initialised;
 static atomic_bool verbose;
 
+/* The events after the model's. Slots fill from the start and stay full, so readers need no lock.
+ */
+static const struct event *_Atomic others[MAX_INDICES];
+static unsigned listed_others;
+
 const struct model *events_model(void)
 {
-    const struct model *model = NULL;
-
-    return initialised && model_current(&model) == 0 ? model : NULL;
+    return initialised ? model_in_use() : NULL;
 }
 
 FILE *events_verbose_stream(void)
@@ -30,8 +33,86 @@ FILE *events_verbose_stream(void)
     return secure_getenv("LIBPFM_DEBUG_STDOUT") != NULL ? stdout : stderr;
 }
 
+static bool can_be_counted(const struct event *event)
+{
+    struct translation translation;
+
+    translate_selection(&(struct selection){.event = event}, event->name, &translation);
+    return translation.verdict != VERDICT_REFUSED && !translation.is_fallback;
+}
+
+static void list_host_events(void)
+{
+    const struct table *native = table_of_host(0);
+
+    for (size_t i = 0; i < PERF_NAME_COUNT; i++)
+        if (can_be_counted(&PERF_NAMES[i].event))
+            others[listed_others++] = &PERF_NAMES[i].event;
+    for (unsigned i = 0; i < native->count && listed_others < MAX_LISTED; i++) {
+        const char *name = native->events[i].name;
+
+        if (table_find(table_of_model(model_in_use()), name, strlen(name)) == NULL)
+            others[listed_others++] = &native->events[i];
+    }
+}
+
+unsigned listed_event_count(void)
+{
+    return table_of_model(events_model())->count + listed_others;
+}
+
+const struct event *event_at(unsigned index)
+{
+    const struct table *table = table_of_model(events_model());
+
+    if (index < table->count)
+        return &table->events[index];
+    return index < MAX_INDICES ? others[index - table->count] : NULL;
+}
+
+int index_of(const struct event *event, unsigned *index)
+{
+    const struct table *table = table_of_model(events_model());
+
+    if (event->table == table) {
+        *index = (unsigned)(event - table->events);
+        return PFMLIB_SUCCESS;
+    }
+    for (unsigned i = table->count; i < MAX_INDICES; i++) {
+        const struct event *held = NULL;
+
+        if (atomic_compare_exchange_strong(&others[i - table->count], &held, event) ||
+            held == event) {
+            *index = i;
+            return PFMLIB_SUCCESS;
+        }
+    }
+    log_error(ENOSPC, "a process can look up %d different events at most", MAX_INDICES);
+    return PFMLIB_ERR_FULL;
+}
+
+int selection_of_event(const pfmlib_event_t *event, struct selection *selection)
+{
+    *selection = (struct selection){.event = event_at(event->event)};
+    if (selection->event == NULL)
+        return PFMLIB_ERR_INVAL;
+    /* The host's events may have default masks. */
+    if (event->num_masks > MAX_SELECTED_MASKS ||
+        (event->num_masks == 0 && selection->event->mask_count > 0 &&
+         selection->event->table->model != NULL))
+        return PFMLIB_ERR_UMASK;
+
+    for (unsigned i = 0; i < event->num_masks; i++) {
+        if (event->unit_masks[i] >= selection->event->mask_count)
+            return PFMLIB_ERR_UMASK;
+        selection->masks[selection->mask_count++] = event->unit_masks[i];
+    }
+    return PFMLIB_SUCCESS;
+}
+
 EXPORTED pfm_err_t pfm_initialize(void)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     const struct model *model = NULL;
     int result = model_current(&model);
 
@@ -39,12 +120,12 @@ EXPORTED pfm_err_t pfm_initialize(void)
         result = translation_prepare();
     if (result < 0)
         return result == -ENOMEM ? PFMLIB_ERR_NOMEM : PFMLIB_ERR_NOTSUPP;
-    indices_prepare();
+    pthread_once(&once, list_host_events);
     initialised = true;
     return PFMLIB_SUCCESS;
 }
 
-/* libpfm 3 looked up the system call numbers here. Our calls need none. */
+/* libpfm 3 looked up the system call numbers here. pfmcompat's calls need none. */
 EXPORTED void pfm_init_syscalls(void)
 {
 }
@@ -74,7 +155,7 @@ EXPORTED pfm_err_t pfm_get_version(unsigned int *version)
     return PFMLIB_SUCCESS;
 }
 
-/* Scripts match libpfm 3's wording, so it is part of the interface. */
+/* Scripts match libpfm 3's wording, so the wording is part of the interface. */
 EXPORTED char *pfm_strerror(int code)
 {
     static char *const MESSAGES[] = {

@@ -1,13 +1,7 @@
+/* Explains what events become on this host, for pfminfo and pfmfs. */
 #include "pmu/explain.h"
 
-#include "pmu/lookup.h"
-#include "pmu/generic_events.h"
-#include "pmu/perf_names.h"
-#include "pmu/select.h"
-#include "pmu/tables.h"
-#include "pmu/token.h"
 #include "pmu/translation.h"
-#include "proto/regmask.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -28,25 +22,6 @@ const char *verdict_name(enum verdict verdict)
     return NAMES[verdict];
 }
 
-static const struct model *current_model(void)
-{
-    const struct model *model = NULL;
-
-    model_current(&model);
-    return model;
-}
-
-static void add_translation(const struct translation *translation, struct explanation *explanation)
-{
-    struct text counted = TEXT_IN(explanation->counted);
-    struct text note = TEXT_IN(explanation->note);
-
-    explanation->verdict = translation->verdict;
-    if (translation->verdict != VERDICT_REFUSED)
-        text_add(&counted, "%s", translation->event.name);
-    translation_add_notes(translation, &note);
-}
-
 static const char *description_of(const struct selection *selection)
 {
     const struct event *event = selection->event;
@@ -56,10 +31,20 @@ static const char *description_of(const struct selection *selection)
     return text != NULL ? text : "";
 }
 
+static void add_translation(const struct translation *translation, struct explanation *explanation)
+{
+    struct text counted = TEXT_IN(explanation->counted);
+    struct text note = TEXT_IN(explanation->note);
+
+    explanation->verdict = translation->verdict;
+    text_add(&counted, "%s",
+             translation->verdict != VERDICT_REFUSED ? translation->event.name : "");
+    translation_add_notes(translation, &note);
+}
+
 static void explain_selection(const struct selection *selection, struct explanation *explanation)
 {
-    const struct table *table = selection->event->table;
-    const struct model *model = table != NULL ? table->model : NULL;
+    const struct model *model = model_of_event(selection->event);
     char name[MAX_NAME_LENGTH + 1];
     struct text whole = TEXT_IN(name);
     struct translation translation;
@@ -67,7 +52,7 @@ static void explain_selection(const struct selection *selection, struct explanat
     *explanation = (struct explanation){
         .source = model != NULL ? model->name : "host",
         .description = description_of(selection),
-        .pmc_value = model == current_model() ? selection_code(selection) | IN_USER_MODE : 0,
+        .pmc_value = model == model_in_use() ? selection_code(selection) | IN_USER_MODE : 0,
     };
 
     struct text shown = TEXT_IN(explanation->name);
@@ -79,7 +64,7 @@ static void explain_selection(const struct selection *selection, struct explanat
 
 static int explain_value(const char *digits, struct explanation *explanation)
 {
-    const struct model *model = current_model();
+    const struct model *model = model_in_use();
     char *end = NULL;
     struct selection selection;
     struct translation translation;
@@ -114,7 +99,7 @@ int explain_event(const char *name_or_value, struct explanation *explanation)
     name_or_value += strspn(name_or_value, TEXT_BLANKS);
     if (strncasecmp(name_or_value, "0x", 2) == 0)
         return explain_value(name_or_value, explanation);
-    if (lookup(current_model(), name_or_value, &selection) != LOOKUP_FOUND)
+    if (lookup(model_in_use(), name_or_value, &selection) < 0)
         return -EINVAL;
     explain_selection(&selection, explanation);
     return 0;
@@ -128,41 +113,38 @@ static void visit_selection(const struct selection *selection, const struct visi
     visitor->visit(&explanation, visitor->data);
 }
 
-static void visit_combinations(const struct event *event, const struct visitor *visitor)
-{
-    for (const struct old_event *old = OLD_EVENTS; old < OLD_EVENTS + OLD_EVENT_COUNT; old++) {
-        const size_t length = strcspn(old->name, ":");
-        struct selection selection = {.event = event};
-
-        if (has_bit(old->models, event->table->model->id) && old->name[length] == ':' &&
-            is_named(event->name, old->name, length) &&
-            selection_add_masks(&selection, old->name + length + 1) && selection.mask_count > 1)
-            visit_selection(&selection, visitor);
-    }
-}
-
 static void visit_table(const struct table *table, const struct visitor *visitor)
 {
-    for (unsigned i = 0; i < table->count; i++) {
-        const struct event *event = &table->events[i];
-
+    for (const struct event *event = table->events; event < table->events + table->count; event++) {
         if (event->mask_count == 0)
             visit_selection(&(struct selection){.event = event}, visitor);
         for (unsigned mask = 0; mask < event->mask_count; mask++)
             visit_selection(&(struct selection){event, 1, {mask}}, visitor);
-        if (table->model != NULL)
-            visit_combinations(event, visitor);
     }
 }
 
-void explain_each(unsigned groups, void (*visit)(const struct explanation *, void *), void *data)
+/* Visits the combinations of masks that have a translation of their own. */
+static void visit_combinations(const struct model *model, const struct visitor *visitor)
+{
+    struct selection selection;
+
+    for (const struct old_event *old = model->events; old->name != NULL; old++)
+        if (table_select(table_of_model(model), old->name, &selection) && selection.mask_count > 1)
+            visit_selection(&selection, visitor);
+}
+
+int explain_each(unsigned groups, void (*visit)(const struct explanation *, void *), void *data)
 {
     const struct visitor visitor = {visit, data};
 
-    if (groups & EXPLAIN_MODEL)
-        visit_table(table_of_model(current_model()), &visitor);
+    resource_error_forget();
+    if (groups & EXPLAIN_MODEL) {
+        visit_table(table_of_model(model_in_use()), &visitor);
+        visit_combinations(model_in_use(), &visitor);
+    }
     for (size_t i = 0; (groups & EXPLAIN_GENERIC) && i < PERF_NAME_COUNT; i++)
         visit_selection(&(struct selection){.event = &PERF_NAMES[i].event}, &visitor);
     if (groups & EXPLAIN_NATIVE)
         visit_table(table_of_host(0), &visitor);
+    return resource_error_check();
 }

@@ -1,21 +1,59 @@
+/* Finds out which CPU this is, which PMUs it has, and how many counters are free. */
 #include "pmu/host.h"
 
-#include "pmu/once.h"
-#include "pmu/shortage.h"
+#include "support/own_fd.h"
 #include "support/sys.h"
 
 #include <dirent.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define PMU_DIRECTORY "/sys/bus/event_source/devices"
 #define MAX_TRIED     32
 
-/* Tried first, so that the performance cores of a hybrid CPU are core type 0. */
+/* These are tried first, so that the performance cores of a hybrid CPU are core type 0. */
 static const char *const USUAL_CORES[] = {"cpu",         "cpu_core",      "cpu_atom",
                                           "armv8_pmuv3", "armv8_pmuv3_0", "armv8_pmuv3_1"};
 
 static struct host probed;
+static THREAD_LOCAL int resource_error;
+
+void resource_error_forget(void)
+{
+    resource_error = 0;
+}
+
+int resource_error_note(int result)
+{
+    if (sys_is_resource_error(result))
+        resource_error = -result;
+    return result;
+}
+
+int resource_error_check(void)
+{
+    return resource_error == 0 ? 0 : own_fd_refuse(resource_error, "finding this machine's events");
+}
+
+int once_until_done(struct once *once, int (*step)(void))
+{
+    if (once->is_done)
+        return 0;
+
+    const int saved_errno = errno;
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    while (atomic_exchange(&once->running_in, getpid()) == getpid())
+        sys_sleep(NS_PER_MS);
+
+    const int result = once->is_done ? 0 : step();
+    once->is_done = result == 0;
+    once->running_in = 0;
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = saved_errno;
+    return result;
+}
 
 static bool read_text(const char *path, char *text, size_t size)
 {
@@ -27,22 +65,17 @@ static int open_for_self(const struct perf_event_attr *attr, int leader)
     return resource_error_note(kernel->open(attr, 0, -1, leader));
 }
 
-int host_try_attr(struct perf_event_attr *attr)
-{
-    attr->disabled = 1;
-
-    const int fd = open_for_self(attr, -1);
-    if (fd < 0)
-        return fd;
-    kernel->close(fd);
-    return 0;
-}
-
-int host_try(const struct kernel_event *event)
+int host_try(const struct kernel_event *event, uint64_t period)
 {
     struct perf_event_attr attr = kernel_attr(event);
 
-    return host_try_attr(&attr);
+    attr.disabled = 1;
+    attr.sample_period = period;
+
+    const int fd = open_for_self(&attr, -1);
+    if (fd >= 0)
+        kernel->close(fd);
+    return fd < 0 ? fd : 0;
 }
 
 bool host_read_pmu_file(const char *pmu, const char *file, char *text, size_t size)
@@ -62,7 +95,7 @@ uint64_t host_generic_config(unsigned core_type, uint64_t config)
     return probed.core_types > 1 ? config | (uint64_t)probed.cores[core_type].type << 32 : config;
 }
 
-/* The text after "name<blanks>: " in the first line that begins so, or "". */
+/* Returns the text after "name<blanks>: " in the first line that begins so, or "". */
 static const char *cpu_field(const char *cpuinfo, const char *name)
 {
     const size_t length = strlen(name);
@@ -183,7 +216,7 @@ static unsigned count_counters(unsigned core_type, bool beside_fixed)
     struct trial trial = {.count = 0};
     unsigned counters = 0;
 
-    if (host_try(&general) < 0)
+    if (host_try(&general, 0) < 0)
         general = generic(core_type, PERF_COUNT_HW_INSTRUCTIONS);
     for (size_t i = 0; beside_fixed && i < COUNT_OF(FIXED); i++) {
         const struct kernel_event fixed = generic(core_type, FIXED[i]);
@@ -195,18 +228,6 @@ static unsigned count_counters(unsigned core_type, bool beside_fixed)
     while (trial.count > 0)
         kernel->close(trial.fds[--trial.count]);
     return counters;
-}
-
-static unsigned least_counters(bool beside_fixed)
-{
-    unsigned least = MAX_TRIED;
-
-    for (unsigned type = 0; type < probed.core_types; type++) {
-        const unsigned counters = count_counters(type, beside_fixed);
-
-        least = counters < least ? counters : least;
-    }
-    return least;
 }
 
 static int probe(void)
@@ -222,20 +243,26 @@ static int probe(void)
     if (probed.core_types == 0)
         probed.cores[probed.core_types++].type = PERF_TYPE_RAW;
 
-    probed.forbidden = host_try(&nothing) < 0;
+    probed.forbidden = host_try(&nothing, 0) < 0;
     nothing.kernel = true;
-    probed.kernel_allowed = host_try(&nothing) == 0;
+    probed.kernel_allowed = host_try(&nothing, 0) == 0;
     probed.watchdog = read_text("/proc/sys/kernel/nmi_watchdog", watchdog, sizeof(watchdog)) &&
                       watchdog[0] == '1';
 
     if (!probed.forbidden) {
         const struct kernel_event cycles = generic(0, PERF_COUNT_HW_CPU_CYCLES);
 
-        probed.has_pmu = host_try(&cycles) == 0;
+        probed.has_pmu = host_try(&cycles, 0) == 0;
     }
-    if (probed.has_pmu && !probed.forbidden) {
-        probed.counters = least_counters(false);
-        probed.counters_beside_fixed = least_counters(true);
+    for (unsigned type = 0; probed.has_pmu && !probed.forbidden && type < probed.core_types;
+         type++) {
+        const unsigned alone = count_counters(type, false);
+        const unsigned beside_fixed = count_counters(type, true);
+
+        if (type == 0 || alone < probed.counters)
+            probed.counters = alone;
+        if (type == 0 || beside_fixed < probed.counters_beside_fixed)
+            probed.counters_beside_fixed = beside_fixed;
     }
     return resource_error_check();
 }

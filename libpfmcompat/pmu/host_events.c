@@ -1,13 +1,6 @@
-#include "pmu/host_events.h"
-
-#include "pmu/host.h"
+/* Resolves the names of this host's own events. */
 #include "pmu/libpfm4.h"
-#include "pmu/memory_events.h"
-#include "pmu/perf_names.h"
-#include "pmu/selection.h"
-#include "pmu/shortage.h"
-#include "pmu/sysfs_event.h"
-#include "pmu/tables.h"
+#include "pmu/translation.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -31,7 +24,8 @@ static void begin(const char *name, enum host_event_kind kind, struct translatio
 {
     struct host_event *event = &translation->event;
 
-    *translation = (struct translation){.verdict = VERDICT_NATIVE, .event = {.name = name, .kind = kind}};
+    *translation =
+        (struct translation){.verdict = VERDICT_NATIVE, .event = {.name = name, .kind = kind}};
     event->core_types = kind == HOST_EVENT_HARDWARE ? host()->core_types : 1;
     for (unsigned i = 0; i < event->core_types; i++)
         event->on[i] = (struct kernel_event){.type = host()->cores[i].type, .user = true};
@@ -43,11 +37,12 @@ static void check_hardware(struct translation *translation)
     if (!host()->has_pmu)
         translation_refuse(translation, NO_PMU_NOTE);
     for (unsigned i = 0; host()->has_pmu && !host()->forbidden && i < host()->core_types; i++) {
-        const int result = host_try(&translation->event.on[i]);
+        const int result = host_try(&translation->event.on[i], 0);
 
         if (result == -ENOENT || result == -EINVAL || result == -EOPNOTSUPP)
-            translation_refuse(translation, "the kernel does not offer it on every core of this CPU; "
-                                    "'pfminfo events' lists what it does offer");
+            translation_refuse(translation,
+                               "the kernel does not offer it on every core of this CPU; "
+                               "'pfminfo events' lists what it does offer");
     }
 }
 
@@ -58,8 +53,9 @@ void host_event_raw(const char *name, uint64_t config, struct translation *trans
     if (!host()->has_pmu)
         translation_refuse(translation, NO_PMU_NOTE);
     else if (host()->core_types > 1)
-        translation_refuse(translation, "a raw code means something else on each kind of core in this "
-                                "CPU; use a name from 'pfminfo events'");
+        translation_refuse(translation,
+                           "a raw code means something else on each kind of core in this "
+                           "CPU; use a name from 'pfminfo events'");
 }
 
 static void resolve_software(const struct perf_name *perf, struct translation *translation)
@@ -70,9 +66,10 @@ static void resolve_software(const struct perf_name *perf, struct translation *t
     translation->event.on[0].config = perf->event.code;
     translation->only_in_kernel = perf->kind == PERF_NAME_IN_KERNEL;
     if (translation->only_in_kernel && !host()->kernel_allowed && !host()->forbidden)
-        translation_refuse(translation, "it happens in kernel mode, which this process may not count; run "
-                                "'sysctl kernel.perf_event_paranoid=1' as root or give the "
-                                "program CAP_PERFMON");
+        translation_refuse(translation,
+                           "it happens in kernel mode, which this process may not count; run "
+                           "'sysctl kernel.perf_event_paranoid=1' as root or give the "
+                           "program CAP_PERFMON");
 }
 
 static void resolve_perf_name(const struct perf_name *perf, struct translation *translation)
@@ -152,8 +149,9 @@ static bool add_encoding(const struct table *table, const char *name, struct ker
     return true;
 }
 
-static bool encode_native(const struct table *table, const char *name, struct kernel_event *form)
+static bool encode_native(unsigned core_type, const char *name, struct kernel_event *form)
 {
+    const struct table *table = table_of_host(core_type);
     const size_t length = strcspn(name, ":");
 
     if (table_find(table, name, length) == NULL)
@@ -185,46 +183,29 @@ static bool encode_from_sysfs(const char *pmu, const char *name, struct kernel_e
 }
 
 /* sysfs comes first, since on Arm it lists only what the core implements. */
-static bool resolve_native(const char *name, struct translation *translation)
-{
-    unsigned found = 0;
-
-    begin(name, HOST_EVENT_HARDWARE, translation);
-    for (unsigned i = 0; i < host()->core_types; i++)
-        found += encode_from_sysfs(host()->cores[i].name, name, &translation->event.on[i]) ||
-                 encode_native(table_of_host(i), name, &translation->event.on[i]);
-    if (found == host()->core_types)
-        check_hardware(translation);
-    else
-        translation_refuse(translation, "only some cores of this CPU have it, so it would miss work done "
-                                "on the others");
-    return found > 0;
-}
-
-bool host_event_resolve(const char *name, struct translation *translation)
+bool host_listed_resolve(const char *name, native_encoder *encode, struct translation *translation)
 {
     const struct perf_name *perf = perf_name_find(name, strlen(name));
+    unsigned found = 0;
 
     if (perf != NULL) {
         resolve_perf_name(perf, translation);
         return true;
     }
-    return resolve_breakpoint(name, translation) || resolve_raw(name, translation) ||
-           resolve_native(name, translation);
+    begin(name, HOST_EVENT_HARDWARE, translation);
+    for (unsigned i = 0; i < host()->core_types; i++)
+        found += encode_from_sysfs(host()->cores[i].name, name, &translation->event.on[i]) ||
+                 (encode != NULL && encode(i, name, &translation->event.on[i]));
+    if (found == host()->core_types)
+        check_hardware(translation);
+    else
+        translation_refuse(translation, "only some cores of this CPU have it, so it would miss "
+                                        "work done on the others");
+    return found > 0;
 }
 
-bool host_equivalent_resolve(const char *name, struct translation *translation)
+bool host_event_resolve(const char *name, struct translation *translation)
 {
-    const struct perf_name *perf = perf_name_find(name, strlen(name));
-
-    if (perf != NULL) {
-        resolve_perf_name(perf, translation);
-    } else {
-        begin(name, HOST_EVENT_HARDWARE, translation);
-        for (unsigned i = 0; i < host()->core_types; i++)
-            if (!encode_from_sysfs(host()->cores[i].name, name, &translation->event.on[i]))
-                return false;
-        check_hardware(translation);
-    }
-    return translation->verdict != VERDICT_REFUSED;
+    return resolve_breakpoint(name, translation) || resolve_raw(name, translation) ||
+           host_listed_resolve(name, encode_native, translation);
 }

@@ -1,6 +1,7 @@
-#include "pmu/known_cpus.h"
-
+/* Tells the kind of a core, and finds libpfm4's table for it, from the CPU's family and model. */
 #include "pmu/host.h"
+#include "pmu/libpfm4.h"
+#include "support/log.h"
 #include "support/sys.h"
 
 #include <string.h>
@@ -14,7 +15,7 @@ struct known_cpu {
     unsigned family;
     unsigned first_model;
     unsigned last_model;
-    unsigned kind; /* of the P-cores, if it is hybrid */
+    unsigned kind; /* of the P-cores, if the CPU is hybrid */
     const char *tables[PMU_MAX_CORE_TYPES];
 };
 
@@ -23,7 +24,7 @@ struct known_cpu {
 #define INTEL(model, kind, ...) {HOST_VENDOR_INTEL, INTEL_FAMILY, model, model, ON_##kind, {__VA_ARGS__}}
 #define ALDER_LAKE(model)       INTEL(model, GOLDEN_COVE, "adl_glc", "adl_grt")
 
-/* We go by the kernel's account of the processor, like the rest of pmu/. The first match counts. */
+/* The first entry that matches counts. */
 static const struct known_cpu KNOWN_CPUS[] = {
     AMD(0x10, ANY_MODEL, ON_OLD_AMD, {"amd64_fam10h_barcelona"}),
     AMD(0x17, 0x00, 0x2f, ON_ZEN_1, {"amd64_fam17h_zen1"}),
@@ -69,27 +70,17 @@ static const struct known_cpu *known_cpu(void)
     return NULL;
 }
 
-static unsigned kind_by_vendor(void)
-{
-    switch (host()->vendor) {
-    case HOST_VENDOR_AMD:
-        return host()->family < ZEN_FAMILY ? ON_OLD_AMD : ON_LATER_AMD;
-    case HOST_VENDOR_INTEL:
-        return ON_OTHER_INTEL;
-    case HOST_VENDOR_ARM:
-        return ON_ARM;
-    default:
-        return ON_OTHER;
-    }
-}
-
 unsigned kind_of_core(unsigned core_type)
 {
     const struct known_cpu *cpu = known_cpu();
     const char *pmu = host()->cores[core_type].name;
 
+    if (cpu == NULL && host()->vendor == HOST_VENDOR_AMD)
+        return host()->family < ZEN_FAMILY ? ON_OLD_AMD : ON_LATER_AMD;
+    if (cpu == NULL && host()->vendor == HOST_VENDOR_INTEL)
+        return ON_OTHER_INTEL;
     if (cpu == NULL)
-        return kind_by_vendor();
+        return host()->vendor == HOST_VENDOR_ARM ? ON_ARM : ON_OTHER;
     if ((cpu->kind & (ON_GOLDEN_COVE | ON_LION_COVE)) == 0 || strcmp(pmu, "cpu_core") == 0)
         return cpu->kind;
     if (strcmp(pmu, "cpu_atom") == 0 || strcmp(pmu, "cpu_lowpower") == 0)
@@ -103,4 +94,31 @@ const char *table_name_of_core(unsigned core_type)
     const struct known_cpu *cpu = known_cpu();
 
     return cpu != NULL ? cpu->tables[core_type] : NULL;
+}
+
+static struct table tables[PMU_MAX_CORE_TYPES];
+
+/* libpfm4 asks the processor itself, and that answer serves for a CPU that the list lacks. */
+static const char *table_name(unsigned core_type)
+{
+    const char *name = table_name_of_core(core_type);
+
+    if (name != NULL)
+        return name;
+    return host()->core_types == 1 && kernel == &linux_kernel ? libpfm4_detected() : NULL;
+}
+
+/* After a failure, the tables that are whole are kept. */
+int host_tables_load(void)
+{
+    for (unsigned type = 0; host()->has_pmu && type < host()->core_types; type++)
+        if (table_name(type) != NULL && tables[type].count == 0 &&
+            libpfm4_read_table(table_name(type), &tables[type]) == -ENOMEM)
+            return log_error(ENOMEM, "no memory for the event tables");
+    return 0;
+}
+
+const struct table *table_of_host(unsigned core_type)
+{
+    return &tables[core_type];
 }

@@ -1,6 +1,6 @@
 /*
- * Compiled against libpfm4's own perfmon/pfmlib.h, and linked with its archive into one object in
- * which only the names of libpfm4.h stay global.
+ * Wraps libpfm4. This file is compiled against libpfm4's own perfmon/pfmlib.h, and linked with its
+ * archive into one object in which only the names of libpfm4.h stay global.
  */
 #include "pmu/libpfm4.h"
 
@@ -14,7 +14,7 @@
 #define MAX_CODES 8
 #define NAME_SIZE 4200
 
-/* meson.build points libpfm4's references to libc's namesakes here. */
+/* meson.build points libpfm4's references to getenv, strtok, stdout and stderr here. */
 char *private_getenv(const char *name);
 char *private_strtok(char *text, const char *separators);
 FILE *private_stdout;
@@ -24,7 +24,7 @@ FILE *private_stderr;
 char *private_getenv(const char *name)
 {
     static char yes[] = "1";
-    static char perf[] = "perf"; /* whose start-up walks every tracepoint */
+    static char perf[] = "perf"; /* that PMU's start-up walks every tracepoint */
 
     if (strcmp(name, "LIBPFM_ENCODE_INACTIVE") == 0)
         return yes;
@@ -39,17 +39,17 @@ char *private_strtok(char *text, const char *separators)
     return strtok_r(text, separators, &rest);
 }
 
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+
 static void initialise(void)
 {
     private_stdout = private_stderr = stderr;
     pfm_initialize();
 }
 
-/* The next PMU after `*pmu` that this libpfm4 has. */
+/* Moves to the next PMU after `*pmu` that this libpfm4 has. */
 static bool next_pmu(int *pmu, pfm_pmu_info_t *info)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-
     pthread_once(&once, initialise);
     while (++*pmu < PFM_PMU_MAX) {
         *info = (pfm_pmu_info_t){.size = sizeof(*info)};
@@ -59,20 +59,16 @@ static bool next_pmu(int *pmu, pfm_pmu_info_t *info)
     return false;
 }
 
-static int read_event(int index, struct event *event)
+static int read_event(int index, const struct table *table, struct event *event)
 {
     pfm_event_info_t info = {.size = sizeof(info)};
 
     if (pfm_get_event_info(index, PFM_OS_NONE, &info) != PFM_SUCCESS)
         return -ENOMEM;
-    *event = (struct event){
-        .name = info.name,
-        .description = info.desc,
-        .code = info.code,
-        .is_precise = info.is_precise != 0,
-        .masks = calloc((size_t)info.nattrs + 1, sizeof(struct event_mask)),
-    };
-    if (event->masks == NULL)
+
+    struct event_mask *masks = calloc((size_t)info.nattrs + 1, sizeof(*masks));
+    *event = (struct event){info.name, info.desc, info.code, info.is_precise != 0, masks, 0, table};
+    if (masks == NULL)
         return -ENOMEM;
 
     for (int i = 0; i < info.nattrs; i++) {
@@ -82,7 +78,7 @@ static int read_event(int index, struct event *event)
             return -ENOMEM;
         if (mask.type != PFM_ATTR_UMASK)
             break; /* the modifiers come last */
-        event->masks[event->mask_count++] =
+        masks[event->mask_count++] =
             (struct event_mask){mask.name, mask.desc, mask.code, mask.is_precise != 0};
     }
     return 0;
@@ -90,24 +86,21 @@ static int read_event(int index, struct event *event)
 
 static int read_events(const pfm_pmu_info_t *info, struct table *table)
 {
-    table->name = info->name;
-    table->events = calloc((size_t)info->nevents + 1, sizeof(struct event));
-    if (table->events == NULL)
+    struct event *events = calloc((size_t)info->nevents + 1, sizeof(*events));
+    unsigned count = 0;
+
+    if (events == NULL)
         return -ENOMEM;
-
-    for (int index = info->first_event; index != -1 && table->count < (unsigned)info->nevents;
+    for (int index = info->first_event; index != -1 && count < (unsigned)info->nevents;
          index = pfm_get_event_next(index)) {
-        struct event *event = &table->events[table->count++];
-
-        if (read_event(index, event) < 0) {
-            while (table->count > 0)
-                free(table->events[--table->count].masks);
-            free(table->events);
-            table->events = NULL;
+        if (read_event(index, table, &events[count++]) < 0) {
+            while (count > 0)
+                free((void *)events[--count].masks);
+            free(events);
             return -ENOMEM;
         }
-        event->table = table;
     }
+    *table = (struct table){.name = info->name, .events = events, .count = count};
     return 0;
 }
 
@@ -139,6 +132,7 @@ int libpfm4_encode(const char *table, const char *event, uint64_t *select, uint6
 
     if (snprintf(name, sizeof(name), "%s::%s", table, event) >= (int)sizeof(name))
         return -EINVAL;
+    pthread_once(&once, initialise);
 
     const int result = pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_NONE, &argument);
     *select = codes[0];

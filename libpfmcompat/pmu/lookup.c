@@ -1,13 +1,7 @@
-#include "pmu/lookup.h"
-
-#include "pmu/host_events.h"
-#include "pmu/perf_names.h"
-#include "pmu/shortage.h"
-#include "pmu/tables.h"
+/* Finds an event by name: in a model, then in the other old models, then among the host's. */
 #include "pmu/translation.h"
 
 #include <errno.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -44,24 +38,19 @@ static const struct event *remember(const char *name)
     return &added->event;
 }
 
-/* The state of one search. The first event that bears the name is what a bad mask is blamed on. */
+/* The state of one search. A bad mask is blamed on the first event that bears the name. */
 struct search {
     const char *name;
-    const struct event *namesake;
+    const struct event *first_named;
 };
 
 static bool find_in(const struct table *table, struct search *search, struct selection *selection)
 {
-    const size_t length = strcspn(search->name, ":");
+    const bool is_found = table_select(table, search->name, selection);
 
-    *selection = (struct selection){.event = table_find(table, search->name, length)};
-    if (selection->event == NULL)
-        return false;
-    if (search->namesake == NULL)
-        search->namesake = selection->event;
-    if (search->name[length] == ':')
-        return selection_add_masks(selection, search->name + length + 1);
-    return selection->event->mask_count == 0;
+    if (search->first_named == NULL)
+        search->first_named = selection->event;
+    return is_found && (selection->mask_count > 0 || selection->event->mask_count == 0);
 }
 
 static bool find_on_host(struct search *search, struct selection *selection)
@@ -72,7 +61,7 @@ static bool find_on_host(struct search *search, struct selection *selection)
     struct translation translation;
 
     if (perf != NULL) {
-        *selection = (struct selection){.event = search->namesake = &perf->event};
+        *selection = (struct selection){.event = search->first_named = &perf->event};
         return name[length] == '\0';
     }
     if (find_in(table_of_host(0), search, selection))
@@ -86,15 +75,7 @@ static bool find_on_host(struct search *search, struct selection *selection)
     return selection->event != NULL;
 }
 
-static bool is_mapped(const struct selection *selection)
-{
-    struct translation translation;
-
-    translate_code(selection->event->table->model, selection_code(selection), &translation);
-    return translation.verdict == VERDICT_MAPPED && !translation.is_fallback;
-}
-
-/* Another model's namesake must not hide the host's own event, unless the user mapped it. */
+/* Another model's event must not hide the host's event of that name, unless the user mapped it. */
 static bool find_anywhere(const struct model *model, struct search *search,
                           struct selection *selection)
 {
@@ -102,12 +83,12 @@ static bool find_anywhere(const struct model *model, struct search *search,
 
     if (find_in(table_of_model(model), search, selection))
         return true;
-    if (search->namesake != NULL && strchr(search->name, ':') == NULL)
+    if (search->first_named != NULL && strchr(search->name, ':') == NULL)
         return false;
-    for (const struct model *other = MODELS; other < MODELS + MODEL_COUNT; other++) {
-        if (other == model || !find_in(table_of_model(other), search, selection))
+    for (size_t i = 0; i < MODEL_COUNT; i++) {
+        if (MODELS[i] == model || !find_in(&MODEL_TABLES[i], search, selection))
             continue;
-        if (is_mapped(selection))
+        if (map_for_code(MODELS[i], selection_code(selection)) != NULL)
             return true;
         if (second_best.event == NULL)
             second_best = *selection;
@@ -131,31 +112,27 @@ int trim_name(const char *name, char bare[MAX_NAME_LENGTH + 1])
     return 0;
 }
 
-enum lookup_result lookup(const struct model *model, const char *name, struct selection *selection)
+int lookup(const struct model *model, const char *name, struct selection *selection)
 {
     char bare[MAX_NAME_LENGTH + 1];
     struct search search = {.name = bare};
 
     *selection = (struct selection){0};
     if (trim_name(name, bare) < 0)
-        return LOOKUP_NO_EVENT;
+        return -ENOENT;
     if (strncasecmp(bare, HOST_PREFIX, strlen(HOST_PREFIX)) == 0)
         search.name += strlen(HOST_PREFIX);
     resource_error_forget();
 
     const bool is_found = search.name == bare ? find_anywhere(model, &search, selection)
                                               : find_on_host(&search, selection);
-    if (resource_error_check() < 0)
-        return LOOKUP_RESOURCE_ERROR;
-    if (is_found)
-        return LOOKUP_FOUND;
+    const int result = resource_error_check();
+    if (result < 0 || is_found)
+        return result;
 
-    *selection = (struct selection){.event = search.namesake};
-    if (search.namesake == NULL) {
-        set_error(EINVAL, "there is no event '%.*s': see 'pfminfo events'", SHOWN, bare);
-        return LOOKUP_NO_EVENT;
-    }
-    set_error(EINVAL, "'%.*s' has a missing or unknown unit mask: see 'pfminfo events %s'", SHOWN,
-              bare, search.namesake->name);
-    return LOOKUP_BAD_MASK;
+    *selection = (struct selection){.event = search.first_named};
+    if (search.first_named == NULL)
+        return set_error(ENOENT, "there is no event '%.*s': see 'pfminfo events'", SHOWN, bare);
+    return set_error(EINVAL, "'%.*s' has a missing or unknown unit mask: see 'pfminfo events %s'",
+                     SHOWN, bare, search.first_named->name);
 }

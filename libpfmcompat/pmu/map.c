@@ -1,10 +1,5 @@
-#include "pmu/map.h"
-
-#include "pmu/host_events.h"
-#include "pmu/perf_names.h"
-#include "pmu/selection.h"
-#include "pmu/shortage.h"
-#include "pmu/tables.h"
+/* Reads PFMCOMPAT_MAP, in which the user chooses the host events that stand in for others. */
+#include "pmu/translation.h"
 #include "support/settings.h"
 
 #include <errno.h>
@@ -14,7 +9,7 @@
 
 #define SHOWN 96 /* bytes of a bad name */
 
-/* A value stands for the old event if it has `code` in `bits`. No bits: the model lacks it. */
+/* A select matches if it has `code` in `bits`. `bits` is 0 if the model lacks the old event. */
 struct pattern {
     uint64_t code;
     uint64_t bits;
@@ -26,7 +21,7 @@ struct rule {
     struct translation translation;
 };
 
-static char *words; /* what the rules' names point into */
+static char *words; /* the rules' names point into this copy of the variable */
 static struct rule *rules;
 static size_t rule_count;
 
@@ -41,8 +36,7 @@ static char *trimmed(char *text)
 static struct pattern pattern_in(const struct model *model, const char *name)
 {
     const uint64_t all_bits = SELECT_CODE | SELECT_CONDITION | SELECT_SCOPE;
-    const size_t length = strcspn(name, ":");
-    struct selection old = {.event = table_find(table_of_model(model), name, length)};
+    struct selection old;
     char *end = NULL;
 
     if (strncasecmp(name, "0x", 2) == 0) {
@@ -50,7 +44,7 @@ static struct pattern pattern_in(const struct model *model, const char *name)
 
         return (struct pattern){value & all_bits, *end == '\0' ? all_bits : 0};
     }
-    if (old.event == NULL || (name[length] == ':' && !selection_add_masks(&old, name + length + 1)))
+    if (!table_select(table_of_model(model), name, &old))
         return (struct pattern){0, 0};
     if (old.mask_count == 0 && old.event->mask_count > 0)
         return (struct pattern){old.event->code, all_bits & ~SELECT_MASKS};
@@ -65,7 +59,7 @@ static bool read_old_name(const char *name, struct rule *rule)
 
     rule->old_name = perf != NULL ? perf->event.name : name;
     for (size_t id = 0; id < MODEL_COUNT; id++) {
-        rule->in_model[id] = pattern_in(&MODELS[id], name);
+        rule->in_model[id] = pattern_in(MODELS[id], name);
         is_known |= rule->in_model[id].bits != 0;
     }
     return is_known || host_event_resolve(name, &on_host);
@@ -86,9 +80,9 @@ static int read_rule(char *entry, struct rule *rule)
     const char *new_name = trimmed(equals + 1);
     const bool is_old_known = read_old_name(old_name, rule);
     const bool is_new_known = host_event_resolve(new_name, &rule->translation);
-    const int shortage = resource_error_check();
-    if (shortage < 0)
-        return shortage;
+    const int result = resource_error_check();
+    if (result < 0)
+        return result;
     if (!is_old_known)
         return log_error(EINVAL,
                          "PFMCOMPAT_MAP has '%.*s', which is no event: see 'pfminfo events'", SHOWN,
@@ -114,7 +108,7 @@ int map_load(void)
         return 0;
     for (const char *at = settings()->map; *at != '\0'; at++)
         most += *at == ',';
-    free(words); /* of an attempt that failed */
+    free(words); /* an earlier call may have failed */
     free(rules);
     rule_count = 0;
     words = strdup(settings()->map);
@@ -132,16 +126,17 @@ int map_load(void)
     return 0;
 }
 
-/* A rule that names masks beats one that does not; otherwise the later one wins. */
+/* A rule that names masks beats a rule that does not; otherwise the later rule wins. */
 const struct translation *map_for_code(const struct model *model, uint64_t code)
 {
+    const size_t index = model_index(model);
     const struct rule *best = NULL;
 
     for (size_t i = 0; i < rule_count; i++) {
-        const struct pattern *pattern = &rules[i].in_model[model->id];
+        const struct pattern *pattern = &rules[i].in_model[index];
 
         if (pattern->bits != 0 && (code & pattern->bits) == pattern->code &&
-            (best == NULL || pattern->bits >= best->in_model[model->id].bits))
+            (best == NULL || pattern->bits >= best->in_model[index].bits))
             best = &rules[i];
     }
     return best != NULL ? &best->translation : NULL;
@@ -153,9 +148,4 @@ const struct translation *map_for_host_event(const char *name)
         if (strcasecmp(rules[i].old_name, name) == 0)
             return &rules[i].translation;
     return NULL;
-}
-
-const struct translation *map_for_the_rest(void)
-{
-    return map_for_host_event("*");
 }

@@ -1,7 +1,5 @@
-#include "pmu/memory_events.h"
-
-#include "pmu/host.h"
-#include "pmu/sysfs_event.h"
+/* Sets up mem-loads and mem-stores on Intel's PEBS or AMD's IBS, from sysfs as perf mem does. */
+#include "pmu/translation.h"
 
 #include <string.h>
 
@@ -9,15 +7,12 @@
 #define LEAST_LATENCY 30 /* cycles: perf mem's default */
 #define MOST_PRECISE  3
 #define TRIAL_PERIOD  0x100000
-#define IDLE_LEADER   0xc0 /* instructions: every Intel core has it, on a fixed counter */
+#define IDLE_LEADER   0xc0 /* instructions, for which every Intel core has a fixed counter */
 #define USE_FAULTS    "; page-faults gives data addresses on any machine"
 
 static bool can_sample(const struct kernel_event *event)
 {
-    struct perf_event_attr attr = kernel_attr(event);
-
-    attr.sample_period = TRIAL_PERIOD;
-    return host()->forbidden || host_try_attr(&attr) == 0;
+    return host()->forbidden || host_try(event, TRIAL_PERIOD) == 0;
 }
 
 static bool resolve_pebs(struct host_event *event, unsigned core_type)
@@ -39,7 +34,7 @@ static bool resolve_pebs(struct host_event *event, unsigned core_type)
     return false;
 }
 
-/* The core types' groups must have the same members, so if one needs a leader, all get one. */
+/* The core types' groups must have the same members, so all get a leader if any needs it. */
 static void even_out_leaders(struct host_event *event)
 {
     bool is_needed = false;
@@ -58,16 +53,18 @@ static void resolve_ibs(uint32_t type, struct translation *translation)
     translation->event.name = IBS;
     translation->verdict = VERDICT_APPROXIMATE;
     translation->note = "IBS counts cycles and samples micro-ops of every kind, so look at each "
-                    "entry's operation";
+                        "entry's operation";
     form->type = type;
     translation->has_no_filter = !sysfs_event_set(IBS, "swfilt", 1, form);
     form->kernel = translation->has_no_filter;
     if (translation->has_no_filter && !host()->kernel_allowed)
-        translation_refuse(translation, "this kernel's IBS always samples kernel mode too: give the "
-                                "program CAP_PERFMON, or use a kernel with ibs_op/format/swfilt");
+        translation_refuse(translation,
+                           "this kernel's IBS always samples kernel mode too: give the "
+                           "program CAP_PERFMON, or use a kernel with ibs_op/format/swfilt");
     else if (!can_sample(form))
-        translation_refuse(translation, "the kernel refuses IBS for one thread, as it did before Linux "
-                                "6.2" USE_FAULTS);
+        translation_refuse(translation,
+                           "the kernel refuses IBS for one thread, as it did before Linux "
+                           "6.2" USE_FAULTS);
 }
 
 void memory_event_resolve(struct translation *translation)

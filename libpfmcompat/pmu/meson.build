@@ -1,27 +1,58 @@
-core_sources += files(
+# The programs that run at build time link these too.
+model_sources = files(
+  'generic_events.c',
+  'model.c',
+  'models/amd64.c',
+  'models/architectural.c',
+  'models/core.c',
+  'models/nehalem.c',
+)
+core_sources += model_sources + files(
   'explain.c',
   'host.c',
   'host_events.c',
   'known_cpus.c',
   'lookup.c',
   'map.c',
-  'generic_events.c',
   'memory_events.c',
-  'model.c',
-  'once.c',
   'perf_names.c',
   'pmu.c',
   'select.c',
   'selection.c',
-  'shortage.c',
   'sysfs_event.c',
-  'tables.c',
-  'token.c',
   'translation.c',
 )
 
+add_languages('c', native: true)
+native_kwargs = {
+  'c_args': strict_args + ['-D_GNU_SOURCE'],
+  'override_options': ['b_sanitize=none'],
+  'native': true,
+}
+native_models = static_library(
+  'native-models',
+  model_sources + bottom_sources,
+  include_directories: private_includes,
+  kwargs: native_kwargs,
+)
+write_tables = executable(
+  'write-tables',
+  ['write_tables.c', 'libpfm4.c'],
+  include_directories: '..',
+  link_with: native_models,
+  dependencies: meson.get_compiler('c', native: true).find_library('pfm'),
+  kwargs: native_kwargs,
+)
+core_sources += custom_target(
+  'model-tables',
+  output: 'model_tables.c',
+  command: write_tables,
+  capture: true,
+  env: {'LIBPFM_ENCODE_INACTIVE': '1', 'LIBPFM_DISABLED_PMUS': 'perf'},
+)
+
 # libpfm4 shares symbols, a header's name and variables with libpfm 3, so it is sealed into one
-# object with our frontend to it, which is compiled without our public headers.
+# object with our wrapper, which is compiled without our public headers.
 libpfm4_archive = run_command(cc.cmd_array(), '-print-file-name=libpfm.a', check: true).stdout().strip()
 if not import('fs').is_file(libpfm4_archive)
   error('libpfm.a of libpfm4 is missing: install libpfm4-dev, or run scripts/setup.sh')

@@ -1,5 +1,4 @@
-#include "pmu/perf_names.h"
-
+/* The events that perf names on every machine. */
 #include "pmu/tables.h"
 #include "support/sys.h"
 

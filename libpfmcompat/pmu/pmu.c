@@ -1,15 +1,9 @@
+/* The current model's registers, as the engine sees them. */
 #include "pmu/pmu.h"
 
-#include "pmu/host.h"
-#include "pmu/lookup.h"
-#include "pmu/select.h"
-#include "pmu/shortage.h"
-#include "pmu/token.h"
 #include "pmu/translation.h"
-#include "proto/regmask.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <string.h>
 
 #define FIXED_PMDS  ((BIT(FIXED_COUNTERS) - 1) << FIXED_FIRST_PMD)
@@ -18,38 +12,39 @@
 static const struct model *model;
 static struct pmu_registers available;
 
-/* With no counter free, offering none would also bar the events that need none. */
+/* With no counter free, offering no register would also bar the events that need no counter. */
 unsigned pmu_general_counters(const struct model *of)
 {
-    const unsigned spare = of->is_intel ? host()->counters_beside_fixed : host()->counters;
+    const unsigned spare =
+        of->has_fixed_counters ? host()->counters_beside_fixed : host()->counters;
 
     if (host()->counters == 0 || spare >= of->counters)
         return of->counters;
     return spare > 0 ? spare : 1;
 }
 
-static void lay_out_registers(void)
+static int prepare(void)
 {
-    model_settle(&model);
+    int result = model_settle(&model);
+
+    if (result == 0)
+        result = translation_prepare();
+    if (result < 0)
+        return result;
     available.hardware_counters = host()->counters;
     available.pmcs = available.pmds = BIT(pmu_general_counters(model)) - 1;
-    if (model->is_intel) {
+    if (model->has_fixed_counters) {
         available.pmcs |= BIT(FIXED_PMC) | (model_pmc(model, PEBS_PMC) != NULL ? BIT(PEBS_PMC) : 0);
         available.pmds |= FIXED_PMDS;
     }
+    return 0;
 }
 
 int pmu_prepare(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    const struct model *settled = NULL;
-    int result = model_settle(&settled);
+    static struct once once;
 
-    if (result == 0)
-        result = translation_prepare();
-    if (result == 0)
-        pthread_once(&once, lay_out_registers);
-    return result;
+    return once_until_done(&once, prepare);
 }
 
 const struct pmu_registers *pmu_registers(void)
@@ -109,6 +104,11 @@ static uint64_t select_for(unsigned pmd, uint64_t pmc_value)
     return pmd >= FIXED_FIRST_PMD ? select_of_fixed(pmd - FIXED_FIRST_PMD, pmc_value) : pmc_value;
 }
 
+static bool select_is_on(uint64_t select)
+{
+    return (select & SELECT_ENABLE) != 0 && (select & SELECT_MODES) != 0;
+}
+
 static uint64_t with_reserved_bits(unsigned pmc, bool no_emul64, uint64_t value)
 {
     const struct model_register *layout = model_pmc(model, pmc);
@@ -158,19 +158,6 @@ bool pmu_event_counted(unsigned pmd, uint64_t pmc_value, struct host_event *even
     return translation.verdict != VERDICT_REFUSED;
 }
 
-static void describe_select(uint64_t select, struct text *text)
-{
-    struct translation translation;
-
-    select_name(model, select, text);
-    select_translate(model, select, &translation);
-    if (translation.verdict == VERDICT_REFUSED)
-        text_add(text, ", refused");
-    else
-        text_add(text, " as %s:%s%s", translation.event.name, translation.event.on[0].user ? "u" : "",
-                 translation.event.on[0].kernel ? "k" : "");
-}
-
 void pmu_describe_pmc(unsigned pmc, uint64_t value, struct text *text)
 {
     unsigned described = 0;
@@ -181,27 +168,34 @@ void pmu_describe_pmc(unsigned pmc, uint64_t value, struct text *text)
     }
     value = with_reserved_bits(pmc, false, value);
     FOR_EACH_BIT (pmd, pmu_pmds_controlled_by(pmc)) {
+        struct translation translation;
+
         if (!select_is_on(select_for(pmd, value)))
             continue;
         text_add(text, "%s", described++ > 0 ? ", " : "");
-        describe_select(select_for(pmd, value), text);
+        select_name(model, select_for(pmd, value), text);
+        select_translate(model, select_for(pmd, value), &translation);
+        if (translation.verdict == VERDICT_REFUSED)
+            text_add(text, ", refused");
+        else
+            text_add(text, " as %s:%s%s", translation.event.name,
+                     translation.event.on[0].user ? "u" : "",
+                     translation.event.on[0].kernel ? "k" : "");
     }
     if (described == 0)
         text_add(text, "%s", pmc == PEBS_PMC && value != 0 ? "PEBS, refused" : "off");
 }
 
-/* Cuts :u, :k or :uk off the name, and gives its bits. */
+/* Cuts :u, :k or :uk off the name, and returns the select bits for those modes. */
 static uint64_t take_modes(char *name)
 {
     char *suffix = strrchr(name, ':');
-    uint64_t modes = 0;
 
     if (suffix == NULL || suffix[1 + strspn(suffix + 1, "ukUK")] != '\0')
         return SELECT_USER;
-    if (strpbrk(suffix, "uU") != NULL)
-        modes |= SELECT_USER;
-    if (strpbrk(suffix, "kK") != NULL)
-        modes |= SELECT_KERNEL;
+
+    const uint64_t modes = (strpbrk(suffix, "uU") != NULL ? SELECT_USER : 0) |
+                           (strpbrk(suffix, "kK") != NULL ? SELECT_KERNEL : 0);
     if (modes != 0)
         *suffix = '\0';
     return modes;
@@ -233,13 +227,11 @@ int pmu_encode_event(const char *name, unsigned pmd, uint64_t *pmc_value)
         return -EINVAL;
 
     const uint64_t modes = take_modes(bare);
-
-    const enum lookup_result found = lookup(model, bare, &selection);
-    if (found != LOOKUP_FOUND)
-        return found == LOOKUP_RESOURCE_ERROR ? resource_error_check()
-                                        : log_error(EINVAL, "%s", log_last_error());
-
-    int result = select_of(model, &selection, &select);
+    int result = lookup(model, bare, &selection);
+    if (result == -ENOENT || result == -EINVAL)
+        return log_error(EINVAL, "%s", log_last_error());
+    if (result == 0)
+        result = select_of(model, &selection, &select);
     select |= modes | SELECT_ENABLE | SELECT_INTERRUPT;
     if (result == 0)
         result = select_check(model, select);

@@ -1,32 +1,96 @@
-#include "pmu/select.h"
-
-#include "pmu/host.h"
-#include "pmu/tables.h"
-#include "pmu/token.h"
+/* Makes, checks and translates the value of one event select, which is a code or a token. */
 #include "pmu/translation.h"
 #include "support/settings.h"
 
 #include <errno.h>
-#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
 
-#define NAME_SIZE 128
+#define NAME_SIZE    128
+#define MAX_TOKENS   4096
+#define NUMBER_SHIFT 42
+#define MARK_BITS    (UINT64_MAX << 54)
+#define MARK         UINT64_C(0xa5c0000000000000)
+#define HASH_BITS    (SELECT_EVENT | SELECT_MASKS)
+
+struct token {
+    const struct event *event;
+    struct translation translation;
+    uint64_t value; /* without privilege or enable bits */
+    char name[];
+};
+
+/* Slots fill from the start and are never emptied, so that readers need no lock. */
+static struct token *_Atomic tokens[MAX_TOKENS];
 
 static const uint64_t FIXED_CODES[FIXED_COUNTERS] = {CODE_INSTRUCTIONS, CODE_CORE_CYCLES,
                                                      CODE_REFERENCE_CYCLES};
 
+static uint64_t hash_of(const char *name)
+{
+    uint32_t hash = 2166136261U; /* FNV-1a */
+
+    for (; *name != '\0'; name++)
+        hash = (hash ^ (unsigned char)*name) * 16777619U;
+    return (hash ^ hash >> 16) & HASH_BITS;
+}
+
+/* Fills a slot, unless another thread does so first. */
+static int add_token(uint64_t number, const struct selection *selection, const char *name)
+{
+    const size_t size = strlen(name) + 1;
+    struct token *token = calloc(1, sizeof(*token) + size);
+    struct token *none = NULL;
+
+    if (token == NULL)
+        return log_error(ENOMEM, "no memory for the event %s", name);
+    token->value = MARK | number << NUMBER_SHIFT | hash_of(name);
+    token->event = selection->event;
+    memcpy(token->name, name, size);
+    resource_error_forget();
+    translate_selection(selection, token->name, &token->translation);
+
+    const int result = resource_error_check();
+    if (result < 0 || !atomic_compare_exchange_strong(&tokens[number], &none, token))
+        free(token);
+    return result;
+}
+
+/* The same selection always gives the same token. */
 int select_of(const struct model *model, const struct selection *selection, uint64_t *select)
 {
-    const struct token *token = NULL;
+    char name[MAX_NAME_LENGTH + 1];
+    struct text text = TEXT_IN(name);
 
-    if (selection->event->table == table_of_model(model)) {
+    if (model_of_event(selection->event) == model) {
         *select = selection_code(selection);
         return 0;
     }
+    selection_name(selection, &text);
+    for (uint64_t number = 0; number < MAX_TOKENS; number++) {
+        const int result = tokens[number] == NULL ? add_token(number, selection, name) : 0;
 
-    const int result = token_for(selection, &token);
-    if (result == 0)
-        *select = token->value;
-    return result;
+        if (result < 0)
+            return result;
+        *select = tokens[number]->value;
+        if (tokens[number]->event == selection->event && strcmp(tokens[number]->name, name) == 0)
+            return 0;
+    }
+    return log_error(ENOSPC, "a process can use %d events from outside the PMU model at most",
+                     MAX_TOKENS);
+}
+
+bool is_token(uint64_t value)
+{
+    return (value & MARK_BITS) == MARK;
+}
+
+/* Gives NULL for a token that this process did not make. */
+static const struct token *token_in(uint64_t value)
+{
+    const struct token *token = tokens[value >> NUMBER_SHIFT & (MAX_TOKENS - 1)];
+
+    return token != NULL && (value & (TOKEN_BITS | HASH_BITS)) == token->value ? token : NULL;
 }
 
 uint64_t select_of_fixed(unsigned n, uint64_t control)
@@ -47,11 +111,6 @@ uint64_t fixed_control_of(unsigned n, uint64_t select)
     return what == FIXED_CODES[n] ? field << n * FIXED_FIELD_BITS : 0;
 }
 
-bool select_is_on(uint64_t select)
-{
-    return (select & SELECT_ENABLE) != 0 && (select & SELECT_MODES) != 0;
-}
-
 static void translate_token(uint64_t select, struct translation *translation)
 {
     const struct token *token = token_in(select);
@@ -59,10 +118,11 @@ static void translate_token(uint64_t select, struct translation *translation)
     *translation = token != NULL ? token->translation : (struct translation){0};
     if (token == NULL)
         translation_refuse(translation, "its value has been changed, or was dispatched in another "
-                                "process; dispatch it again in this one");
+                                        "process; dispatch it again in this one");
     else if ((select & (SELECT_CONDITION | SELECT_SCOPE)) != 0)
-        translation_refuse(translation, "an event from outside the PMU model takes no threshold, invert, "
-                                "edge or any-thread setting; clear them");
+        translation_refuse(translation,
+                           "an event from outside the PMU model takes no threshold, invert, "
+                           "edge or any-thread setting; clear them");
 }
 
 static bool drops_kernel_mode(uint64_t select)
@@ -73,20 +133,22 @@ static bool drops_kernel_mode(uint64_t select)
 static void set_modes(uint64_t select, struct translation *translation)
 {
     const bool user = (select & SELECT_USER) != 0;
-    const bool in_kernel =
-        translation->only_in_kernel || ((select & SELECT_KERNEL) != 0 && !drops_kernel_mode(select));
+    const bool in_kernel = translation->only_in_kernel ||
+                           ((select & SELECT_KERNEL) != 0 && !drops_kernel_mode(select));
 
     for (unsigned i = 0; i < translation->event.core_types; i++) {
         translation->event.on[i].user = user;
         translation->event.on[i].kernel = in_kernel;
     }
     if (!user && !in_kernel)
-        translation_refuse(translation, "it asks for kernel mode alone, of which PFMCOMPAT_USER_ONLY "
-                                "leaves nothing; run 'sysctl kernel.perf_event_paranoid=1' as "
-                                "root or give the program CAP_PERFMON");
+        translation_refuse(translation,
+                           "it asks for kernel mode alone, of which PFMCOMPAT_USER_ONLY "
+                           "leaves nothing; run 'sysctl kernel.perf_event_paranoid=1' as "
+                           "root or give the program CAP_PERFMON");
     else if (translation->has_no_filter && !(user && in_kernel))
-        translation_refuse(translation, "this kernel's IBS cannot tell user mode from kernel mode; ask "
-                                "for both, or use a kernel with ibs_op/format/swfilt");
+        translation_refuse(translation,
+                           "this kernel's IBS cannot tell user mode from kernel mode; ask "
+                           "for both, or use a kernel with ibs_op/format/swfilt");
 }
 
 void select_translate(const struct model *model, uint64_t select, struct translation *translation)
@@ -117,6 +179,7 @@ void translation_add_notes(const struct translation *translation, struct text *t
         text_add(text, "; %s", translation->more_note);
 }
 
+/* Not inline, so that its buffers take no stack in the usual case, which may be in a handler. */
 static __attribute__((noinline)) int tell(const struct model *model, uint64_t select,
                                           const struct translation *translation)
 {

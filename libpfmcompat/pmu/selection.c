@@ -1,24 +1,30 @@
-#include "pmu/selection.h"
-
+/* Finds events and unit masks in a table, and converts a selection to and from its code. */
 #include "pmu/tables.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
-#define CORE_2_WHICH_CORE UINT64_C(0xc000)
-#define CORE_2_STATES     UINT64_C(0x0f00)
-
-static bool is_old(const struct event *event)
+bool is_named(const char *name, const char *text, size_t length)
 {
-    return event->table != NULL && event->table->model != NULL;
+    return strncasecmp(name, text, length) == 0 && name[length] == '\0';
+}
+
+const struct event *table_find(const struct table *table, const char *name, size_t length)
+{
+    for (unsigned i = 0; i < table->count; i++)
+        if (is_named(table->events[i].name, name, length))
+            return &table->events[i];
+    return NULL;
 }
 
 unsigned event_mask_value(const struct event *event, unsigned mask)
 {
     const uint64_t code = event->masks[mask].code;
 
-    return (unsigned)(is_old(event) ? (code & SELECT_MASKS) >> SELECT_MASKS_SHIFT : code);
+    return (unsigned)(model_of_event(event) != NULL ? (code & SELECT_MASKS) >> SELECT_MASKS_SHIFT
+                                                    : code);
 }
 
 static bool read_number(const char *text, size_t length, unsigned long *number)
@@ -40,15 +46,15 @@ static int find_named_mask(const struct event *event, const char *text, size_t l
 /* A number never stands for a mask that brings a condition with it. */
 static bool is_plain(const struct event *event, unsigned mask)
 {
-    return !is_old(event) || (event->masks[mask].code & ~SELECT_MASKS) == 0;
+    return model_of_event(event) == NULL || (event->masks[mask].code & ~SELECT_MASKS) == 0;
 }
 
-int event_find_mask(const struct event *event, const char *text, size_t length)
+int event_find_mask(const struct event *event, const char *name_or_value, size_t length)
 {
-    const int named = find_named_mask(event, text, length);
+    const int named = find_named_mask(event, name_or_value, length);
     unsigned long value = 0;
 
-    if (named >= 0 || !read_number(text, length, &value))
+    if (named >= 0 || !read_number(name_or_value, length, &value))
         return named;
     for (unsigned i = 0; i < event->mask_count; i++)
         if (is_plain(event, i) && event_mask_value(event, i) == value)
@@ -82,20 +88,22 @@ static bool add_value(struct selection *selection, unsigned long value)
     return value != 0 && covered == value;
 }
 
-bool selection_add_masks(struct selection *selection, const char *masks)
+bool table_select(const struct table *table, const char *name, struct selection *selection)
 {
-    for (;; masks++) {
-        const size_t length = strcspn(masks, ":");
-        const int mask = event_find_mask(selection->event, masks, length);
-        unsigned long value = 0;
+    size_t length = strcspn(name, ":");
 
+    *selection = (struct selection){.event = table_find(table, name, length)};
+    while (selection->event != NULL && name[length] == ':') {
+        name += length + 1;
+        length = strcspn(name, ":");
+
+        const int mask = event_find_mask(selection->event, name, length);
+        unsigned long value = 0;
         if (mask >= 0 ? !add_mask(selection, (unsigned)mask)
-                      : !read_number(masks, length, &value) || !add_value(selection, value))
+                      : !read_number(name, length, &value) || !add_value(selection, value))
             return false;
-        masks += length;
-        if (*masks == '\0')
-            return true;
     }
+    return selection->event != NULL;
 }
 
 void selection_name(const struct selection *selection, struct text *text)
@@ -105,27 +113,23 @@ void selection_name(const struct selection *selection, struct text *text)
         text_add(text, ":%s", selection->event->masks[selection->masks[i]].name);
 }
 
-static uint64_t default_in(const struct event *event, uint64_t code, uint64_t field,
-                           const char *name)
-{
-    const int mask = find_named_mask(event, name, strlen(name));
-
-    return (code & field) == 0 && mask >= 0 ? event->masks[mask].code : 0;
-}
-
 uint64_t selection_code(const struct selection *selection)
 {
     const struct event *event = selection->event;
+    const struct model *model = model_of_event(event);
     uint64_t code = event->code;
 
     for (unsigned i = 0; i < selection->mask_count; i++)
         code |= event->masks[selection->masks[i]].code;
-    if (event->table->model->id != MODEL_CORE)
-        return code;
-    if (code == (CODE_CORE_CYCLES | MASK_REFERENCE))
-        return CODE_REFERENCE_CYCLES;
-    return code | default_in(event, code, CORE_2_WHICH_CORE, "SELF") |
-           default_in(event, code, CORE_2_STATES, "MESI");
+    for (const struct default_mask *each = model->default_masks; each->name != NULL; each++) {
+        const int mask = find_named_mask(event, each->name, strlen(each->name));
+
+        if ((code & each->field) == 0 && mask >= 0)
+            code |= event->masks[mask].code;
+    }
+    /* Core 2 lists its third fixed counter's event as a mask of the core cycles too. */
+    const bool is_reference = code == (CODE_CORE_CYCLES | CODE_REFERENCE_CYCLES);
+    return model->has_fixed_counters && is_reference ? CODE_REFERENCE_CYCLES : code;
 }
 
 static bool has_code_whole(const struct event *event, uint64_t code, struct selection *selection)

@@ -1,5 +1,4 @@
-#include "pmu/sysfs_event.h"
-
+/* Reads events as a PMU's directory in sysfs spells them. */
 #include "pmu/host.h"
 
 #include <stdlib.h>

@@ -1,41 +1,31 @@
+/* Decides what is counted for an event: the user's choice, an equivalent, or nothing. */
 #include "pmu/translation.h"
 
-#include "pmu/host.h"
-#include "pmu/host_events.h"
-#include "pmu/map.h"
-#include "pmu/generic_events.h"
-#include "pmu/once.h"
-#include "pmu/shortage.h"
-#include "pmu/tables.h"
-#include "proto/regmask.h"
 #include "support/settings.h"
-#include "support/sys.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#define NEHALEM_LOAD_LATENCY 0x100b
-#define NOTES_SIZE           256
-#define CHOOSE_ANOTHER       "; choose another with 'pfminfo events', or name one in PFMCOMPAT_MAP"
+#define NOTES_SIZE     256
+#define CHOOSE_ANOTHER "; choose another with 'pfminfo events', or name one in PFMCOMPAT_MAP"
 
 struct resolution {
     struct translation translation;
-    char notes[NOTES_SIZE]; /* what its note points to */
+    char notes[NOTES_SIZE]; /* the translation's note points here */
 };
 
-static struct resolution *resolved; /* one for each of GENERIC_EVENTS */
+static struct resolution resolved[GENERIC_EVENT_COUNT];
 
 static void refuse_for_want_of_equivalent(struct translation *translation)
 {
     *translation = (struct translation){0};
-    translation_refuse(translation, host()->has_pmu
-                                ? "this CPU has no event known to mean the same" CHOOSE_ANOTHER
-                                : NO_PMU_NOTE);
+    translation_refuse(
+        translation, host()->has_pmu ? "this CPU has no event known to mean the same" CHOOSE_ANOTHER
+                                     : NO_PMU_NOTE);
 }
 
-/* Sets `form` too. NULL if that core type has none. */
-static const struct equivalent *equivalent_on(const struct generic_event *generic, unsigned core_type,
-                                              struct kernel_event *form)
+/* Finds the equivalent that a core type can count, and sets `form`; or gives NULL. */
+static const struct equivalent *equivalent_on(const struct generic_event *generic,
+                                              unsigned core_type, struct kernel_event *form)
 {
     const unsigned kind = host()->has_pmu ? kind_of_core(core_type) : 0;
 
@@ -49,7 +39,7 @@ static const struct equivalent *equivalent_on(const struct generic_event *generi
                 .type = host()->cores[core_type].type, .config = each->code, .user = true};
             return each;
         }
-        if (host_equivalent_resolve(each->event, &named)) {
+        if (host_listed_resolve(each->event, NULL, &named) && named.verdict != VERDICT_REFUSED) {
             *form = named.event.on[core_type];
             return each;
         }
@@ -57,8 +47,9 @@ static const struct equivalent *equivalent_on(const struct generic_event *generi
     return NULL;
 }
 
-/* It takes the name that it has on the first core type. */
-static void resolve_generic_event(const struct generic_event *generic, struct resolution *resolution)
+/* The host event takes the name of the first core type's equivalent. */
+static void resolve_generic_event(const struct generic_event *generic,
+                                  struct resolution *resolution)
 {
     struct translation *translation = &resolution->translation;
     struct text notes = TEXT_IN(resolution->notes);
@@ -85,28 +76,16 @@ static void resolve_generic_event(const struct generic_event *generic, struct re
     }
 }
 
-static int resolve_generic_events(void)
-{
-    if (resolved == NULL)
-        resolved = calloc(GENERIC_EVENT_COUNT, sizeof(*resolved));
-    if (resolved == NULL)
-        return log_error(ENOMEM, "no memory for the event tables");
-    resource_error_forget();
-    for (size_t i = 0; i < GENERIC_EVENT_COUNT; i++)
-        resolve_generic_event(&GENERIC_EVENTS[i], &resolved[i]);
-    return resource_error_check();
-}
-
 static int prepare(void)
 {
     int result = settings_load();
 
-    if (result == 0)
-        result = host_probe();
-    if (result == 0)
-        result = tables_load();
-    if (result == 0)
-        result = resolve_generic_events();
+    if (result < 0 || (result = host_probe()) < 0 || (result = host_tables_load()) < 0)
+        return result;
+    resource_error_forget();
+    for (size_t i = 0; i < GENERIC_EVENT_COUNT; i++)
+        resolve_generic_event(&GENERIC_EVENTS[i], &resolved[i]);
+    result = resource_error_check();
     return result == 0 ? map_load() : result;
 }
 
@@ -115,14 +94,6 @@ int translation_prepare(void)
     static struct once once;
 
     return once_until_done(&once, prepare);
-}
-
-static const struct old_event *old_event_with(const struct model *model, uint64_t code)
-{
-    for (const struct old_event *old = OLD_EVENTS; old < OLD_EVENTS + OLD_EVENT_COUNT; old++)
-        if (old->code == code && has_bit(old->models, model->id))
-            return old;
-    return NULL;
 }
 
 /*
@@ -135,17 +106,20 @@ static void add_condition(uint64_t condition, struct translation *translation)
     const bool is_x86 = (kind_of_core(0) & ON_X86) != 0;
     const bool is_raw = form->type == PERF_TYPE_RAW && (form->config & SELECT_CONDITION) == 0;
 
-    if (is_x86 && is_raw && translation->event.core_types == 1 && translation->verdict == VERDICT_EXACT &&
+    if (is_x86 && is_raw && translation->event.core_types == 1 &&
+        translation->verdict == VERDICT_EXACT &&
         (condition & SELECT_THRESHOLD) >> SELECT_THRESHOLD_SHIFT == 1)
         form->config |= condition;
     else
-        translation_refuse(translation, "its threshold, invert or edge setting would mean something else "
-                                "on this CPU" CHOOSE_ANOTHER);
+        translation_refuse(translation,
+                           "its threshold, invert or edge setting would mean something else "
+                           "on this CPU" CHOOSE_ANOTHER);
 }
 
-static void find_equivalent(const struct model *model, uint64_t code, struct translation *translation)
+static void find_equivalent(const struct model *model, uint64_t code,
+                            struct translation *translation)
 {
-    const struct old_event *old = old_event_with(model, code & SELECT_CODE);
+    const struct old_event *old = model_event(model, code & SELECT_CODE);
 
     if (old == NULL) {
         refuse_for_want_of_equivalent(translation);
@@ -159,8 +133,9 @@ static void find_equivalent(const struct model *model, uint64_t code, struct tra
         *(translation->note == NULL ? &translation->note : &translation->more_note) = old->note;
     }
     if ((code & SELECT_SCOPE) != 0)
-        translation_refuse(translation, "counting a sibling thread, or a guest or host alone, is not "
-                                "supported; clear that bit");
+        translation_refuse(translation,
+                           "counting a sibling thread, or a guest or host alone, is not "
+                           "supported; clear that bit");
     else if ((code & SELECT_CONDITION) != 0)
         add_condition(code & SELECT_CONDITION, translation);
 }
@@ -171,23 +146,24 @@ static void pass_through(const struct model *model, uint64_t code, struct transl
     const bool has_name = selection_of_code(table_of_model(model), code, &named);
 
     host_event_raw(has_name ? named.event->name : "a raw event", code, translation);
-    if (model->id == MODEL_NEHALEM &&
-        ((code & SELECT_EVENT) == NEHALEM_OFF_CORE || (code & SELECT_CODE) == NEHALEM_LOAD_LATENCY))
+    if ((model->off_core_event != 0 && (code & SELECT_EVENT) == model->off_core_event) ||
+        (model->load_latency_event != 0 && (code & SELECT_CODE) == model->load_latency_event))
         translation_refuse(translation, "it needs an off-core or PEBS register, and those are not "
-                                "available; mem-loads samples load latency");
+                                        "available; mem-loads samples load latency");
     if ((code & (SELECT_GUEST | SELECT_HOST)) != 0)
-        translation_refuse(translation, "counting a guest or host alone is not supported; clear that bit");
+        translation_refuse(translation,
+                           "counting a guest or host alone is not supported; clear that bit");
 }
 
 static void fall_back_if_refused(struct translation *translation)
 {
-    if (translation->verdict == VERDICT_REFUSED && map_for_the_rest() != NULL)
-        *translation = *map_for_the_rest();
+    if (translation->verdict == VERDICT_REFUSED && map_for_host_event("*") != NULL)
+        *translation = *map_for_host_event("*");
 }
 
 static uint64_t code_in(uint64_t value)
 {
-    const uint64_t everywhere = SELECT_GUEST | SELECT_HOST; /* the same as neither */
+    const uint64_t everywhere = SELECT_GUEST | SELECT_HOST; /* both bits mean the same as neither */
 
     value &= SELECT_CODE | SELECT_CONDITION | SELECT_SCOPE;
     return (value & everywhere) == everywhere ? value & ~everywhere : value;
@@ -197,12 +173,15 @@ void translate_code(const struct model *model, uint64_t value, struct translatio
 {
     const uint64_t code = code_in(value);
     const struct translation *mapped = map_for_code(model, code);
+    const char *table = table_name_of_core(0);
+    const bool host_is_model =
+        table != NULL && model->table != NULL && strcmp(table, model->table) == 0;
 
     if (mapped != NULL) {
         *translation = *mapped;
         return;
     }
-    if (host_is_model(model) && !(model->is_intel && code == CODE_REFERENCE_CYCLES))
+    if (host_is_model && !(model->has_fixed_counters && code == CODE_REFERENCE_CYCLES))
         pass_through(model, code, translation);
     else
         find_equivalent(model, code, translation);
@@ -212,11 +191,11 @@ void translate_code(const struct model *model, uint64_t value, struct translatio
 void translate_selection(const struct selection *selection, const char *name,
                          struct translation *translation)
 {
-    const struct table *table = selection->event->table;
+    const struct model *model = model_of_event(selection->event);
     const struct translation *mapped = map_for_host_event(name);
 
-    if (table != NULL && table->model != NULL) {
-        translate_code(table->model, selection_code(selection), translation);
+    if (model != NULL) {
+        translate_code(model, selection_code(selection), translation);
     } else if (mapped != NULL) {
         *translation = *mapped;
     } else {
@@ -229,7 +208,7 @@ void translate_selection(const struct selection *selection, const char *name,
 void name_code(const struct model *model, uint64_t value, struct text *text)
 {
     const uint64_t code = code_in(value);
-    const struct old_event *old = old_event_with(model, code);
+    const struct old_event *old = model_event(model, code);
     uint64_t rest = code & ~SELECT_CODE;
     struct selection named;
 

@@ -1,17 +1,15 @@
 # The directories of /sys/kernel/perfmon, for open.c.
-add_languages('c', native: true)
 write_skeleton = executable(
   'write-skeleton',
-  ['write_skeleton.c', '../pmu/model.c', 'tree.c', bottom_sources],
-  c_args: strict_args + ['-D_GNU_SOURCE'],
+  ['write_skeleton.c', 'tree.c'],
   include_directories: private_includes,
-  override_options: ['b_sanitize=none'],
-  native: true,
+  link_with: native_models,
+  kwargs: native_kwargs,
 )
 skeleton = custom_target(
   'sysfs-skeleton',
   output: 'sysfs',
-  command: [write_skeleton, '@OUTPUT@'],
+  command: ['sh', '-c', 'rm -rf "$1" && "$0" "$1"', write_skeleton, '@OUTPUT@'],
   install: true,
   install_dir: private_libdir,
 )

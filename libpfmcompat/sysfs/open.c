@@ -1,10 +1,9 @@
 /*
- * Descriptors for the sysfs tree, with nothing written to disk. A file is a sealed memfd or a pipe.
- * A directory must be a real one, so it comes from a skeleton that was generated at build time.
+ * Opens the nodes of the sysfs tree without writing to disk. A file is a sealed memfd or a pipe.
+ * A directory must be real, so directories come from a skeleton that is generated at build time.
  */
 #include "sysfs/sysfs.h"
 
-#include "pmu/model.h"
 #include "support/log.h"
 #include "support/own_fd.h"
 #include "support/proc.h"
@@ -20,43 +19,39 @@
 
 #define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
-/* It can be read only once, but no limit on the size of files applies to it. */
+/* A pipe can be read only once, but the limit on the size of files does not apply. */
 static int open_pipe(const char *content, size_t length)
 {
     int ends[2];
     const int result = SYS_INT(pipe2, ends, O_CLOEXEC);
     if (result < 0)
-        return own_fd_refuse(-result, "a file of " SYSFS_ROOT);
+        return result;
 
     const long written = SYS(write, ends[1], content, length);
     SYS(close, ends[1]);
-    if (written >= 0)
-        return ends[0];
-    SYS(close, ends[0]);
-    return own_fd_refuse((int)-written, "a file of " SYSFS_ROOT);
+    if (written < 0)
+        SYS(close, ends[0]);
+    return written < 0 ? (int)written : ends[0];
 }
 
-static int open_file(const char *content, size_t length)
+static int open_memfd(const char *content, size_t length)
 {
-    if (!sys_file_may_have_size(length))
-        return open_pipe(content, length);
-
     const int seals = F_SEAL_SEAL | F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK;
     const int fd = SYS_INT(memfd_create, "perfmon", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0)
-        return own_fd_refuse(-fd, "a file of " SYSFS_ROOT);
+        return fd;
 
     const long written = SYS(pwrite64, fd, content, length, 0L);
     if (written != (long)length) {
         SYS(close, fd);
-        return own_fd_refuse(written < 0 ? (int)-written : ENOSPC, "a file of " SYSFS_ROOT);
+        return written < 0 ? (int)written : -ENOSPC;
     }
     SYS(fchmod, fd, S_IRUSR | S_IRGRP | S_IROTH);
     SYS(fcntl, fd, F_ADD_SEALS, seals);
     return fd;
 }
 
-/* Opens a directory below `parent`, and closes that. Passes a failure on. */
+/* Opens a directory below `parent`, and closes the parent. A negative `parent` is returned. */
 static int descend(int parent, const char *path)
 {
     if (parent < 0)
@@ -67,10 +62,10 @@ static int descend(int parent, const char *path)
     return fd;
 }
 
-/* For a tree that is not where it was built to be installed: a moved one, or the build's own. */
+/* Finds the skeleton of an installation that has been moved, or of a build directory. */
 static __attribute__((noinline)) int open_nearby_skeleton(const struct model *model)
 {
-    /* From the directories of libpfmcompat, the drop-in and the tools; installed, then as built. */
+    /* These lead from the directories of the library, the drop-in and the tools to the skeleton. */
     static const char *const PLACES[] = {
         "pfmcompat/sysfs", "../../sysfs",       SKELETON_FROM_BINDIR,
         "sysfs/sysfs",     "../../sysfs/sysfs", "../../libpfmcompat/sysfs/sysfs",
@@ -78,7 +73,7 @@ static __attribute__((noinline)) int open_nearby_skeleton(const struct model *mo
     char home[PATH_MAX];
     int fd = -ENOENT;
 
-    /* Whoever runs a setuid program may have linked it into a directory of theirs. */
+    /* Whoever runs a setuid program may have linked it into a directory that they control. */
     if (getauxval(AT_SECURE) != 0)
         return fd;
 
@@ -122,5 +117,11 @@ int sysfs_tree_open(const struct sysfs_facts *facts, const char *path, bool for_
     if (for_writing)
         return log_error(EACCES, SYSFS_ROOT " is emulated and read-only: its limits are fixed, and "
                                             "PFMCOMPAT_LOG=trace replaces its debug switch");
-    return length < 0 ? open_directory(facts->model, path) : open_file(content, (size_t)length);
+    if (length < 0)
+        return open_directory(facts->model, path);
+
+    const size_t size = (size_t)length;
+    const int fd =
+        sys_file_may_have_size(size) ? open_memfd(content, size) : open_pipe(content, size);
+    return fd >= 0 ? fd : own_fd_refuse(-fd, "a file of " SYSFS_ROOT);
 }

@@ -1,21 +1,17 @@
 /*
  * The contents of /sys/kernel/perfmon, for every frontend. Paths are relative to that directory,
- * with
- * "" for itself, and ".." never leaves it. Nothing here allocates or takes a lock.
+ * which is "", and ".." never leaves it. Nothing here allocates or takes a lock.
  */
 #pragma once
 
+#include "pmu/model.h"
 #include "support/interface.h"
 
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
 
 #define SYSFS_ROOT         "/sys/kernel/perfmon"
 #define SYSFS_CONTENT_SIZE 64
 #define SYSFS_PATH_SIZE    64
-
-struct model;
 
 struct sysfs_facts {
     const struct model *model;
@@ -25,7 +21,7 @@ struct sysfs_facts {
     uint64_t buffer_bytes;
 };
 
-/* Valid during one visit. */
+/* A node is valid during one visit. */
 struct sysfs_node {
     const char *path;
     const char *name;    /* the last component */
@@ -35,19 +31,19 @@ struct sysfs_node {
 /* A result other than 0 ends the visits, and is returned. */
 typedef int sysfs_visitor(const struct sysfs_node *node, void *argument);
 
-/* Spells `path` as nodes do, with no "." or ".." and single slashes. -ENOENT if it is too long. */
+/* Spells `path` as nodes do, with no "." or ".." and single slashes. Too long a path is -ENOENT. */
 int sysfs_tree_normalise(const char *path, char normal[SYSFS_PATH_SIZE]);
+
+/* Visits every node, parents first. */
+int sysfs_tree_walk(const struct sysfs_facts *facts, sysfs_visitor *visit, void *argument);
 
 /* Visits the entries of one directory. Fails with -ENOENT or -ENOTDIR. */
 int sysfs_tree_list(const struct sysfs_facts *facts, const char *path, sysfs_visitor *visit,
                     void *argument);
 
-/* A file's text and its length; -EISDIR for a directory, else -ENOENT or -ENOTDIR. */
+/* Gives a file's text and returns its length; or -EISDIR, -ENOENT or -ENOTDIR. */
 ssize_t sysfs_tree_read(const struct sysfs_facts *facts, const char *path,
                         char content[SYSFS_CONTENT_SIZE]);
 
-/* A close-on-exec descriptor of a file or directory, or a negative errno. Writing is refused. */
+/* Opens a file or directory, close-on-exec, or returns a negative errno. Writing is refused. */
 int sysfs_tree_open(const struct sysfs_facts *facts, const char *path, bool for_writing);
-
-/* Creates the whole tree, with read-only files, in an empty directory. 0 or a negative errno. */
-int sysfs_tree_create(const struct sysfs_facts *facts, int directory_fd);

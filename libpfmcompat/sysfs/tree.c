@@ -1,16 +1,15 @@
+/* Makes up the files of /sys/kernel/perfmon, and finds one by its path. */
 #include "sysfs/sysfs.h"
 
-#include "pmu/model.h"
-#include "support/sys.h"
 #include "support/text.h"
 
 #include <perfmon/pfmcompat.h>
 
-#include <fcntl.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
-/* One pass over the whole tree, parents first. */
+/* The state of one pass over the whole tree. */
 struct walk {
     sysfs_visitor *visit;
     void *argument;
@@ -42,17 +41,11 @@ PRINTF_LIKE(3) static void add_file(struct walk *walk, const char *name, const c
     add_node(walk, name, content);
 }
 
-/* Adds a directory by its whole path. The files that follow go into it. */
-PRINTF_LIKE(2) static void add_directory(struct walk *walk, const char *format, ...)
+/* Adds a directory by its whole path. The files that are added next go there. */
+static void add_directory(struct walk *walk, const char *path)
 {
-    char path[SYSFS_PATH_SIZE];
-    struct text text = TEXT_IN(path);
     struct text directory = TEXT_IN(walk->directory);
-    va_list arguments;
 
-    va_start(arguments, format);
-    text_add_list(&text, format, arguments);
-    va_end(arguments);
     add_node(walk, path, NULL);
     text_add(&directory, "%s/", path);
 }
@@ -73,12 +66,12 @@ static void add_controls(struct walk *walk, const struct sysfs_facts *facts)
     add_file(walk, "task_group", "-1\n");
     add_file(walk, "debug", "0\n");
     add_file(walk, "mode", "0\n");
-    add_file(walk, "reset_stats", "0"); /* perfmon2 ended this one alone with no newline */
+    add_file(walk, "reset_stats", "0"); /* perfmon2 ended only this file with no newline */
 }
 
-static void add_format(struct walk *walk, const char *name)
+static void add_format(struct walk *walk, const char *path)
 {
-    add_directory(walk, "formats/%s", name);
+    add_directory(walk, path);
     add_file(walk, "version", "%u.%u\n", PFM_DFL_SMPL_VERSION_MAJ, PFM_DFL_SMPL_VERSION_MIN);
 }
 
@@ -86,7 +79,11 @@ static void add_registers(struct walk *walk, const char *kind,
                           const struct model_register *registers, size_t count)
 {
     for (const struct model_register *reg = registers; reg < registers + count; reg++) {
-        add_directory(walk, "pmu_desc/%s%u", kind, reg->number);
+        char path[SYSFS_PATH_SIZE];
+        struct text text = TEXT_IN(path);
+
+        text_add(&text, "pmu_desc/%s%u", kind, reg->number);
+        add_directory(walk, path);
         add_file(walk, "name", "%s\n", reg->name);
         add_file(walk, "dfl_val", "0x%" PRIx64 "\n", reg->default_value);
         add_file(walk, "rsvd_msk", "0x%" PRIx64 "\n", reg->reserved);
@@ -95,15 +92,15 @@ static void add_registers(struct walk *walk, const char *kind,
     }
 }
 
-static int walk_tree(const struct sysfs_facts *facts, sysfs_visitor *visit, void *argument)
+int sysfs_tree_walk(const struct sysfs_facts *facts, sysfs_visitor *visit, void *argument)
 {
     const struct model *model = facts->model;
     struct walk walk = {.visit = visit, .argument = argument};
 
     add_controls(&walk, facts);
     add_directory(&walk, "formats");
-    add_format(&walk, PFM_DFL_SMPL_NAME);
-    add_format(&walk, PFMC_MEM_SMPL_NAME);
+    add_format(&walk, "formats/" PFM_DFL_SMPL_NAME);
+    add_format(&walk, "formats/" PFMC_MEM_SMPL_NAME);
     add_directory(&walk, "pmu_desc");
     add_file(&walk, "model", "%s\n", model->kernel_name);
     add_registers(&walk, "pmc", model->pmcs, model->pmc_count);
@@ -167,7 +164,7 @@ ssize_t sysfs_tree_read(const struct sysfs_facts *facts, const char *path,
         return -EISDIR;
 
     struct lookup lookup = {normal, path[strlen(path) - 1] == '/', content};
-    const int result = walk_tree(facts, match_node, &lookup);
+    const int result = sysfs_tree_walk(facts, match_node, &lookup);
     if (result == FOUND_FILE)
         return (ssize_t)strlen(content);
     return result == 0 ? -ENOENT : result;
@@ -201,27 +198,5 @@ int sysfs_tree_list(const struct sysfs_facts *facts, const char *path, sysfs_vis
     if (kind != -EISDIR)
         return kind < 0 ? (int)kind : -ENOTDIR;
     sysfs_tree_normalise(path, listing.directory);
-    return walk_tree(facts, list_node, &listing);
-}
-
-static int create_node(const struct sysfs_node *node, void *argument)
-{
-    const int root = *(const int *)argument;
-    if (node->content == NULL)
-        return SYS_INT(mkdirat, root, node->path, 0755);
-
-    const int fd = SYS_INT(openat, root, node->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
-    if (fd < 0)
-        return fd;
-
-    const long written = SYS(write, fd, node->content, strlen(node->content));
-    SYS(close, fd);
-    if (written < 0)
-        return (int)written;
-    return (size_t)written == strlen(node->content) ? 0 : -ENOSPC;
-}
-
-int sysfs_tree_create(const struct sysfs_facts *facts, int directory_fd)
-{
-    return walk_tree(facts, create_node, &directory_fd);
+    return sysfs_tree_walk(facts, list_node, &listing);
 }

@@ -1,55 +1,32 @@
-/* Run at build time: writes each model's /sys/kernel/perfmon as DIRECTORY/MODEL. */
-#include "pmu/model.h"
+/* Runs at build time, and writes each model's /sys/kernel/perfmon as DIRECTORY/MODEL. */
 #include "sysfs/sysfs.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <ftw.h>
+#include <err.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+static int create_node(const struct sysfs_node *node, void *unused)
 {
-    (void)status;
-    (void)kind;
-    (void)place;
-    return remove(path);
-}
+    (void)unused;
+    if (node->content == NULL)
+        return mkdir(node->path, 0755);
 
-static int make_directory(int parent, const char *name)
-{
-    const int fd = mkdirat(parent, name, 0755) < 0 ? -1 : openat(parent, name, O_DIRECTORY);
-
-    return fd < 0 ? -errno : fd;
-}
-
-static int write_model(int skeleton, const struct model *model)
-{
-    const struct sysfs_facts facts = {.model = model, .interface = 2};
-    const int directory = make_directory(skeleton, model->name);
-    if (directory < 0)
-        return directory;
-
-    const int result = sysfs_tree_create(&facts, directory);
-    close(directory);
-    return result;
+    FILE *file = fopen(node->path, "w");
+    return file == NULL || fputs(node->content, file) < 0 || fclose(file) != 0 ||
+           chmod(node->path, 0444) != 0;
 }
 
 int main(int argc, char **argv)
 {
-    if (argc != 2) {
-        fprintf(stderr, "usage: write-skeleton DIRECTORY\n");
-        return 2;
-    }
-    nftw(argv[1], remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    if (argc != 2 || mkdir(argv[1], 0755) != 0 || chdir(argv[1]) != 0)
+        errx(1, "usage: write-skeleton NEW-DIRECTORY");
+    for (size_t i = 0; i < MODEL_COUNT; i++) {
+        const struct sysfs_facts facts = {.model = MODELS[i], .interface = 2};
 
-    const int skeleton = make_directory(AT_FDCWD, argv[1]);
-    int result = skeleton;
-    for (size_t i = 0; i < MODEL_COUNT && result >= 0; i++)
-        result = write_model(skeleton, &MODELS[i]);
-    if (result < 0)
-        fprintf(stderr, "write-skeleton: %s: %s\n", argv[1], strerror(-result));
-    return result < 0;
+        if (mkdir(MODELS[i]->name, 0755) != 0 || chdir(MODELS[i]->name) != 0 ||
+            sysfs_tree_walk(&facts, create_node, NULL) != 0 || chdir("..") != 0)
+            err(1, "%s/%s", argv[1], MODELS[i]->name);
+    }
+    return 0;
 }

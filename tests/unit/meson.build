@@ -4,6 +4,7 @@ test(
     'test-events',
     [
       'event_api.c',
+      'event_layouts.c',
       'event_plans.c',
       'hosts.c',
       'pmu_hosts.c',

@@ -1,11 +1,8 @@
-/* The table of meanings against libpfm4's tables, so that a slip in a name or code shows. */
+/* The translation tables against libpfm4's, so that a slip in a name or code shows. */
 #include "hosts.h"
 
 #include "pmu/libpfm4.h"
-#include "pmu/lookup.h"
-#include "pmu/generic_events.h"
-#include "pmu/perf_names.h"
-#include "pmu/tables.h"
+#include "pmu/translation.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -14,17 +11,14 @@ PLAIN(each_old_event_has_the_code_of_its_name_and_one_meaning)
 {
     need_x86_tables();
     prepare_on(&SCRIPTED_NO_PMU);
-    for (const struct old_event *old = OLD_EVENTS; old < OLD_EVENTS + OLD_EVENT_COUNT; old++) {
-        for (const struct model *model = MODELS; model < MODELS + MODEL_COUNT; model++) {
+    for (size_t i = 0; i < MODEL_COUNT; i++) {
+        for (const struct old_event *old = MODELS[i]->events; old->name != NULL; old++) {
             struct selection selection;
 
-            if ((old->models >> model->id & 1) != 0 &&
-                (lookup(model, old->name, &selection) != LOOKUP_FOUND ||
-                 selection.event->table->model != model || selection_code(&selection) != old->code))
-                fail_at(__FILE__, __LINE__, "%s on %s", old->name, model->name);
+            if (!table_select(&MODEL_TABLES[i], old->name, &selection) ||
+                selection_code(&selection) != old->code || model_event(MODELS[i], old->code) != old)
+                fail_at(__FILE__, __LINE__, "%s on %s", old->name, MODELS[i]->name);
         }
-        for (const struct old_event *other = OLD_EVENTS; other < old; other++)
-            assert_false((other->models & old->models) != 0 && other->code == old->code);
     }
 }
 
@@ -77,7 +71,8 @@ PLAIN(each_code_agrees_with_libpfm4_wherever_that_has_the_name)
     need_x86_tables();
     prepare_on(&SCRIPTED_NO_PMU);
     for (size_t i = 0; i < GENERIC_EVENT_COUNT; i++) {
-        for (const struct equivalent *each = GENERIC_EVENTS[i].equivalents; each->event != NULL; each++) {
+        for (const struct equivalent *each = GENERIC_EVENTS[i].equivalents; each->event != NULL;
+             each++) {
             for (size_t n = 0; each->code != BY_NAME && n < COUNT_OF(TABLES); n++) {
                 uint64_t code;
 
@@ -98,7 +93,8 @@ PLAIN(a_code_is_for_one_vendors_known_cores_and_a_name_is_perfs_or_arms)
     for (size_t i = 0; i < GENERIC_EVENT_COUNT; i++) {
         assert_non_null(GENERIC_EVENTS[i].equivalents[0].event);
         assert_null(GENERIC_EVENTS[i].equivalents[MAX_EQUIVALENTS].event);
-        for (const struct equivalent *each = GENERIC_EVENTS[i].equivalents; each->event != NULL; each++) {
+        for (const struct equivalent *each = GENERIC_EVENTS[i].equivalents; each->event != NULL;
+             each++) {
             const unsigned hosts = each->hosts;
             const bool fits =
                 each->code != BY_NAME

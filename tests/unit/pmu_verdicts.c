@@ -1,4 +1,4 @@
-/* Rows of the table of meanings that are easy to get wrong. Codes are from the vendors' lists. */
+/* Rows of the translation table that are easy to get wrong. Codes are from the vendors' lists. */
 #include "hosts.h"
 
 #include "pmu/translation.h"
@@ -7,9 +7,9 @@
 #define INTEL(model)       &SCRIPTED_SKYLAKE, CPU("GenuineIntel", 6, model)
 #define HYBRID(model)      &SCRIPTED_ALDER_LAKE, CPU("GenuineIntel", 6, model)
 
-#define AMD64   MODEL_AMD64
-#define CORE    MODEL_CORE
-#define NEHALEM MODEL_NEHALEM
+#define AMD64   &amd64_model
+#define CORE    &core_model
+#define NEHALEM &nehalem_model
 
 #define EXACT(model, code, ...) expect(__LINE__, model, code, VERDICT_EXACT, CONFIGS(__VA_ARGS__))
 #define NEAR(model, code, ...)                                                                     \
@@ -20,12 +20,12 @@
 #define CONFIGS(...) ((const uint64_t[PMU_MAX_CORE_TYPES]){__VA_ARGS__})
 #define GENERIC      0
 
-static struct translation expect(int line, enum model_id model, uint64_t code, enum verdict verdict,
-                             const uint64_t *configs)
+static struct translation expect(int line, const struct model *model, uint64_t code,
+                                 enum verdict verdict, const uint64_t *configs)
 {
     struct translation translation;
 
-    translate_code(&MODELS[model], code, &translation);
+    translate_code(model, code, &translation);
     if (translation.verdict != verdict)
         fail_at(__FILE__, line, "it is %s", verdict_name(translation.verdict));
     for (unsigned i = 0; verdict != VERDICT_REFUSED && i < translation.event.core_types; i++) {

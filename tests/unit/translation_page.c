@@ -1,7 +1,8 @@
-/* Writes docs/translation.md from the table of meanings, and checks that the page is current. */
+/* Writes docs/translation.md from the translation tables, and checks that the page is current. */
 #include "cases.h"
 
-#include "pmu/generic_events.h"
+#include "pmu/host.h"
+#include "pmu/model.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -77,10 +78,9 @@ static void write_model(FILE *page, const struct model *model)
     fprintf(page, "\n## Events of `%s`\n\n| Event | Code | Meaning | Approximate because |\n",
             model->name);
     fputs("|---|---|---|---|\n", page);
-    for (const struct old_event *old = OLD_EVENTS; old < OLD_EVENTS + OLD_EVENT_COUNT; old++)
-        if ((old->models >> model->id & 1) != 0)
-            fprintf(page, "| `%s` | 0x%" PRIx64 " | %s | %s |\n", old->name, old->code,
-                    GENERIC_EVENTS[old->generic].description, old->note != NULL ? old->note : "");
+    for (const struct old_event *old = model->events; old->name != NULL; old++)
+        fprintf(page, "| `%s` | 0x%" PRIx64 " | %s | %s |\n", old->name, old->code,
+                GENERIC_EVENTS[old->generic].description, old->note != NULL ? old->note : "");
 }
 
 static void write_equivalent(FILE *page, const char *heading, const struct equivalent *each)
@@ -101,7 +101,8 @@ static void write_meanings(FILE *page)
           "perf's generic events, or one\nthat sysfs lists.\n\n"
           "| Meaning | Core | Counted as | Code | Approximate because |\n|---|---|---|---|---|\n",
           page);
-    for (const struct generic_event *generic = GENERIC_EVENTS; generic < GENERIC_EVENTS + GENERIC_EVENT_COUNT; generic++)
+    for (const struct generic_event *generic = GENERIC_EVENTS;
+         generic < GENERIC_EVENTS + GENERIC_EVENT_COUNT; generic++)
         for (const struct equivalent *each = generic->equivalents; each->event != NULL; each++)
             write_equivalent(page, each == generic->equivalents ? generic->description : "", each);
 }
@@ -109,8 +110,8 @@ static void write_meanings(FILE *page)
 static void write_page(FILE *page)
 {
     fputs("# Translation table\n\n"
-          "Generated from `libpfmcompat/pmu/generic_events.c` by the test `translation-page`; edit that "
-          "file, not this.\n\n"
+          "Generated from `libpfmcompat/pmu/models/` and `libpfmcompat/pmu/generic_events.c` by "
+          "the test\n`translation-page`; edit those, not this page.\n\n"
           "An old event has a meaning, and a meaning has an event on each kind of host. The count "
           "is exact if\nneither row gives a reason why not. An old event that is not here is "
           "refused, except on the old CPU\nitself. [Events](events.md) has the rules, and "
@@ -119,7 +120,7 @@ static void write_page(FILE *page)
           "(events.md#sources-of-the-verdicts),\nnot measured.\n",
           page);
     for (size_t i = 0; i < MODEL_COUNT; i++)
-        write_model(page, &MODELS[i]);
+        write_model(page, MODELS[i]);
     write_kinds(page);
     write_meanings(page);
 }

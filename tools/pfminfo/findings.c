@@ -1,6 +1,5 @@
-#include "findings.h"
-
-#include "common/json.h"
+/* Collects the lines of the report, and prints them as text or JSON. */
+#include "pfminfo.h"
 
 #include <assert.h>
 #include <string.h>
@@ -9,11 +8,7 @@
 #define NAME_WIDTH   20
 #define VALUE_COLUMN (NAME_WIDTH + 11)
 
-static const char *const STATUS_NAMES[] = {
-    [STATUS_OK] = "ok",
-    [STATUS_LIMITED] = "limited",
-    [STATUS_FAILED] = "failed",
-};
+static const char *const STATUS_NAMES[] = {"ok", "limited", "failed"};
 
 struct finding *found(struct findings *findings, const char *name, const char *format, ...)
 {
@@ -60,42 +55,50 @@ static size_t line_length(const char *text, size_t width)
     return text[i] == '\0' && (i <= width || last_break == 0) ? i : last_break;
 }
 
-static void print_remedy(const char *text, FILE *out)
+static void print_remedy(const char *text)
 {
     while (*text != '\0') {
         const size_t length = line_length(text, LINE_WIDTH - VALUE_COLUMN);
 
-        fprintf(out, "%*s%.*s\n", VALUE_COLUMN, "", (int)length, text);
+        printf("%*s%.*s\n", VALUE_COLUMN, "", (int)length, text);
         text += length + (text[length] == ' ');
     }
 }
 
-void findings_print(const struct findings *findings, FILE *out)
+void findings_print(const struct findings *findings)
 {
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
 
         if (i == 0 || strcmp(finding->section, finding[-1].section) != 0)
-            fprintf(out, "%s%s\n", i == 0 ? "" : "\n", finding->section);
-        fprintf(out, "  %-*s %-7s %s\n", NAME_WIDTH, finding->name, STATUS_NAMES[finding->status],
-                finding->value);
-        print_remedy(finding->remedy, out);
+            printf("%s%s\n", i == 0 ? "" : "\n", finding->section);
+        printf("  %-*s %-7s %s\n", NAME_WIDTH, finding->name, STATUS_NAMES[finding->status],
+               finding->value);
+        print_remedy(finding->remedy);
     }
 }
 
-void findings_print_json(const struct findings *findings, FILE *out)
+void json_add_text(json_object *object, const char *key, const char *text)
 {
-    fprintf(out, "{\n  \"version\": \"%s\",\n  \"ok\": %s,\n  \"findings\": {", PFMCOMPAT_VERSION,
-            findings_have_failure(findings) ? "false" : "true");
-    for (size_t i = 0; i < findings->count; i++) {
-        const struct finding *finding = &findings->items[i];
+    json_object_object_add(object, key, json_text(text[0] != '\0' ? text : NULL));
+}
 
-        fprintf(out, "%s\n    \"%s\": {\"section\": \"%s\", \"status\": \"%s\", \"value\": ",
-                i == 0 ? "" : ",", finding->name, finding->section, STATUS_NAMES[finding->status]);
-        json_print_string(out, finding->value);
-        fputs(", \"remedy\": ", out);
-        json_print_string(out, finding->status == STATUS_OK ? NULL : finding->remedy);
-        fputc('}', out);
+void findings_print_json(const struct findings *findings)
+{
+    json_object *report = json_object_new_object();
+    json_object *all = json_object_new_object();
+
+    json_add_text(report, "version", PFMCOMPAT_VERSION);
+    json_object_object_add(report, "ok", json_object_new_boolean(!findings_have_failure(findings)));
+    json_object_object_add(report, "findings", all);
+    for (const struct finding *at = findings->items; at < findings->items + findings->count; at++) {
+        json_object *line = json_object_new_object();
+
+        json_add_text(line, "section", at->section);
+        json_add_text(line, "status", STATUS_NAMES[at->status]);
+        json_add_text(line, "value", at->value);
+        json_add_text(line, "remedy", at->remedy);
+        json_object_object_add(all, at->name, line);
     }
-    fputs("\n  }\n}\n", out);
+    json_print(stdout, report);
 }

@@ -1,11 +1,9 @@
-/* pfminfo: what this machine can count, and what old events become on it. */
-#include "complain.h"
-#include "events.h"
-#include "findings.h"
+/* pfminfo shows what this machine can count, and what old events become on it. */
+#include "pfminfo.h"
 
+#include "common/message.h"
 #include "pmu/pmu.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
 #include <stdlib.h>
@@ -49,7 +47,7 @@ static int read_options(int argc, char **argv, bool *json)
             break;
         case 'm':
             if (has_map)
-                return complain("--map is given twice: join the lists with a comma");
+                fail(EXIT_BAD_INPUT, "--map is given twice: join the lists with a comma");
             has_map = true;
             setenv("PFMCOMPAT_MAP", optarg, 1);
             break;
@@ -60,11 +58,11 @@ static int read_options(int argc, char **argv, bool *json)
             puts("pfminfo (pfmcompat) " PFMCOMPAT_VERSION);
             return EXIT_SUCCESS;
         case ':':
-            return complain("%s needs a value; see pfminfo --help", argv[optind - 1]);
+            fail(EXIT_BAD_INPUT, "%s needs a value; see pfminfo --help", argv[optind - 1]);
         default:
             if (strncmp(argv[optind - 1], "--", 2) != 0)
-                return complain("-%c is not an option; see pfminfo --help", optopt);
-            return complain("%s is not an option; see pfminfo --help", argv[optind - 1]);
+                fail(EXIT_BAD_INPUT, "-%c is not an option; see pfminfo --help", optopt);
+            fail(EXIT_BAD_INPUT, "%s is not an option; see pfminfo --help", argv[optind - 1]);
         }
     }
     return CONTINUE;
@@ -72,43 +70,36 @@ static int read_options(int argc, char **argv, bool *json)
 
 static char *trimmed(char *word)
 {
-    size_t length = strlen(word);
-
-    while (length > 0 && isspace((unsigned char)word[length - 1]))
-        word[--length] = '\0';
-    while (isspace((unsigned char)*word))
-        word++;
+    word += strspn(word, TEXT_BLANKS);
+    word[text_trimmed_length(word, strlen(word))] = '\0';
     return word;
-}
-
-static int report(bool json)
-{
-    static struct findings findings;
-
-    survey_machine(&findings);
-    check_known_work(&findings);
-    (json ? findings_print_json : findings_print)(&findings, stdout);
-    return findings_have_failure(&findings) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int run_command(char **words, int count, bool json)
 {
-    /* What the library would say on standard error is part of our output instead. */
+    /* What the library would say on standard error is part of the output instead. */
     setenv("PFMCOMPAT_LOG", "quiet", 1);
     if (pmu_prepare() < 0)
-        return complain("%s", log_last_error());
-    if (count == 0)
-        return report(json);
+        fail(EXIT_BAD_INPUT, "%s", log_last_error());
+    if (count == 0) {
+        static struct findings findings;
+
+        survey_machine(&findings);
+        check_known_work(&findings);
+        (json ? findings_print_json : findings_print)(&findings);
+        return findings_have_failure(&findings) ? EXIT_FAILURE : EXIT_SUCCESS;
+    }
 
     const char *command = trimmed(words[0]);
     const char *argument = count > 1 ? trimmed(words[1]) : NULL;
-    if (strcasecmp(command, "events") == 0)
-        return count <= 2 ? list_events(argument, json)
-                          : complain("events takes one pattern; put quotes round a *");
-    if (strcasecmp(command, "explain") == 0)
-        return count == 2 ? explain(argument, json)
-                          : complain("explain takes one event name, or one value such as 0x5100c0");
-    return complain("'%.*s' is not a command: use events or explain", 200, command);
+    const bool lists = strcasecmp(command, "events") == 0;
+    if (!lists && strcasecmp(command, "explain") != 0)
+        fail(EXIT_BAD_INPUT, "'%.200s' is not a command: use events or explain", command);
+    if (lists && count > 2)
+        fail(EXIT_BAD_INPUT, "events takes one pattern; put quotes round a *");
+    if (!lists && count != 2)
+        fail(EXIT_BAD_INPUT, "explain takes one event name, or one value such as 0x5100c0");
+    return (lists ? list_events : explain)(argument, json);
 }
 
 int main(int argc, char **argv)
@@ -119,6 +110,6 @@ int main(int argc, char **argv)
     if (status == CONTINUE)
         status = run_command(argv + optind, argc - optind, json);
     if (fflush(stdout) != 0 || ferror(stdout))
-        return complain("cannot write the output: %s", strerror(errno));
+        fail(EXIT_BAD_INPUT, "cannot write the output: %s", strerror(errno));
     return status;
 }

@@ -11,7 +11,7 @@ pfminfo_report_dep = declare_dependency(
 
 pfminfo = executable(
   'pfminfo',
-  ['complain.c', 'events.c', 'main.c'],
+  ['events.c', 'main.c'],
   c_args: strict_args,
   dependencies: pfminfo_report_dep,
   install: true,

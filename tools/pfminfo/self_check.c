@@ -1,10 +1,11 @@
 /*
  * Counts known work. Some virtual machines have a PMU that opens and runs but counts nothing, or
- * never interrupts; only this can tell. It goes straight to the kernel, past PFMCOMPAT_MAP.
+ * never interrupts. The check goes straight to the kernel, so PFMCOMPAT_MAP has no effect.
  */
-#include "findings.h"
+#include "pfminfo.h"
 
 #include "common/known_work.h"
+#include "common/message.h"
 #include "pmu/host.h"
 #include "support/sys.h"
 
@@ -13,13 +14,13 @@
 #define PAGES        64 /* too few for a huge page */
 #define INSTRUCTIONS UINT64_C(20000000)
 #define PERIOD       UINT64_C(500000)
-#define RING_PAGES   4
+#define RING_SIZE    (5 * sys_page_size())
 
 #define DEAD_PMU                                                                                   \
     "the PMU does not work, so its counts cannot be trusted: turn on the hypervisor's "            \
     "performance counters, or name software events in PFMCOMPAT_MAP"
 
-/* One event, opened once for each core type. */
+/* A trial opens one event, once for each core type. */
 struct trial {
     struct perf_event_attr attr;
     int error;
@@ -33,26 +34,21 @@ struct trial {
     uint64_t running;
 };
 
-static size_t ring_size(void)
-{
-    return (1 + RING_PAGES) * sys_page_size();
-}
-
-static int open_on(struct trial *trial, uint64_t pmu_type)
+static int open_on(struct trial *trial, unsigned core_type)
 {
     struct perf_event_attr attr = trial->attr;
 
-    attr.config |= pmu_type << PERF_PMU_TYPE_SHIFT;
+    if (attr.type == PERF_TYPE_HARDWARE)
+        attr.config = host_generic_config(core_type, attr.config);
 
     const int fd = kernel->open(&attr, 0, -1, -1);
     if (fd < 0)
         return fd;
     trial->fds[trial->opened++] = fd;
-    return attr.sample_period == 0 ? 0
-                                   : kernel->map(fd, ring_size(), &trial->rings[trial->opened - 1]);
+    return attr.sample_period == 0 ? 0 : kernel->map(fd, RING_SIZE, &trial->rings[core_type]);
 }
 
-/* Nothing is taken out of the ring, so it never wraps. */
+/* Nothing is taken out of the ring, so the ring never wraps. */
 static uint64_t samples_in(const struct perf_event_mmap_page *ring)
 {
     const char *data = (const char *)ring + sys_page_size();
@@ -80,15 +76,9 @@ static void collect(struct trial *trial, unsigned index)
     trial->running += values[2];
     if (trial->rings[index] != NULL) {
         trial->samples += samples_in(trial->rings[index]);
-        kernel->unmap(trial->rings[index], ring_size());
+        kernel->unmap(trial->rings[index], RING_SIZE);
     }
     kernel->close(trial->fds[index]);
-}
-
-static void control(const struct trial *trial, unsigned long request)
-{
-    for (unsigned i = 0; i < trial->opened; i++)
-        kernel->ioctl(trial->fds[i], request, 0);
 }
 
 static struct trial measure(uint32_t type, uint64_t config, uint64_t period, void (*work)(void))
@@ -101,10 +91,12 @@ static struct trial measure(uint32_t type, uint64_t config, uint64_t period, voi
     trial.attr.sample_period = period;
     trial.attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     for (unsigned i = 0; i < forms && trial.error == 0; i++)
-        trial.error = open_on(&trial, forms > 1 ? host()->cores[i].type : 0);
-    control(&trial, PERF_EVENT_IOC_ENABLE);
+        trial.error = open_on(&trial, i);
+    for (unsigned i = 0; i < trial.opened; i++)
+        kernel->ioctl(trial.fds[i], PERF_EVENT_IOC_ENABLE, 0);
     work();
-    control(&trial, PERF_EVENT_IOC_DISABLE);
+    for (unsigned i = 0; i < trial.opened; i++)
+        kernel->ioctl(trial.fds[i], PERF_EVENT_IOC_DISABLE, 0);
     for (unsigned i = 0; i < trial.opened; i++)
         collect(&trial, i);
     return trial;
@@ -130,17 +122,13 @@ static bool is_conclusive(struct findings *findings, const char *name, const str
 
 static void touch_pages(void)
 {
-    const size_t size = PAGES * sys_page_size();
-    char *pages = sys_map_memory(size);
+    volatile char *pages = must_have(sys_map_memory(PAGES * sys_page_size()));
 
-    if (pages == NULL)
-        return;
-    for (size_t offset = 0; offset < size; offset += sys_page_size())
-        ((volatile char *)pages)[offset] = 1;
-    sys_unmap(pages, size);
+    for (size_t page = 0; page < PAGES; page++)
+        pages[page * sys_page_size()] = 1;
 }
 
-/* Code that runs for the first time faults too, so only too few is a failure. */
+/* Code that runs for the first time faults too, so a higher count is no failure. */
 static void check_page_faults(struct findings *findings)
 {
     touch_pages();
@@ -195,24 +183,6 @@ static void check_overflows(struct findings *findings)
                       "it on in the hypervisor, or sample task-clock (PFMCOMPAT_MAP)");
 }
 
-/* No CPU retires 16 instructions in a cycle, or takes 100 cycles for one of these. */
-static void check_hardware(struct findings *findings)
-{
-    check_count(findings, "instructions", PERF_COUNT_HW_INSTRUCTIONS,
-                INSTRUCTIONS - INSTRUCTIONS / 50, INSTRUCTIONS + INSTRUCTIONS / 50);
-    check_count(findings, "cycles", PERF_COUNT_HW_CPU_CYCLES, INSTRUCTIONS / 16,
-                INSTRUCTIONS * 100);
-    check_overflows(findings);
-}
-
-#else
-
-static void check_hardware(struct findings *findings)
-{
-    found_wanting(found(findings, "instructions", "not checked"), STATUS_LIMITED,
-                  "there is no known work for this architecture: compare with 'perf stat'");
-}
-
 #endif
 
 void check_known_work(struct findings *findings)
@@ -221,6 +191,17 @@ void check_known_work(struct findings *findings)
         return;
     findings->section = "Self-check";
     check_page_faults(findings);
-    if (host()->has_pmu)
-        check_hardware(findings);
+    if (!host()->has_pmu)
+        return;
+#ifdef KNOWN_WORK_LOOP
+    /* No CPU retires 16 instructions in a cycle, or takes 100 cycles for one of this loop's. */
+    check_count(findings, "instructions", PERF_COUNT_HW_INSTRUCTIONS,
+                INSTRUCTIONS - INSTRUCTIONS / 50, INSTRUCTIONS + INSTRUCTIONS / 50);
+    check_count(findings, "cycles", PERF_COUNT_HW_CPU_CYCLES, INSTRUCTIONS / 16,
+                INSTRUCTIONS * 100);
+    check_overflows(findings);
+#else
+    found_wanting(found(findings, "instructions", "not checked"), STATUS_LIMITED,
+                  "there is no known work for this architecture: compare with 'perf stat'");
+#endif
 }

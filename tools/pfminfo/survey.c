@@ -1,5 +1,5 @@
-/* What this machine lets this user do. Permissions are tried, not deduced from the settings. */
-#include "findings.h"
+/* Reports what this machine lets this user do. Permissions are tried, not deduced. */
+#include "pfminfo.h"
 
 #include "kernel/user_read.h"
 #include "pmu/explain.h"
@@ -17,7 +17,6 @@
 #define USUAL_SAMPLE_RATE 10000
 #define USUAL_LOCKED_KIB  516
 #define USUAL_DESCRIPTORS 1024
-#define NO_SUCH_SETTING   (-1L)
 
 #ifdef __aarch64__
 #define ALLOW_USER_READS "'sysctl kernel.perf_user_access=1'"
@@ -25,12 +24,12 @@
 #define ALLOW_USER_READS "'echo 1 | tee /sys/bus/event_source/devices/cpu*/rdpmc'"
 #endif
 
+/* Gives -1 if the kernel has no such setting. */
 static long setting(const char *path)
 {
     char text[32];
 
-    return kernel->read_text(path, text, sizeof(text)) > 0 ? (long)text_number(text, 10)
-                                                           : NO_SUCH_SETTING;
+    return kernel->read_text(path, text, sizeof(text)) > 0 ? (long)text_number(text, 10) : -1;
 }
 
 static void survey_pmu(struct findings *findings)
@@ -60,9 +59,7 @@ static void survey_counters(struct findings *findings)
 
     struct finding *counters = found(findings, "counters", "%u free%s", machine->counters,
                                      machine->watchdog ? ", with the NMI watchdog on" : "");
-    const struct model *model = NULL;
-    if (model_current(&model) == 0 &&
-        (machine->counters == 0 || pmu_general_counters(model) < model->counters))
+    if (machine->counters == 0 || pmu_general_counters(model_in_use()) < model_in_use()->counters)
         found_wanting(counters, STATUS_LIMITED,
                       machine->watchdog
                           ? "the old PMU has more: 'sysctl kernel.nmi_watchdog=0' as root frees one"
@@ -111,18 +108,16 @@ static void survey_breakpoints(struct findings *findings)
 static void survey_memory_sampling(struct findings *findings)
 {
     struct explanation loads;
+    const bool failed = explain_event("mem-loads", &loads) < 0;
 
-    if (explain_event("mem-loads", &loads) < 0)
+    if (failed || loads.verdict == VERDICT_REFUSED)
         found_wanting(found(findings, "memory-sampling", "page faults only"), STATUS_LIMITED,
-                      log_last_error());
-    else if (loads.verdict == VERDICT_REFUSED)
-        found_wanting(found(findings, "memory-sampling", "page faults only"), STATUS_LIMITED,
-                      loads.note);
+                      failed ? log_last_error() : loads.note);
     else
         found(findings, "memory-sampling", "%s", loads.counted);
 }
 
-static void tally(const struct explanation *event, void *counts)
+static void count_verdict(const struct explanation *event, void *counts)
 {
     ((unsigned *)counts)[event->verdict]++;
 }
@@ -130,17 +125,15 @@ static void tally(const struct explanation *event, void *counts)
 static void survey_model(struct findings *findings)
 {
     unsigned counts[VERDICT_REFUSED + 1] = {0};
-    const struct model *model = NULL;
     char numbers[PMU_MAX_REGISTERS * 4];
     struct text list = TEXT_IN(numbers);
 
-    if (model_current(&model) == 0)
-        found(findings, "model", "%s: %s", model->name, model->libpfm_name);
+    found(findings, "model", "%s: %s", model_in_use()->name, model_in_use()->libpfm_name);
     FOR_EACH_BIT (pmd, pmu_registers()->pmds)
         text_add(&list, "%s%u", list.length == 0 ? "" : " ", pmd);
     found(findings, "available-pmds", "%s", numbers);
 
-    explain_each(EXPLAIN_MODEL, tally, counts);
+    explain_each(EXPLAIN_MODEL, count_verdict, counts);
     const unsigned same = counts[VERDICT_EXACT] + counts[VERDICT_NATIVE];
     struct finding *events =
         found(findings, "events", "%u exact, %u approximate, %u mapped, %u refused", same,
@@ -204,11 +197,9 @@ static void survey_permissions(struct findings *findings)
 static void add_limit(struct findings *findings, const char *name, long value, const char *unit,
                       long usual, const char *remedy)
 {
-    if (value == NO_SUCH_SETTING)
-        return;
+    struct finding *finding = value < 0 ? NULL : found(findings, name, "%ld %s", value, unit);
 
-    struct finding *finding = found(findings, name, "%ld %s", value, unit);
-    if (value < usual)
+    if (finding != NULL && value < usual)
         found_wanting(finding, STATUS_LIMITED, remedy);
 }
 

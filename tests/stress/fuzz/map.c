@@ -8,7 +8,6 @@
 #define map_load           fuzzed_map_load
 #define map_for_code       fuzzed_map_for_code
 #define map_for_host_event fuzzed_map_for_host_event
-#define map_for_the_rest   fuzzed_map_for_the_rest
 #include "pmu/map.c" // NOLINT(bugprone-suspicious-include)
 
 static struct settings given;
@@ -36,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         check(translation->verdict == VERDICT_REFUSED || strlen(translation->event.name) > 0);
         for (size_t id = 0; id < MODEL_COUNT; id++)
             check(rules[i].in_model[id].bits == 0 ||
-                  map_for_code(&MODELS[id], rules[i].in_model[id].code) != NULL);
+                  map_for_code(MODELS[id], rules[i].in_model[id].code) != NULL);
     }
     free(words);
     free(rules);

@@ -2,7 +2,7 @@
 #include "scripted.h"
 #include "support.h"
 
-#include "pfminfo/findings.h"
+#include "pfminfo/pfminfo.h"
 #include "pmu/pmu.h"
 
 #include <string.h>
@@ -41,7 +41,7 @@ static void assert_found(const char *name, enum status status, const char *text)
 
     if (finding == NULL || finding->status != status ||
         (strstr(finding->value, text) == NULL && strstr(finding->remedy, text) == NULL)) {
-        findings_print(&findings, stdout);
+        findings_print(&findings);
         fail_at(__FILE__, __LINE__, "%s does not have status %d and \"%s\"", name, status, text);
     }
 }

@@ -1,11 +1,11 @@
-/* The lines of pfminfo's report: facts about this machine, and a remedy for each hindrance. */
+/* pfminfo's commands, and the lines of its report. All need pmu_prepare. */
 #pragma once
 
+#include "common/json.h"
 #include "support/log.h"
 
-#include <stdio.h>
-
-#define MAX_FINDINGS 32
+#define EXIT_BAD_INPUT 2
+#define MAX_FINDINGS   32
 
 enum status {
     STATUS_OK,
@@ -13,6 +13,7 @@ enum status {
     STATUS_FAILED,  /* nothing can be counted, or counts cannot be trusted */
 };
 
+/* A fact about this machine. */
 struct finding {
     const char *section;
     const char *name;
@@ -22,7 +23,7 @@ struct finding {
 };
 
 struct findings {
-    const char *section; /* of the findings that are added next */
+    const char *section; /* the findings that are added next go here */
     size_t count;
     struct finding items[MAX_FINDINGS];
 };
@@ -34,9 +35,15 @@ struct finding *found(struct findings *findings, const char *name, const char *f
 void found_wanting(struct finding *finding, enum status status, const char *remedy);
 
 bool findings_have_failure(const struct findings *findings);
-void findings_print(const struct findings *findings, FILE *out);
-void findings_print_json(const struct findings *findings, FILE *out);
+void findings_print(const struct findings *findings);
+void findings_print_json(const struct findings *findings);
 
-/* These need pmu_prepare. */
+/* Adds a string to a JSON object, or null for an empty string. */
+void json_add_text(json_object *object, const char *key, const char *text);
+
 void survey_machine(struct findings *findings);
 void check_known_work(struct findings *findings);
+
+/* Each returns the exit status. `pattern` is a part of a name or a glob; NULL matches all. */
+int list_events(const char *pattern, bool json);
+int explain(const char *name_or_value, bool json);

@@ -1,0 +1,67 @@
+/* What the calls of libpfm 3's event API share. */
+#pragma once
+
+#include "pmu/translation.h"
+#include "support/sys.h"
+
+#include <perfmon/pfmlib.h>
+
+/* Begins a call, and returns from it unless the library is initialised and the condition holds. */
+#define REQUIRE(arguments_are_valid)                                                               \
+    do {                                                                                           \
+        if (events_model() == NULL)                                                                \
+            return PFMLIB_ERR_NOINIT;                                                              \
+        if (!(arguments_are_valid))                                                                \
+            return PFMLIB_ERR_INVAL;                                                               \
+    } while (0)
+
+/* state.c: gives NULL until pfm_initialize has succeeded. The functions below need that success. */
+const struct model *events_model(void);
+
+/* Where verbose output goes, or NULL if the program wants none. */
+FILE *events_verbose_stream(void);
+
+/*
+ * The model's events have the first indices, and the host's countable events the next: those two
+ * groups are listed. Any other event gets the next free index when a name first leads to it.
+ */
+unsigned listed_event_count(void);
+
+/* Gives NULL if no event has the index. */
+const struct event *event_at(unsigned index);
+
+/* Returns PFMLIB_SUCCESS, or PFMLIB_ERR_FULL once the indices are used up. */
+int index_of(const struct event *event, unsigned *index);
+
+/* Checks a program's event. Returns PFMLIB_SUCCESS, PFMLIB_ERR_INVAL or PFMLIB_ERR_UMASK. */
+int selection_of_event(const pfmlib_event_t *event, struct selection *selection);
+
+/* assign.c: one event on its way to a counter. */
+struct request {
+    uint64_t select; /* the event's select value on a general counter */
+    regmask pmds;    /* the PMDs that can count the event */
+    uint16_t set;    /* assign_counters chooses the set and the PMD */
+    uint16_t pmd;
+};
+
+struct pmc_write {
+    unsigned pmc;
+    uint64_t value;
+};
+
+/* The PMDs on which the old chip could count an event, with `select` as its event select. */
+regmask counters_for(const struct event *event, uint64_t select);
+
+/*
+ * Makes the request for event `n` of `in`, with `settings` as further bits of its select. Returns a
+ * PFMLIB_ code, and explains a failure. pmu_prepare must have succeeded.
+ */
+int request_event(const pfmlib_input_param_t *in, unsigned n, uint64_t settings,
+                  struct request *request);
+
+/* Places every event of `in` within so many sets, if that is possible at all. */
+bool assign_counters(const pfmlib_input_param_t *in, unsigned sets, struct request *requests);
+
+/* Gives the PMCs of one set, at most PMU_MAX_REGISTERS, and returns their number. */
+unsigned pmcs_of_set(const struct request *requests, unsigned count, unsigned set,
+                     struct pmc_write *writes);
