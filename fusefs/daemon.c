@@ -1,20 +1,14 @@
+/* Runs the daemon's threads, from the mount to the unmount. */
 #include "daemon.h"
-
-#include "files/mirror.h"
-#include "fixed.h"
-#include "handover.h"
-#include "mount.h"
 #include "remote/announce.h"
 #include "support/descriptor_limit.h"
 #include "support/own_fd.h"
-#include "support/sys.h"
-#include "watcher.h"
 
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 
-/* Makes libfuse's loop look at its exit flag. */
+/* This signal makes libfuse's loop look at its exit flag. */
 #define NUDGE_SIGNAL SIGUSR1
 
 #define SESSION_CHECK_MS 1000
@@ -50,8 +44,9 @@ static void *serve(void *session)
 }
 
 /*
- * After a forced unmount libfuse's loop waits for the threads of blocked readers, so it cannot tell
- * us. Polling the device would, but every request would then wake this thread too.
+ * After a forced unmount libfuse's loop waits for the threads of blocked readers and does not
+ * return, so the session is checked on a timer. Polling the device would wake this thread at every
+ * request.
  */
 static void watch_until_the_end(int watcher, int ending, struct fuse_session *session)
 {
@@ -70,8 +65,8 @@ static int stop_serving(struct fuse_session *session, pthread_t server)
     do {
         fuse_session_exit(session);
         pthread_kill(server, NUDGE_SIGNAL);
-        node_end_all(); /* and so every blocked read */
-        nanosleep(&(struct timespec){0, NS_PER_MS}, NULL);
+        node_end_all(); /* this ends every blocked read too */
+        sys_sleep(NS_PER_MS);
     } while (pthread_tryjoin_np(server, &result) != 0);
     node_end_all();
     file_close_all();
@@ -90,27 +85,16 @@ static int serve_mount(struct fuse_session *session, int watcher, int ending, vo
         mirrors_stop();
         return set_error(EAGAIN, "cannot start a thread");
     }
-    ready();
+    if (ready != NULL)
+        ready();
     watch_until_the_end(watcher, ending, session);
     mirrors_stop();
     return stop_serving(session, server);
 }
 
-static int mount_and_serve(const char *mountpoint, int listener, int ending, void (*ready)(void))
-{
-    struct fuse_session *session;
-    const int watcher = watcher_start(listener);
-    int result = watcher < 0 ? watcher : mount_begin(mountpoint, &session);
-
-    if (result < 0)
-        return result;
-    result = serve_mount(session, watcher, ending, ready);
-    mount_end(session);
-    return result;
-}
-
 int daemon_run(const char *mountpoint, void (*ready)(void))
 {
+    struct fuse_session *session = NULL;
     int listener = -1;
 
     raise_descriptor_limit();
@@ -120,8 +104,13 @@ int daemon_run(const char *mountpoint, void (*ready)(void))
     int result = ending < 0 ? ending : fixed_prepare();
     if (result == 0)
         result = handover_listen(&listener);
-    if (result == 0)
-        result = mount_and_serve(mountpoint, listener, ending, ready);
+
+    const int watcher = result < 0 ? result : watcher_start(listener);
+    result = watcher < 0 ? watcher : mount_begin(mountpoint, &session);
+    if (result == 0) {
+        result = serve_mount(session, watcher, ending, ready);
+        mount_end(session);
+    }
     handover_stop(listener);
     return result;
 }

@@ -1,13 +1,9 @@
-#include "fixed.h"
-
-#include "inode.h"
+/* Lists the part of the tree that never changes shape: the root, `events` and sys/. */
+#include "daemon.h"
 #include "pmu/explain.h"
 #include "pmu/model.h"
 #include "pmu/pmu.h"
 #include "sysfs/sysfs.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 static struct fixed_entry *entries;
 static size_t entry_count;
@@ -89,20 +85,16 @@ int fixed_prepare(void)
         {0, "", NULL, NULL},
         {INODE_ROOT, "ctx", NULL, NULL},
         {INODE_ROOT, "events", &EVENTS_FILE, NULL},
-        {INODE_ROOT, "sys", NULL, ""},
+        {INODE_ROOT, "sys", NULL, NULL},
     };
     int result = pmu_prepare();
 
     if (result == 0)
         result = model_current(&model);
-    if (result < 0)
-        return result;
-
-    entries = malloc(sizeof(TOP));
-    if (entries == NULL)
-        return no_memory();
-    memcpy(entries, TOP, sizeof(TOP));
-    entry_count = INODE_SYS;
+    for (size_t i = 0; result == 0 && i < COUNT_OF(TOP); i++)
+        result = add_entry(TOP[i]);
+    if (result == 0)
+        entries[INODE_SYS - INODE_ROOT].sysfs_path = "";
 
     const struct sysfs_facts facts = current_facts();
     for (fuse_ino_t inode = INODE_SYS; result == 0 && inode <= entry_count; inode++)

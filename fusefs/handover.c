@@ -1,18 +1,15 @@
-#include "handover.h"
-
+/* Takes over the contexts that programs offer: pfmfs's side of remote/announce.h. */
+#include "node.h"
 #include "remote/announce.h"
 #include "remote/remote.h"
 #include "support/own_fd.h"
 #include "support/packet.h"
 
-#include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /*
- * Each waiting offer holds a descriptor in flight. Past a user's limit on those, often 1,024, none
- * of their programs can send one, so a stopped pfmfs must turn offers down before then.
+ * Each waiting offer holds a descriptor in flight. Past a user's limit on those, often 1,024, no
+ * program of the user can send a descriptor, so a stopped pfmfs must turn offers down earlier.
  */
 #define BACKLOG 768
 
@@ -25,7 +22,7 @@ static int new_socket(void)
     return fd >= 0 ? fd : -errno;
 }
 
-/* Removes the socket of a pfmfs that was killed. EALREADY if it lives. */
+/* Removes the socket of a pfmfs that was killed. Gives EALREADY if that pfmfs still runs. */
 static int clear_address(void)
 {
     struct stat file;
@@ -107,14 +104,14 @@ int handover_accept(int listener)
         const int connection = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (connection < 0 && errno != EAGAIN)
             own_fd_refuse(errno, "a program's context");
-        /* Process 0 is outside our pid namespace, and its thread ids would mislead. */
+        /* A peer with pid 0 is outside pfmfs's pid namespace, and its thread ids would mislead. */
         if (connection < 0 || announce_peer(connection) > 0)
             return connection;
         close(connection);
     }
 }
 
-/* The one descriptor that came with a whole offer, or -1. */
+/* Gives the single descriptor that came with a whole offer, or -1. */
 static int receive_offer(int connection, struct announce_offer *offer)
 {
     int fds[PACKET_FDS];

@@ -1,18 +1,9 @@
-/* pfmfs: perfmon2 contexts as files. */
+/* Reads pfmfs's options, checks the mount point, and starts the daemon. */
 #include "daemon.h"
-#include "support/log.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <getopt.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #define EXIT_USAGE 2
 
@@ -50,21 +41,20 @@ static int refuse_mount_option(const char *options)
     return set_error(EINVAL, "-o %s is refused: pfmfs takes no mount options", options);
 }
 
-static int default_mountpoint(char path[PATH_MAX])
+static int choose_mountpoint(const char *given, char path[PATH_MAX])
 {
     const char *directory = getenv("XDG_RUNTIME_DIR");
-
-    if (directory == NULL || directory[0] == '\0')
-        return set_error(EINVAL, "XDG_RUNTIME_DIR is not set: name a directory to mount on");
-    snprintf(path, PATH_MAX, "%s/pfm", directory);
-    mkdir(path, 0700); /* check_mountpoint explains a failure */
-    return 0;
-}
-
-static int check_mountpoint(const char *given, char path[PATH_MAX])
-{
+    char usual[PATH_MAX];
     struct statfs file_system;
     struct stat file;
+
+    if (given == NULL && (directory == NULL || directory[0] == '\0'))
+        return set_error(EINVAL, "XDG_RUNTIME_DIR is not set: name a directory to mount on");
+    if (given == NULL) {
+        snprintf(usual, sizeof(usual), "%s/pfm", directory);
+        mkdir(usual, 0700); /* the checks below explain a failure */
+        given = usual;
+    }
 
     /* statfs is never answered from a cache, so it shows a dead mount. */
     if (statfs(given, &file_system) != 0 && errno == ENOTCONN)
@@ -73,18 +63,6 @@ static int check_mountpoint(const char *given, char path[PATH_MAX])
     if (realpath(given, path) == NULL || stat(path, &file) != 0)
         return set_error(errno, "cannot mount on %s: %s", given, strerror(errno));
     return S_ISDIR(file.st_mode) ? 0 : set_error(ENOTDIR, "%s is not a directory", given);
-}
-
-static int choose_mountpoint(const char *given, char path[PATH_MAX])
-{
-    char usual[PATH_MAX];
-    const int result = given == NULL ? default_mountpoint(usual) : 0;
-
-    return result < 0 ? result : check_mountpoint(given == NULL ? usual : given, path);
-}
-
-static void stay(void)
-{
 }
 
 static void detach(void)
@@ -109,13 +87,13 @@ static int run(const char *mountpoint, void (*ready)(void))
     return daemon_run(mountpoint, ready) < 0 ? fail(EXIT_FAILURE) : EXIT_SUCCESS;
 }
 
-/* The engine's threads would not survive a fork, so it comes first, and the parent waits. */
+/* The engine's threads would not survive a fork, so the fork comes before the mount. */
 static int run_in_background(const char *mountpoint)
 {
     int ends[2];
     char byte;
 
-    /* A pipe that we inherited would keep its reader waiting for as long as we run. */
+    /* An inherited pipe would keep its reader waiting for as long as the daemon runs. */
     closefrom(STDERR_FILENO + 1);
 
     const pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
@@ -134,7 +112,7 @@ static int run_in_background(const char *mountpoint)
     return EXIT_FAILURE;
 }
 
-/* Otherwise one of our descriptors could take a standard number, and be replaced or written to. */
+/* Keeps the daemon's own descriptors off the standard numbers, which detach() replaces. */
 static void fill_standard_descriptors(void)
 {
     int fd;
@@ -181,5 +159,5 @@ int main(int argc, char **argv)
     }
     if (choose_mountpoint(argv[optind], mountpoint) < 0)
         return fail(EXIT_FAILURE);
-    return in_foreground ? run(mountpoint, stay) : run_in_background(mountpoint);
+    return in_foreground ? run(mountpoint, NULL) : run_in_background(mountpoint);
 }

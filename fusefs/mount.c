@@ -1,15 +1,9 @@
-#include "mount.h"
-
-#include "files/files.h"
-#include "support/sys.h"
-#include "tree.h"
+/* Mounts the file system, and sets up its FUSE session. */
+#include "daemon.h"
 
 #include <linux/fuse.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
 
-/* A blocked reader holds a thread, and its interrupt needs another. This is libfuse's most. */
+/* A blocked reader holds a thread, and its interrupt needs another. This is libfuse's limit. */
 #define MOST_THREADS      100000
 #define MOST_IDLE_THREADS 32
 
@@ -29,7 +23,7 @@ static int intercept_replies(struct fuse_session *session)
 
 #else
 
-/* This libfuse lacks the flag, so its reply is edited. An older kernel ignores both bits. */
+/* libfuse before 3.16 lacks the flag, so its reply is edited. Old kernels ignore both bits. */
 #define INIT_FLAG_EXTENDED            (UINT32_C(1) << 30)
 #define INIT_FLAG2_DIRECT_IO_CAN_MMAP (UINT32_C(1) << 4)
 

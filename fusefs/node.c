@@ -1,12 +1,8 @@
-/* Calls on a context, wherever its engine is. */
+/* Makes calls on a node's context, wherever its engine is. */
 #include "node.h"
-
 #include "remote/remote.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #define ANSWER_MS 2000
 /* The kernel queues the writers of one file, so their waits add up. */
@@ -15,7 +11,7 @@
 #define FIRST_ANSWER_ROOM 8192
 #define FETCH_ATTEMPTS    20
 
-/* With a line, since there may be no `error` file, or no memory to fill it. */
+/* This failure is logged, since there may be no `error` file, or no memory to fill the file. */
 int no_memory(void)
 {
     return log_error(ENOMEM, "pfmfs is out of memory");
@@ -26,7 +22,7 @@ static int has_ended(void)
     return set_error(ENOENT, "the context has ended");
 }
 
-/* pfmfs is the caller, whoever uses the file: no target is ever the engine's own thread. */
+/* pfmfs is the caller, whoever uses the file, so a target never counts as monitoring itself. */
 static int64_t call_own(struct node *node, struct call *call)
 {
     pthread_rwlock_rdlock(&node->in_use);
@@ -36,7 +32,7 @@ static int64_t call_own(struct node *node, struct call *call)
     return result;
 }
 
-/* The kernel takes no other number as an errno, and gives these two a meaning of its own. */
+/* FUSE takes only a valid errno, and gives ENOSYS and EINTR meanings of its own. */
 static bool is_plain_failure(int64_t result)
 {
     return result >= -EHWPOISON && result != -ENOSYS && result != -EINTR;
@@ -99,6 +95,7 @@ int node_fetch(struct node *node, enum call_op op, struct answer *answer)
 {
     size_t room = FIRST_ANSWER_ROOM;
 
+    *answer = (struct answer){NULL, 0};
     for (int attempt = 0; attempt < FETCH_ATTEMPTS; attempt++) {
         struct call call = {.op = op, .data = calloc(1, room), .size = room};
         if (call.data == NULL)
@@ -114,7 +111,7 @@ int node_fetch(struct node *node, enum call_op op, struct answer *answer)
             return (int)size;
         if ((uint64_t)size > MAX_BUFFER_SIZE)
             break;
-        /* It may grow before the next call. */
+        /* The answer may grow before the next call. */
         room = (uint64_t)size < MAX_BUFFER_SIZE / 2 ? 2 * (size_t)size : MAX_BUFFER_SIZE;
     }
     return set_error(EPROTO, "process %d announces an answer that is too large", node->program);
@@ -138,12 +135,12 @@ void node_wake(struct node *node)
     pthread_mutex_lock(&node->lock);
     node->changes++;
     pthread_cond_broadcast(&node->changed);
-    for (const struct poller *poller = node->pollers; poller != NULL; poller = poller->next)
-        fuse_lowlevel_notify_poll(poller->kernel_handle);
+    FOR_EACH_LINK (link, &node->pollers)
+        fuse_lowlevel_notify_poll(OWNER_OF(link, struct poller, among_pollers)->kernel_handle);
     pthread_mutex_unlock(&node->lock);
 }
 
-/* The value is a user's or a peer's text: it must not forge a line or drive a terminal. */
+/* The value is a user's or a peer's text, which must not forge a line or drive a terminal. */
 static char *add_field(char *end, const char *key, const char *value)
 {
     struct text text = text_in(end, strlen(key) + 4 * strlen(value) + 2);

@@ -1,14 +1,11 @@
-/* The lives of contexts, and finding them by name and number. */
+/* Creates and ends the nodes, and finds them by name and by number. */
 #include "node.h"
 
 #include <search.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 static pthread_mutex_t registry = PTHREAD_MUTEX_INITIALIZER;
-static void *by_name; /* holds a reference to each */
+static void *by_name; /* holds a reference to each node */
 static void *by_number;
 static uint64_t last_number;
 
@@ -38,7 +35,11 @@ static struct node *find(const struct node *key, void **tree, __compar_fn_t comp
 
 struct node *node_named(const char *name)
 {
-    return find(&(struct node){.name = (char *)name}, &by_name, compare_names);
+    struct node key = {0};
+
+    if (snprintf(key.name, sizeof(key.name), "%s", name) > NAME_MAX)
+        return NULL;
+    return find(&key, &by_name, compare_names);
 }
 
 struct node *node_numbered(uint64_t number)
@@ -61,7 +62,7 @@ static void discard(struct node *node)
         close(node->fd);
     free(node->drained.entries);
     free(node->error);
-    free(node->name);
+
     free(node);
 }
 
@@ -117,30 +118,19 @@ static struct node *allocate(void)
     return node;
 }
 
-static int enter_locked(struct node *node)
+static int enter(struct node *node)
 {
-    struct node **found = tsearch(node, &by_name, compare_names);
-    if (found == NULL)
-        return no_memory();
-    if (*found != node)
-        return set_error(EEXIST, "a context has that name");
-
-    node->number = ++last_number;
-    if (tsearch(node, &by_number, compare_numbers) != NULL)
-        return 0;
-    tdelete(node, &by_name, compare_names);
-    return no_memory();
-}
-
-static int enter(struct node *node, const char *name)
-{
-    free(node->name);
-    node->name = strdup(name);
-    if (node->name == NULL)
-        return no_memory();
+    int result = 0;
 
     pthread_mutex_lock(&registry);
-    const int result = enter_locked(node);
+    node->number = ++last_number;
+    struct node **found = tsearch(node, &by_name, compare_names);
+    if (found != NULL && *found != node) {
+        result = set_error(EEXIST, "a context has that name");
+    } else if (found == NULL || tsearch(node, &by_number, compare_numbers) == NULL) {
+        tdelete(node, &by_name, compare_names);
+        result = no_memory();
+    }
     pthread_mutex_unlock(&registry);
     return result;
 }
@@ -162,7 +152,8 @@ int node_create(const char *name, struct node **created)
 
     const struct caller caller = {.tid = gettid(), .pid = getpid(), .fd = -1};
     node->fd = engine_create(&caller, &(struct creation){.flags = PFMC_FL_RELAXED}, &node->id);
-    return settle(node, node->fd < 0 ? node->fd : enter(node, name), created);
+    snprintf(node->name, sizeof(node->name), "%s", name);
+    return settle(node, node->fd < 0 ? node->fd : enter(node), created);
 }
 
 int node_adopt(int link, pid_t program, uint32_t number, struct node **adopted)
@@ -177,9 +168,8 @@ int node_adopt(int link, pid_t program, uint32_t number, struct node **adopted)
 
     int result = -EEXIST;
     for (; result == -EEXIST; number++) {
-        char name[32];
-        snprintf(name, sizeof(name), "%d.%u", program, number);
-        result = enter(node, name);
+        snprintf(node->name, sizeof(node->name), "%d.%u", program, number);
+        result = enter(node);
     }
     return settle(node, result, adopted);
 }
@@ -198,24 +188,17 @@ void node_end(struct node *node)
     node_put(node);
 }
 
-static void hold_one(struct node *node, void *data)
+static void note_number(struct node *node, void *number)
 {
-    struct node **held = data;
-
-    if (*held == NULL && !node->ended) {
-        node->references++;
-        *held = node;
-    }
+    *(uint64_t *)number = node->number;
 }
 
 void node_end_all(void)
 {
-    for (;;) {
-        struct node *node = NULL;
-        node_each(hold_one, &node);
-        if (node == NULL)
-            return;
-        node_end(node);
-        node_put(node); // NOLINT(clang-analyzer-unix.Malloc): hold_one took a reference
+    for (uint64_t number = 0; node_each(note_number, &number), number != 0; number = 0) {
+        struct node *node = node_numbered(number);
+        if (node != NULL)
+            node_end(node);
+        node_put(node); // NOLINT(clang-analyzer-unix.Malloc): node_numbered gave a reference
     }
 }

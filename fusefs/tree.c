@@ -1,15 +1,6 @@
-#include "tree.h"
-
-#include "files/buffer.h"
-#include "files/report.h"
-#include "fixed.h"
-#include "inode.h"
-#include "support/sys.h"
-#include "watcher.h"
-
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
+/* Serves the name space: looking up, listing, opening, mkdir and rmdir. */
+#include "ctl/ctl.h"
+#include "daemon.h"
 
 #define UNCHANGING_SECONDS 86400.0
 
@@ -32,18 +23,18 @@ _Static_assert(COUNT_OF(NODE_FILES) <= 1U << INODE_FILE_BITS, "each file needs a
 
 static time_t mounted;
 
-/* The handle holds a reference to its context, and no file for a directory. */
+/* Fills in `place`, which then holds a reference to its node, and no file for a directory. */
 static int resolve(fuse_ino_t inode, struct handle *place)
 {
     *place = (struct handle){.inode = inode};
-    if (inode_node(inode) == 0) {
+    if (INODE_NODE(inode) == 0) {
         place->file = fixed_entry(inode)->file;
         return 0;
     }
-    if (inode_file(inode) != 0)
-        place->file = &NODE_FILES[inode_file(inode)];
-    place->node = node_numbered(inode_node(inode));
-    /* This makes the kernel look the path up again: its name may be another context's by now. */
+    if (INODE_FILE(inode) != 0)
+        place->file = &NODE_FILES[INODE_FILE(inode)];
+    place->node = node_numbered(INODE_NODE(inode));
+    /* ESTALE makes the kernel look the path up again: the name may be another node's by now. */
     return place->node != NULL ? 0 : -ESTALE;
 }
 
@@ -60,7 +51,7 @@ static int describe(const struct handle *place, struct stat *attributes)
     const int64_t size = is_buffer ? buffer_size(place->node, place->inode) : 0;
     const struct timespec born = {.tv_sec = place->node ? place->node->created : mounted};
 
-    /* One link tells find that a directory's subdirectories are not counted. */
+    /* A link count of 1 tells find(1) that subdirectories are not counted. */
     *attributes = (struct stat){.st_ino = place->inode,
                                 .st_mode = mode_of(place),
                                 .st_nlink = 1,
@@ -90,7 +81,7 @@ static void on_getattr(fuse_req_t request, fuse_ino_t inode, struct fuse_file_in
     node_put(place.node);
 }
 
-/* A program's context goes, and a buffer is replaced, without the kernel's knowledge. */
+/* A program's context ends, and a buffer is replaced, without the kernel's knowledge. */
 static bool keeps_its_name(const struct handle *place)
 {
     if (place->node == NULL)
@@ -123,10 +114,10 @@ static int64_t find_fixed(fuse_ino_t parent, const char *name)
     return -ENOENT;
 }
 
-/* Gives up the reference. */
+/* Gives the node's inode, and drops the caller's reference. */
 static int64_t directory_of(struct node *node)
 {
-    const int64_t inode = node ? (int64_t)inode_in_node(node->number, 0, 0) : -ENOENT;
+    const int64_t inode = node ? (int64_t)INODE_IN_NODE(node->number, 0, 0) : -ENOENT;
 
     node_put(node);
     return inode;
@@ -147,7 +138,7 @@ static int64_t find_in_node(uint64_t number, const char *name)
     const bool is_buffer = NODE_FILES[file].kind == &BUFFER_KIND;
     const uint32_t generation = is_buffer ? buffer_generation(node) : 0;
     node_put(node);
-    return (int64_t)inode_in_node(number, generation, file);
+    return (int64_t)INODE_IN_NODE(number, generation, file);
 }
 
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
@@ -155,10 +146,10 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
     if (parent == INODE_CTX) {
         watcher_catch_up();
         reply_entry(request, directory_of(node_named(name)));
-    } else if (inode_node(parent) == 0) {
+    } else if (INODE_NODE(parent) == 0) {
         reply_entry(request, find_fixed(parent, name));
     } else {
-        reply_entry(request, find_in_node(inode_node(parent), name));
+        reply_entry(request, find_in_node(INODE_NODE(parent), name));
     }
 }
 
@@ -222,92 +213,43 @@ static void on_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info 
     fuse_reply_err(request, ESTALE);
 }
 
-/* A directory's entries as the kernel takes them, fixed at each read from the start. */
-struct listing {
-    struct handle handle;
-    fuse_req_t request;
-    char *entries;
-    size_t size;
-    size_t room;
-    bool is_cut_short;
-};
-
-static void list(struct listing *listing, const char *name, fuse_ino_t inode, bool is_directory)
+static void list(FILE *out, const char *name, fuse_ino_t inode, bool is_directory)
 {
     const struct stat attributes = {.st_ino = inode, .st_mode = is_directory ? S_IFDIR : S_IFREG};
-    const size_t size = fuse_add_direntry(listing->request, NULL, 0, name, NULL, 0);
-    const size_t end = listing->size + size;
+    const size_t size = fuse_add_direntry(NULL, NULL, 0, name, NULL, 0);
+    char entry[2 * NAME_MAX];
 
-    if (end > listing->room) {
-        char *grown = realloc(listing->entries, 2 * end);
-        listing->is_cut_short |= grown == NULL;
-        if (grown == NULL)
-            return;
-        listing->entries = grown;
-        listing->room = 2 * end;
-    }
-    fuse_add_direntry(listing->request, listing->entries + listing->size, size, name, &attributes,
-                      (off_t)end);
-    listing->size = end;
+    fuse_add_direntry(NULL, entry, sizeof(entry), name, &attributes, ftello(out) + (off_t)size);
+    fwrite(entry, 1, size, out);
 }
 
-static void list_node(struct node *node, void *listing)
+static void list_node(struct node *node, void *out)
 {
-    list(listing, node->name, inode_in_node(node->number, 0, 0), true);
+    list(out, node->name, INODE_IN_NODE(node->number, 0, 0), true);
 }
 
-static void list_directory(struct listing *listing, fuse_ino_t directory)
+static int list_directory(const struct handle *handle, FILE *out)
 {
-    const uint64_t number = inode_node(directory);
+    const fuse_ino_t directory = handle->inode;
+    const uint64_t number = INODE_NODE(directory);
 
-    list(listing, ".", directory, true);
-    list(listing, "..", number ? INODE_CTX : MAX(fixed_entry(directory)->parent, INODE_ROOT), true);
+    list(out, ".", directory, true);
+    list(out, "..", number ? INODE_CTX : MAX(fixed_entry(directory)->parent, INODE_ROOT), true);
     if (directory == INODE_CTX) {
         watcher_catch_up();
-        node_each(list_node, listing);
+        node_each(list_node, out);
     }
     for (unsigned file = 1; number != 0 && file < COUNT_OF(NODE_FILES); file++)
-        list(listing, NODE_FILES[file].name, inode_in_node(number, 0, file), false);
+        list(out, NODE_FILES[file].name, INODE_IN_NODE(number, 0, file), false);
     for (fuse_ino_t inode = INODE_ROOT; fixed_entry(inode) != NULL; inode++)
         if (fixed_entry(inode)->parent == directory)
-            list(listing, fixed_entry(inode)->name, inode, fixed_entry(inode)->file == NULL);
-}
-
-static int open_listing(struct handle *handle, pid_t opener)
-{
-    (void)handle, (void)opener;
+            list(out, fixed_entry(inode)->name, inode, fixed_entry(inode)->file == NULL);
     return 0;
-}
-
-static int read_listing(struct handle *handle, fuse_req_t request, size_t size, uint64_t offset,
-                        const struct fuse_file_info *info)
-{
-    struct listing *listing = (struct listing *)handle;
-
-    (void)info;
-    if (offset == 0 || listing->entries == NULL) {
-        listing->request = request;
-        listing->size = 0;
-        listing->is_cut_short = false;
-        list_directory(listing, handle->inode);
-    }
-    if (listing->is_cut_short)
-        return no_memory();
-    return file_reply_with_part(request, listing->entries, listing->size, size, offset);
-}
-
-static void release_listing(struct handle *handle)
-{
-    free(((struct listing *)handle)->entries);
 }
 
 static void on_opendir(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
 {
-    static const struct file_kind LISTING_KIND = {.handle_size = sizeof(struct listing),
-                                                  .open = open_listing,
-                                                  .read = read_listing,
-                                                  .release = release_listing};
-    static const struct file DIRECTORY = {".", &LISTING_KIND, NULL};
+    static const struct file DIRECTORY = {".", &LISTING_KIND, list_directory};
 
     file_open(request, (struct handle){.file = &DIRECTORY, .inode = inode}, info);
 }

@@ -1,8 +1,6 @@
-#include "watcher.h"
-
-#include "handover.h"
+/* Follows what happens outside the mount: messages arrive, and programs' contexts come and go. */
+#include "node.h"
 #include "support/own_fd.h"
-#include "support/sys.h"
 
 #include <poll.h>
 #include <sys/epoll.h>
@@ -10,7 +8,7 @@
 
 #define SOON_NS (5 * NS_PER_MS)
 
-/* An event's tag is its origin, and above that a descriptor or a context's number. */
+/* An event's tag holds its origin, and above that a descriptor or a node's number. */
 enum origin {
     FROM_LISTENER,
     FROM_CONNECTION,
@@ -41,7 +39,7 @@ int watcher_start(int listener)
         return own_fd_refuse(errno, "pfmfs's event loop");
 
     int result = watch(timer, EPOLLIN, FROM_TIMER, 0);
-    /* By edge, so that a connection that finds no descriptor free makes no busy loop. */
+    /* The listener is edge-triggered, so that a lack of descriptors makes no busy loop. */
     if (result == 0 && listener >= 0)
         result = watch(listener, EPOLLIN | EPOLLET, FROM_LISTENER, (uint64_t)listener);
     return result < 0 ? result : events;
@@ -135,7 +133,7 @@ static void handle(uint64_t tag)
 
 void watcher_catch_up(void)
 {
-    /* Enough for a full backlog; programs that never pause cannot keep a caller here. */
+    /* The rounds suffice for a full backlog, and keep busy programs from holding the caller. */
     const int most_rounds = 64;
     struct epoll_event ready[64];
     int count = 1;

@@ -23,6 +23,9 @@ whole. If the buffer was not emptied between two copies in a file, the samples
 that they share count once. The number of lost samples is each file's greatest
 *hdr_lost*, summed over the files, so give each context a file of its own.
 
+If a buffer was ever full, the report says so at the top, and JSON has the count
+as *fills*.
+
 Samples of different PMDs or sets stand for different events and get lists of
 their own. A share is of the list's samples, whatever their periods. The "mem"
 format adds lists of data addresses and memory levels, and the mean latency
@@ -63,7 +66,7 @@ replaced since it was mapped gets a warning.
 An address gets a name only if it lies inside a symbol. The rest count under
 their file as "[no symbol]", as do the kernel, the vDSO and generated code. C++
 names stay mangled: pipe the table through *c++filt*(1). In a table and in CSV,
-a byte that the locale cannot print appears as \\xNN.
+a control character or a byte that is not UTF-8 appears as \\xNN.
 
 # EXIT STATUS
 

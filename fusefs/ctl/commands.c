@@ -1,12 +1,5 @@
+/* Looks up each line's command, and runs the commands that act on the context as a whole. */
 #include "ctl/ctl.h"
-
-#include "files/drain.h"
-#include "flags.h"
-#include "support/sys.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 
 static int command_buffer(struct command *command)
 {
@@ -32,7 +25,7 @@ static int command_buffer(struct command *command)
     return node_send(command->node, CALL_SET_BUFFER, &request, sizeof(request));
 }
 
-/* Takes the flag, and tells NAME=no from yes and from its absence. */
+/* Takes the flag, and returns true only for NAME=no. */
 static bool says_no(struct words *words, const char *name)
 {
     const size_t count = words->count;
@@ -69,24 +62,20 @@ static int command_flags(struct command *command)
     return words_end(words) < 0 ? words->error : node_do(command->node, CALL_SET_FLAGS, flags);
 }
 
-/* The kernel translates the writer's own id for us, but not one that it writes as text. */
+/* The kernel translates the writer's own id for pfmfs, but not an id that is written as text. */
 static int check_thread_ids(pid_t writer, bool is_self)
 {
-    char path[64];
-    struct stat theirs = {0};
-    struct stat ours = {0};
+    const int shares = writer == 0 ? 0 : is_self ? 1 : sys_shares_pid_namespace(writer);
 
-    snprintf(path, sizeof(path), "/proc/%d/ns/pid", writer);
-    if (writer != 0 && !is_self &&
-        (stat(path, &theirs) != 0 || stat("/proc/self/ns/pid", &ours) != 0))
-        return errno == ENOMEM ? no_memory() : 0;
-    if (writer == 0 || theirs.st_ino != ours.st_ino)
+    if (shares == -ENOMEM)
+        return no_memory();
+    if (shares == 0)
         return set_error(ESRCH, "the writer is in another pid namespace, where thread ids differ: "
                                 "run a pfmfs in that one");
     return 0;
 }
 
-/* The word "cpu" decides the flag, so that a number is never taken for the other kind. */
+/* The word "cpu" decides the flag, so that a thread id is never taken for a CPU's number. */
 static int load_as(struct command *command, pfarg_load_t *load, bool is_cpu)
 {
     const uint32_t before = command->status.flags;
@@ -228,7 +217,7 @@ int command_run(struct node *node, pid_t writer, const char *line)
             return refuse_verb(name);
     command.words.usage = verb->usage;
 
-    /* This also keeps a command from waiting in the queue of a program that is stopped. */
+    /* Asking for the status first also keeps a command out of a stopped program's queue. */
     const int result = node_status(node, &command.status);
     return result < 0 ? result : verb->run(&command);
 }

@@ -1,20 +1,15 @@
-/* The `ctl` file: bytes into lines, and when each line runs. */
+/* Serves `ctl`: gathers the written bytes into lines, and decides when each line runs. */
 #include "ctl/ctl.h"
-#include "files/buffer.h"
-#include "files/files.h"
-#include "support/sys.h"
+#include "support/proc.h"
 
-#include <dirent.h>
 #include <semaphore.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define DEADLINE_SECONDS 10
 
 struct ctl {
     struct handle handle;
-    pid_t opener;
-    sem_t idle; /* taken for the rest, and given back by the thread that runs the lines */
+
+    sem_t idle; /* guards the fields below; the thread that runs the lines gives it back */
 
     pid_t writer;
     uint64_t position; /* of the file, after the latest write that succeeded */
@@ -63,8 +58,9 @@ static int take_byte(struct ctl *ctl, char byte)
 }
 
 /*
- * A failure drops the rest of its write, since `start` must not follow a failed `load`. If that
- * ends inside a line, the write with the line's end fails too: "start" may be half of "restart".
+ * A failure drops the rest of its write, since `start` must not follow a failed `load`. If the
+ * dropped bytes end inside a line, the rest of that line fails too: "start" may be half of
+ * "restart".
  */
 static int take_input(struct ctl *ctl)
 {
@@ -85,7 +81,7 @@ static void *run_input(void *data)
     const intptr_t result = take_input(ctl);
     pthread_mutex_unlock(&node->commands);
 
-    buffer_refresh_mappings(node);
+    mirrors_refresh(node);
     node_wake(node);
     free(ctl->input);
     sem_post(&ctl->idle);
@@ -143,37 +139,32 @@ static int write_ctl(struct handle *handle, pid_t writer, const char *data, size
     return submit(ctl, data, size);
 }
 
-static bool describes(const struct ctl *ctl, const char *fdinfo)
+static bool is_this_file(int fd, const void *data)
 {
-    const char *inode = strstr(fdinfo, "\nino:");
+    const struct ctl *ctl = data;
+    char path[64];
+    char fdinfo[256];
 
+    snprintf(path, sizeof(path), "/proc/%d/fdinfo/%d", ctl->handle.opener, fd);
+
+    const ssize_t length = sys_read_text(path, fdinfo, sizeof(fdinfo));
+    if (length <= 0)
+        return sys_is_resource_error(length);
+
+    const char *inode = strstr(fdinfo, "\nino:");
     return inode != NULL && text_number(inode + strlen("\nino:"), 10) == ctl->handle.inode &&
            text_number(fdinfo + strlen("pos:"), 10) == ctl->position;
 }
 
 /*
- * The kernel tells us of every close, a child's or a duplicate's too, but not which is the last.
- * In doubt the line waits for the release, since it may be only half written.
+ * The kernel reports every close, a child's or a duplicate's too, but not which is the last. In
+ * doubt an unended line waits for the release, since the line may be only half written.
  */
 static bool opener_has_it_open(const struct ctl *ctl)
 {
-    char path[64];
-    bool found = false;
+    const int found = proc_find(ctl->handle.opener, "fdinfo", is_this_file, ctl);
 
-    snprintf(path, sizeof(path), "/proc/%d/fdinfo", ctl->opener);
-
-    DIR *descriptors = opendir(path);
-    if (descriptors == NULL)
-        return sys_is_resource_error(-errno);
-    for (const struct dirent *entry; !found && (entry = readdir(descriptors)) != NULL;) {
-        char fdinfo[256];
-        snprintf(path, sizeof(path), "/proc/%d/fdinfo/%.16s", ctl->opener, entry->d_name);
-
-        const ssize_t length = sys_read_text(path, fdinfo, sizeof(fdinfo));
-        found = length > 0 ? describes(ctl, fdinfo) : sys_is_resource_error(length);
-    }
-    closedir(descriptors);
-    return found;
+    return found >= 0 || sys_is_resource_error(found);
 }
 
 static int flush_ctl(struct handle *handle)
@@ -188,7 +179,7 @@ static int flush_ctl(struct handle *handle)
     return 0;
 }
 
-/* This comes after the last close has returned, so only `error` can tell of a failure. */
+/* The release comes after the last close has returned, so only `error` can tell of a failure. */
 static void release_ctl(struct handle *handle)
 {
     struct ctl *ctl = (struct ctl *)handle;
@@ -200,12 +191,9 @@ static void release_ctl(struct handle *handle)
     }
 }
 
-static int open_ctl(struct handle *handle, pid_t opener)
+static int open_ctl(struct handle *handle)
 {
-    struct ctl *ctl = (struct ctl *)handle;
-
-    ctl->opener = opener;
-    return sem_init(&ctl->idle, 0, 1);
+    return sem_init(&((struct ctl *)handle)->idle, 0, 1);
 }
 
 const struct file_kind CTL_KIND = {

@@ -1,16 +1,19 @@
-/* What the lines of `ctl` do. A command that fails leaves the context as it was. */
+/* The `ctl` file and its commands. A command that fails leaves the context as it was. */
 #pragma once
 
 #include "ctl/words.h"
+#include "files/files.h"
+
+extern const struct file_kind CTL_KIND;
 
 struct command {
     struct node *node;
-    pid_t writer; /* a thread; 0 if it is outside our pid namespace */
+    pid_t writer; /* a thread id; 0 outside pfmfs's pid namespace */
     struct context_status status;
     struct words words;
 };
 
-/* Runs one line. 0, or a negative errno and log_last_error(). */
+/* Runs one line. Returns 0, or a negative errno that log_last_error() explains. */
 int command_run(struct node *node, pid_t writer, const char *line);
 
 int command_event(struct command *command);
@@ -20,11 +23,11 @@ int command_period(struct command *command);
 int command_set(struct command *command);
 int command_multiplex(struct command *command);
 
-/* Makes a PMD count a named event, from the value that it was last loaded with. */
+/* Makes a PMD count a named event, from the PMD's last starting value. */
 int count_event(struct node *node, uint16_t set, uint16_t pmd, const char *name);
 
-/* Asks for the PMC write that would do so, and changes nothing. */
+/* Finds the PMC write that makes a PMD count a named event, and changes nothing. */
 int encode_event(struct node *node, uint16_t set, uint16_t pmd, const char *name, pfarg_pmc_t *pmc);
 
-/* The write that puts a listed PMC back. */
+/* Gives the write that puts a listed PMC back. */
 pfarg_pmc_t pmc_of_row(const struct register_row *row);

@@ -1,8 +1,5 @@
-/* event, pmc, pmd and period. */
+/* Runs the commands that write registers: event, pmc, pmd and period. */
 #include "ctl/ctl.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 static uint16_t chosen_set(struct command *command)
 {
@@ -17,23 +14,20 @@ static uint16_t register_number(struct words *words)
     return (uint16_t)words_count(words, words_next(words, "the register's number"), UINT16_MAX);
 }
 
-/* Completes `row`, which names a register, if the engine lists that one. */
+/* Completes `row`, which names a register, if the engine lists that register. */
 static int find_row(struct node *node, enum call_op op, struct register_row *row)
 {
     struct answer answer;
     const int result = node_fetch(node, op, &answer);
-    if (result < 0)
-        return result;
 
-    const struct register_row *rows = answer.data;
-    for (size_t i = 0; i < answer.size / sizeof(*rows); i++)
-        if (rows[i].set == row->set && rows[i].number == row->number)
-            *row = rows[i];
+    FOR_EACH_ROW (struct register_row, listed, answer)
+        if (listed->set == row->set && listed->number == row->number)
+            *row = *listed;
     free(answer.data);
-    return 0;
+    return result;
 }
 
-/* The write that begins a PMD's period again. It must repeat each attribute, or that is lost. */
+/* Gives the write that begins a PMD's period again. An attribute left out would be cleared. */
 static int pmd_as_it_is(struct node *node, uint16_t set, uint16_t number, pfarg_pmd_t *pmd)
 {
     struct register_row row = {.set = set, .number = number};
@@ -88,7 +82,7 @@ int count_event(struct node *node, uint16_t set, uint16_t pmd_number, const char
     if (result < 0)
         return result;
 
-    /* Otherwise the old event's count would stand under the new one's name. */
+    /* The PMD is written too, or the old event's count would stand under the new event's name. */
     result = node_send(node, CALL_WRITE_PMDS, &pmd, sizeof(pmd));
     if (result < 0) {
         pmc = pmc_of_row(&before);

@@ -1,11 +1,6 @@
-/* set and multiplex. */
+/* Runs the commands that define event sets: set and multiplex. */
 #include "ctl/ctl.h"
-
 #include "pmu/model.h"
-#include "proto/regmask.h"
-#include "support/sys.h"
-
-#include <stdlib.h>
 
 #define USUAL_TIMEOUT_NS (10 * NS_PER_MS)
 #define MOST_EVENTS      (MAX_LINE / 2)
@@ -14,30 +9,24 @@ static int has_set(struct node *node, uint16_t id, bool *exists)
 {
     struct answer answer;
     const int result = node_fetch(node, CALL_LIST_SETS, &answer);
-    if (result < 0)
-        return result;
 
-    const struct set_row *rows = answer.data;
-    *exists = false;
-    for (size_t i = 0; i < answer.size / sizeof(*rows); i++)
-        *exists |= rows[i].id == id;
+    FOR_EACH_ROW (struct set_row, row, answer)
+        *exists |= row->id == id;
     free(answer.data);
-    return 0;
+    return result;
 }
 
-/* The call clears the set's PMCs. They are put back, so that the order of lines does not matter. */
+/* Defining a set clears its PMCs. They are put back, so that the order of lines is free. */
 static int define_set(struct node *node, pfarg_setdesc_t *set)
 {
     struct answer pmcs;
     int result = node_fetch(node, CALL_LIST_PMCS, &pmcs);
-    if (result < 0)
-        return result;
 
-    const struct register_row *rows = pmcs.data;
-    result = node_send(node, CALL_CREATE_SETS, set, sizeof(*set));
-    for (size_t i = 0; result == 0 && i < pmcs.size / sizeof(*rows); i++) {
-        pfarg_pmc_t pmc = pmc_of_row(&rows[i]);
-        if (pmc.reg_set == set->set_id)
+    if (result == 0)
+        result = node_send(node, CALL_CREATE_SETS, set, sizeof(*set));
+    FOR_EACH_ROW (struct register_row, row, pmcs) {
+        pfarg_pmc_t pmc = pmc_of_row(row);
+        if (result == 0 && pmc.reg_set == set->set_id)
             result = node_send(node, CALL_WRITE_PMCS, &pmc, sizeof(pmc));
     }
     free(pmcs.data);
@@ -129,12 +118,10 @@ static int delete_all_sets(struct node *node)
 {
     struct answer answer;
     int result = node_fetch(node, CALL_LIST_SETS, &answer);
-    if (result < 0)
-        return result;
 
-    const struct set_row *rows = answer.data;
-    for (size_t i = 0; result == 0 && i < answer.size / sizeof(*rows); i++)
-        result = delete_set(node, (uint16_t)rows[i].id);
+    FOR_EACH_ROW (struct set_row, row, answer)
+        if (result == 0)
+            result = delete_set(node, (uint16_t)row->id);
     free(answer.data);
     return result;
 }
@@ -158,7 +145,7 @@ static int apply(struct command *command, const struct plan *plan, uint64_t time
     return result < 0 ? set_error(-result, "%s; the old sets are gone", log_last_error()) : 0;
 }
 
-/* Every name is tried before the first change, so that a bad one costs nothing. */
+/* Every name is tried before the first change, so that a bad name costs nothing. */
 int command_multiplex(struct command *command)
 {
     struct words *words = &command->words;

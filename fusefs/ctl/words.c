@@ -1,9 +1,7 @@
+/* Splits a command into words, and reads flags, options and numbers from them. */
 #include "ctl/words.h"
 
 #include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE  "\xc2\xa0"
@@ -144,7 +142,7 @@ bool words_flag(struct words *words, const char *names)
     return value != NULL && word_is(value, "1|yes|on|true");
 }
 
-/* Decimal, even with a leading zero, or hexadecimal after 0x. False if it does not fit. */
+/* Reads hex after 0x, else decimal, even after a leading zero. False means too large. */
 static bool read_digits(const char **text, uint64_t *value)
 {
     const bool is_hex = strncasecmp(*text, "0x", 2) == 0 && isxdigit((unsigned char)(*text)[2]);
@@ -156,7 +154,7 @@ static bool read_digits(const char **text, uint64_t *value)
     return errno == 0;
 }
 
-/* The number that `word` holds from `digits` on. */
+/* Gives the number that `word` holds from `digits` on. */
 static uint64_t magnitude(struct words *words, const char *word, const char *digits,
                           const struct unit *units, uint64_t most)
 {

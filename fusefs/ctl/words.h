@@ -1,5 +1,5 @@
 /*
- * A command line, taken apart. The first mistake is kept, and later requests give zeroes, so a
+ * Takes a command line apart. The first mistake is kept, and later requests give zeroes, so a
  * command reads all its arguments and then asks words_end whether they were good.
  */
 #pragma once
@@ -19,15 +19,15 @@ struct words {
 /* Drops comments, byte-order marks, quotes, and the blanks around `=` and commas. */
 void words_split(struct words *words, const char *line);
 
-/* Whether `word` is one of the `names`, as in "long-reset|long". Case and - or _ do not matter. */
+/* Tells whether `word` is among the `names`, as in "long-reset|long". Case, - and _ are alike. */
 bool word_is(const char *word, const char *names);
 
-/* Each of these removes what it finds. */
+/* Each of these functions removes the word that it finds. */
 const char *words_next(struct words *words, const char *what);
 bool words_flag(struct words *words, const char *names);
 const char *words_option(struct words *words, const char *names); /* NAME=VALUE, or NULL */
 
-/* These take NULL, for an option that is absent, and then give 0. */
+/* These functions give 0 for NULL, which stands for an absent option. */
 uint64_t words_value(struct words *words, const char *word); /* 64 bits; may be negative */
 uint64_t words_count(struct words *words, const char *word, uint64_t most);
 uint64_t words_bytes(struct words *words, const char *word);       /* K, M and G are binary */
@@ -36,5 +36,5 @@ void words_registers(struct words *words, const char *word, uint64_t vector[PFM_
 
 void words_reject(struct words *words, const char *word, const char *complaint);
 
-/* 0, or EINVAL for the first mistake or for a word that is left. */
+/* Returns 0, or EINVAL for the first mistake or for a word that is left over. */
 int words_end(struct words *words);

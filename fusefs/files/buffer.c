@@ -1,20 +1,12 @@
-#include "files/buffer.h"
-
+/* Serves `buffer`: a consistent copy to read(), and live pages to a mapping. */
 #include "files/files.h"
-#include "files/mirror.h"
-#include "inode.h"
-
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
-#include <unistd.h>
 
 struct buffer_handle {
     struct handle handle;
     struct mirror *mirror; /* NULL if the context has no buffer */
     uint64_t size;
 
-    /* Header and entries as of the latest read at offset 0, so that a saved copy is whole. */
+    /* The header and entries as of the latest read at offset 0, so that a saved copy is whole. */
     pthread_mutex_t lock;
     struct answer copy;
 };
@@ -53,17 +45,11 @@ int64_t buffer_size(struct node *node, fuse_ino_t inode)
 {
     const struct buffer_identity current = last_known(node);
 
-    return current.generation == inode_generation(inode) ? (int64_t)current.size
+    return current.generation == INODE_GENERATION(inode) ? (int64_t)current.size
                                                          : mirror_size(inode);
 }
 
-void buffer_refresh_mappings(struct node *node)
-{
-    if (node->mapped_mirrors > 0)
-        mirrors_refresh(node);
-}
-
-/* The size of the handle's buffer; ESTALE if the engine has another by now. */
+/* Gives the size of the handle's buffer, or ESTALE if the engine has another by now. */
 static int64_t size_if_current(const struct handle *handle)
 {
     const int result = ask_engine(handle->node);
@@ -71,7 +57,7 @@ static int64_t size_if_current(const struct handle *handle)
 
     if (result < 0)
         return result;
-    return current.generation == inode_generation(handle->inode) ? (int64_t)current.size : -ESTALE;
+    return current.generation == INODE_GENERATION(handle->inode) ? (int64_t)current.size : -ESTALE;
 }
 
 static int get_memfd(const struct handle *handle, uint64_t size)
@@ -81,7 +67,7 @@ static int get_memfd(const struct handle *handle, uint64_t size)
     if (result < 0)
         return (int)result;
 
-    /* Only a memory file has seals. Reading any other kind could block. */
+    /* Only a memory file has seals. Reading any other kind of file could block. */
     if (fcntl(call.descriptor, F_GET_SEALS) < 0)
         result = set_error(EPROTO, "process %d sent no memory file", handle->node->program);
     else
@@ -92,12 +78,11 @@ static int get_memfd(const struct handle *handle, uint64_t size)
     return (int)result;
 }
 
-static int open_buffer(struct handle *handle, pid_t opener)
+static int open_buffer(struct handle *handle)
 {
     struct buffer_handle *buffer = (struct buffer_handle *)handle;
     const int64_t size = size_if_current(handle);
 
-    (void)opener;
     pthread_mutex_init(&buffer->lock, NULL);
     if (size <= 0)
         return (int)size;
@@ -113,7 +98,7 @@ static int open_buffer(struct handle *handle, pid_t opener)
 /* A buffer that was replaced, or whose context has ended, no longer changes and needs no copy. */
 static int renew_copy(struct buffer_handle *buffer)
 {
-    struct answer copy = {NULL, 0};
+    struct answer copy;
     const int fetched = node_fetch(buffer->handle.node, CALL_COPY_BUFFER, &copy);
     const int64_t size = size_if_current(&buffer->handle);
 
@@ -139,20 +124,20 @@ static int read_for_program(struct buffer_handle *buffer, char *data, size_t siz
         memcpy(data, (char *)buffer->copy.data + offset, MIN(size, buffer->copy.size - offset));
     pthread_mutex_unlock(&buffer->lock);
 
-    buffer_refresh_mappings(buffer->handle.node);
+    mirrors_refresh(buffer->handle.node);
     return result;
 }
 
-static int read_buffer(struct handle *handle, fuse_req_t request, size_t size, uint64_t offset,
-                       const struct fuse_file_info *info)
+static int read_buffer(struct handle *handle, const struct reading *reading)
 {
     struct buffer_handle *buffer = (struct buffer_handle *)handle;
+    const uint64_t offset = MIN(reading->offset, buffer->size);
+    const size_t size = MIN(reading->size, buffer->size - offset);
 
-    if (offset >= buffer->size || size == 0) {
-        fuse_reply_buf(request, NULL, 0);
+    if (size == 0) {
+        fuse_reply_buf(reading->request, NULL, 0);
         return 0;
     }
-    size = MIN(size, buffer->size - offset);
 
     char *data = malloc(size);
     if (data == NULL)
@@ -160,12 +145,13 @@ static int read_buffer(struct handle *handle, fuse_req_t request, size_t size, u
 
     /*
      * The kernel names a lock owner for a direct read() (FUSE_READ_LOCKOWNER), and none for a page
-     * fault. libfuse passes that on, although it promises the field only for locks and flush.
+     * fault. libfuse passes the owner on, although it promises the field only for locks and flush.
      */
-    const int result = info->lock_owner == 0 ? mirror_read(buffer->mirror, data, size, offset, true)
-                                             : read_for_program(buffer, data, size, offset);
+    const int result = reading->info->lock_owner == 0
+                           ? mirror_read(buffer->mirror, data, size, offset, true)
+                           : read_for_program(buffer, data, size, offset);
     if (result == 0)
-        fuse_reply_buf(request, data, size);
+        fuse_reply_buf(reading->request, data, size);
     free(data);
     return result;
 }

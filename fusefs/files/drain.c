@@ -1,11 +1,7 @@
-#include "files/drain.h"
-
+/* Serves `drain`, which gives each sample as text to one reader, once. */
 #include "files/stream.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
 
 /* The engine tells nobody of a sample that leaves room in the buffer, so a reader asks. */
 #define COUNTING_RETRY_MS 2
@@ -20,8 +16,8 @@ static void forget(struct drained *drained)
 
 static void note_gaps(struct drained *drained, const struct context_status *status)
 {
-    drained->gap_follows |= status->overflows > drained->overflows || status->lost > drained->lost;
-    drained->overflows = status->overflows;
+    drained->gap_follows |= status->fills > drained->fills || status->lost > drained->lost;
+    drained->fills = status->fills;
     drained->lost = status->lost;
 }
 
@@ -34,7 +30,7 @@ void drain_discard(struct node *node, const struct context_status *status)
     pthread_mutex_unlock(&node->drained.lock);
 }
 
-/* With room for all, since the engine must move whatever it is left with. */
+/* Takes every entry at once, since the engine has to move up any entries that stay. */
 static int take_entries(struct node *node, const struct context_status *status)
 {
     const size_t room = MAX(status->buffer.size, 1);
@@ -93,13 +89,13 @@ static int offer_entries(struct stream *stream, struct offer *offer, struct drai
     return rest.left == 0 ? 0 : set_error(EPROTO, "a drained entry is damaged");
 }
 
-/* The samples that a reader gets look unbroken, so it is told where they are not. */
+/* A reader's samples look unbroken, so a line marks each place where some are missing. */
 static void offer_gap(struct stream *stream, struct offer *offer, struct drained *drained)
 {
     char line[LINE_SIZE];
 
-    snprintf(line, sizeof(line), "# gap: overflows %" PRIu64 " lost %" PRIu64 "\n",
-             drained->overflows, drained->lost);
+    snprintf(line, sizeof(line), "# gap: overflows %" PRIu64 " lost %" PRIu64 "\n", drained->fills,
+             drained->lost);
     drained->gap_follows = !stream_offer(stream, offer, line, strlen(line));
 }
 
@@ -108,7 +104,7 @@ static bool has_something(const struct drained *drained)
     return drained->unread.left > 0 || drained->gap_follows;
 }
 
-/* True once there was a target and there is none. */
+/* Returns true once the context has had a target and has none. */
 static bool is_over(const struct context_status *status)
 {
     return status->state == CONTEXT_UNLOADED && status->target >= 0;
@@ -153,13 +149,9 @@ static int fill(struct stream *stream, struct offer *offer)
     return result;
 }
 
-static int open_drain(struct handle *handle, pid_t opener)
+static int open_drain(struct handle *handle)
 {
-    static const struct source SAMPLES = {1, fill};
-
-    (void)opener;
-    stream_begin(handle, &SAMPLES);
-    return 0;
+    return stream_begin(handle, fill, 1);
 }
 
 const struct file_kind DRAIN_KIND = STREAM_KIND(open_drain);

@@ -1,30 +1,10 @@
+/* Keeps the open files, and passes each FUSE request on to its file's kind. */
 #include "files/files.h"
 
 #include <poll.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
 
 static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct list open_handles;
-
-/* From a copy, since the handle may be released before the reply's system call has returned. */
-int file_reply_with_part(fuse_req_t request, const char *text, size_t length, size_t size,
-                         uint64_t offset)
-{
-    if (offset >= length || size == 0) {
-        fuse_reply_buf(request, NULL, 0);
-        return 0;
-    }
-    size = MIN(size, length - offset);
-
-    char *part = malloc(size);
-    if (part == NULL)
-        return no_memory();
-    fuse_reply_buf(request, memcpy(part, text + offset, size), size);
-    free(part);
-    return 0;
-}
 
 static struct handle *handle_of(const struct fuse_file_info *info)
 {
@@ -55,7 +35,7 @@ static void reply_failure(fuse_req_t request, const struct handle *handle, int e
     fuse_reply_err(request, -error);
 }
 
-/* The modes alone would not stop root. */
+/* The files' modes alone would not stop root. */
 static int check_access(const struct file *file, int flags)
 {
     const bool is_for_writing = file->kind->write != NULL;
@@ -65,7 +45,7 @@ static int check_access(const struct file *file, int flags)
     return set_error(EACCES, "%s can only be %s", file->name, is_for_writing ? "written" : "read");
 }
 
-static int open_handle(const struct handle *what, pid_t opener, struct fuse_file_info *info)
+static int open_handle(const struct handle *what, struct fuse_file_info *info)
 {
     const struct file_kind *kind = what->file->kind;
     struct handle *handle = calloc(1, kind->handle_size);
@@ -73,7 +53,7 @@ static int open_handle(const struct handle *what, pid_t opener, struct fuse_file
         return no_memory();
 
     *handle = *what;
-    const int result = kind->open(handle, opener);
+    const int result = kind->open(handle);
     if (result < 0) {
         free(handle);
         return result;
@@ -84,7 +64,7 @@ static int open_handle(const struct handle *what, pid_t opener, struct fuse_file
 
     info->fh = (uintptr_t)handle;
     info->direct_io = true;
-    info->keep_cache = true; /* only mappings use it, and we keep theirs up to date */
+    info->keep_cache = true; /* only mappings use the cache, and their mirror renews it */
     info->nonseekable = kind->is_stream;
     info->noflush = kind->flush == NULL;
     return 0;
@@ -92,8 +72,10 @@ static int open_handle(const struct handle *what, pid_t opener, struct fuse_file
 
 void file_open(fuse_req_t request, struct handle what, struct fuse_file_info *info)
 {
+    what.opener = fuse_req_ctx(request)->pid;
+
     const int access = check_access(what.file, info->flags);
-    const int result = access < 0 ? access : open_handle(&what, fuse_req_ctx(request)->pid, info);
+    const int result = access < 0 ? access : open_handle(&what, info);
 
     if (result == 0) {
         if (fuse_reply_open(request, info) != 0)
@@ -111,7 +93,8 @@ static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t off
                     struct fuse_file_info *info)
 {
     struct handle *handle = handle_of(info);
-    const int result = handle->file->kind->read(handle, request, size, (uint64_t)offset, info);
+    const int result =
+        handle->file->kind->read(handle, &(struct reading){request, size, (uint64_t)offset, info});
 
     (void)inode;
     if (result < 0)

@@ -1,9 +1,6 @@
-#include "files/lines.h"
-
+/* Writes samples and messages as lines of text. */
+#include "files/files.h"
 #include "proto/memory_levels.h"
-#include "proto/regmask.h"
-#include "support/sys.h"
-#include "support/text.h"
 
 #define MOST_VALUES 32
 

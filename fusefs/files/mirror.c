@@ -1,12 +1,9 @@
-#include "files/mirror.h"
+/*
+ * Keeps mappings of `buffer` live. A mapping shows the kernel's page cache, so a thread copies each
+ * change from the engine's memfd into that cache. A mirror is this state for one open buffer.
+ */
+#include "files/files.h"
 
-#include "support/sys.h"
-
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
-
-#define REFRESH_NS  1000000
 #define STORE_CHUNK 65536
 #define HEADER_SIZE sizeof(pfm_dfl_smpl_hdr_t)
 
@@ -14,7 +11,7 @@ struct mirror {
     struct mirror *next;
     struct node *node;
     fuse_ino_t inode;
-    /* Read, never mapped: a peer's file cannot fault us, and its holes stay holes. */
+    /* The memfd is read, never mapped: a peer cannot fault pfmfs, and holes stay holes. */
     int memfd;
     uint64_t size;
     unsigned handles;
@@ -98,7 +95,7 @@ static bool same_header(const void *one, const void *other)
     return memcmp(one, other, HEADER_SIZE) == 0;
 }
 
-/* The engine may be writing it: two copies that agree are not torn. */
+/* The engine may be writing the header, but two copies that agree are not torn. */
 static bool read_header(const struct mirror *mirror, pfm_dfl_smpl_hdr_t *header)
 {
     const int attempts = 100;
@@ -113,7 +110,7 @@ static bool read_header(const struct mirror *mirror, pfm_dfl_smpl_hdr_t *header)
     return false;
 }
 
-/* The kernel does not tell us of an mmap; its first page fault does. */
+/* The kernel does not tell pfmfs of an mmap, so the first page fault stands for the mmap. */
 static pfm_dfl_smpl_hdr_t header_for_mapping(struct mirror *mirror)
 {
     pthread_mutex_lock(&shown_lock);
@@ -165,7 +162,7 @@ static void store_entries(const struct mirror *mirror, uint64_t from, uint64_t t
     }
 }
 
-/* Entries go first, so that the header never counts one that is not there. */
+/* Entries are stored first, so that the header never counts a missing entry. */
 static void refresh(struct mirror *mirror)
 {
     pfm_dfl_smpl_hdr_t header;
@@ -187,9 +184,11 @@ static void refresh(struct mirror *mirror)
     store(mirror, &header, HEADER_SIZE, 0);
 }
 
-/* NULL stands for every context. */
+/* NULL stands for every node. */
 void mirrors_refresh(const struct node *node)
 {
+    if (node != NULL && node->mapped_mirrors == 0)
+        return;
     pthread_mutex_lock(&mirrors_lock);
     for (struct mirror *mirror = mirrors; mirror != NULL && !stopping; mirror = mirror->next)
         if (node == NULL || mirror->node == node)
@@ -201,7 +200,7 @@ static void *keep_refreshing(void *unused)
 {
     while (!stopping) {
         mirrors_refresh(NULL);
-        nanosleep(&(struct timespec){0, REFRESH_NS}, NULL);
+        sys_sleep(NS_PER_MS);
 
         pthread_mutex_lock(&shown_lock);
         while (mapped_mirrors == 0 && !stopping)
@@ -217,7 +216,7 @@ int mirrors_start(struct fuse_session *mounted)
     return -pthread_create(&refresher, NULL, keep_refreshing, NULL);
 }
 
-/* Must come while reads are still served: a store that waited for one would wait for ever. */
+/* Call this while reads are still served, since a store may be waiting for a read. */
 void mirrors_stop(void)
 {
     pthread_mutex_lock(&shown_lock);

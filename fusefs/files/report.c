@@ -1,12 +1,7 @@
-#include "files/report.h"
-
-#include "files/lines.h"
-#include "flags.h"
-#include "proto/regmask.h"
-#include "support/sys.h"
+/* Prints a context's status, registers, sets and samples as text. */
+#include "files/files.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 static const char *yes_or_no(bool truth)
 {
@@ -51,7 +46,7 @@ static void print_sampling(const struct context_status *status, FILE *out)
     fprintf(out, "format %s\n", FORMATS[status->buffer.format]);
     fprintf(out, "buffer %" PRIu64 "\n", status->buffer.size);
     fprintf(out, "samples %" PRIu64 "\n", status->samples);
-    fprintf(out, "overflows %" PRIu64 "\n", status->overflows);
+    fprintf(out, "overflows %" PRIu64 "\n", status->fills);
     fprintf(out, "lost %" PRIu64 "\n", status->lost);
     fprintf(out, "resets %" PRIu64 "\n", status->resets);
     fprintf(out, "throttles %" PRIu64 "\n", status->throttles);
@@ -96,12 +91,9 @@ static int print_register_rows(const struct handle *handle, enum call_op op, con
 {
     struct answer answer;
     const int result = node_fetch(handle->node, op, &answer);
-    if (result < 0)
-        return result;
 
-    const struct register_row *rows = answer.data;
     fprintf(out, "# set reg %s event\n", columns);
-    for (const struct register_row *row = rows; row < rows + answer.size / sizeof(*row); row++) {
+    FOR_EACH_ROW (struct register_row, row, answer) {
         char storage[4 * sizeof(row->event) + 1];
         struct text event = TEXT_IN(storage);
 
@@ -111,7 +103,7 @@ static int print_register_rows(const struct handle *handle, enum call_op op, con
         fprintf(out, " %s\n", event.length > 0 ? storage : "-");
     }
     free(answer.data);
-    return 0;
+    return result;
 }
 
 static void print_hex_value(const struct register_row *row, FILE *out)
@@ -124,7 +116,7 @@ static void print_value(const struct register_row *row, FILE *out)
     fprintf(out, "%" PRIu64, row->value);
 }
 
-/* A PMD that overflows is reloaded, so what it holds is not the count for the whole time. */
+/* A PMD that overflows is reloaded, so its value is not the count for the whole time. */
 static bool holds_a_total(const struct register_row *row)
 {
     return row->last_reset == 0 && row->long_reset == 0 && row->short_reset == 0;
@@ -169,16 +161,13 @@ int report_sets(const struct handle *handle, FILE *out)
 {
     struct answer answer;
     const int result = node_fetch(handle->node, CALL_LIST_SETS, &answer);
-    if (result < 0)
-        return result;
 
-    const struct set_row *rows = answer.data;
     fputs("# set runs duration switch timeout\n", out);
-    for (const struct set_row *row = rows; row < rows + answer.size / sizeof(*row); row++)
+    FOR_EACH_ROW (struct set_row, row, answer)
         fprintf(out, "%u %" PRIu64 " %" PRIu64 " %s %" PRIu64 "\n", row->id, row->runs,
                 row->duration, switching_of(row), row->timeout);
     free(answer.data);
-    return 0;
+    return result;
 }
 
 static int print_entries(struct answer buffer, FILE *out)
@@ -206,9 +195,8 @@ int report_samples(const struct handle *handle, FILE *out)
     if (result < 0 || status.buffer.format == BUFFER_NONE)
         return result;
     result = node_fetch(handle->node, CALL_COPY_BUFFER, &buffer);
-    if (result < 0)
-        return result;
-    result = print_entries(buffer, out);
+    if (result == 0)
+        result = print_entries(buffer, out);
     free(buffer.data);
     return result;
 }

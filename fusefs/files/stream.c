@@ -1,19 +1,13 @@
+/* Blocks, polls and interrupts the readers of streams, and splits records for short reads. */
 #include "files/stream.h"
 
-#include "files/buffer.h"
-#include "support/sys.h"
-#include "watcher.h"
-
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
-
-void stream_begin(struct handle *handle, const struct source *source)
+int stream_begin(struct handle *handle, filler *fill, size_t least_read)
 {
     struct stream *stream = (struct stream *)handle;
 
-    stream->source = source;
-    pthread_mutex_init(&stream->lock, NULL);
+    stream->fill = fill;
+    stream->least_read = least_read;
+    return -pthread_mutex_init(&stream->lock, NULL);
 }
 
 static void give_rest(struct stream *stream, struct offer *offer)
@@ -48,7 +42,7 @@ static int fill(struct stream *stream, struct offer *offer)
 
     pthread_mutex_lock(&stream->lock);
     if (stream->record_given == stream->record_size)
-        result = stream->source->fill(stream, offer);
+        result = stream->fill(stream, offer);
     else if (offer->data != NULL)
         give_rest(stream, offer);
     pthread_mutex_unlock(&stream->lock);
@@ -56,16 +50,8 @@ static int fill(struct stream *stream, struct offer *offer)
     if (result == -ENOENT || offer->size > 0)
         result = 0;
     if (result == 0)
-        buffer_refresh_mappings(stream->handle.node);
+        mirrors_refresh(stream->handle.node);
     return result;
-}
-
-static uint64_t changes_so_far(struct node *node)
-{
-    pthread_mutex_lock(&node->lock);
-    const uint64_t changes = node->changes;
-    pthread_mutex_unlock(&node->lock);
-    return changes;
 }
 
 static void wait_for_change(struct node *node, uint64_t seen, unsigned most_ms)
@@ -89,7 +75,7 @@ static void on_interrupt(fuse_req_t request, void *node)
     node_wake(node);
 }
 
-/* Unless we answer an interrupt, the reader outlives even SIGKILL. */
+/* A reader whose interrupt gets no answer would outlive even SIGKILL. */
 static int wait_and_fill(struct stream *stream, fuse_req_t request, struct offer *offer)
 {
     struct node *node = stream->handle.node;
@@ -97,7 +83,7 @@ static int wait_and_fill(struct stream *stream, fuse_req_t request, struct offer
 
     fuse_req_interrupt_func(request, on_interrupt, node);
     while (result == -EAGAIN) {
-        const uint64_t seen = changes_so_far(node);
+        const uint64_t seen = node->changes;
         result = fuse_req_interrupted(request) ? -EINTR : fill(stream, offer);
         if (result == -EAGAIN)
             wait_for_change(node, seen, offer->retry_ms);
@@ -106,24 +92,23 @@ static int wait_and_fill(struct stream *stream, fuse_req_t request, struct offer
     return result;
 }
 
-int stream_read(struct handle *handle, fuse_req_t request, size_t size, uint64_t offset,
-                const struct fuse_file_info *info)
+int stream_read(struct handle *handle, const struct reading *reading)
 {
     struct stream *stream = (struct stream *)handle;
 
-    (void)offset;
-    if (size < stream->source->least_read)
+    if (reading->size < stream->least_read)
         return set_error(EINVAL, "a read of %s needs room for %zu bytes", handle->file->name,
-                         stream->source->least_read);
+                         stream->least_read);
 
-    struct offer offer = {.data = malloc(size), .room = size};
+    struct offer offer = {.data = malloc(reading->size), .room = reading->size};
     if (offer.data == NULL)
         return no_memory();
 
-    const int result =
-        info->flags & O_NONBLOCK ? fill(stream, &offer) : wait_and_fill(stream, request, &offer);
+    const int result = reading->info->flags & O_NONBLOCK
+                           ? fill(stream, &offer)
+                           : wait_and_fill(stream, reading->request, &offer);
     if (result == 0)
-        fuse_reply_buf(request, offer.data, offer.size);
+        fuse_reply_buf(reading->request, offer.data, offer.size);
     free(offer.data);
     return result;
 }
@@ -133,16 +118,12 @@ static void replace_poller(struct stream *stream, struct fuse_pollhandle *kernel
     struct node *node = stream->handle.node;
 
     pthread_mutex_lock(&node->lock);
-    if (stream->poller.kernel_handle != NULL) {
-        struct poller **link = &node->pollers;
-        while (*link != &stream->poller)
-            link = &(*link)->next;
-        *link = stream->poller.next;
+    list_remove(&stream->poller.among_pollers);
+    if (stream->poller.kernel_handle != NULL)
         fuse_pollhandle_destroy(stream->poller.kernel_handle);
-    }
-    stream->poller = (struct poller){kernel_handle, node->pollers};
+    stream->poller.kernel_handle = kernel_handle;
     if (kernel_handle != NULL)
-        node->pollers = &stream->poller;
+        list_add(&node->pollers, &stream->poller.among_pollers);
     pthread_mutex_unlock(&node->lock);
 }
 
@@ -155,7 +136,7 @@ bool stream_is_readable(struct handle *handle, struct fuse_pollhandle *kernel_ha
         replace_poller(stream, kernel_handle);
 
     const bool is_readable = fill(stream, &probe) != -EAGAIN;
-    /* The kernel then asks again, without waking the program. */
+    /* After the wake-up the kernel polls again, without waking the program. */
     if (!is_readable && kernel_handle != NULL && probe.retry_ms != WAIT_FOR_A_CHANGE)
         watcher_wake_soon(handle->node);
     return is_readable;

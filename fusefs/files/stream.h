@@ -2,19 +2,28 @@
 #pragma once
 
 #include "files/files.h"
-#include "files/lines.h"
 
 #define WAIT_FOR_A_CHANGE 0
 
+struct stream;
+struct offer;
+
+/*
+ * Offers records until a record is turned down or none is left. With no record taken, 0 is the end
+ * of the file and EAGAIN means not yet. A poll's offer has no data, and takes nothing.
+ */
+typedef int filler(struct stream *stream, struct offer *offer);
+
 struct stream {
     struct handle handle;
-    const struct source *source;
+    filler *fill;
+    size_t least_read;
     struct poller poller;
     bool has_heading;
 
     /*
-     * A read takes whole records while they fit, so that a reader that leaves takes none with it.
-     * Only a read too small for one record, such as a shell's, leaves a rest here.
+     * A read takes whole records while they fit, so that a reader that leaves takes no unread
+     * record along. Only a read too small for a record, such as a shell's, leaves a rest here.
      */
     pthread_mutex_t lock;
     char record[LINE_SIZE];
@@ -22,7 +31,7 @@ struct stream {
     size_t record_given;
 };
 
-/* What a source has for a reader. */
+/* The reply to a read, as a filler builds it. */
 struct offer {
     char *data;
     size_t room;
@@ -30,21 +39,11 @@ struct offer {
     unsigned retry_ms; /* with EAGAIN: when to ask again, or WAIT_FOR_A_CHANGE */
 };
 
-struct source {
-    size_t least_read;
-    /*
-     * Offers records until one is turned down or none is left. With no offer taken, 0 is the end of
-     * the file and EAGAIN means not yet. A probe's offer has no data, and takes nothing.
-     */
-    int (*fill)(struct stream *stream, struct offer *offer);
-};
-
-/* True if the record was taken, and must now leave its queue. */
+/* Returns true if the record was taken, and must now leave its queue. */
 bool stream_offer(struct stream *stream, struct offer *offer, const void *record, size_t size);
 
-void stream_begin(struct handle *handle, const struct source *source);
-int stream_read(struct handle *handle, fuse_req_t request, size_t size, uint64_t offset,
-                const struct fuse_file_info *info);
+int stream_begin(struct handle *handle, filler *fill, size_t least_read);
+int stream_read(struct handle *handle, const struct reading *reading);
 bool stream_is_readable(struct handle *handle, struct fuse_pollhandle *kernel_handle);
 void stream_release(struct handle *handle);
 

@@ -10,7 +10,7 @@
 #endif
 
 #ifdef KNOWN_WORK_LOOP
-/* `instructions` is even and not 0. Always inline, so that a caller's address range holds it. */
+/* `instructions` is even and not 0. The loop is inlined to lie in its caller's address range. */
 static inline __attribute__((always_inline)) void known_work(uint64_t instructions)
 {
     unsigned long rounds = (unsigned long)(instructions / 2);

@@ -1,15 +1,9 @@
-#include "common/message.h"
-#include "print.h"
+/* Reads pfmreport's options and files, and prints the report. */
+#include "pfmreport.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
 #include <limits.h>
-#include <locale.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #define EXIT_USAGE 2
 #define TABLE_ROWS 10
@@ -33,7 +27,7 @@ struct options {
     pid_t pid;
     const char *maps;
     int top; /* -1 if not given */
-    void (*print)(const struct profile *profile, size_t top);
+    report_printer *print;
 };
 
 static int parse_number(const char *option, const char *text, int least)
@@ -44,10 +38,8 @@ static int parse_number(const char *option, const char *text, int least)
 
     while (isspace((unsigned char)*end))
         end++;
-    if (!has_digits || *end != '\0' || number < least || number > INT_MAX) {
-        warning("%s takes a whole number from %d up, not '%s'", option, least, text);
-        exit(EXIT_USAGE);
-    }
+    if (!has_digits || *end != '\0' || number < least || number > INT_MAX)
+        fail(EXIT_USAGE, "%s takes a whole number from %d up, not '%s'", option, least, text);
     return (int)number;
 }
 
@@ -98,20 +90,33 @@ static struct options parse_options(int argc, char **argv)
     return options;
 }
 
-static struct symbols *load_symbols(const struct options *options)
+static bool load_symbols(const struct options *options)
 {
     char path[32];
 
-    if (options->maps != NULL)
-        return symbols_load(options->maps);
-    if (options->pid == 0)
-        return NULL;
+    if (options->maps == NULL && options->pid == 0)
+        return false;
     snprintf(path, sizeof(path), "/proc/%d/maps", options->pid);
-    if (access(path, F_OK) != 0)
+    if (options->maps == NULL && access(path, F_OK) != 0)
         fail(EXIT_FAILURE,
              "there is no process %d; for one that has ended, give a saved copy of %s to --maps",
              options->pid, path);
-    return symbols_load(path);
+    symbols_load(options->maps != NULL ? options->maps : path);
+    return true;
+}
+
+static void add_file(struct profile *profile, const char *path)
+{
+    const bool is_stdin = strcmp(path, "-") == 0;
+    struct source input = {.path = is_stdin ? "standard input" : path,
+                           .file = is_stdin ? stdin : fopen(path, "rbe")};
+
+    if (input.file == NULL)
+        fail(EXIT_FAILURE, "%s: %s", path, strerror(errno));
+    saved_read(&input, profile);
+    free(input.bytes);
+    if (!is_stdin)
+        fclose(input.file);
 }
 
 /* One process's maps would give another's addresses wrong names. */
@@ -127,26 +132,21 @@ static void check_process(const struct options *options, const struct profile *p
 
 int main(int argc, char **argv)
 {
-    setlocale(LC_CTYPE, "");
-
+    static struct profile profile;
     const struct options options = parse_options(argc, argv);
-    struct symbols *symbols = load_symbols(&options);
-    struct profile profile = {.wanted = options.pid};
+    const bool has_maps = load_symbols(&options);
 
+    profile.wanted = options.pid;
     for (int i = optind; i < argc; i++)
-        profile_add_file(&profile, argv[i]);
+        add_file(&profile, argv[i]);
     check_process(&options, &profile);
-    profile_finish(&profile, symbols);
+    profile_finish(&profile, has_maps);
 
     options.print(&profile, options.top > 0 ? (size_t)options.top : SIZE_MAX);
-    if (options.print == print_csv && profile.lost > 0)
-        warning("%ju more samples were lost", (uintmax_t)profile.lost);
-    if (options.print == print_table && symbols == NULL && profile.samples > 0)
+
+    if (options.print == print_table && !has_maps && profile.samples > 0)
         puts("\nFor function names, give --pid or --maps.");
     if (fflush(stdout) != 0 || ferror(stdout))
         fail(EXIT_FAILURE, "cannot write the report: %s", strerror(errno));
-
-    profile_free(&profile);
-    symbols_free(symbols);
     return EXIT_SUCCESS;
 }

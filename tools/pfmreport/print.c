@@ -1,16 +1,13 @@
-#include "print.h"
-
+/* Prints a profile as a table, as CSV or as JSON. */
 #include "common/json.h"
-#include "common/message.h"
+#include "pfmreport.h"
 #include "proto/memory_levels.h"
 
-#include <perfmon/pfmcompat.h>
-
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
+#include <json_tokener.h>
 
 #define FULL_BAR "####################"
+#define FILLS_NOTE                                                                                 \
+    "The buffer was full %" PRIu64 " time(s). Nothing was sampled until it was emptied."
 
 static const struct {
     const char *name;
@@ -22,7 +19,7 @@ static const struct {
     [LIST_LEVEL] = {"level", "Memory levels"},
 };
 
-/* A row in words. A field that does not apply is empty or NULL. */
+/* The fields of a row as text. A field that does not apply is empty or NULL. */
 struct fields {
     double percent;
     char process[16];
@@ -97,6 +94,8 @@ static void print_table_row(const struct profile *profile, const struct section 
 void print_table(const struct profile *profile, size_t top)
 {
     printf("%" PRIu64 " samples, %" PRIu64 " lost\n", profile->samples, profile->lost);
+    if (profile->fills > 0)
+        printf(FILLS_NOTE "\n", profile->fills);
     for (struct section section = {0}; profile_next_section(profile, &section);) {
         printf("\n%s, of %" PRIu64 " samples on PMD %u in set %u\n",
                lists[section.rows->list].title, section.samples, section.rows->pmd,
@@ -123,6 +122,10 @@ static void print_csv_field(const char *text)
 
 void print_csv(const struct profile *profile, size_t top)
 {
+    if (profile->lost > 0)
+        warning("%" PRIu64 " more samples were lost", profile->lost);
+    if (profile->fills > 0)
+        warning(FILLS_NOTE, profile->fills);
     puts("set,pmd,view,samples,percent,pid,address,symbol,offset,object,level,latency");
     for (struct section section = {0}; profile_next_section(profile, &section);) {
         for (size_t i = 0; i < section.count && i < top; i++) {
@@ -139,49 +142,52 @@ void print_csv(const struct profile *profile, size_t top)
     }
 }
 
-static void print_json_text(const char *key, const char *text)
+/* Leaves out a field that does not apply. */
+static void add_field(json_object *object, const char *key, const char *text, bool is_number)
 {
-    if (text == NULL || *text == '\0')
-        return;
-    printf(", \"%s\": ", key);
-    json_print_string(stdout, text);
+    if (text != NULL && *text != '\0')
+        json_object_object_add(object, key, is_number ? json_tokener_parse(text) : json_text(text));
 }
 
-static void print_json_digits(const char *key, const char *digits)
+static json_object *json_of_row(const struct section *section, size_t index)
 {
-    if (*digits != '\0')
-        printf(", \"%s\": %s", key, digits);
-}
+    const struct fields fields = fields_of(section, index);
+    json_object *row = must_have(json_object_new_object());
 
-static void print_json_section(const struct section *section, size_t top)
-{
-    printf("{\"set\": %u, \"pmd\": %u, \"view\": \"%s\", \"samples\": %" PRIu64 ", \"rows\": [",
-           section->rows->set, section->rows->pmd, lists[section->rows->list].name,
-           section->samples);
-    for (size_t i = 0; i < section->count && i < top; i++) {
-        const struct fields fields = fields_of(section, i);
-
-        printf("%s\n    {\"samples\": %" PRIu64 ", \"percent\": %.2f", i > 0 ? "," : "",
-               section->rows[i].samples, fields.percent);
-        print_json_digits("pid", fields.process);
-        print_json_text("address", fields.address);
-        print_json_text("symbol", fields.symbol);
-        print_json_digits("offset", fields.offset);
-        print_json_text("object", fields.object);
-        print_json_text("level", fields.level);
-        print_json_digits("latency", fields.latency);
-        putchar('}');
-    }
-    fputs("\n  ]}", stdout);
+    json_object_object_add(row, "samples", json_object_new_uint64(section->rows[index].samples));
+    json_object_object_add(row, "percent", json_decimal(fields.percent, "%.2f"));
+    add_field(row, "pid", fields.process, true);
+    add_field(row, "address", fields.address, false);
+    add_field(row, "symbol", fields.symbol, false);
+    add_field(row, "offset", fields.offset, true);
+    add_field(row, "object", fields.object, false);
+    add_field(row, "level", fields.level, false);
+    add_field(row, "latency", fields.latency, true);
+    return row;
 }
 
 void print_json(const struct profile *profile, size_t top)
 {
-    printf("{\"samples\": %" PRIu64 ", \"lost\": %" PRIu64 ", \"sections\": [", profile->samples,
-           profile->lost);
+    json_object *report = must_have(json_object_new_object());
+    json_object *sections = must_have(json_object_new_array());
+
+    json_object_object_add(report, "samples", json_object_new_uint64(profile->samples));
+    json_object_object_add(report, "lost", json_object_new_uint64(profile->lost));
+    if (profile->fills > 0)
+        json_object_object_add(report, "fills", json_object_new_uint64(profile->fills));
+    json_object_object_add(report, "sections", sections);
     for (struct section section = {0}; profile_next_section(profile, &section);) {
-        fputs(section.rows == profile->rows ? "\n  " : ",\n  ", stdout);
-        print_json_section(&section, top);
+        json_object *object = must_have(json_object_new_object());
+        json_object *rows = must_have(json_object_new_array());
+
+        json_object_object_add(object, "set", json_object_new_int(section.rows->set));
+        json_object_object_add(object, "pmd", json_object_new_int(section.rows->pmd));
+        json_object_object_add(object, "view", json_text(lists[section.rows->list].name));
+        json_object_object_add(object, "samples", json_object_new_uint64(section.samples));
+        json_object_object_add(object, "rows", rows);
+        for (size_t i = 0; i < section.count && i < top; i++)
+            json_object_array_add(rows, json_of_row(&section, i));
+        json_object_array_add(sections, object);
     }
-    puts("\n]}");
+    json_print(stdout, report);
 }

@@ -1,10 +1,7 @@
-#include "profile.h"
-
-#include "common/message.h"
-#include "saved.h"
+/* Counts samples by function and by address, for each counter apart, since their events differ. */
+#include "pfmreport.h"
 
 #include <search.h>
-#include <stdlib.h>
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -73,9 +70,9 @@ static void tally_at(struct profile *profile, struct row row, enum list list, ui
     tally(profile, &row);
 }
 
-static void add_sample(const pfm_dfl_smpl_entry_t *entry, const pfmc_mem_entry_t *mem, void *data)
+void profile_add(struct profile *profile, const pfm_dfl_smpl_entry_t *entry,
+                 const pfmc_mem_entry_t *mem)
 {
-    struct profile *profile = data;
     const struct row row = {
         .set = entry->set,
         .pmd = entry->ovfl_pmd,
@@ -95,11 +92,6 @@ static void add_sample(const pfm_dfl_smpl_entry_t *entry, const pfmc_mem_entry_t
                  mem->level | ((mem->flags & PFMC_MEM_MISS) != 0 ? LEVEL_MISSED : 0));
 }
 
-void profile_add_file(struct profile *profile, const char *path)
-{
-    profile->lost += saved_read(path, add_sample, profile);
-}
-
 static void append_row(const void *node, VISIT visit, void *data)
 {
     struct row **end = data;
@@ -117,18 +109,17 @@ static void flatten(struct profile *profile)
     twalk_r(profile->tree, append_row, &end);
 }
 
-static struct place find_place(const struct profile *profile, struct symbols *symbols,
-                               const struct row *row)
+static struct place find_place(const struct profile *profile, const struct row *row)
 {
     if (is_kernel_address(row->key))
         return (struct place){.object = "[kernel]", .start = UINT64_MAX};
     if (row->process != profile->process)
         return (struct place){.object = "[another process]"};
-    return symbols_find(symbols, row->key);
+    return symbols_find(row->key);
 }
 
 /* Rebuilds the tree with a place in each row, and with the rows for functions. */
-static void add_places(struct profile *profile, struct symbols *symbols)
+static void add_places(struct profile *profile)
 {
     const size_t count = profile->row_count;
 
@@ -140,17 +131,17 @@ static void add_places(struct profile *profile, struct symbols *symbols)
     for (size_t i = 0; i < count; i++) {
         struct row row = profile->rows[i];
         if (row.list != LIST_LEVEL)
-            row.place = find_place(profile, symbols, &row);
+            row.place = find_place(profile, &row);
         tally(profile, &row);
         if (row.list == LIST_ADDRESS)
             tally_at(profile, row, LIST_FUNCTION, row.place.start);
     }
 }
 
-void profile_finish(struct profile *profile, struct symbols *symbols)
+void profile_finish(struct profile *profile, bool has_maps)
 {
-    if (symbols != NULL)
-        add_places(profile, symbols);
+    if (has_maps)
+        add_places(profile);
     flatten(profile);
     qsort(profile->rows, profile->row_count, sizeof(struct row), compare_heat);
 }
@@ -167,10 +158,4 @@ bool profile_next_section(const struct profile *profile, struct section *section
         section->samples += row->samples;
     }
     return section->count > 0;
-}
-
-void profile_free(struct profile *profile)
-{
-    tdestroy(profile->tree, free);
-    free(profile->rows);
 }

@@ -1,165 +1,103 @@
-#include "saved.h"
+/* Reads files that hold one or more copies of a sampling buffer. */
+#include "pfmreport.h"
 
-#include "common/message.h"
+#include <sys/param.h>
 
-#include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#define HEADER_SIZE sizeof(pfm_dfl_smpl_hdr_t)
 
-#define MAX_BUFFER_SIZE (UINT64_C(1) << 30)
-#define HEADER_SIZE     sizeof(pfm_dfl_smpl_hdr_t)
-#define MEM_EXTRA       (sizeof(pfmc_mem_entry_t) - sizeof(pfm_dfl_smpl_entry_t))
-
-struct reader {
-    const char *path;
-    FILE *file;
-    /* The bytes at `offset`, which may be a header; fewer than a header's worth at the end. */
-    pfm_dfl_smpl_hdr_t ahead;
-    size_t ahead_size;
-    uint64_t offset;
-    /* Of the previous copy, to tell when the buffer was not emptied in between. */
-    pfm_dfl_smpl_entry_t previous_first;
-    uint64_t previous_count;
-};
-
-static size_t read_some(const struct reader *reader, void *bytes, size_t size)
+/* Reads on until `size` bytes are at hand. Returns false if the file ends first. */
+static bool has_bytes(struct source *input, size_t size)
 {
-    const size_t got = fread(bytes, 1, size, reader->file);
-    if (ferror(reader->file))
-        fail(EXIT_FAILURE, "%s: %s", reader->path, strerror(errno));
-    return got;
-}
-
-static void look_ahead(struct reader *reader)
-{
-    reader->ahead_size += read_some(reader, (char *)&reader->ahead + reader->ahead_size,
-                                    HEADER_SIZE - reader->ahead_size);
-}
-
-/* Moves on by `size` bytes, copying them to `bytes` unless it is NULL. False if the file ends. */
-static bool advance(struct reader *reader, char *bytes, uint64_t size)
-{
-    for (uint64_t done = 0; done < size;) {
-        const size_t step = size - done < reader->ahead_size ? size - done : reader->ahead_size;
-        if (step == 0)
-            return false;
-        if (bytes != NULL)
-            memcpy(bytes + done, &reader->ahead, step);
-        reader->ahead_size -= step;
-        memmove(&reader->ahead, (char *)&reader->ahead + step, reader->ahead_size);
-        reader->offset += step;
-        done += step;
-        look_ahead(reader);
+    if (size > input->size) {
+        input->bytes = must_have(realloc(input->bytes, size));
+        input->size += fread(input->bytes + input->size, 1, size - input->size, input->file);
     }
-    return true;
+    if (ferror(input->file))
+        fail(EXIT_FAILURE, "%s: %s", input->path, strerror(errno));
+    return input->size >= size;
 }
 
-/* NULL if a header lies ahead, else what is wrong. */
-static const char *header_fault(const struct reader *reader)
+/* Copies the header at `offset`. Returns NULL if the header is sound, else what is wrong. */
+static const char *read_header(struct source *input, size_t offset, pfm_dfl_smpl_hdr_t *header)
 {
-    const pfm_dfl_smpl_hdr_t *header = &reader->ahead;
-
-    if (reader->ahead_size < HEADER_SIZE)
+    if (!has_bytes(input, offset + HEADER_SIZE))
         return "it is shorter than the 128-byte header";
+    memcpy(header, input->bytes + offset, HEADER_SIZE);
     if (header->hdr_version != PFM_DFL_SMPL_VERSION)
         return "it does not begin with a header of version 1.0";
     if (header->hdr_buf_size > MAX_BUFFER_SIZE || header->hdr_cur_offs < HEADER_SIZE ||
         header->hdr_cur_offs > header->hdr_buf_size ||
         header->hdr_min_buf_space > header->hdr_buf_size)
         return "the sizes in its header are impossible";
-    if (header->hdr_entry_extra != 0 && header->hdr_entry_extra != MEM_EXTRA)
+    if (header->hdr_entry_extra != 0 && header->hdr_entry_extra != MEM_ENTRY_EXTRA)
         return "its format is neither \"default\" nor \"mem\"";
     return NULL;
 }
 
-static void visit_entries(struct reader *reader, const pfm_dfl_smpl_hdr_t *header,
-                          saved_visitor *visit, void *data)
+/* A copy with the previous copy's first entry was not emptied in between, and repeats entries. */
+static void add_entries(struct source *input, struct profile *profile)
 {
+    const pfm_dfl_smpl_hdr_t *header = (const void *)input->bytes;
     pfmc_iter_t it = pfmc_iter_buffer(header);
-    uint64_t seen_before = 0;
     uint64_t count = 0;
 
     for (const pfm_dfl_smpl_entry_t *entry; (entry = pfmc_iter_next(&it)) != NULL; count++) {
-        if (count == 0) {
-            if (memcmp(entry, &reader->previous_first, sizeof(*entry)) == 0)
-                seen_before = reader->previous_count;
-            reader->previous_first = *entry;
+        if (count == 0 && memcmp(entry, &input->previous_first, sizeof(*entry)) != 0) {
+            input->previous_first = *entry;
+            input->previous_count = 0;
         }
-        if (count >= seen_before)
-            visit(entry, header->hdr_entry_extra != 0 ? (const void *)entry : NULL, data);
+        if (count >= input->previous_count)
+            profile_add(profile, entry, header->hdr_entry_extra != 0 ? (const void *)entry : NULL);
     }
     if (it.left != 0 || count != header->hdr_count)
         fail(EXIT_FAILURE,
              "%s is damaged: a header promises %" PRIu64 " entries, and %" PRIu64
              " follow, with %zu bytes left over",
-             reader->path, header->hdr_count, count, it.left);
-    reader->previous_count = count;
+             input->path, header->hdr_count, count, it.left);
+    input->previous_count = count;
 }
 
 /* A copy ends with its last entry, with the buffer, or with the buffer's last page. */
-static void skip_unused_space(struct reader *reader, uint64_t start, uint64_t buffer_size)
+static void skip_to_next_copy(struct source *input, pfm_dfl_smpl_hdr_t *header)
 {
-    const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
-    const uint64_t last_entry_end = reader->offset;
-    const uint64_t ends[] = {
-        last_entry_end,
-        start + buffer_size,
-        start + (buffer_size + page - 1) / page * page,
-    };
+    const size_t page = (size_t)getpagesize();
+    const size_t ends[] = {header->hdr_cur_offs, header->hdr_buf_size,
+                           roundup(header->hdr_buf_size, page)};
 
     for (size_t i = 0; i < sizeof(ends) / sizeof(ends[0]); i++) {
-        if (!advance(reader, NULL, ends[i] - reader->offset))
-            break;
-        if (reader->ahead_size == 0 || header_fault(reader) == NULL)
+        if (read_header(input, ends[i], header) == NULL || input->size == ends[i]) {
+            input->size -= ends[i];
+            input->offset += ends[i];
+            memmove(input->bytes, input->bytes + ends[i], input->size);
             return;
+        }
     }
     fail(EXIT_FAILURE,
          "%s is truncated or damaged: what follows byte %" PRIu64
          " is neither the rest of the buffer nor another buffer",
-         reader->path, last_entry_end);
+         input->path, input->offset + ends[0]);
 }
 
-static void read_copy(struct reader *reader, saved_visitor *visit, void *data)
+void saved_read(struct source *input, struct profile *profile)
 {
-    const uint64_t start = reader->offset;
-    const uint64_t size = reader->ahead.hdr_cur_offs;
-    const uint64_t buffer_size = reader->ahead.hdr_buf_size;
-    void *copy = must_have(calloc(1, size));
-
-    if (!advance(reader, copy, size))
-        fail(EXIT_FAILURE,
-             "%s is truncated: it has %" PRIu64 " bytes, and its entries end at byte %" PRIu64,
-             reader->path, reader->offset, start + size);
-    visit_entries(reader, copy, visit, data);
-    free(copy);
-    skip_unused_space(reader, start, buffer_size);
-}
-
-uint64_t saved_read(const char *path, saved_visitor *visit, void *data)
-{
-    const bool is_stdin = strcmp(path, "-") == 0;
-    struct reader reader = {
-        .path = is_stdin ? "standard input" : path,
-        .file = is_stdin ? stdin : fopen(path, "rbe"),
-    };
+    pfm_dfl_smpl_hdr_t header;
+    const char *fault = read_header(input, 0, &header);
     uint64_t lost = 0;
+    uint64_t fills = 0;
 
-    if (reader.file == NULL)
-        fail(EXIT_FAILURE, "%s: %s", path, strerror(errno));
-    look_ahead(&reader);
-    if (header_fault(&reader) != NULL)
-        fail(EXIT_FAILURE, "%s is not a saved sampling buffer: %s", reader.path,
-             header_fault(&reader));
-
-    while (reader.ahead_size > 0) {
-        if (reader.ahead.hdr_lost > lost)
-            lost = reader.ahead.hdr_lost;
-        read_copy(&reader, visit, data);
+    if (fault != NULL)
+        fail(EXIT_FAILURE, "%s is not a saved sampling buffer: %s", input->path, fault);
+    while (input->size > 0) {
+        if (!has_bytes(input, header.hdr_cur_offs))
+            fail(EXIT_FAILURE,
+                 "%s is truncated: it has %" PRIu64 " bytes, and its entries end at byte %" PRIu64,
+                 input->path, input->offset + input->size, input->offset + header.hdr_cur_offs);
+        lost = MAX(lost, header.hdr_lost);
+        fills = MAX(fills, header.hdr_features & PFMC_HDR_HAS_FILLS ? header.hdr_fills
+                                                                    : header.hdr_overflows);
+        add_entries(input, profile);
+        skip_to_next_copy(input, &header);
     }
-    if (!is_stdin)
-        fclose(reader.file);
-    return lost;
+    profile->lost += lost;
+    profile->fills += fills;
 }

@@ -1,15 +1,9 @@
-#include "symbols.h"
-
-#include "common/message.h"
+/* Says what lies at an address of one process, from its maps and the ELF files named there. */
+#include "pfmreport.h"
 
 #include <ctype.h>
 #include <elfutils/libdwfl.h>
-#include <errno.h>
-#include <inttypes.h>
 #include <limits.h>
-#include <stdbool.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -23,139 +17,77 @@ struct region {
     bool checked;
 };
 
-struct symbols {
-    struct region *regions; /* in rising order */
-    size_t count;
-    size_t capacity;
-    Dwfl *dwfl;
-    /* elfutils walks a whole symbol table for each address, so its latest answer is kept. */
-    struct place latest;
-    uint64_t latest_size;
-};
+static struct region *regions; /* in rising order */
+static size_t region_count;
+static Dwfl *dwfl;
 
-static bool take_number(char **text, int base, const char *separators, uint64_t *number)
+/* elfutils walks a whole symbol table for each address, so its latest answer is kept. */
+static struct place latest;
+static uint64_t latest_size;
+
+/* A line is START-END PERMISSIONS OFFSET MAJOR:MINOR INODE [NAME]. Returns NULL, or the fault. */
+static const char *add_region(const char *line)
 {
-    *text += strspn(*text, " \t");
-    if (!isxdigit((unsigned char)**text))
-        return false;
-    *number = strtoull(*text, text, base);
-    if (**text == '\0')
-        return true;
-    return strchr(separators, *(*text)++) != NULL;
+    const struct region *previous = region_count > 0 ? &regions[region_count - 1] : NULL;
+    struct region region = {0};
+    int name = 0;
+
+    // NOLINTNEXTLINE(cert-err34-c): a number that is too large only gives a range without samples
+    sscanf(line, "%" SCNx64 "-%" SCNx64 " %*[rwxsp-] %*x %*x:%*x %" SCNu64 " %n", &region.start,
+           &region.end, &region.inode, &name);
+    if (name == 0 || region.start >= region.end)
+        return "not in the form of /proc/PID/maps";
+    if (previous != NULL && region.start < previous->end)
+        return "the addresses go back; give one copy of one process's maps";
+    region.name = must_have(strdup(line[name] != '\0' ? line + name : "[anonymous]"));
+    region.object_start = previous != NULL && strcmp(previous->name, region.name) == 0
+                              ? previous->object_start
+                              : region.start;
+    regions = must_have(reallocarray(regions, region_count + 1, sizeof(region)));
+    regions[region_count++] = region;
+    return NULL;
 }
 
-/* START-END PERMISSIONS OFFSET MAJOR:MINOR INODE [NAME] */
-static bool parse_region(char *line, struct region *region)
-{
-    uint64_t ignored = 0;
-
-    if (!take_number(&line, 16, "-", &region->start) ||
-        !take_number(&line, 16, " \t", &region->end))
-        return false;
-    line += strspn(line, " \t");
-    line += strspn(line, "rwxsp-");
-    if (!take_number(&line, 16, " \t", &ignored) || !take_number(&line, 16, ":", &ignored) ||
-        !take_number(&line, 16, " \t", &ignored) || !take_number(&line, 10, " \t", &region->inode))
-        return false;
-    line += strspn(line, " \t");
-    region->name = *line != '\0' ? line : "[anonymous]";
-    return region->start < region->end;
-}
-
-static char *trimmed(char *line)
-{
-    if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        line += strlen(BYTE_ORDER_MARK);
-    for (size_t length = strlen(line); length > 0 && isspace((unsigned char)line[length - 1]);)
-        line[--length] = '\0';
-    return line;
-}
-
-static bool add_region(struct symbols *symbols, struct region region)
-{
-    region.object_start = region.start;
-    if (symbols->count > 0) {
-        const struct region *previous = &symbols->regions[symbols->count - 1];
-        if (region.start < previous->end)
-            return false;
-        if (strcmp(previous->name, region.name) == 0)
-            region.object_start = previous->object_start;
-    }
-    if (symbols->count == symbols->capacity) {
-        symbols->capacity = 2 * symbols->capacity + 64;
-        symbols->regions =
-            must_have(reallocarray(symbols->regions, symbols->capacity, sizeof(region)));
-    }
-    region.name = must_have(strdup(region.name));
-    symbols->regions[symbols->count++] = region;
-    return true;
-}
-
-static void read_regions(struct symbols *symbols, const char *path)
+static void read_regions(const char *path)
 {
     FILE *file = fopen(path, "re");
     char line[PATH_MAX + 256];
 
-    if (file == NULL)
-        fail(EXIT_FAILURE, "%s: %s", path, strerror(errno));
-    for (size_t number = 1; fgets(line, sizeof(line), file) != NULL; number++) {
+    for (size_t number = 1; file != NULL && fgets(line, sizeof(line), file) != NULL; number++) {
         const bool is_binary = line[0] == '\0';
-        char *text = trimmed(line);
-        struct region region = {0};
+        for (size_t length = strlen(line); length > 0 && isspace((unsigned char)line[length - 1]);)
+            line[--length] = '\0';
 
-        if (*text == '\0' && !is_binary)
-            continue;
-        if (!parse_region(text, &region))
-            fail(EXIT_FAILURE, "%s, line %zu: not in the form of /proc/PID/maps", path, number);
-        if (!add_region(symbols, region))
-            fail(EXIT_FAILURE,
-                 "%s, line %zu: the addresses go back; give one copy of one process's maps", path,
-                 number);
+        const char *text = line + strspn(line, BYTE_ORDER_MARK);
+        const char *fault = *text != '\0' || is_binary ? add_region(text) : NULL;
+        if (fault != NULL)
+            fail(EXIT_FAILURE, "%s, line %zu: %s", path, number, fault);
     }
-    if (ferror(file))
+    if (file == NULL || ferror(file))
         fail(EXIT_FAILURE, "%s: %s", path, strerror(errno));
     fclose(file);
-    if (symbols->count == 0)
+    if (region_count == 0)
         fail(EXIT_FAILURE, "%s lists no mappings; had the process already ended?", path);
 }
 
-static void report_modules(struct symbols *symbols)
+void symbols_load(const char *maps_path)
 {
     static const Dwfl_Callbacks callbacks = {
         .find_elf = dwfl_linux_proc_find_elf,
         .find_debuginfo = dwfl_standard_find_debuginfo,
     };
 
-    /* Otherwise elfutils would ask a server for each file's symbols. */
+    read_regions(maps_path);
+    /* With this variable, elfutils would ask a server for each file's symbols. */
     unsetenv("DEBUGINFOD_URLS");
-    symbols->dwfl = must_have(dwfl_begin(&callbacks));
-    for (size_t i = 0; i < symbols->count; i++) {
-        const struct region *region = &symbols->regions[i];
-        const bool is_last = i + 1 == symbols->count || region[1].object_start == region[1].start;
+    dwfl = must_have(dwfl_begin(&callbacks));
+    for (size_t i = 0; i < region_count; i++) {
+        const struct region *region = &regions[i];
+        const bool is_last = i + 1 == region_count || region[1].object_start == region[1].start;
         if (is_last && region->name[0] == '/')
-            must_have(
-                dwfl_report_module(symbols->dwfl, region->name, region->object_start, region->end));
+            must_have(dwfl_report_module(dwfl, region->name, region->object_start, region->end));
     }
-    dwfl_report_end(symbols->dwfl, NULL, NULL);
-}
-
-struct symbols *symbols_load(const char *maps_path)
-{
-    struct symbols *symbols = must_have(calloc(1, sizeof(*symbols)));
-    read_regions(symbols, maps_path);
-    report_modules(symbols);
-    return symbols;
-}
-
-void symbols_free(struct symbols *symbols)
-{
-    if (symbols == NULL)
-        return;
-    dwfl_end(symbols->dwfl);
-    for (size_t i = 0; i < symbols->count; i++)
-        free(symbols->regions[i].name);
-    free(symbols->regions);
-    free(symbols);
+    dwfl_report_end(dwfl, NULL, NULL);
 }
 
 static int compare_with_region(const void *key, const void *element)
@@ -181,13 +113,13 @@ static void check_file(struct region *region)
                 region->name, (uintmax_t)file.st_ino, region->inode);
 }
 
-struct place symbols_find(struct symbols *symbols, uint64_t address)
+struct place symbols_find(uint64_t address)
 {
-    if (address - symbols->latest.start < symbols->latest_size)
-        return symbols->latest;
+    if (address - latest.start < latest_size)
+        return latest;
 
     struct region *region =
-        bsearch(&address, symbols->regions, symbols->count, sizeof(*region), compare_with_region);
+        bsearch(&address, regions, region_count, sizeof(*region), compare_with_region);
     if (region == NULL)
         return (struct place){.object = "[not mapped]"};
 
@@ -198,12 +130,12 @@ struct place symbols_find(struct symbols *symbols, uint64_t address)
 
     GElf_Sym symbol;
     GElf_Off offset = 0;
-    const char *name = dwfl_module_addrinfo(dwfl_addrmodule(symbols->dwfl, address), address,
-                                            &offset, &symbol, NULL, NULL, NULL);
+    const char *name = dwfl_module_addrinfo(dwfl_addrmodule(dwfl, address), address, &offset,
+                                            &symbol, NULL, NULL, NULL);
     /* In a stripped file the nearest symbol is often another function's. */
     if (name == NULL || offset >= symbol.st_size)
         return nameless;
-    symbols->latest = (struct place){region->name, name, address - offset};
-    symbols->latest_size = symbol.st_size;
-    return symbols->latest;
+    latest = (struct place){region->name, name, address - offset};
+    latest_size = symbol.st_size;
+    return latest;
 }

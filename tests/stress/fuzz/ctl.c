@@ -2,8 +2,7 @@
  */
 #include "sandbox.h"
 
-#include "files/files.h"
-#include "files/report.h"
+#include "ctl/ctl.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,9 +45,8 @@ static void write_line(struct handle *ctl, const char *line, size_t size)
 
 static void read_files(const struct handle *handle)
 {
-    static __typeof__(report_status) *const REPORTS[] = {report_status, report_error,  report_pmcs,
-                                                         report_pmds,   report_counts, report_sets,
-                                                         report_samples};
+    static printer *const REPORTS[] = {report_status, report_error, report_pmcs,   report_pmds,
+                                       report_counts, report_sets,  report_samples};
     FILE *nowhere = fopen("/dev/null", "we");
 
     for (size_t i = 0; i < sizeof(REPORTS) / sizeof(REPORTS[0]); i++)
@@ -62,7 +60,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     sandbox_enter(&SCRIPTED_SKYLAKE);
     check(ctl != NULL && node_create("fuzz", &ctl->node) == 0);
-    CTL_KIND.open(ctl, sandbox_target());
+    ctl->opener = sandbox_target();
+    CTL_KIND.open(ctl);
     for (const char *line = (const char *)data, *end = line + size; line < end;) {
         const char *newline = memchr(line, '\n', (size_t)(end - line));
         const size_t length = (size_t)((newline != NULL ? newline + 1 : end) - line);

@@ -55,7 +55,7 @@ test(
     'sample_lines.c',
     objects: pfmfs.extract_objects('files/lines.c'),
     include_directories: '../../../fusefs',
-    dependencies: [support_dep, core_dep],
+    dependencies: [support_dep, core_dep, fuse_dep.as_system()],
   ),
   protocol: 'tap',
   suite: 'pfmfs',

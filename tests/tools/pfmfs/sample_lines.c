@@ -1,5 +1,5 @@
 /* The text of a sample with what only a hardware PMU gives. */
-#include "files/lines.h"
+#include "files/files.h"
 #include "support.h"
 
 #include <stdio.h>

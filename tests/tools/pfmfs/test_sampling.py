@@ -285,6 +285,15 @@ class Sampling(Mounted):
         lines = os.read(drain, 65536).decode().splitlines()
         self.assertEqual([line.split()[0] for line in lines], [str(target.pid)] * 3)
 
+    def test_an_early_restart_is_no_overflow_and_no_gap(self):
+        target, context = self.sampled()
+        target.ask("a", 30)
+        context.ctl("restart")
+        target.ask("a", 20)
+        target.kill()
+        self.assertEqual(context.fields()["overflows"], "0")
+        self.assertEqual(len(context.text("drain").splitlines()), 1 + 2)
+
     def test_drain_needs_a_buffer(self):
         context = self.make()
         self.assert_fails(EINVAL, context.text, "drain")

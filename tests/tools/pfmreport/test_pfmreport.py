@@ -21,6 +21,24 @@ KERNEL = 0xFFFFFFFF81000000
 L1, RAM, HIT, MISS = 1, 7, 1, 2
 clock = itertools.count(1)
 
+# Saved from the pfmfs of version 1.0.0, whose headers have no hdr_fills.
+FILLED_IN_1_0 = bytes.fromhex(
+    "0300000000000000f800000000000000010000000000000018010000000000004800000000000000"
+    "00000100000000000000000000000000000000000000000000000000000000000000000000000000"
+    "00000000000000000000000000000000000000000000000000000000000000000000000000000000"
+    "00000000000000007a380000000000009cffffffffffffff03eb92493f7f00007662bfb832010000"
+    "010000007a3800007a380000000000009cffffffffffffff03eb92493f7f00001323c3b832010000"
+    "010000007a3800007a380000000000009cffffffffffffff03eb92493f7f000095b6c6b832010000"
+    "010000007a380000"
+)
+RESTARTED_IN_1_0 = bytes.fromhex(
+    "0100000000000000a800000000000000000000000000000018010000000000004800000000000000"
+    "00000100000000000000000000000000010000000000000000000000000000000000000000000000"
+    "00000000000000000000000000000000000000000000000000000000000000000000000000000000"
+    "00000000000000007a380000000000009cffffffffffffff03eb92493f7f000002d42bb932010000"
+    "010000007a380000"
+)
+
 
 def entry(ip, tgid=100, tid=None, pmd=0, event_set=0, values=0, mem=b""):
     period = 2**64 - 1000
@@ -270,6 +288,19 @@ class Report(unittest.TestCase):
     def test_a_buffer_copied_twice_without_a_reset_counts_once(self):
         entries = [entry(0x10) for _ in range(5)]
         self.assertEqual(self.report(image(entries[:3]) + image(entries))["samples"], 5)
+
+    def test_fills_are_told_from_early_restarts_in_old_and_new_buffers(self):
+        def new(overflows, fills):
+            data = bytearray(image([entry(0x10)]))
+            struct.pack_into("=Q", data, 16, overflows)
+            struct.pack_into("=2Q", data, 80, fills, 1)
+            return data
+
+        cases = [(FILLED_IN_1_0, 3, 1), (RESTARTED_IN_1_0, 1, 0), (new(5, 0), 1, 0), (new(5, 2), 1, 2)]
+        for data, samples, fills in cases:
+            report = self.report(data)
+            self.assertEqual((report["samples"], report.get("fills", 0)), (samples, fills))
+            self.assertEqual("was full" in self.output(data).splitlines()[1], fills > 0)
 
     def test_files_add_up(self):
         (self.folder / "first").write_bytes(image([entry(0x10)], lost=1))
