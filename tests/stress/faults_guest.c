@@ -1,7 +1,7 @@
 /* The static program whose stories faults_pfmrun.c has pfmrun serve. Its argument names one. */
 #include "steps.h"
 
-#include "../../tools/pfmrun/preload/forced_pmu.h"
+#include "../../tools/pfmrun/preload/preload.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

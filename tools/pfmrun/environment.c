@@ -1,6 +1,6 @@
 #include "environment.h"
 
-#include "preload/forced_pmu.h"
+#include "preload/preload.h"
 #include "status.h"
 
 #include "pmu/model.h"

@@ -30,7 +30,7 @@ if is_x86_64
     'i386-stub',
     input: ['preload/forced_pmu.c', 'preload/i386.c'],
     output: i386_stub_name,
-    depend_files: 'preload/forced_pmu.h',
+    depend_files: 'preload/preload.h',
     command: [
       cc.cmd_array(),
       ['-m32', '-O2', '-g', '-D_GNU_SOURCE', '-fPIC', '-fvisibility=hidden', '-shared'],
@@ -89,7 +89,7 @@ if has_seccomp_frontend
     'seccomp/process.c',
     'seccomp/request.c',
     'seccomp/server.c',
-    'seccomp/shortcut.c',
+    'seccomp/fd_cache.c',
     'seccomp/supervisor.c',
   ]
 endif

@@ -1,6 +1,6 @@
 #include "program.h"
 
-#include "preload/forced_pmu.h"
+#include "preload/preload.h"
 #include "status.h"
 
 #include "support/sys.h"

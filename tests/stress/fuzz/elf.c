@@ -1,7 +1,7 @@
 /* A program's file, from which pfmrun chooses the frontend. Nothing is run. */
 #include "fuzz.h"
 
-#include "preload/forced_pmu.h"
+#include "preload/preload.h"
 #include "program.h"
 
 #include <elf.h>

@@ -1,5 +1,5 @@
 /* The part of the stub that i386 programs get too. */
-#include "forced_pmu.h"
+#include "preload.h"
 
 #include <link.h>
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 /* The stub of i386 programs. It serves nothing: they reach the engine through seccomp alone. */
-#include "forced_pmu.h"
+#include "preload.h"
 
 #include <dlfcn.h>
 #include <errno.h>

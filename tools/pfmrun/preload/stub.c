@@ -2,7 +2,7 @@
  * Preloaded into every dynamic program under pfmrun, so it is small and does nothing until a libpfm
  * asks for its model, opens /sys/kernel/perfmon or makes a perfmon call. Then it loads the library.
  */
-#include "forced_pmu.h"
+#include "preload.h"
 
 #include "calls/library.h"
 #include "calls/presented.h"

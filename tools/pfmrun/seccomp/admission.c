@@ -1,6 +1,6 @@
 #include "seccomp/admission.h"
 
-#include "preload/forced_pmu.h"
+#include "preload/preload.h"
 #include "program.h"
 #include "seccomp/process.h"
 
