@@ -31,7 +31,7 @@ served only with *--static*.
 
 Under the filter *pfmrun* stays as the program's stand-in: it passes signals on,
 stops and continues with the program, and ends as it ends. A second process,
-*pfmcompat-door*, answers the calls until the last descendant has gone.
+*pfm-supervisor*, answers the calls until the last descendant has gone.
 
 # OPTIONS
 

@@ -14,7 +14,8 @@
 
 static int fd = -1;
 
-/* By another number, so that pfmrun has still to look up the one that the step uses. */
+/* The read goes by another number, so that pfmrun has still to look up the one that the step uses.
+ */
 static bool take_snapshot(void *snapshot)
 {
     pfarg_pmd_t *pmd = snapshot;
@@ -38,7 +39,7 @@ static void count(void)
     STEP(pfm_write_pmds(fd, &pmd, 1));
     STEP(pfm_load_context(fd, &(pfarg_load_t){.load_pid = (uint32_t)gettid()}));
     STEP(pfm_start(fd, &(pfarg_start_t){0}));
-    /* pfmrun takes a shorter way to a vector that comes again. */
+    /* The later reads find the descriptor in pfmrun's cache. */
     for (uint64_t round = 1; round <= 3; round++) {
         cause(EVENT_A, HITS);
         STEP(pfm_read_pmds(fd, &pmd, 1));
@@ -82,16 +83,16 @@ static void read_files(void)
     expect(S_ISREG(extended.stx_mode));
 }
 
-/* Without those that it keeps on purpose, for a caller's next call. */
+/* Leaves out the fdinfo files that the supervisor keeps for a caller's next call. */
 static unsigned descriptors_of_server(void)
 {
-    return descriptors_of(getppid(), "") - descriptors_of(getppid(), "/fdinfo/") -
-           (descriptors_of(getppid(), "/mem") - descriptors_of(getppid(), "/memfd:"));
+    return descriptors_of(getppid(), "") - descriptors_of(getppid(), "/fdinfo/");
 }
 
 static void tell(void (*story)(void))
 {
-    WAIT_UNTIL(descriptors_of(getppid(), "socket:") == 1); /* it has closed its link to us */
+    WAIT_UNTIL(descriptors_of(getppid(), "socket:") ==
+               1); /* the supervisor has closed its link to this process */
     const unsigned servers = descriptors_of_server();
     const struct resources ours = resources_now();
 
@@ -101,7 +102,8 @@ static void tell(void (*story)(void))
     WAIT_UNTIL(descriptors_of_server() == servers && buffers_of(getppid()) == 0);
 }
 
-/* pfmrun must have seen that we are static, and by the mark that we hold an old libpfm. */
+/* pfmrun must have seen that this program is static, and by the mark that it holds an old libpfm.
+ */
 static void check_start(void)
 {
     static const volatile char MARK[] = OLD_LIBPFM_MARK;

@@ -1,7 +1,6 @@
-#include "environment.h"
-
+/* Sets up the environment that the program and its descendants get. */
+#include "pfmrun.h"
 #include "preload/preload.h"
-#include "status.h"
 
 #include "pmu/model.h"
 #include "support/log.h"
@@ -9,10 +8,8 @@
 #include "support/sys.h"
 
 #include <ctype.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define DROP_IN "libpfm.so.3"
 
@@ -87,7 +84,7 @@ static bool holds_parts(const char *base, const char *relative, char resolved[PA
     return found;
 }
 
-/* In the build tree, in an installed tree that may have been moved, or where it was installed. */
+/* The parts are in the build tree, in an installed tree that was moved, or in the prefix. */
 static void find_parts(char parts[PATH_MAX])
 {
     char own[PATH_MAX];
@@ -117,15 +114,15 @@ void environment_add_parts(void)
 
     char *stubs = joined(parts, '/', STUB_DIRECTORY);
     char *stub = joined(stubs, '/', STUB_NAME);
-    /* A space ends an item of LD_PRELOAD, but not one of the search path. */
+    /* A space ends an item of LD_PRELOAD, but not an item of the search path. */
     const bool by_search = strchr(parts, ' ') != NULL;
 
     if (by_search)
         prepend("LD_LIBRARY_PATH", stubs);
     prepend("LD_LIBRARY_PATH", parts);
-    /* Last, since a sanitizer's runtime must be first. */
+    /* The stub goes last, since a sanitizer's runtime must be first. */
     environment_append("LD_PRELOAD", ':', by_search ? STUB_NAME : stub);
-    /* The stub says this too, but a program's own default options take the place of the stub's. */
+    /* The stub has this option too, but a program's own default options replace the stub's. */
     prepend("ASAN_OPTIONS", ASAN_ALLOWS_PRELOAD);
     free(stubs);
     free(stub);
@@ -141,7 +138,7 @@ void environment_choose_model(bool force)
     if (model_current(&model) < 0)
         fail(FAILURE_OF_PFMRUN, "%s", log_last_error());
 
-    /* The user's own number would send an unserved static program to the kernel just the same. */
+    /* A number that the user has set would also make an unserved static program issue calls. */
     if (names_old_model && !was_forced) {
         environment_set("PFMCOMPAT_PMU", model->name);
         unsetenv(FORCE_VARIABLE);

@@ -79,9 +79,7 @@ frontend_sources = ['seccomp/absent.c']
 if has_seccomp_frontend
   frontend_sources = [
     'seccomp/admission.c',
-    'seccomp/descriptors.c',
     'seccomp/entry.c',
-    'seccomp/exec.c',
     'seccomp/files.c',
     'seccomp/filter.c',
     'seccomp/launch.c',
@@ -96,15 +94,14 @@ endif
 
 pfmrun = executable(
   'pfmrun',
-  ['environment.c', 'main.c', 'options.c', 'program.c', 'status.c'] + frontend_sources,
+  ['environment.c', 'executable.c', 'main.c', 'options.c', 'program.c'] + frontend_sources,
   objects: engine_hooks.extract_objects('stand_in.c'),
   c_args: strict_args + [
     '-DSTUB_NAME="@0@"'.format(stub_name),
     '-DPARTS_FROM_BINDIR="@0@"'.format(bindir_to_prefix / parts_dir),
     '-DINSTALLED_PARTS="@0@"'.format(get_option('prefix') / parts_dir),
   ],
-  include_directories: '..',
   link_depends: pfmrun_parts[0],
-  dependencies: [core_dep, seccomp_dep],
+  dependencies: [core_dep, message_dep, seccomp_dep],
   install: true,
 )

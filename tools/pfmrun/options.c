@@ -1,7 +1,5 @@
-#include "options.h"
-
-#include "environment.h"
-#include "status.h"
+/* Reads pfmrun's command line, and passes the settings on as environment variables. */
+#include "pfmrun.h"
 
 #include "pmu/model.h"
 #include "pmu/pmu.h"
@@ -9,10 +7,8 @@
 #include "support/settings.h"
 
 #include <getopt.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #define CLOCK_MAPPING "*=task-clock"
@@ -81,7 +77,7 @@ static const char *value_of(const char *flag)
     return optarg;
 }
 
-/* Made absolute, since descendants change directory. */
+/* The path is made absolute, since descendants change directory. */
 static void set_log_file(const char *path)
 {
     char directory[PATH_MAX];
@@ -146,7 +142,7 @@ static void check_settings(void)
         (map == NULL || strcmp(map, CLOCK_MAPPING) == 0 || pmu_prepare() == 0))
         return;
     if (settings()->log_level == LOG_LEVEL_QUIET || settings()->log_file != NULL)
-        complain("%s", log_last_error()); /* otherwise the log has said it */
+        warning("%s", log_last_error()); /* otherwise the log has given the reason */
     exit(FAILURE_OF_PFMRUN);
 }
 

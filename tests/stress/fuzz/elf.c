@@ -1,8 +1,8 @@
 /* A program's file, from which pfmrun chooses the frontend. Nothing is run. */
 #include "fuzz.h"
 
+#include "pfmrun.h"
 #include "preload/preload.h"
-#include "program.h"
 
 #include <elf.h>
 #include <stdio.h>
@@ -13,17 +13,17 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const int file = memfd_create("program", 0);
-    static struct program program;
+    struct executable program;
     char path[32];
 
     check(write(file, data, size) == (ssize_t)size);
     snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
-    program_find(&program, (char *[]){path, NULL});
+    check(executable_inspect(path, true, &program) == 0);
 
     const bool is_elf = size >= sizeof(Elf32_Ehdr) && memcmp(data, ELFMAG, SELFMAG) == 0;
     check(program.kind == PROGRAM_PRELOADABLE || is_elf);
     check(program.kind != PROGRAM_DYNAMIC_I386 || data[EI_CLASS] == ELFCLASS32);
-    check(program_holds_old_libpfm(path) ==
+    check(program.holds_old_libpfm ==
           (memmem(data, size, OLD_LIBPFM_MARK, sizeof(OLD_LIBPFM_MARK)) != NULL));
     close(file);
     return 0;

@@ -10,9 +10,9 @@ fuzz_targets = {
   'remote': sandboxed,
   'ring': sandboxed,
   'elf': {
-    'objects': pfmrun.extract_objects('program.c', 'status.c'),
+    'objects': pfmrun.extract_objects('executable.c'),
     'include_directories': include_directories('../../../tools/pfmrun'),
-    'dependencies': [core_dep],
+    'dependencies': [core_dep, message_dep],
   },
   'saved': {
     'include_directories': [private_includes, include_directories('../../../tools', '../../../tools/pfmreport')],

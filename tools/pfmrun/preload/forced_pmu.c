@@ -1,4 +1,4 @@
-/* The part of the stub that i386 programs get too. */
+/* Answers a libpfm 3's getenv of LIBPFM_FORCE_PMU. The i386 stub has this file too. */
 #include "preload.h"
 
 #include <link.h>
@@ -25,7 +25,7 @@ static bool contains(const struct dl_phdr_info *object, uintptr_t address)
     return false;
 }
 
-/* Not memmem, which a sanitizer would report for reading across the program's variables. */
+/* A sanitizer would report memmem for reading across the program's variables. */
 static bool holds_mark(const char *bytes, size_t size)
 {
     for (size_t at = 0; at + sizeof(OLD_LIBPFM_MARK) <= size; at++) {
@@ -81,14 +81,14 @@ EXPORTED char *getenv(const char *name)
     if (is_in_old_libpfm(__builtin_return_address(0)))
         return (char *)forced_pmu_for_old_libpfm(value);
 
-    /* pfmrun sets a number; a name was put there later, for libpfm4. */
+    /* pfmrun sets only numbers, so a name has been set later, for libpfm4. */
     char *replaced = real_value(HIDDEN_FORCE_VARIABLE);
     if (replaced == NULL || value == NULL || value[0] < '0' || value[0] > '9')
         return value;
     return replaced[0] != '\0' ? replaced : NULL;
 }
 
-/* Otherwise gcc's AddressSanitizer refuses to start under any preload. */
+/* Without this option gcc's AddressSanitizer refuses to start under any preload. */
 EXPORTED const char *__asan_default_options(void);
 const char *__asan_default_options(void)
 {

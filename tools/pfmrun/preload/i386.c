@@ -1,4 +1,4 @@
-/* The stub of i386 programs. It serves nothing: they reach the engine through seccomp alone. */
+/* The stub of i386 programs retries their calls, which reach the engine through seccomp. */
 #include "preload.h"
 
 #include <dlfcn.h>
@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <unistd.h>
 
-/* As in calls/frontend.h, which is for 64 bits. */
+/* These repeat calls/frontend.h, which is for 64 bits. */
 #define PERFMON_SYSCALL_BASE 8000
 #define PERFMON_CALLS        12
 #define SYSCALL_ARGUMENTS    6
@@ -20,7 +20,7 @@ const char *forced_pmu_for_old_libpfm(const char *real_value)
     return real_value;
 }
 
-/* At start-up, since the first call may come from a signal handler. */
+/* The look-up is made at start-up, since the first call may come from a signal handler. */
 __attribute__((constructor)) static void find_next_syscall(void)
 {
     next_syscall = (long (*)(long, ...))dlsym(RTLD_NEXT, "syscall");
@@ -38,7 +38,7 @@ __attribute__((visibility("default"))) long syscall(long number, ...)
         args[i] = va_arg(list, long);
     va_end(list);
 
-    if (next_syscall == NULL) /* an earlier constructor calls */
+    if (next_syscall == NULL) /* the caller is an earlier constructor */
         find_next_syscall();
     for (;; errno = saved_errno) {
         const long result =

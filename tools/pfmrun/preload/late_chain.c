@@ -1,7 +1,7 @@
 /*
- * The stub's counterpart of hooks/chain.c. It finds a hook's next definition at the first call, so
- * that a program pays nothing at start-up. That call may come from a handler or a forked child, so
- * the loader's list is read with no lock: its part up to libc never changes.
+ * Finds a hook's next definition at the hook's first call, so that a program pays nothing at
+ * start-up. That call may come from a signal handler or a forked child, so the loader's list is
+ * read with no lock: the list never changes up to libc.
  */
 #include "hooks/chain.h"
 #include "hooks/object.h"
@@ -10,7 +10,7 @@ static void *_Atomic next_definitions[HOOK_COUNT];
 
 void *hooks_next_definition(const char *name)
 {
-    bool passed_us = false;
+    bool is_past_stub = false;
 
     for (const struct link_map *map = _r_debug.r_map; map != NULL; map = map->l_next) {
         struct object object;
@@ -18,10 +18,10 @@ void *hooks_next_definition(const char *name)
             continue;
 
         const bool is_libc = object_is_libc(&object);
-        void *definition = passed_us || is_libc ? object_function(&object, name) : NULL;
+        void *definition = is_past_stub || is_libc ? object_function(&object, name) : NULL;
         if (definition != NULL || is_libc)
             return definition;
-        passed_us |= map->l_ld == _DYNAMIC;
+        is_past_stub |= map->l_ld == _DYNAMIC;
     }
     return NULL;
 }

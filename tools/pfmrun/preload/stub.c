@@ -1,6 +1,6 @@
 /*
- * Preloaded into every dynamic program under pfmrun, so it is small and does nothing until a libpfm
- * asks for its model, opens /sys/kernel/perfmon or makes a perfmon call. Then it loads the library.
+ * The stub is preloaded into every dynamic program under pfmrun. It loads the library only when a
+ * libpfm asks for its model, opens /sys/kernel/perfmon or makes a perfmon call.
  */
 #include "preload.h"
 
@@ -17,7 +17,7 @@
 #include <string.h>
 
 #define LIBRARY_FROM_STUB "../../libpfm.so.3"
-/* Makes pfm_initialize fail, where a libpfm left to itself might go on to the wrong calls. */
+/* This model makes pfm_initialize fail. With none, a libpfm might go on to the wrong calls. */
 #define NO_SUCH_MODEL "9999"
 
 #define SYSCALL_ARGUMENTS 6
@@ -46,7 +46,7 @@ static bool open_library(void **handle)
     char path[PATH_MAX];
     Dl_info stub;
 
-    /* A relinked program has one, and one process should have one engine. */
+    /* A relinked program has the library already, and a process should have only one engine. */
     *handle = RTLD_DEFAULT;
     if (dlsym(RTLD_DEFAULT, "pfmc_private_presented") != NULL)
         return true;
@@ -60,7 +60,7 @@ static bool open_library(void **handle)
     return *handle != NULL;
 }
 
-/* 0 or a negative errno, explained. */
+/* Returns 0, or a negative errno that has been explained. */
 static int load_library(void)
 {
     __typeof__(&pfmc_private_presented) ask = NULL;
@@ -89,7 +89,7 @@ static int load_library(void)
 
 const char *forced_pmu_for_old_libpfm(const char *real_value)
 {
-    (void)real_value; /* the library reads it with the other settings */
+    (void)real_value; /* the library reads the variable with the other settings */
     return load_library() == 0 ? library.forced_pmu : NO_SUCH_MODEL;
 }
 

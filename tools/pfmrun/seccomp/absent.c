@@ -1,7 +1,5 @@
-/* For a build without the seccomp frontend. */
-#include "seccomp/launch.h"
-
-#include "status.h"
+/* Refuses static and i386 programs in a build without the seccomp frontend. */
+#include "seccomp/seccomp.h"
 
 void launch_behind_seccomp(const struct program *program)
 {

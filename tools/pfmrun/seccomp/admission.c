@@ -1,8 +1,9 @@
-#include "seccomp/admission.h"
-
+/*
+ * Refuses a descendant that has changed its pid namespace or its settings. The whole process tree
+ * shares the supervisor's engine, so such a descendant's numbers would be wrong.
+ */
 #include "preload/preload.h"
-#include "program.h"
-#include "seccomp/process.h"
+#include "seccomp/seccomp.h"
 
 #include "pmu/model.h"
 #include "support/log.h"
@@ -10,61 +11,41 @@
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
-/* Those that change what is counted. */
+/* These settings change what is counted. */
 static const char *const SETTINGS[] = {"PFMCOMPAT_MODE", "PFMCOMPAT_PMU", "PFMCOMPAT_MAP",
                                        "PFMCOMPAT_USER_ONLY", "PFMCOMPAT_INTERFACE"};
 
-struct variables {
-    char *entries;
-    size_t size;
-};
-
-static const char *value_in(const struct variables *variables, const char *name)
+static int check_setting(const char *name, const char *value)
 {
-    const size_t length = strlen(name);
+    const char *in_force = getenv(name) != NULL ? getenv(name) : "";
 
-    for (size_t at = 0; at < variables->size; at += strlen(variables->entries + at) + 1) {
-        const char *entry = variables->entries + at;
-        if (strncmp(entry, name, length) == 0 && entry[length] == '=')
-            return entry + length + 1;
-    }
-    return NULL;
-}
-
-static int check_settings(const struct variables *variables)
-{
-    for (size_t i = 0; i < COUNT_OF(SETTINGS); i++) {
-        const char *theirs = value_in(variables, SETTINGS[i]);
-        const char *ours = getenv(SETTINGS[i]);
-
-        if (theirs != NULL && strcmp(theirs, ours != NULL ? ours : "") != 0)
-            return log_error(
-                EINVAL,
-                "%s=%.*s cannot take effect: a static or i386 program has the settings "
-                "of the outermost pfmrun that serves it; give it to that one",
-                SETTINGS[i], 128, theirs);
-    }
+    for (size_t i = 0; i < COUNT_OF(SETTINGS); i++)
+        if (strcmp(name, SETTINGS[i]) == 0 && strcmp(value, in_force) != 0)
+            return log_error(EINVAL,
+                             "%s=%.*s cannot take effect: a static or i386 program has the "
+                             "settings of the outermost pfmrun that serves it; give it to that one",
+                             name, 128, value);
     return 0;
 }
 
-/* Left to itself, the old libpfm may pick another model, whose codes mean other events. */
-static int check_model(pid_t tid, const struct variables *variables)
+/* An old libpfm that is not told its model may pick another, whose codes mean other events. */
+static int check_model(pid_t tid, const char *forced)
 {
-    const char *forced = value_in(variables, FORCE_VARIABLE);
+    struct executable executable = {0};
     const struct model *model = NULL;
     const int result = model_current(&model);
 
     if (result < 0)
         return result;
 
-    const bool is_number = forced != NULL && isdigit((unsigned char)forced[0]);
-    const int holds = is_number ? 0 : program_holds_old_libpfm(process_path(tid, "exe").text);
-    if (holds < 0)
-        return process_refuse(tid, -holds);
-    if (is_number ? model_named(forced) == model : holds == 0)
+    const bool is_number = isdigit((unsigned char)forced[0]);
+    const int failure =
+        is_number ? 0 : executable_inspect(process_path(tid, "exe").text, true, &executable);
+    if (failure < 0)
+        return process_refuse(tid, -failure);
+    if (is_number ? model_named(forced) == model : !executable.holds_old_libpfm)
         return 0;
     return log_error(
         EINVAL,
@@ -93,17 +74,27 @@ int admit_load(pid_t tid)
 
 int admit_creation(pid_t tid)
 {
-    struct variables variables = {NULL, 0};
     int result = admit_load(tid);
-
     if (result < 0)
         return result;
-    variables.entries = process_read(tid, "environ", &variables.size);
-    if (variables.entries == NULL)
+
+    FILE *variables = fopen(process_path(tid, "environ").text, "re");
+    if (variables == NULL)
         return process_refuse(tid, errno);
-    result = check_settings(&variables);
+
+    char forced[64] = "";
+    char *entry = NULL;
+    for (size_t size = 0; result == 0 && getdelim(&entry, &size, '\0', variables) > 0;) {
+        char *value = entry;
+        const char *name = strsep(&value, "=");
+
+        result = value != NULL ? check_setting(name, value) : 0;
+        if (value != NULL && strcmp(name, FORCE_VARIABLE) == 0)
+            snprintf(forced, sizeof(forced), "%s", value);
+    }
     if (result == 0)
-        result = check_model(tid, &variables);
-    free(variables.entries);
+        result = feof(variables) ? check_model(tid, forced) : process_refuse(tid, errno);
+    free(entry);
+    fclose(variables);
     return result;
 }

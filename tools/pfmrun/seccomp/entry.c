@@ -1,9 +1,9 @@
-#include "seccomp/entry.h"
-
-#include "status.h"
+/* Takes the program's process under the filter, between fork and exec, and tries a call. */
+#include "seccomp/seccomp.h"
 
 #include "support/packet.h"
 #include "support/sys.h"
+#include "support/text.h"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -35,10 +35,10 @@ int entry_receive_listener(int link)
 
 void entry_explain_outer_filter(void)
 {
-    complain(NEEDS "seccomp and system calls %d to %d, which a filter around pfmrun (a "
-                   "container's?) forbids: allow them, as docker's --security-opt "
-                   "seccomp=unconfined does, or use a dynamic 64-bit build",
-             PERFMON_SYSCALL_BASE, PROBE_CALL);
+    warning(NEEDS "seccomp and system calls %d to %d, which a filter around pfmrun (a "
+                  "container's?) forbids: allow them, as docker's --security-opt "
+                  "seccomp=unconfined does, or use a dynamic 64-bit build",
+            PERFMON_SYSCALL_BASE, PROBE_CALL);
 }
 
 static _Noreturn void fail_to_load(int error)
@@ -58,7 +58,7 @@ void entry_pass(const struct sock_fprog *filter, int link)
 {
     const int listener = filter_load(filter);
 
-    /* There can be one listener. If it is an outer pfmrun's, the probe succeeds. */
+    /* The kernel allows only one listener. If an outer pfmrun has it, the probe succeeds. */
     if (listener < 0 && listener != -EBUSY)
         fail_to_load(-listener);
     send_listener(link, listener);
@@ -77,11 +77,4 @@ void entry_pass(const struct sock_fprog *filter, int link)
                    "SYS_PTRACE",
              text_errno((int)answer));
     send(link, "", 1, MSG_NOSIGNAL);
-}
-
-bool entry_wait(int link)
-{
-    char byte = 0;
-
-    return read(link, &byte, 1) == 1;
 }

@@ -1,6 +1,5 @@
-#include "seccomp/files.h"
-
-#include "seccomp/process.h"
+/* Serves /sys/kernel/perfmon to the programs under the filter. */
+#include "seccomp/seccomp.h"
 
 #include "hooks/paths.h"
 #include "support/log.h"
@@ -8,10 +7,9 @@
 #include "support/sys.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 
-/* Longer than any path in the tree. */
+/* No path in the tree is as long as this. */
 #define PATH_PREFIX_SIZE 256
 
 struct __attribute__((packed)) i386_stat64 {
@@ -30,11 +28,6 @@ struct __attribute__((packed)) i386_stat64 {
     uint32_t times[3][2];
     uint64_t inode;
 };
-
-static int give_back(struct request *request, uint64_t address, const void *data, size_t size)
-{
-    return request->frontend.ops->copy_out(&request->frontend, address, data, size);
-}
 
 static int explained(int result)
 {
@@ -61,7 +54,7 @@ static int serve_stat(struct request *request, int fd, uint64_t address)
     if (fstat(fd, &status) < 0)
         return -errno;
     if (!request->is_i386)
-        return give_back(request, address, &status, sizeof(status));
+        return request_write(&request->frontend, address, &status, sizeof(status));
 
     const uint32_t time = (uint32_t)status.st_mtime;
     const struct i386_stat64 narrow = {
@@ -75,9 +68,9 @@ static int serve_stat(struct request *request, int fd, uint64_t address)
         .block_size = (uint32_t)status.st_blksize,
         .blocks = (uint64_t)status.st_blocks,
         .times = {{time}, {time}, {time}},
-        .inode = (uint32_t)status.st_ino, /* a wider one fails the old stat with EOVERFLOW */
+        .inode = (uint32_t)status.st_ino, /* a wider inode gives EOVERFLOW in the old stat */
     };
-    return give_back(request, address, &narrow, sizeof(narrow));
+    return request_write(&request->frontend, address, &narrow, sizeof(narrow));
 }
 
 static int serve_statx(struct request *request, int fd, unsigned mask, uint64_t address)
@@ -86,10 +79,10 @@ static int serve_statx(struct request *request, int fd, unsigned mask, uint64_t 
 
     if (statx(fd, "", AT_EMPTY_PATH, mask, &status) < 0)
         return -errno;
-    return give_back(request, address, &status, sizeof(status));
+    return request_write(&request->frontend, address, &status, sizeof(status));
 }
 
-/* `args` are those after the path. */
+/* `args` are the arguments after the path. */
 static int serve_in_tree(struct request *request, enum trap trap, const char *relative,
                          const __u64 *args)
 {
@@ -118,7 +111,7 @@ void files_serve(struct request *request, struct trapped_call call)
     const bool is_whole = size > 0 && memchr(path, '\0', (size_t)size) != NULL;
     const char *relative = is_whole ? within_tree(path) : NULL;
 
-    /* The path may be ours, and a libpfm that is told ENOENT falls back on other calls' numbers. */
+    /* The path may be in the tree, and after ENOENT a libpfm falls back on other calls' numbers. */
     if (sys_is_resource_error(size)) {
         request_answer(request, process_refuse(request->frontend.tid, (int)-size));
         return;
@@ -131,6 +124,5 @@ void files_serve(struct request *request, struct trapped_call call)
         request_pass_on(request);
         return;
     }
-    shortcuts_forget_memory(request->frontend.tid); /* a libpfm is starting up */
     request_answer(request, serve_in_tree(request, call.trap, relative, args + 1));
 }

@@ -1,11 +1,10 @@
 /*
- * A trapped call is slower, and a signal can make it fail with EINTR, so little is trapped. Code
- * below 4 GiB (static and i386 programs) gets every way of looking at /sys/kernel/perfmon. Code
- * above it is nearly always a shared libc that the stub serves, but may be a position-independent
- * static program: there we trap what fopen and opendir issue, which is all that libpfm needs.
- * An exec is trapped there only if we were given such a program: a shell does not retry one.
+ * Builds the filter, which traps little: a trapped call is slower, and a signal can fail it with
+ * EINTR. Code below 4 GiB (static and i386 programs) has every look at /sys/kernel/perfmon trapped.
+ * Higher code is a shared libc or a position-independent static program, and has only the opens of
+ * fopen and opendir trapped. Its execs are trapped only if pfmrun was given such a static program.
  */
-#include "seccomp/filter.h"
+#include "seccomp/seccomp.h"
 
 #include "support/sys.h"
 
@@ -21,7 +20,7 @@
 
 #define PRELUDE_LENGTH 7
 
-/* An int argument; the upper half of its register may hold anything. */
+/* Tests an int argument, whose register may hold anything in its upper half. */
 #define BITS_ARE(index, mask, value)                                                               \
     SCMP_CMP64(index, SCMP_CMP_MASKED_EQ, (uint32_t)(mask), (uint32_t)(value))
 
@@ -45,7 +44,7 @@ enum abi {
 
 static const uint32_t ARCHITECTURES[ABI_COUNT] = {SCMP_ARCH_X86_64, SCMP_ARCH_X86};
 
-/* Negative where the ABI has no such call, or an obsolete form of it. */
+/* A number is negative where the ABI lacks the call, or has only an obsolete form. */
 static int numbers[ABI_COUNT][COUNT_OF(TRAPS)];
 
 static bool traps_every_exec;
@@ -95,7 +94,8 @@ static int add_rules(scmp_filter_ctx rules, size_t index, bool is_low)
     struct rule rule = {.rules = rules, .call = seccomp_syscall_resolve_name(TRAPS[index].name)};
 
     if (call->trap == TRAP_MMAP) {
-        /* The loader's mappings have MAP_DENYWRITE, and so has the one that we make instead. */
+        /* The loader's mappings have MAP_DENYWRITE, and so has the mapping that replaces a
+         * context's. */
         rule.tests[rule.count++] = BITS_ARE(2, UINT32_MAX, PROT_READ);
         return add_rule_with(rule, BITS_ARE(3, MAP_ANONYMOUS | MAP_DENYWRITE, 0));
     }

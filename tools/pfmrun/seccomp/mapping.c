@@ -1,8 +1,8 @@
 /*
- * A notification cannot change a call's arguments. So the thread is traced for the length of this
- * one call, and runs its system call instruction twice more: to map the memfd, and to close it.
+ * Maps a buffer's memfd in place of the context's socket. A notification cannot change a call's
+ * arguments, so the thread is traced and repeats its system call instruction: for mmap and close.
  */
-#include "seccomp/mapping.h"
+#include "seccomp/seccomp.h"
 
 #include "support/log.h"
 #include "support/sys.h"
@@ -13,7 +13,7 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
-/* Of syscall and int $0x80. The i386 vDSO's fast entries return behind an int $0x80 too. */
+/* syscall and int $0x80 have this size. The i386 vDSO returns behind an int $0x80 too. */
 #define INSTRUCTION_SIZE 2
 #define SYSCALL_STOP     (SIGTRAP | 0x80)
 #define I386_CLOSE       6
@@ -26,7 +26,7 @@ struct tracee {
     struct user_regs_struct registers; /* on return from the program's own call */
 };
 
-/* The stop's signal and event, or -1 if the thread has died. Its end is left to be collected. */
+/* Returns the stop's signal and event, or -1 for a dead thread, which is left uncollected. */
 static int wait_for_stop(pid_t tid)
 {
     const int options = __WALL | __WNOTHREAD | WSTOPPED;
@@ -38,7 +38,7 @@ static int wait_for_stop(pid_t tid)
     return report.si_pid == tid ? report.si_status : -1;
 }
 
-/* The signal that a stop holds back, or 0. */
+/* Returns the signal that a stop holds back, or 0. */
 static long signal_of(int stop)
 {
     return stop >> 8 == 0 ? stop : 0;
@@ -53,7 +53,7 @@ static bool run_to_syscall_stop(pid_t tid)
         const int stop = wait_for_stop(tid);
         if (stop < 0 || stop == SYSCALL_STOP)
             return stop == SYSCALL_STOP;
-        /* SIGSTOP cannot be masked. Passed on, it stops this thread once we have let go. */
+        /* SIGSTOP cannot be masked. It is passed on, and takes effect after the detach. */
         signal = signal_of(stop);
     }
 }
@@ -130,7 +130,7 @@ static void map_by_tracing(struct request *request, int memfd)
         return;
     }
 
-    /* If the caller was killed before we took hold, its id may be a stranger's. */
+    /* If the caller was killed before the seize, its id may be another thread's. */
     const bool holds_caller = request_is_waiting(request);
     const int their_memfd = request_give(request, memfd, true);
     ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);

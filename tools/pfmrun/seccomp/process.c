@@ -1,13 +1,12 @@
-#include "seccomp/process.h"
+/* Helps the launcher and the supervisor with other processes' files and their own descriptors. */
+#include "seccomp/seccomp.h"
 
 #include "support/log.h"
 #include "support/own_fd.h"
+#include "support/sys.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include <sys/socket.h>
 
 struct process_path process_path(pid_t tid, const char *entry)
 {
@@ -16,54 +15,6 @@ struct process_path process_path(pid_t tid, const char *entry)
 
     text_add(&text, "/proc/%d/%s", tid, entry);
     return path;
-}
-
-static char *read_all(int fd, size_t *size)
-{
-    char *content = NULL;
-
-    *size = 0;
-    for (size_t room = 4096;; room *= 2) {
-        char *larger = realloc(content, *size + room + 1);
-        const ssize_t length = larger != NULL ? read(fd, larger + *size, room) : -1;
-
-        if (length < 0) {
-            free(larger != NULL ? larger : content);
-            return NULL;
-        }
-        content = larger;
-        *size += (size_t)length;
-        content[*size] = '\0';
-        if (length == 0)
-            return content;
-    }
-}
-
-char *process_read(pid_t tid, const char *entry, size_t *size)
-{
-    const int fd = open(process_path(tid, entry).text, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return NULL;
-
-    char *content = read_all(fd, size);
-    close(fd);
-    return content;
-}
-
-int64_t process_status(pid_t tid, const char *key)
-{
-    char label[32] = "\n";
-    struct text text = text_in(label + 1, sizeof(label) - 1);
-    size_t size = 0;
-    char *status = process_read(tid, "status", &size);
-    int64_t value = -1;
-
-    text_add(&text, "%s:", key);
-    const char *at = status != NULL ? strstr(status, label) : NULL;
-    if (at != NULL)
-        value = strtoll(at + strlen(label), NULL, 10);
-    free(status);
-    return value;
 }
 
 int process_refuse(pid_t tid, int error)
@@ -77,4 +28,37 @@ int process_refuse(pid_t tid, int error)
             "readable, and drop any PR_SET_DUMPABLE",
             tid);
     return own_fd_refuse(error, "pfmrun's look into a program");
+}
+
+void process_open_link(int ends[2])
+{
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        fail_with(errno, "a socket pair cannot be made");
+    for (size_t i = 0; i < 2; i++)
+        ends[i] = own_fd_adopt(ends[i], OWN_FD_CLOSE_ON_EXEC);
+}
+
+void process_silence(int fd)
+{
+    const int nowhere = open("/dev/null", O_RDWR);
+
+    if (nowhere >= 0 && nowhere != fd) {
+        dup2(nowhere, fd);
+        close(nowhere);
+    }
+}
+
+void process_drop_descriptors(int kept, int also_kept)
+{
+    const int low = kept < also_kept ? kept : also_kept;
+    const int high = kept < also_kept ? also_kept : kept;
+
+    /* An empty range is refused, which does no harm. */
+    SYS(close_range, STDERR_FILENO + 1, low - 1, 0);
+    SYS(close_range, low + 1, high - 1, 0);
+    SYS(close_range, high + 1, ~0U, 0);
+    if (fcntl(STDERR_FILENO, F_GETFD) < 0)
+        process_silence(STDERR_FILENO);
+    process_silence(STDOUT_FILENO);
+    process_silence(STDIN_FILENO);
 }

@@ -1,6 +1,5 @@
-#include "seccomp/request.h"
-
-#include "seccomp/process.h"
+/* Receives and answers trapped calls, and reaches the caller's memory and descriptors. */
+#include "seccomp/seccomp.h"
 
 #include "remote/remote.h"
 #include "support/log.h"
@@ -18,7 +17,7 @@
 #define PICKUP_PAUSE_NS (20 * NS_PER_US)
 #define PICKUP_PAUSES   100
 
-/* The receiving thread has a call in hand, and may be waiting for the engine's lock. */
+/* Set while the server thread has a call in hand, and may be waiting for the engine's lock. */
 static atomic_bool is_occupied;
 
 static void set_occupied(bool occupied)
@@ -31,7 +30,8 @@ static struct request *request_of(struct frontend *frontend)
     return (struct request *)frontend;
 }
 
-/* The kernel takes the listener's lock interruptibly, so a stop of this process can fail these. */
+/* The kernel takes the listener's lock interruptibly, so a stop of this process can fail an ioctl.
+ */
 static int control(const struct request *request, unsigned long command, const void *argument)
 {
     int result = -EINTR;
@@ -48,10 +48,10 @@ bool request_is_waiting(const struct request *request)
 
 ssize_t request_read(const struct request *request, void *to, uint64_t from, size_t size)
 {
-    const struct iovec ours = {to, size};
-    const struct iovec theirs = {(void *)from, size};
+    const struct iovec local = {to, size};
+    const struct iovec remote = {(void *)from, size};
 
-    return sys_result(process_vm_readv(request->frontend.tid, &ours, 1, &theirs, 1, 0));
+    return sys_result(process_vm_readv(request->frontend.tid, &local, 1, &remote, 1, 0));
 }
 
 static int judge_copy(const struct frontend *frontend, ssize_t copied, size_t size)
@@ -64,28 +64,21 @@ static int judge_copy(const struct frontend *frontend, ssize_t copied, size_t si
 static int copy_in(struct frontend *frontend, void *to, uint64_t from, size_t size)
 {
     const struct request *request = request_of(frontend);
-
-    if (shortcut_read(request->shortcut, to, from, size))
-        return 0;
-
     const ssize_t copied = request_read(request, to, from, size);
+
     return request_is_waiting(request) ? judge_copy(frontend, copied, size) : -EFAULT;
 }
 
-static int copy_out(struct frontend *frontend, uint64_t to, const void *from, size_t size)
+int request_write(struct frontend *frontend, uint64_t to, const void *from, size_t size)
 {
     const struct request *request = request_of(frontend);
-    const struct iovec ours = {(void *)from, size};
-    const struct iovec theirs = {(void *)to, size};
+    const struct iovec local = {(void *)from, size};
+    const struct iovec remote = {(void *)to, size};
 
-    if (shortcut_write(request->shortcut, to, from, size))
-        return 0;
     if (!request_is_waiting(request))
         return -EFAULT;
 
-    const ssize_t copied = sys_result(process_vm_writev(frontend->tid, &ours, 1, &theirs, 1, 0));
-    if (copied == (ssize_t)size)
-        shortcut_note_written(request->shortcut, to, size);
+    const ssize_t copied = sys_result(process_vm_writev(frontend->tid, &local, 1, &remote, 1, 0));
     return judge_copy(frontend, copied, size);
 }
 
@@ -108,10 +101,10 @@ int request_give(const struct request *request, int fd, bool close_on_exec)
     };
     int theirs = -EINTR;
 
-    /* Not by control: this one can run short, and the fault tests cannot fail an inline call. */
+    /* This ioctl can run short of resources, and the fault tests cannot fail an inline call. */
     while (theirs == -EINTR)
         theirs = SYS_INT(ioctl, request->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift);
-    if (theirs == -EMFILE) /* its limit, not ours */
+    if (theirs == -EMFILE) /* the caller's limit, not the supervisor's */
         return log_error(EMFILE,
                          "process %d has no descriptor free: raise its limit with ulimit -n",
                          request->frontend.tid);
@@ -130,7 +123,7 @@ static int install(struct frontend *frontend, int program_end, context_id id)
     return fd;
 }
 
-static const struct frontend_ops SECCOMP_FRONTEND = {copy_in, copy_out, resolve, install};
+static const struct frontend_ops SECCOMP_FRONTEND = {copy_in, request_write, resolve, install};
 
 int request_receive(int listener, struct request *request)
 {
@@ -185,7 +178,7 @@ int request_borrow(const struct request *request, int fd)
     return copy;
 }
 
-/* A context that the caller inherited from a dynamic program, whose engine is in that program. */
+/* The caller may have inherited the context from a dynamic program, which has its engine. */
 static int borrow_context(const struct request *request, int fd)
 {
     const int copy = request_borrow(request, fd);
@@ -206,8 +199,8 @@ static int resolve_afresh(struct request *request, int fd)
         return result;
     handle->id = engine_find(inode);
     if (handle->id != 0)
-        request->shortcut = shortcut_make(
-            &(struct caller){request->frontend.tid, request->frontend.pid, fd}, handle->id, inode);
+        fd_cache_add(&(struct caller){request->frontend.tid, request->frontend.pid, fd}, handle->id,
+                     inode);
     else if ((handle->remote_fd = borrow_context(request, fd)) < 0)
         return handle->remote_fd;
     return request_is_waiting(request) ? 0 : -ESRCH;
@@ -215,13 +208,10 @@ static int resolve_afresh(struct request *request, int fd)
 
 int request_resolve(struct request *request, int fd)
 {
-    int result = 0;
+    request->handle.id = fd_cache_find(request->frontend.tid, fd, &request->frontend.pid);
 
-    request->shortcut = shortcut_find(request->frontend.tid, fd);
-    if (request->shortcut != NULL) {
-        request->frontend.pid = request->shortcut->pid;
-        request->handle.id = request->shortcut->id;
-    } else if ((result = resolve_afresh(request, fd)) < 0) {
+    const int result = request->handle.id != 0 ? 0 : resolve_afresh(request, fd);
+    if (result < 0) {
         request->failure =
             sys_is_resource_error(result) ? process_refuse(request->frontend.tid, -result) : -EBADF;
         return request->failure;
@@ -232,11 +222,11 @@ int request_resolve(struct request *request, int fd)
 
 static void finish(struct request *request, struct seccomp_notif_resp *response)
 {
-    /* First, or ours could outlast the caller's last close. */
+    /* The borrowed copy goes first, or it could outlast the caller's last close. */
     own_fd_close(&request->handle.remote_fd);
     response->id = request->notification.id;
     set_occupied(false); /* the caller may be back before this thread runs again */
-    /* This fails only if the thread has been killed. */
+    /* The ioctl fails only if the thread has been killed. */
     control(request, SECCOMP_IOCTL_NOTIF_SEND, response);
 }
 

@@ -1,12 +1,5 @@
-#include "seccomp/server.h"
-
-#include "seccomp/admission.h"
-#include "seccomp/exec.h"
-#include "seccomp/files.h"
-#include "seccomp/filter.h"
-#include "seccomp/mapping.h"
-#include "seccomp/process.h"
-#include "status.h"
+/* The server thread takes each trapped call to the code that answers it. */
+#include "seccomp/seccomp.h"
 
 #include "support/lock.h"
 #include "support/log.h"
@@ -16,7 +9,6 @@
 
 #include <poll.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 
 #ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS
@@ -72,7 +64,7 @@ static void *serve_aside(void *request)
     return NULL;
 }
 
-/* An engine in another process may be stopped, or itself be waiting for us. */
+/* An engine in another process may be stopped, or be waiting for the supervisor. */
 static void serve_context_call(struct request *request)
 {
     if (request->handle.remote_fd < 0) {
@@ -91,7 +83,7 @@ static void serve_context_call(struct request *request)
                                      "of another process: free some memory, or raise ulimit -u"));
 }
 
-/* Tries each way in which we reach into a caller. */
+/* Tries each way in which the supervisor reaches into a caller. */
 static int probe(struct request *request)
 {
     const __u64 *args = request->notification.data.args;
@@ -119,7 +111,6 @@ static int create(struct request *request)
 {
     const int admitted = admit_creation(request->frontend.tid);
 
-    shortcuts_forget_memory(request->frontend.tid);
     if (admitted < 0)
         return admitted;
 
@@ -154,6 +145,31 @@ static void serve_mmap(struct request *request)
         request_answer(request, result);
 }
 
+/* The kernel's inner errno that runs the handler and then repeats the call, whatever SA_RESTART. */
+#define ERESTARTNOINTR 513
+
+/* A signal counts only if no other thread can take it: else the program would see that errno. */
+static bool has_handler_to_run(pid_t tid)
+{
+    struct thread_status status;
+
+    if (proc_thread_status(tid, &status) < 0)
+        return false;
+
+    const uint64_t pending =
+        status.thread_pending | (status.threads == 1 ? status.process_pending : 0);
+    return (pending & status.handled & ~status.blocked) != 0;
+}
+
+/* An exec resets the handlers, so a signal that is late for its overflow must arrive first. */
+static void serve_exec(struct request *request)
+{
+    if (engine_before_exec(request->frontend.tid) && has_handler_to_run(request->frontend.tid))
+        request_answer(request, -ERESTARTNOINTR);
+    else
+        request_pass_on(request);
+}
+
 static void *serve(void *argument)
 {
     const int listener = (int)(intptr_t)argument;
@@ -176,7 +192,7 @@ static void *serve(void *argument)
         else if (call.trap == TRAP_MMAP)
             serve_mmap(&request);
         else if (call.trap == TRAP_EXEC)
-            exec_serve(&request);
+            serve_exec(&request);
         else
             files_serve(&request, call);
     }
@@ -184,7 +200,7 @@ static void *serve(void *argument)
 
 static int served_listener;
 
-/* Until a call has been picked up, a signal of ours would fail it with EINTR. */
+/* Until a call has been picked up, an overflow's signal would fail the call with EINTR. */
 static void spare_waiting_call(void)
 {
     request_await_pickup(served_listener);
@@ -194,7 +210,8 @@ int server_start(int listener)
 {
     served_listener = listener;
     engine_call_before_messages(spare_waiting_call);
-    /* From Linux 6.6 this keeps caller and server on one CPU, which is several times as fast. */
+    /* From Linux 6.6 this flag keeps caller and server on one CPU, which is several times as fast.
+     */
     ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
     return start_thread(serve, (void *)(intptr_t)listener);
 }

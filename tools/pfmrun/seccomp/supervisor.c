@@ -1,23 +1,17 @@
-#include "seccomp/supervisor.h"
-
-#include "seccomp/descriptors.h"
-#include "seccomp/entry.h"
-#include "seccomp/mapping.h"
-#include "seccomp/server.h"
-#include "status.h"
+/* The supervisor's main thread starts the program, passes signals down and collects children. */
+#include "seccomp/seccomp.h"
 
 #include "support/descriptor_limit.h"
 #include "support/own_fd.h"
 #include "support/sys.h"
 
 #include <poll.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-/* Signals that came to us too, and so to the whole process group. */
+/* A signal that came to the supervisor too was sent to the whole process group. */
 struct witnessed {
     uint32_t sender;
     unsigned count;
@@ -44,7 +38,7 @@ static void witness_signals(struct supervisor *supervisor)
     }
 }
 
-/* The kernel signals a group's youngest member first, so we have had such a signal by now. */
+/* The kernel signals a group's youngest member first, so the supervisor has had its copy by now. */
 static bool has_reached_program(struct supervisor *supervisor,
                                 const struct signalfd_siginfo *signal)
 {
@@ -62,7 +56,7 @@ static void pass_signal_down(struct supervisor *supervisor)
     struct signalfd_siginfo signal;
 
     if (read(supervisor->link, &signal, sizeof(signal)) != sizeof(signal)) {
-        /* SIGKILL is the one signal that pfmrun cannot report. */
+        /* SIGKILL is the only signal that the launcher cannot report. */
         kill(supervisor->program, SIGKILL);
         own_fd_close(&supervisor->link);
     } else if (has_reached_program(supervisor, &signal)) {
@@ -75,7 +69,7 @@ static void pass_signal_down(struct supervisor *supervisor)
     }
 }
 
-/* A shell knows only pfmrun, and must see it stop and continue with the program. */
+/* A shell knows only the launcher, and must see it stop and continue with the program. */
 static void mirror_job_state(const struct supervisor *supervisor, int status)
 {
     const enum wait_report report = WIFCONTINUED(status)          ? WAIT_REPORT_CONTINUED
@@ -89,27 +83,24 @@ static void mirror_job_state(const struct supervisor *supervisor, int status)
 
 static void report_end(struct supervisor *supervisor, int status, bool has_children)
 {
-    struct outcome outcome;
+    struct program_exit ending = {status, has_children};
 
-    memset(&outcome, 0, sizeof(outcome));
-    outcome.wait_status = status;
-    outcome.supervisor_stays = has_children;
     if (!supervisor->has_entered && WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS) {
         entry_explain_outer_filter();
-        outcome.wait_status = W_EXITCODE(FAILURE_CANNOT_RUN, 0);
+        ending.wait_status = W_EXITCODE(FAILURE_CANNOT_RUN, 0);
     }
-    if (has_children) { /* daemons: they must hold neither the job nor its pipes through us */
+    if (has_children) { /* a daemon's supervisor must hold neither the job nor its pipes */
         setsid();
-        silence_descriptor(STDERR_FILENO);
+        process_silence(STDERR_FILENO);
     }
     if (getppid() == supervisor->launcher)
         kill(supervisor->launcher, SIGCONT);
-    send(supervisor->link, &outcome, sizeof(outcome), MSG_NOSIGNAL);
+    send(supervisor->link, &ending, sizeof(ending), MSG_NOSIGNAL);
     own_fd_close(&supervisor->link);
     supervisor->program = 0;
 }
 
-/* False when no descendant is left. */
+/* Returns false when no descendant is left. */
 static bool collect_children(struct supervisor *supervisor)
 {
     int final_status = -1;
@@ -142,50 +133,50 @@ static int watch_signals(void)
 }
 
 static void start_program(struct supervisor *supervisor, const struct program *program,
-                          const struct inheritance *inheritance)
+                          const struct signal_state *inherited)
 {
     struct sock_fprog filter;
     int ends[2];
-    int result = filter_build(&filter, program->kind == PROGRAM_STATIC_PIE);
+    int result = filter_build(&filter, program->executable.kind == PROGRAM_STATIC_PIE);
 
     if (result < 0)
         fail_with(-result, "the seccomp filter cannot be built");
-    open_link(ends);
+    process_open_link(ends);
     supervisor->program = fork();
     if (supervisor->program < 0)
         fail_with(errno, "no process can be started");
     if (supervisor->program == 0) {
         own_fd_close(&ends[0]);
         entry_pass(&filter, ends[1]);
-        sigaction(SIGCHLD, &inheritance->child_action, NULL);
-        sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
+        sigaction(SIGCHLD, &inherited->child_action, NULL);
+        sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
         program_exec(program);
     }
 
     own_fd_close(&ends[1]);
-    drop_inherited_descriptors(supervisor->link, ends[0]);
+    process_drop_descriptors(supervisor->link, ends[0]);
     raise_descriptor_limit();
-    /* Before the program is let in: it must not begin if it cannot be served. */
+    /* This comes first, because the program must not begin if it cannot be served. */
     supervisor->signals = watch_signals();
 
     const int listener = entry_receive_listener(ends[0]);
     result = listener >= 0 ? server_start(listener) : 0;
     if (result < 0)
         fail_with(-result, "no thread can be started");
-    supervisor->has_entered = entry_wait(ends[0]);
+    supervisor->has_entered = read(ends[0], &(char){0}, 1) == 1;
     own_fd_close(&ends[0]);
 }
 
-void supervise(const struct program *program, const struct inheritance *inheritance, int link)
+void supervise(const struct program *program, const struct signal_state *inherited, int link)
 {
     static struct supervisor supervisor;
 
     supervisor.launcher = getppid();
     supervisor.link = link;
     prctl(PR_SET_CHILD_SUBREAPER, 1L);
-    /* So that killall pfmrun reaches the program once, and spares its frontend. */
-    prctl(PR_SET_NAME, "pfmcompat-door");
-    start_program(&supervisor, program, inheritance);
+    /* Under another name, killall pfmrun reaches the program once and spares the supervisor. */
+    prctl(PR_SET_NAME, "pfm-supervisor");
+    start_program(&supervisor, program, inherited);
 
     while (collect_children(&supervisor)) {
         struct pollfd watched[] = {{.fd = supervisor.link, .events = POLLIN},
