@@ -43,6 +43,8 @@ static void take_line(const char *line, struct thread_status *status)
         status->has_memory = true;
     else if ((value = value_of(line, "Threads:")) != NULL)
         status->threads = (unsigned)text_number(value, 10);
+    else if ((value = value_of(line, "Seccomp_filters:")) != NULL)
+        status->seccomp_filters = (unsigned)text_number(value, 10);
     else if ((value = value_of(line, "CapEff:")) != NULL)
         status->capabilities = text_number(value, 16);
     else if ((value = value_of(line, "SigPnd:")) != NULL)

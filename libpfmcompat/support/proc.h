@@ -10,6 +10,7 @@ struct thread_status {
     char state; /* R, S, T, t, Z and so on */
     bool has_memory;
     unsigned threads;
+    unsigned seccomp_filters;
     uint64_t capabilities; /* effective */
     /* Of SIGNAL_BIT. */
     uint64_t thread_pending;

@@ -11,7 +11,6 @@
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 /* These settings change what is counted. */
 static const char *const SETTINGS[] = {"PFMCOMPAT_MODE", "PFMCOMPAT_PMU", "PFMCOMPAT_MAP",
@@ -56,15 +55,11 @@ static int check_model(pid_t tid, const char *forced)
 
 int admit_load(pid_t tid)
 {
-    struct stat ours;
-    struct stat theirs;
+    const int shares = sys_shares_pid_namespace(tid);
 
-    /* A kernel without namespaces has neither file. */
-    if (stat("/proc/self/ns/pid", &ours) < 0)
-        return errno == ENOENT ? 0 : process_refuse(getpid(), errno);
-    if (stat(process_path(tid, "ns/pid").text, &theirs) < 0)
-        return process_refuse(tid, errno);
-    if (theirs.st_ino != ours.st_ino)
+    if (shares < 0)
+        return process_refuse(tid, -shares);
+    if (shares == 0)
         return log_error(EPERM,
                          "process %d has other process ids than pfmrun: start pfmrun inside its "
                          "namespace",

@@ -167,21 +167,10 @@ int request_identify(struct request *request)
     return status.pid > 0 ? 0 : -ESRCH;
 }
 
-int request_borrow(const struct request *request, int fd)
-{
-    const int process = SYS_INT(pidfd_open, request->frontend.pid, 0L);
-    if (process < 0)
-        return process;
-
-    const int copy = SYS_INT(pidfd_getfd, process, fd, 0L);
-    close(process);
-    return copy;
-}
-
 /* The caller may have inherited the context from a dynamic program, which has its engine. */
 static int borrow_context(const struct request *request, int fd)
 {
-    const int copy = request_borrow(request, fd);
+    const int copy = sys_copy_fd(request->frontend.pid, fd);
 
     if (copy < 0 || remote_is_context(copy))
         return copy;

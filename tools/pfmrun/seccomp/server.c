@@ -100,7 +100,7 @@ static int probe(struct request *request)
     if (inode == 0)
         return -ESRCH;
 
-    const int copy = request_borrow(request, fd);
+    const int copy = sys_copy_fd(request->frontend.pid, fd);
     if (copy < 0)
         return copy;
     close(copy);
