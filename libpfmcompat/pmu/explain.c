@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define IN_USER_MODE (SELECT_USER | SELECT_INTERRUPT | SELECT_ENABLE)
 
@@ -97,7 +96,7 @@ int explain_event(const char *name_or_value, struct explanation *explanation)
     struct selection selection;
 
     name_or_value += strspn(name_or_value, TEXT_BLANKS);
-    if (strncasecmp(name_or_value, "0x", 2) == 0)
+    if (text_ncasecmp(name_or_value, "0x", 2) == 0)
         return explain_value(name_or_value, explanation);
     if (lookup(model_in_use(), name_or_value, &selection) < 0)
         return -EINVAL;

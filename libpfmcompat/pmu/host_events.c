@@ -7,7 +7,6 @@
 #include <linux/hw_breakpoint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define HEX_DIGITS      "0123456789abcdefABCDEF"
 #define ARM_EVENT_BITS  UINT64_C(0xffff)
@@ -94,13 +93,13 @@ static void resolve_perf_name(const struct perf_name *perf, struct translation *
 
 static uint32_t access_named(const char *text)
 {
-    if (*text == '\0' || strcasecmp(text, ":rw") == 0 || strcasecmp(text, ":wr") == 0)
+    if (*text == '\0' || text_casecmp(text, ":rw") == 0 || text_casecmp(text, ":wr") == 0)
         return HW_BREAKPOINT_RW;
-    if (strcasecmp(text, ":w") == 0)
+    if (text_casecmp(text, ":w") == 0)
         return HW_BREAKPOINT_W;
-    if (strcasecmp(text, ":r") == 0)
+    if (text_casecmp(text, ":r") == 0)
         return HW_BREAKPOINT_R;
-    return strcasecmp(text, ":x") == 0 ? HW_BREAKPOINT_X : HW_BREAKPOINT_EMPTY;
+    return text_casecmp(text, ":x") == 0 ? HW_BREAKPOINT_X : HW_BREAKPOINT_EMPTY;
 }
 
 static bool resolve_breakpoint(const char *name, struct translation *translation)
@@ -108,7 +107,7 @@ static bool resolve_breakpoint(const char *name, struct translation *translation
     struct kernel_event *form = &translation->event.on[0];
     char *rest = NULL;
 
-    if (strncasecmp(name, "mem:", 4) != 0 || !isdigit((unsigned char)name[4]))
+    if (text_ncasecmp(name, "mem:", 4) != 0 || !isdigit((unsigned char)name[4]))
         return false;
     begin(name, HOST_EVENT_BREAKPOINT, translation);
     form->type = PERF_TYPE_BREAKPOINT;
@@ -127,7 +126,7 @@ static bool resolve_breakpoint(const char *name, struct translation *translation
 
 static bool resolve_raw(const char *name, struct translation *translation)
 {
-    const size_t digits = tolower((unsigned char)name[0]) == 'r' ? strspn(name + 1, HEX_DIGITS) : 0;
+    const size_t digits = text_lower(name[0]) == 'r' ? strspn(name + 1, HEX_DIGITS) : 0;
 
     if (digits == 0 || digits > 16 || name[1 + digits] != '\0')
         return false;
@@ -175,9 +174,9 @@ static bool encode_from_sysfs(const char *pmu, const char *name, struct kernel_e
     char lower[SYSFS_NAME_SIZE] = "";
 
     for (size_t i = 0; name[i] != '\0'; i++) {
-        if (i + 1 == sizeof(lower) || !(isalnum((unsigned char)name[i]) || strchr("-_", name[i])))
+        if (i + 1 == sizeof(lower) || !(text_is_alnum(name[i]) || strchr("-_", name[i])))
             return false;
-        lower[i] = (char)tolower((unsigned char)name[i]);
+        lower[i] = text_lower(name[i]);
     }
     return sysfs_event_read(pmu, lower, form);
 }

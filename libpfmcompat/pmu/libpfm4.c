@@ -5,6 +5,7 @@
 #include "pmu/libpfm4.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <perfmon/pfmlib.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -134,7 +135,10 @@ int libpfm4_encode(const char *table, const char *event, uint64_t *select, uint6
         return -EINVAL;
     pthread_once(&once, initialise);
 
+    /* libpfm4 compares names by the locale, and in Turkish 'I' is not the capital of 'i'. */
+    const locale_t programs = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
     const int result = pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_NONE, &argument);
+    freelocale(uselocale(programs));
     *select = codes[0];
     *extra = codes[1];
     if (result == PFM_ERR_NOMEM)

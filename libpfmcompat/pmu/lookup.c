@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define HOST_PREFIX "host::"
 #define SHOWN       128 /* bytes of a bad name */
@@ -23,7 +22,7 @@ static const struct event *remember(const char *name)
     const size_t size = strlen(name) + 1;
 
     for (const struct unlisted *each = unlisted_events; each != NULL; each = each->next)
-        if (strcasecmp(each->name, name) == 0)
+        if (text_casecmp(each->name, name) == 0)
             return &each->event;
 
     struct unlisted *added = calloc(1, sizeof(*added) + size);
@@ -120,7 +119,7 @@ int lookup(const struct model *model, const char *name, struct selection *select
     *selection = (struct selection){0};
     if (trim_name(name, bare) < 0)
         return -ENOENT;
-    if (strncasecmp(bare, HOST_PREFIX, strlen(HOST_PREFIX)) == 0)
+    if (text_ncasecmp(bare, HOST_PREFIX, strlen(HOST_PREFIX)) == 0)
         search.name += strlen(HOST_PREFIX);
     resource_error_forget();
 

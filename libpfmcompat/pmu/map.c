@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define SHOWN 96 /* bytes of a bad name */
 
@@ -39,7 +38,7 @@ static struct pattern pattern_in(const struct model *model, const char *name)
     struct selection old;
     char *end = NULL;
 
-    if (strncasecmp(name, "0x", 2) == 0) {
+    if (text_ncasecmp(name, "0x", 2) == 0) {
         const uint64_t value = strtoull(name, &end, 16);
 
         return (struct pattern){value & all_bits, *end == '\0' ? all_bits : 0};
@@ -145,7 +144,7 @@ const struct translation *map_for_code(const struct model *model, uint64_t code)
 const struct translation *map_for_host_event(const char *name)
 {
     for (size_t i = rule_count; i-- > 0;)
-        if (strcasecmp(rules[i].old_name, name) == 0)
+        if (text_casecmp(rules[i].old_name, name) == 0)
             return &rules[i].translation;
     return NULL;
 }

@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #define MODEL_ADDRESS(name) &name##_model,
 #define MODEL_NAME(name)    " " #name
@@ -49,7 +48,7 @@ const struct model *model_named(const char *name)
     const long family = *rest == ',' ? strtol(rest + 1, NULL, 0) : 0;
 
     for (size_t i = 0; i < MODEL_COUNT; i++)
-        if (strcasecmp(MODELS[i]->name, name) == 0)
+        if (text_casecmp(MODELS[i]->name, name) == 0)
             return MODELS[i];
     return *rest == '\0' || family != 0 ? model_of(type, family) : NULL;
 }

@@ -4,11 +4,10 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 bool is_named(const char *name, const char *text, size_t length)
 {
-    return strncasecmp(name, text, length) == 0 && name[length] == '\0';
+    return text_ncasecmp(name, text, length) == 0 && name[length] == '\0';
 }
 
 const struct event *table_find(const struct table *table, const char *name, size_t length)

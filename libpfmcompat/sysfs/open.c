@@ -14,7 +14,6 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
@@ -34,20 +33,16 @@ static int open_pipe(const char *content, size_t length)
     return written < 0 ? (int)written : ends[0];
 }
 
-static int open_memfd(const char *content, size_t length)
+static int open_file(const char *content, size_t length)
 {
-    const int seals = F_SEAL_SEAL | F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK;
-    const int fd = SYS_INT(memfd_create, "perfmon", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    void *mapping = NULL;
+    const int fd = sys_sealed_memfd("perfmon", length, F_SEAL_FUTURE_WRITE, &mapping);
     if (fd < 0)
-        return fd;
+        return fd == -EFBIG ? open_pipe(content, length) : fd;
 
-    const long written = SYS(pwrite64, fd, content, length, 0L);
-    if (written != (long)length) {
-        SYS(close, fd);
-        return written < 0 ? (int)written : -ENOSPC;
-    }
+    memcpy(mapping, content, length);
+    sys_unmap(mapping, length);
     SYS(fchmod, fd, S_IRUSR | S_IRGRP | S_IROTH);
-    SYS(fcntl, fd, F_ADD_SEALS, seals);
     return fd;
 }
 
@@ -120,8 +115,6 @@ int sysfs_tree_open(const struct sysfs_facts *facts, const char *path, bool for_
     if (length < 0)
         return open_directory(facts->model, path);
 
-    const size_t size = (size_t)length;
-    const int fd =
-        sys_file_may_have_size(size) ? open_memfd(content, size) : open_pipe(content, size);
+    const int fd = open_file(content, (size_t)length);
     return fd >= 0 ? fd : own_fd_refuse(-fd, "a file of " SYSFS_ROOT);
 }
