@@ -137,6 +137,7 @@ static void identify_cpu(void)
         probed.vendor = HOST_VENDOR_INTEL;
     else if (strncmp(vendor, "AuthenticAMD", 12) == 0)
         probed.vendor = HOST_VENDOR_AMD;
+    probed.is_guest = strstr(cpu_field(cpuinfo, "flags"), " hypervisor") != NULL;
     probed.family = cpu_number(cpuinfo, "cpu family");
     probed.model = cpu_number(cpuinfo, "model");
     text_add(&name, "%.*s", (int)strcspn(model_name, "\n"), model_name);

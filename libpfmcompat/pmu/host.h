@@ -47,12 +47,13 @@ struct core_type {
 };
 
 struct host {
-    /* These four come from /proc/cpuinfo. On Arm, `family` is the implementer and `model` the part.
+    /* These five come from /proc/cpuinfo. On Arm, `family` is the implementer and `model` the part.
      */
     enum host_vendor vendor;
     unsigned family;
     unsigned model;
     char cpu_name[64];
+    bool is_guest;
 
     bool has_pmu;        /* cycles can be opened or, if `forbidden`, sysfs lists a core PMU */
     bool forbidden;      /* this process may open no event at all, so the probes said nothing */

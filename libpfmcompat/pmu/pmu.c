@@ -52,6 +52,11 @@ const struct pmu_registers *pmu_registers(void)
     return &available;
 }
 
+bool pmu_in_guest(void)
+{
+    return host()->is_guest;
+}
+
 static int refuse_register(const char *kind, unsigned number, const struct absent_registers *absent)
 {
     for (; absent->feature != NULL; absent++)

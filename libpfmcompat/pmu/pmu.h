@@ -57,6 +57,9 @@ int pmu_prepare(void);
 
 const struct pmu_registers *pmu_registers(void);
 
+/* Whether this is a virtual machine, whose hypervisor may filter events without a word. */
+bool pmu_in_guest(void);
+
 struct model;
 
 /* How many of a model's general counters, from the first, are available. Needs no pmu_prepare. */
