@@ -16,7 +16,8 @@ QEMU_OPTIONS = """-icount shift=0,sleep=off -rtc base=2020-01-01,clock=vm -seed 
     -nodefaults -nic none -display none -no-reboot""".split()
 
 # The guest has no random seed, so a random stack offset would cost each system call a ChaCha block.
-KERNEL_OPTIONS = "quiet panic=-1 randomize_kstack_offset=off cryptomgr.notests"
+# With fixed addresses, QEMU need not translate the same library again for each process.
+KERNEL_OPTIONS = "quiet panic=-1 randomize_kstack_offset=off cryptomgr.notests norandmaps"
 
 VARIABLES = {"PFMCOMPAT_FS_SOCKET": "off", "TEST_JOBS": "1", "TEST_OWNS_MACHINE": "1"}
 
@@ -71,7 +72,7 @@ def start_qemu(
     command: list[str], machine: Machine, console: Path, variables: dict[str, str]
 ) -> subprocess.Popen[bytes]:
     """QEMU ends when the lab does, however that comes about."""
-    limits = ["setpriv", "--pdeathsig", "TERM", "timeout", "--foreground", str(machine.host_seconds)]
+    limits = f"setpriv --pdeathsig TERM timeout --foreground {machine.host_seconds}".split()
     with console.open("wb") as output:
         return subprocess.Popen(
             [*limits, *command, *QEMU_OPTIONS, "-smp", str(machine.smp), "-serial", "stdio"],

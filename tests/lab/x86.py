@@ -98,8 +98,9 @@ class X86Lab:
             command = program.shell_command(machine, "/usr/bin/env", variables)
             stem = f"/run/lab/{number}"
             errors = f"2>>{stem}.err" if program.is_live else "2>&1"
+            directory = shlex.quote(str(program.directory))
             lines += [
-                f"(cd {shlex.quote(str(program.directory))} && exec {command}) >>{stem}.out {errors}",
+                f"(cd {directory} && exec {command}) >>{stem}.out {errors}",
                 f"echo $? >{stem}.status",
             ]
         return "\n".join([*lines, "/run/busybox reboot -nf", ""])
