@@ -1,4 +1,4 @@
-core_sources += files('invocation.c', 'trace.c', 'version2.c', 'version3.c')
+core_sources += files('invocation.c', 'trace.c', 'abi_v2.c', 'abi_v3.c')
 library_sources += files(
   'extensions.c',
   'library.c',

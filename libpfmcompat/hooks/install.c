@@ -31,7 +31,7 @@ static bool any_hook_is_behind(void)
 
 struct patching {
     uint64_t loads;
-    struct namesakes namesakes;
+    struct symbol_conflicts conflicts;
 };
 
 static int count_loads(struct dl_phdr_info *info, size_t size, void *loads)
@@ -54,7 +54,7 @@ static int patch_object(struct dl_phdr_info *info, size_t size, void *argument)
         return 0;
     if (any_hook_is_behind())
         object_redirect_imports(&object, choose_hook, NULL);
-    namesakes_separate(&patching->namesakes, &object);
+    conflicts_separate(&patching->conflicts, &object);
     return 0;
 }
 
@@ -79,7 +79,7 @@ void hooks_install(void)
         if (patching.loads == patched_loads)
             break;
         wait_for_dlopen();
-        namesakes_find(&patching.namesakes);
+        conflicts_find(&patching.conflicts);
         if (dl_iterate_phdr(patch_object, &patching) == 0)
             patched_loads = patching.loads;
     }

@@ -4,7 +4,7 @@
 
 #define LIBPFM4 "libpfm.so.4"
 
-static const char *const NAMES[NAMESAKE_COUNT] = {
+static const char *const NAMES[CONFLICT_COUNT] = {
     "pfm_find_event",
     "pfm_get_version",
     "pfm_initialize",
@@ -13,7 +13,7 @@ static const char *const NAMES[NAMESAKE_COUNT] = {
 
 static int find_in_object(struct dl_phdr_info *info, size_t size, void *argument)
 {
-    struct namesakes *namesakes = argument;
+    struct symbol_conflicts *conflicts = argument;
     struct object object;
 
     (void)size;
@@ -22,33 +22,33 @@ static int find_in_object(struct dl_phdr_info *info, size_t size, void *argument
 
     const bool is_ours = object_contains(info, NAMES);
     if (is_ours || object_lists(&object, DT_SONAME, LIBPFM4))
-        for (size_t i = 0; i < NAMESAKE_COUNT; i++)
-            (is_ours ? namesakes->ours : namesakes->libpfm4)[i] =
+        for (size_t i = 0; i < CONFLICT_COUNT; i++)
+            (is_ours ? conflicts->ours : conflicts->libpfm4)[i] =
                 object_function(&object, NAMES[i]);
     return 0;
 }
 
-void namesakes_find(struct namesakes *namesakes)
+void conflicts_find(struct symbol_conflicts *conflicts)
 {
-    dl_iterate_phdr(find_in_object, namesakes);
+    dl_iterate_phdr(find_in_object, conflicts);
 }
 
 static void *choose(const char *name, void *functions)
 {
-    for (size_t i = 0; i < NAMESAKE_COUNT; i++)
+    for (size_t i = 0; i < CONFLICT_COUNT; i++)
         if (strcmp(name, NAMES[i]) == 0)
             return ((void **)functions)[i];
     return NULL;
 }
 
-void namesakes_separate(struct namesakes *namesakes, const struct object *object)
+void conflicts_separate(struct symbol_conflicts *conflicts, const struct object *object)
 {
-    if (namesakes->libpfm4[0] == NULL)
+    if (conflicts->libpfm4[0] == NULL)
         return;
 
     const bool needs_libpfm4 = object_lists(object, DT_NEEDED, LIBPFM4);
     const bool needs_us = object_lists(object, DT_NEEDED, "libpfm.so.3") ||
                           object_lists(object, DT_NEEDED, "libpfmcompat.so.1");
     if (needs_us != needs_libpfm4)
-        object_redirect_imports(object, choose, needs_us ? namesakes->ours : namesakes->libpfm4);
+        object_redirect_imports(object, choose, needs_us ? conflicts->ours : conflicts->libpfm4);
 }

@@ -6,14 +6,14 @@
 
 #include "hooks/object.h"
 
-#define NAMESAKE_COUNT 4
+#define CONFLICT_COUNT 4
 
-struct namesakes {
-    void *ours[NAMESAKE_COUNT];
-    void *libpfm4[NAMESAKE_COUNT]; /* all NULL unless it is loaded */
+struct symbol_conflicts {
+    void *ours[CONFLICT_COUNT];
+    void *libpfm4[CONFLICT_COUNT]; /* all NULL unless it is loaded */
 };
 
 /* Fills a zeroed structure. */
-void namesakes_find(struct namesakes *namesakes);
+void conflicts_find(struct symbol_conflicts *conflicts);
 
-void namesakes_separate(struct namesakes *namesakes, const struct object *object);
+void conflicts_separate(struct symbol_conflicts *conflicts, const struct object *object);

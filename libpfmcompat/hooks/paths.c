@@ -8,33 +8,33 @@
 #include <string.h>
 
 /* False, with errno, if the path is in the tree and has no stand-in. */
-static bool substitute(const char **path, struct stand_in *stand_in)
+static bool substitute(const char **path, struct sysfs_backing *backing)
 {
     const char *relative = within_tree(*path);
     if (relative == NULL)
         return true;
 
     const int saved_errno = errno;
-    const int result = hooks_stand_in(relative, stand_in);
+    const int result = hooks_open_backing(relative, backing);
     errno = result < 0 ? -result : saved_errno;
-    *path = stand_in->path;
+    *path = backing->path;
     return result == 0;
 }
 
-static void release(const struct stand_in *stand_in)
+static void release(const struct sysfs_backing *backing)
 {
-    if (stand_in->fd >= 0)
-        SYS(close, stand_in->fd);
+    if (backing->fd >= 0)
+        SYS(close, backing->fd);
 }
 
 /* Replaces `path`, if it is in the tree, for the rest of the function; or returns `failure`. */
 #define SUBSTITUTE(path, writing, failure)                                                         \
-    __attribute__((cleanup(release))) struct stand_in stand_in = {(writing), -1, ""};              \
-    if (!substitute(&(path), &stand_in))                                                           \
+    __attribute__((cleanup(release))) struct sysfs_backing backing = {(writing), -1, ""};          \
+    if (!substitute(&(path), &backing))                                                            \
     return failure
 
 /* The tree has no symbolic links, but a stand-in is reached through one. */
-#define SUBSTITUTED             (stand_in.fd >= 0)
+#define SUBSTITUTED             (backing.fd >= 0)
 #define FOLLOWING(flags, never) (SUBSTITUTED ? (flags) & ~(never) : (flags))
 
 static bool mode_writes(const char *mode)

@@ -21,14 +21,14 @@ static inline const char *within_tree(const char *path)
 }
 
 /* A real file or directory that a call can use in place of one under /sys/kernel/perfmon. */
-struct stand_in {
+struct sysfs_backing {
     bool for_writing; /* in */
     int fd;           /* out: keeps `path` alive; the hook closes it */
     char path[32];    /* out: a symbolic link in /proc */
 };
 
 /* `relative` is what follows /sys/kernel/perfmon. Returns 0 or a negative errno. */
-int hooks_stand_in(const char *relative, struct stand_in *out);
+int hooks_open_backing(const char *relative, struct sysfs_backing *out);
 
-/* The library's hooks_stand_in, exported for the stub. */
-int pfmc_private_stand_in(const char *relative, struct stand_in *out);
+/* The library's hooks_open_backing, exported for the stub. */
+int pfmc_private_open_backing(const char *relative, struct sysfs_backing *out);

@@ -95,7 +95,7 @@ endif
 pfmrun = executable(
   'pfmrun',
   ['environment.c', 'executable.c', 'main.c', 'options.c', 'program.c'] + frontend_sources,
-  objects: engine_hooks.extract_objects('stand_in.c'),
+  objects: engine_hooks.extract_objects('sysfs_backing.c'),
   c_args: strict_args + [
     '-DSTUB_NAME="@0@"'.format(stub_name),
     '-DPARTS_FROM_BINDIR="@0@"'.format(bindir_to_prefix / parts_dir),

@@ -25,7 +25,7 @@
 /* Threads that race to load the library store the same values. */
 static struct {
     __typeof__(&pfmc_private_syscall) _Atomic syscall;
-    __typeof__(&pfmc_private_stand_in) _Atomic stand_in;
+    __typeof__(&pfmc_private_open_backing) _Atomic open_backing;
     const char *_Atomic forced_pmu;
     atomic_int version; /* stored last */
 } library;
@@ -48,7 +48,7 @@ static bool open_library(void **handle)
 
     /* A relinked program has the library already, and a process should have only one engine. */
     *handle = RTLD_DEFAULT;
-    if (dlsym(RTLD_DEFAULT, "pfmc_private_presented") != NULL)
+    if (dlsym(RTLD_DEFAULT, "pfmc_private_emulation_info") != NULL)
         return true;
 
     const char *name = dladdr(&library, &stub) != 0 ? strrchr(stub.dli_fname, '/') : NULL;
@@ -63,27 +63,28 @@ static bool open_library(void **handle)
 /* Returns 0, or a negative errno that has been explained. */
 static int load_library(void)
 {
-    __typeof__(&pfmc_private_presented) ask = NULL;
-    struct presented presented;
+    __typeof__(&pfmc_private_emulation_info) ask = NULL;
+    struct emulation_info info;
     void *handle = NULL;
 
     if (library.version != 0)
         return 0;
     if (open_library(&handle))
-        ask = (__typeof__(ask))dlsym(handle, "pfmc_private_presented");
+        ask = (__typeof__(ask))dlsym(handle, "pfmc_private_emulation_info");
     if (ask == NULL) {
         const char *reason = dlerror();
         explain_once(reason != NULL ? reason : "no reason given");
         return -ENOSYS;
     }
 
-    const int result = ask(&presented);
+    const int result = ask(&info);
     if (result < 0)
         return result;
     library.syscall = (__typeof__(&pfmc_private_syscall))dlsym(handle, "pfmc_private_syscall");
-    library.stand_in = (__typeof__(&pfmc_private_stand_in))dlsym(handle, "pfmc_private_stand_in");
-    library.forced_pmu = presented.forced_pmu;
-    library.version = presented.version;
+    library.open_backing =
+        (__typeof__(&pfmc_private_open_backing))dlsym(handle, "pfmc_private_open_backing");
+    library.forced_pmu = info.forced_pmu;
+    library.version = info.version;
     return 0;
 }
 
@@ -93,11 +94,11 @@ const char *forced_pmu_for_old_libpfm(const char *real_value)
     return load_library() == 0 ? library.forced_pmu : NO_SUCH_MODEL;
 }
 
-int hooks_stand_in(const char *relative, struct stand_in *out)
+int hooks_open_backing(const char *relative, struct sysfs_backing *out)
 {
     const int result = load_library();
 
-    return result < 0 ? result : library.stand_in(relative, out);
+    return result < 0 ? result : library.open_backing(relative, out);
 }
 
 static long perfmon_call(unsigned number, const uint64_t args[FRONTEND_ARGUMENTS])

@@ -86,20 +86,20 @@ static int serve_statx(struct request *request, int fd, unsigned mask, uint64_t 
 static int serve_in_tree(struct request *request, enum trap trap, const char *relative,
                          const __u64 *args)
 {
-    struct stand_in stand_in = {.for_writing = trap == TRAP_ACCESS && (args[0] & W_OK) != 0};
-    int result = hooks_stand_in(relative, &stand_in);
+    struct sysfs_backing backing = {.for_writing = trap == TRAP_ACCESS && (args[0] & W_OK) != 0};
+    int result = hooks_open_backing(relative, &backing);
 
     if (result < 0)
         return result;
     if (trap == TRAP_OPEN)
-        result = serve_open(request, stand_in.path, (int)args[0]);
+        result = serve_open(request, backing.path, (int)args[0]);
     else if (trap == TRAP_ACCESS)
-        result = explained(SYS_INT(access, stand_in.path, args[0]));
+        result = explained(SYS_INT(access, backing.path, args[0]));
     else if (trap == TRAP_STAT)
-        result = serve_stat(request, stand_in.fd, args[0]);
+        result = serve_stat(request, backing.fd, args[0]);
     else
-        result = serve_statx(request, stand_in.fd, (unsigned)args[1], args[2]);
-    close(stand_in.fd);
+        result = serve_statx(request, backing.fd, (unsigned)args[1], args[2]);
+    close(backing.fd);
     return result;
 }
 

@@ -33,7 +33,7 @@ static int make_way(int fd)
     return moved;
 }
 
-int hooks_stand_in(const char *relative, struct stand_in *out)
+int hooks_open_backing(const char *relative, struct sysfs_backing *out)
 {
     struct sysfs_facts facts;
 
@@ -51,7 +51,7 @@ int hooks_stand_in(const char *relative, struct stand_in *out)
     return 0;
 }
 
-EXPORTED int pfmc_private_stand_in(const char *relative, struct stand_in *out)
+EXPORTED int pfmc_private_open_backing(const char *relative, struct sysfs_backing *out)
 {
-    return hooks_stand_in(relative, out);
+    return hooks_open_backing(relative, out);
 }
