@@ -1,7 +1,6 @@
 /* The seven calls of interface 3.0, as translations to the engine's version 2 structures. */
 #include "calls/invocation.h"
 #include "support/log.h"
-#include "support/settings.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -44,7 +43,7 @@ static void attributes_out(void *element, const void *engine_element)
     to->reg_ovfl_swcnt = from->reg_ovfl_switch_cnt;
 }
 
-/* The two agree up to the duration, but for the flags. */
+/* The two structures agree up to the duration, but for the flags. */
 static void set_info_in(const void *element, void *engine_element)
 {
     memcpy(engine_element, element, offsetof(pfarg_set_info_t, set_reserved3));
@@ -126,20 +125,10 @@ static int64_t read_registers(const struct invocation *invocation)
     return result < 0 ? result : log_error(EINVAL, "PMCs cannot be read back");
 }
 
-static int64_t create_sets(const struct invocation *invocation)
+static int64_t pass_sets(const struct invocation *invocation)
 {
-    static const struct vector_form FORM = {CALL_CREATE_SETS, sizeof(pfarg_set_desc_t),
-                                            sizeof(pfarg_setdesc_t), NULL, NULL};
-
-    return pass_vector(invocation, &FORM, invocation->args[2], invocation->args[3]);
-}
-
-static int64_t getinfo_sets(const struct invocation *invocation)
-{
-    static const struct vector_form FORM = {CALL_GETINFO_SETS, sizeof(pfarg_set_info_t),
-                                            sizeof(pfarg_setinfo_t), set_info_in, set_info_out};
-
-    return pass_vector(invocation, &FORM, invocation->args[2], invocation->args[3]);
+    return pass_vector(invocation, &invocation->entry->form, invocation->args[2],
+                       invocation->args[3]);
 }
 
 static int64_t attach(const struct invocation *invocation)
@@ -192,22 +181,18 @@ static int64_t create(const struct invocation *invocation)
     return result < 0 ? result : invocation_create(invocation, &creation);
 }
 
-static const struct entry_point CALLS[V3_CALL_COUNT] = {
-    [V3_CREATE] = {"pfm_create", create},
-    [V3_WRITE] = {"pfm_write", write_registers},
-    [V3_READ] = {"pfm_read", read_registers},
-    [V3_ATTACH] = {"pfm_attach", attach},
-    [V3_SET_STATE] = {"pfm_set_state", set_state},
-    [V3_CREATE_SETS] = {"pfm_create_sets", create_sets},
-    [V3_GETINFO_SETS] = {"pfm_getinfo_sets", getinfo_sets},
+const struct entry_point abi_v3_calls[V3_CALL_COUNT] = {
+    [V3_CREATE] = {"pfm_create", create, {0}},
+    [V3_WRITE] = {"pfm_write", write_registers, {0}},
+    [V3_READ] = {"pfm_read", read_registers, {0}},
+    [V3_ATTACH] = {"pfm_attach", attach, {0}},
+    [V3_SET_STATE] = {"pfm_set_state", set_state, {0}},
+    [V3_CREATE_SETS] = {"pfm_create_sets",
+                        pass_sets,
+                        {CALL_CREATE_SETS, sizeof(pfarg_set_desc_t), sizeof(pfarg_setdesc_t), NULL,
+                         NULL}},
+    [V3_GETINFO_SETS] = {"pfm_getinfo_sets",
+                         pass_sets,
+                         {CALL_GETINFO_SETS, sizeof(pfarg_set_info_t), sizeof(pfarg_setinfo_t),
+                          set_info_in, set_info_out}},
 };
-
-int frontend_call_v3(struct frontend *frontend, unsigned number,
-                     const uint64_t args[FRONTEND_ARGUMENTS])
-{
-    if (number >= V3_CALL_COUNT)
-        return log_error(ENOSYS, "interface 3 has no call %u", number);
-
-    const int result = number == V3_CREATE ? settings_load() : 0;
-    return result < 0 ? result : (int)invocation_make(&CALLS[number], frontend, args);
-}

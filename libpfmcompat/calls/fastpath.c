@@ -1,7 +1,6 @@
 #include "calls/fastpath.h"
 
-#include "calls/pointers.h"
-#include "calls/process.h"
+#include "calls/library.h"
 #include "engine/fastpath.h"
 #include "kernel/ring.h"
 #include "kernel/user_read.h"
@@ -132,7 +131,7 @@ int fastpath_read(int fd, pfarg_pmd_t *pmds, int count, read_call *ask_engine)
 
     struct snapshot *snapshot = engine_snapshot(id);
     if (snapshot->tid != process_tid ||
-        !pointers_allow((uintptr_t)pmds, (size_t)count * sizeof(*pmds), true))
+        !pointers_trust((uintptr_t)pmds, (size_t)count * sizeof(*pmds)))
         return ask_engine(fd, pmds, count);
 
     snapshot->readers++;

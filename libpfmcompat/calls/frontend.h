@@ -1,10 +1,11 @@
 /*
  * The perfmon system calls, for a caller whose memory and descriptors a frontend can reach: this
- * process for the library, another one for pfmrun. The order of the checks is kept here.
+ * process for the library, another process for pfmrun. calls/ keeps the order of the checks.
  */
 #pragma once
 
 #include "engine/engine.h"
+#include "proto/abi.h"
 #include "support/interface.h"
 
 enum v2_call {
@@ -42,7 +43,7 @@ struct frontend_handle {
     int remote_fd;
 };
 
-/* A frontend embeds this as its first member. */
+/* Each frontend embeds this structure as its first member. */
 struct frontend {
     const struct frontend_ops *ops;
     pid_t tid;
@@ -53,24 +54,23 @@ struct frontend {
     bool raw;
 };
 
-/* These return 0 or a negative errno, which they explain unless it is EFAULT or EBADF. */
+/* These return 0 or a negative errno, and explain each errno but EFAULT and EBADF. */
 struct frontend_ops {
     int (*copy_in)(struct frontend *frontend, void *to, uint64_t from, size_t size);
     int (*copy_out)(struct frontend *frontend, uint64_t to, const void *from, size_t size);
-    /* -EBADF unless the caller's `fd` is a context. */
+    /* Fails with -EBADF unless the caller's `fd` is a context. */
     int (*resolve)(struct frontend *frontend, int fd, struct frontend_handle *handle);
     /* Takes over a new context's descriptor, and returns the caller's number for it. */
-    int (*install)(struct frontend *frontend, int program_end, context_id id);
+    int (*install)(struct frontend *frontend, int user_fd, context_id id);
 };
 
-/* One call, by its offset from the base. Returns its result or a negative errno, and traces it. */
-int frontend_call_v2(struct frontend *frontend, unsigned number,
-                     const uint64_t args[FRONTEND_ARGUMENTS]);
-int frontend_call_v3(struct frontend *frontend, unsigned number,
-                     const uint64_t args[FRONTEND_ARGUMENTS]);
+/* Makes and traces a call, given by its offset from the ABI's first system call number. */
+int frontend_call(struct frontend *frontend, enum abi_id abi, unsigned offset,
+                  const uint64_t args[FRONTEND_ARGUMENTS]);
 
 /*
- * For the caller's mmap of `fd`: the buffer's memfd, to be mapped at offset 0 and then closed.
- * -EBADF, unexplained, if `fd` is no context; other failures are that mmap's result.
+ * For the caller's mmap of `fd`, returns the buffer's memfd, to be mapped at offset 0 and then
+ * closed. An unexplained -EBADF means that `fd` is no context; any other failure is that mmap's
+ * result.
  */
 int frontend_buffer_to_map(struct frontend *frontend, int fd, uint64_t length, int protection);

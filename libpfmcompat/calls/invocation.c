@@ -1,6 +1,6 @@
+/* Copies a call's arguments in and out through its frontend, and sends the call to the engine. */
 #include "calls/invocation.h"
 
-#include "calls/trace.h"
 #include "remote/remote.h"
 #include "support/log.h"
 #include "support/sys.h"
@@ -16,7 +16,7 @@ make_traced(const struct entry_point *entry, struct frontend *frontend, const ui
 {
     char storage[TRACE_SIZE];
     struct text arguments = TEXT_IN(storage);
-    const int64_t result = entry->make(&(struct invocation){frontend, args, &arguments});
+    const int64_t result = entry->make(&(struct invocation){entry, frontend, args, &arguments});
 
     trace_line(frontend->tid, entry->name, &arguments, result);
     return result;
@@ -27,7 +27,7 @@ int64_t invocation_make(const struct entry_point *entry, struct frontend *fronte
 {
     if (log_is_tracing())
         return make_traced(entry, frontend, args);
-    return entry->make(&(struct invocation){frontend, args, NULL});
+    return entry->make(&(struct invocation){entry, frontend, args, NULL});
 }
 
 static int refuse_pointer(uint64_t address, const char *access)
@@ -89,69 +89,59 @@ int64_t invocation_call(const struct invocation *invocation, struct call *call)
     return result < 0 ? result : invocation_send(invocation, &handle, call);
 }
 
-struct vector {
-    const struct vector_form *form;
-    uint64_t address;
-    size_t count;
-};
-
-/* `elements` has room for both forms of the vector. */
-static int64_t send_vector(const struct invocation *invocation,
-                           const struct frontend_handle *handle, const struct vector *vector,
-                           char *elements)
+struct scratch scratch_take(void *on_stack, size_t size)
 {
-    const struct vector_form *form = vector->form;
-    const size_t size = vector->count * form->size;
-    char *converted = form->to_engine != NULL ? elements + size : elements;
-    struct call call = {.op = form->op, .arg = size, .size = vector->count * form->engine_size};
+    void *mapped = NULL;
 
-    const int taken = size == 0 || elements == NULL
-                          ? -EFAULT
-                          : invocation->frontend->ops->copy_in(invocation->frontend, elements,
-                                                               vector->address, size);
-    /* The engine knows the limit, which is checked before the pointer. */
-    if (taken < 0)
-        return taken == -EFAULT ? invocation_send(invocation, handle, &call) : taken;
+    if (size <= ARG_MEM_MAX)
+        return (struct scratch){on_stack, 0};
+    /* Populated by the kernel, so that the program's count of page faults stays its own. */
+    sys_map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, &mapped);
+    return (struct scratch){mapped, mapped != NULL ? size : 0};
+}
 
-    for (size_t i = 0; form->to_engine != NULL && i < vector->count; i++)
-        form->to_engine(elements + i * form->size,
-                        memset(converted + i * form->engine_size, 0, form->engine_size));
-    call.data = converted;
-
-    const int64_t result = invocation_send(invocation, handle, &call);
-    if ((form->op != CALL_READ_PMDS && form->op != CALL_GETINFO_SETS) || result == -E2BIG)
-        return result;
-    for (size_t i = 0; form->from_engine != NULL && i < vector->count; i++)
-        form->from_engine(elements + i * form->size, converted + i * form->engine_size);
-
-    const int copied = invocation_copy_out(invocation, vector->address, elements, size);
-    return copied < 0 ? copied : result;
+void scratch_release(const struct scratch *scratch)
+{
+    if (scratch->mapped_size > 0)
+        sys_unmap(scratch->bytes, scratch->mapped_size);
 }
 
 int64_t invocation_vector(const struct invocation *invocation, const struct vector_form *form,
                           uint64_t address, size_t count)
 {
-    const struct vector vector = {form, address, count};
-    const size_t room = count * (form->size + (form->to_engine != NULL ? form->engine_size : 0));
+    const size_t size = count * form->size;
+    struct call call = {.op = form->op, .arg = size, .size = count * form->engine_size};
     struct frontend_handle handle;
 
     int64_t result = invocation_resolve(invocation, &handle);
     if (result < 0)
         return result;
-    if (count > RELAXED_MAX_ELEMENTS)
-        return send_vector(invocation, &handle, &vector, NULL);
-    if (room <= ARG_MEM_MAX) {
-        uint64_t on_stack[room / sizeof(uint64_t) + 1]; /* no larger than needed, for handlers */
-        return send_vector(invocation, &handle, &vector, (char *)on_stack);
-    }
+    /* A vector that is not copied goes without data, since the engine checks its limit first. */
+    if (count == 0 || count > RELAXED_MAX_ELEMENTS)
+        return invocation_send(invocation, &handle, &call);
 
-    char *mapped = sys_map_memory(room);
-    if (mapped == NULL)
+    SCRATCH(scratch, size + (form->to_engine != NULL ? call.size : 0));
+    char *elements = scratch.bytes;
+    if (elements == NULL)
         return log_error(ENOMEM, "there is no memory for a vector of %zu elements: split it",
                          count);
-    result = send_vector(invocation, &handle, &vector, mapped);
-    sys_unmap(mapped, room);
-    return result;
+    if ((result =
+             invocation->frontend->ops->copy_in(invocation->frontend, elements, address, size)) < 0)
+        return result == -EFAULT ? invocation_send(invocation, &handle, &call) : result;
+
+    char *converted = form->to_engine != NULL ? elements + size : elements;
+    for (size_t i = 0; form->to_engine != NULL && i < count; i++)
+        form->to_engine(elements + i * form->size,
+                        memset(converted + i * form->engine_size, 0, form->engine_size));
+    call.data = converted;
+    result = invocation_send(invocation, &handle, &call);
+    if ((form->op != CALL_READ_PMDS && form->op != CALL_GETINFO_SETS) || result == -E2BIG)
+        return result;
+    for (size_t i = 0; form->from_engine != NULL && i < count; i++)
+        form->from_engine(elements + i * form->size, converted + i * form->engine_size);
+
+    const int copied = invocation_copy_out(invocation, address, elements, size);
+    return copied < 0 ? copied : result;
 }
 
 int invocation_named_format(const struct invocation *invocation, const char *name, uint64_t arg,
@@ -177,7 +167,7 @@ int invocation_format(const struct invocation *invocation, uint64_t name, uint64
     *request = (struct buffer_request){.format = BUFFER_NONE};
     if (name == 0)
         return 0;
-    /* Byte by byte, since nothing after the name's end is ours to read. */
+    /* The name is copied byte by byte, since the memory after its end may be unreadable. */
     for (size_t length = 0; length < sizeof(text) / 2 && strlen(text) == length; length++) {
         const int result = invocation_copy_in(invocation, text + length, name + length, 1);
         if (result < 0)
@@ -194,9 +184,9 @@ int invocation_create(const struct invocation *invocation, const struct creation
     if (invocation->trace != NULL)
         trace_creation(invocation->trace, creation);
 
-    const int program_end =
+    const int user_fd =
         engine_create(&(struct caller){frontend->tid, frontend->pid, -1}, creation, &id);
-    return program_end < 0 ? program_end : frontend->ops->install(frontend, program_end, id);
+    return user_fd < 0 ? user_fd : frontend->ops->install(frontend, user_fd, id);
 }
 
 int frontend_buffer_to_map(struct frontend *frontend, int fd, uint64_t length, int protection)
@@ -212,6 +202,6 @@ int frontend_buffer_to_map(struct frontend *frontend, int fd, uint64_t length, i
         return resolved;
 
     const int64_t result =
-        invocation_send(&(struct invocation){frontend, args, NULL}, &handle, &call);
+        invocation_send(&(struct invocation){NULL, frontend, args, NULL}, &handle, &call);
     return result < 0 ? (int)result : call.descriptor;
 }

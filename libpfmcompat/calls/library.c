@@ -1,12 +1,47 @@
+/* Gives the calls access to this process's own memory and descriptors. A bad pointer is EFAULT. */
 #include "calls/library.h"
 
-#include "calls/invocation.h"
-#include "calls/pointers.h"
-#include "calls/process.h"
-#include "hooks/hooks.h"
+#include "pmu/model.h"
 #include "remote/remote.h"
+#include "support/settings.h"
 
+#include <linux/futex.h>
 #include <string.h>
+
+/* No machine has smaller pages. */
+#define PROBE_STEP 4096
+
+THREAD_LOCAL uint64_t pointers_trusted[16];
+static void (*after_creation)(void);
+
+/* Containers often forbid process_vm_readv, but never the two system calls used here. */
+static bool can_access(uint64_t word, bool for_writing)
+{
+    static int nobody_waits;
+
+    /* The kernel reads the mask before it rejects the operation. */
+    if (!for_writing)
+        return sys_inline(SYS_rt_sigprocmask, -1, (long)word, 0, sizeof(uint64_t)) == -EINVAL;
+
+    /* This operation atomically adds 0 to the word. */
+    const int saved_errno = errno;
+    const long result = SYS(futex, &nobody_waits, FUTEX_WAKE_OP_PRIVATE, 0L, 0L, word,
+                            (long)FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0x7ff));
+    errno = saved_errno;
+    return result >= 0;
+}
+
+bool pointers_allow(uint64_t address, size_t size, bool for_writing)
+{
+    /* The page of the stack that is in use needs no probe, and small arguments often lie there. */
+    const uint64_t stack_page = (uintptr_t)__builtin_frame_address(0) / PROBE_STEP;
+    bool allowed = address != 0 && address + size >= address;
+
+    for (uint64_t word = address & ~UINT64_C(7); allowed && word < address + size;
+         word = (word | (PROBE_STEP - 1)) + 1)
+        allowed = word / PROBE_STEP == stack_page || can_access(word, for_writing);
+    return allowed;
+}
 
 static int copy_in(struct frontend *frontend, void *to, uint64_t from, size_t size)
 {
@@ -26,54 +61,42 @@ static int copy_out(struct frontend *frontend, uint64_t to, const void *from, si
     return 0;
 }
 
-static int resolve_afresh(struct frontend *frontend, int fd, struct frontend_handle *handle)
+static int resolve(struct frontend *frontend, int fd, struct frontend_handle *handle)
 {
     (void)frontend;
     *handle = (struct frontend_handle){process_find_context(fd), fd};
     return handle->id != 0 || remote_is_context(fd) ? 0 : -EBADF;
 }
 
-static int resolve(struct frontend *frontend, int fd, struct frontend_handle *handle)
-{
-    *handle = (struct frontend_handle){process_cached_context(fd), fd};
-    return engine_has(handle->id) ? 0 : resolve_afresh(frontend, fd, handle);
-}
-
-static int install(struct frontend *frontend, int program_end, context_id id)
+static int install(struct frontend *frontend, int fd, context_id id)
 {
     (void)frontend;
-    process_remember(program_end, id);
-    hooks_install();
-    return program_end;
+    process_note_creation(fd, id);
+    if (after_creation != NULL)
+        after_creation();
+    return fd;
 }
 
-static const struct frontend_ops LIBRARY_FRONTEND = {copy_in, copy_out, resolve, install};
+void library_call_after_creation(void (*callback)(void))
+{
+    after_creation = callback;
+}
 
 struct frontend library_frontend(void)
 {
-    struct frontend frontend = {.ops = &LIBRARY_FRONTEND, .size_max = SIZE_MAX};
+    static const struct frontend_ops OPS = {copy_in, copy_out, resolve, install};
+    struct frontend frontend = {.ops = &OPS, .size_max = SIZE_MAX};
 
     process_identify(&frontend.tid, &frontend.pid);
     return frontend;
 }
 
-int64_t library_call(int fd, struct call *call)
-{
-    struct frontend frontend = library_frontend();
-
-    return invocation_call(&(struct invocation){&frontend, (uint64_t[]){(uint64_t)fd}, NULL}, call);
-}
-
-/* Every mmap of a file comes here, and a stale cache must not put a buffer in its place. */
 int library_buffer_to_map(int fd, uint64_t length, int protection)
 {
-    static const struct frontend_ops MAPPING_FRONTEND = {.resolve = resolve_afresh};
-
     if (sys_socket_inode(fd) == 0)
         return -EBADF;
 
     struct frontend frontend = library_frontend();
-    frontend.ops = &MAPPING_FRONTEND;
     return frontend_buffer_to_map(&frontend, fd, length, protection);
 }
 
@@ -81,4 +104,14 @@ int64_t library_return(int64_t result, int saved_errno)
 {
     errno = result < 0 ? (int)-result : saved_errno;
     return result < 0 ? -1 : result;
+}
+
+EXPORTED int pfmc_private_emulation_info(struct emulation_info *info)
+{
+    const struct model *model = NULL;
+    const int result = model_current(&model);
+
+    if (result == 0)
+        *info = (struct emulation_info){model->force, settings()->abi};
+    return result;
 }

@@ -1,28 +1,95 @@
-/* The library's own frontend: calls by the current thread. Safe in a signal handler. */
+/* The library's frontend, for calls by this process's own threads. Safe in a signal handler. */
 #pragma once
 
 #include "calls/frontend.h"
+#include "support/sys.h"
+
+#include <stdatomic.h>
 
 struct frontend library_frontend(void);
 
-/* A result as the public calls give it: -1 with errno, or with errno as it was before the call. */
+/* Turns a result into the public calls' form: -1 with errno, or errno as before the call. */
 int64_t library_return(int64_t result, int saved_errno);
-
-/* An engine call on this process's `fd`, wherever its engine is. `call` holds our own memory. */
-int64_t library_call(int fd, struct call *call);
 
 /* As frontend_buffer_to_map. Costs one fstat for a file that is no context. */
 int library_buffer_to_map(int fd, uint64_t length, int protection);
 
-/*
- * The hooks call these around anything that closes or replaces descriptors `first` to `last`, so
- * that calls can find a context without fstat. The first returns what the second takes.
- */
-context_id library_before_close(unsigned first, unsigned last);
-void library_after_close(unsigned first, unsigned last, context_id closed);
+/* Has `callback` run after each creation of a context. */
+void library_call_after_creation(void (*callback)(void));
 
-/*
- * Exported for the preloaded stub: syscall(PERFMON_SYSCALL_BASE + number, ...) in interface
- * `version`, 2 or 3. Returns as syscall() does.
+/* Exported for pfmrun's stub: makes a perfmon system call, and returns as syscall() does. */
+long pfmc_private_syscall(enum abi_id abi, unsigned offset,
+                          const uint64_t args[FRONTEND_ARGUMENTS]);
+
+/* What the stub asks of the library, so that the settings are read in one place. */
+struct emulation_info {
+    const char *forced_pmu; /* the LIBPFM_FORCE_PMU of the current model */
+    enum abi_id abi;
+};
+
+/* Returns 0, or a refusal of the settings. */
+int pfmc_private_emulation_info(struct emulation_info *info);
+
+/* Whether this process can read, or write, the range now. Costs up to a system call a page. */
+bool pointers_allow(uint64_t address, size_t size, bool for_writing);
+
+/* The vectors that this thread's fast path has checked. One word each, for signal handlers' sake.
  */
-long pfmc_private_syscall(int version, unsigned number, const uint64_t args[FRONTEND_ARGUMENTS]);
+extern THREAD_LOCAL uint64_t pointers_trusted[16];
+
+/* For the fast path alone: whether a vector under 32 KiB is writable, or was so at an earlier read.
+ */
+static inline bool pointers_trust(uint64_t address, size_t size)
+{
+    const uint64_t key = address << 16 | size << 1 | 1;
+    uint64_t *slot = &pointers_trusted[key * UINT64_C(0x9e3779b97f4a7c15) >> 60];
+
+    if (address >> 48 == 0 && *slot == key)
+        return true;
+    if (!pointers_allow(address, size, true))
+        return false;
+    *slot = key;
+    return true;
+}
+
+#define CACHED_FDS 65536
+
+struct cached_fd {
+    _Atomic context_id id;
+    _Atomic uint32_t check;       /* ties `id` to the cookie of the socket that had this number */
+    atomic_bool may_close_unseen; /* libc may close the number without passing a hook */
+};
+
+/* The kernel zeroes these whole pages for a new process, however the process was made. */
+struct __attribute__((aligned(4096))) process_cache {
+    struct cached_fd fds[CACHED_FDS];
+    atomic_bool has_begun;
+};
+
+extern struct process_cache process_cache;
+
+/* This thread's id, or 0 until its first call. */
+extern THREAD_LOCAL pid_t process_tid;
+
+/* For the fast path alone: the context that `fd` is according to the hooks, or 0. */
+static inline context_id process_cached_context(int fd)
+{
+    if ((unsigned)fd >= CACHED_FDS ||
+        atomic_load_explicit(&process_cache.fds[fd].may_close_unseen, memory_order_relaxed))
+        return 0;
+    return atomic_load_explicit(&process_cache.fds[fd].id, memory_order_relaxed);
+}
+
+void process_identify(pid_t *tid, pid_t *pid);
+
+/* The context of this process's engine that `fd` is according to the kernel, or 0. */
+context_id process_find_context(int fd);
+
+void process_note_creation(int fd, context_id id);
+
+/* Keeps the fast path off `fd`, which may now belong to a FILE or a DIR. */
+void process_note_stream(int fd);
+
+/* The hooks call these around a close of descriptors `first` to `last`. They keep errno. */
+context_id process_before_close(unsigned first, unsigned last);
+void process_after_close(unsigned first, unsigned last, context_id closed);

@@ -1,11 +1,2 @@
-core_sources += files('invocation.c', 'trace.c', 'abi_v2.c', 'abi_v3.c')
-library_sources += files(
-  'extensions.c',
-  'library.c',
-  'perfmon.c',
-  'plan.c',
-  'pointers.c',
-  'presented.c',
-  'process.c',
-  'fastpath.c',
-)
+core_sources += files('abi.c', 'abi_v2.c', 'abi_v22.c', 'abi_v3.c', 'invocation.c', 'trace.c')
+library_sources += files('extensions.c', 'fastpath.c', 'library.c', 'perfmon.c', 'process.c')

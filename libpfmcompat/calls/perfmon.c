@@ -1,7 +1,6 @@
 /* The functions of perfmon.h, and the same calls for the preloaded stub. */
 #include "calls/fastpath.h"
 #include "calls/library.h"
-#include "support/sys.h"
 
 #include <stdarg.h>
 
@@ -9,25 +8,23 @@
 #define INT(number) ((uint64_t)(number))
 #define PTR(to)     ((uintptr_t)(to))
 
-static int make(int version, unsigned number, const uint64_t args[FRONTEND_ARGUMENTS], bool raw)
+static int make(enum abi_id abi, unsigned offset, const uint64_t args[FRONTEND_ARGUMENTS], bool raw)
 {
     const int saved_errno = errno;
     struct frontend frontend = library_frontend();
 
     frontend.raw = raw;
-    return (int)library_return(version == 3 ? frontend_call_v3(&frontend, number, args)
-                                            : frontend_call_v2(&frontend, number, args),
-                               saved_errno);
+    return (int)library_return(frontend_call(&frontend, abi, offset, args), saved_errno);
 }
 
-static int v2(enum v2_call number, const uint64_t args[FRONTEND_ARGUMENTS])
+static int v2(enum v2_call offset, const uint64_t args[FRONTEND_ARGUMENTS])
 {
-    return make(2, number, args, false);
+    return make(ABI_V2, offset, args, false);
 }
 
-static int v3(enum v3_call number, const uint64_t args[FRONTEND_ARGUMENTS])
+static int v3(enum v3_call offset, const uint64_t args[FRONTEND_ARGUMENTS])
 {
-    return make(3, number, args, false);
+    return make(ABI_V3, offset, args, false);
 }
 
 static int give_up(int fd, pfarg_pmd_t *pmds, int count)
@@ -38,20 +35,18 @@ static int give_up(int fd, pfarg_pmd_t *pmds, int count)
     return -1;
 }
 
-static bool is_made_quickly(unsigned number, const uint64_t args[FRONTEND_ARGUMENTS])
+static bool takes_fastpath(unsigned offset, const uint64_t args[FRONTEND_ARGUMENTS])
 {
-    if (number == V2_READ_PMDS)
+    if (offset == V2_READ_PMDS)
         return fastpath_read((int)args[0], (pfarg_pmd_t *)args[1], (int)args[2], give_up) == 0;
-    if (number == V2_WRITE_PMCS)
-        return fastpath_write_pmcs((int)args[0], (const pfarg_pmc_t *)args[1], (int)args[2]);
-    return (number == V2_STOP || (number == V2_START && args[1] == 0)) &&
-           fastpath_set_started((int)args[0], number == V2_START);
+    return (offset == V2_STOP || (offset == V2_START && args[1] == 0)) &&
+           fastpath_set_started((int)args[0], offset == V2_START);
 }
 
-EXPORTED long pfmc_private_syscall(int version, unsigned number,
+EXPORTED long pfmc_private_syscall(enum abi_id abi, unsigned offset,
                                    const uint64_t args[FRONTEND_ARGUMENTS])
 {
-    return version == 2 && is_made_quickly(number, args) ? 0 : make(version, number, args, true);
+    return abi != ABI_V3 && takes_fastpath(offset, args) ? 0 : make(abi, offset, args, true);
 }
 
 EXPORTED int pfm_create_context(pfarg_ctx_t *ctx, const char *format, void *arg, size_t arg_size)
@@ -61,9 +56,7 @@ EXPORTED int pfm_create_context(pfarg_ctx_t *ctx, const char *format, void *arg,
 
 EXPORTED int pfm_write_pmcs(int fd, pfarg_pmc_t *pmcs, int count)
 {
-    return fastpath_write_pmcs(fd, pmcs, count)
-               ? 0
-               : v2(V2_WRITE_PMCS, ARGS(INT(fd), PTR(pmcs), INT(count)));
+    return v2(V2_WRITE_PMCS, ARGS(INT(fd), PTR(pmcs), INT(count)));
 }
 
 EXPORTED int pfm_write_pmds(int fd, pfarg_pmd_t *pmds, int count)

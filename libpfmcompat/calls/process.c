@@ -1,9 +1,9 @@
-#include "calls/process.h"
-
+/* Remembers this thread's ids and which descriptors are contexts, to spare calls system calls. */
 #include "calls/library.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 
 struct process_cache process_cache;
 THREAD_LOCAL pid_t process_tid;
@@ -24,7 +24,7 @@ static __attribute__((constructor)) void watch_forks(void)
     pthread_atfork(NULL, NULL, forget_thread);
 }
 
-/* _Fork and a bare clone run no fork handler. Their child is known by its wiped cache. */
+/* _Fork and a bare clone run no fork handler. The wiped cache reveals their child. */
 static void begin_cache(void)
 {
     const int saved_errno = errno;
@@ -53,52 +53,102 @@ void process_identify(pid_t *tid, pid_t *pid)
     *pid = process_pid;
 }
 
-void process_remember(int fd, context_id id)
+/* The cookie is a socket's unique number, and the cheapest answer that identifies a descriptor. */
+static uint64_t socket_cookie(int fd)
 {
-    if ((unsigned)fd >= CACHED_FDS)
-        return;
+    uint64_t cookie = 0;
+    socklen_t size = sizeof(cookie);
 
+    SYS(getsockopt, fd, SOL_SOCKET, SO_COOKIE, &cookie, &size);
+    return cookie;
+}
+
+/* The id is mixed in, so that one thread's id beside another thread's check does not pass. */
+static uint32_t check_of(uint64_t cookie, context_id id)
+{
+    return (uint32_t)(cookie ^ (id * UINT64_C(0x9e3779b97f4a7c15) >> 32));
+}
+
+static void remember(int fd, uint64_t cookie, context_id id)
+{
     unsigned below = cached_below;
+
     while (below <= (unsigned)fd &&
            !atomic_compare_exchange_weak(&cached_below, &below, (unsigned)fd + 1)) {
     }
-    process_cache.contexts[fd] = id;
+    /* The standard streams exist from the start, and daemon() replaces their descriptors too. */
+    if (fd <= STDERR_FILENO)
+        process_note_stream(fd);
+    process_cache.fds[fd].check = check_of(cookie, id);
+    process_cache.fds[fd].id = id;
 }
 
-context_id process_find_context(int fd)
+void process_note_creation(int fd, context_id id)
 {
-    const unsigned closings_before = closings;
-    const uint64_t inode = sys_socket_inode(fd);
-    const context_id id = inode != 0 ? engine_find(inode) : 0;
+    if ((unsigned)fd >= CACHED_FDS)
+        return;
+    process_cache.fds[fd].may_close_unseen = false;
+    remember(fd, socket_cookie(fd), id);
+}
 
-    if (id != process_cached_context(fd))
-        process_remember(fd, id);
-    /* Another thread may have closed it since the look. */
-    if (id != 0 && closings != closings_before)
-        process_remember(fd, 0);
-    return id;
+void process_note_stream(int fd)
+{
+    if ((unsigned)fd < CACHED_FDS)
+        process_cache.fds[fd].may_close_unseen = true;
+}
+
+static context_id remembered(unsigned fd)
+{
+    return fd < cached_below ? process_cache.fds[fd].id : 0;
 }
 
 static void forget(unsigned first, unsigned last)
 {
     for (unsigned fd = first; fd <= last && fd < cached_below; fd++) {
-        if (process_cache.contexts[fd] != 0)
-            process_cache.contexts[fd] = 0;
+        if (process_cache.fds[fd].id != 0)
+            process_cache.fds[fd].id = 0;
     }
 }
 
-context_id library_before_close(unsigned first, unsigned last)
+context_id process_find_context(int fd)
 {
-    const context_id id = first == last ? process_cached_context((int)first) : 0;
+    const unsigned closings_before = closings;
+    const uint64_t cookie = socket_cookie(fd);
+    const context_id former = remembered((unsigned)fd);
+
+    if (engine_has(former) && cookie != 0 &&
+        process_cache.fds[fd].check == check_of(cookie, former))
+        return former;
+
+    const uint64_t inode = sys_socket_inode(fd);
+    const context_id id = inode != 0 ? engine_find(inode) : 0;
+    /* The number was closed behind the hooks. */
+    if (former != 0 && former != id)
+        process_after_close((unsigned)fd, (unsigned)fd, former);
+    if (id != 0 && (unsigned)fd < CACHED_FDS) {
+        remember(fd, cookie, id);
+        /* A close since the first look may have been of this number. */
+        if (closings != closings_before)
+            forget((unsigned)fd, (unsigned)fd);
+    }
+    return id;
+}
+
+context_id process_before_close(unsigned first, unsigned last)
+{
+    const context_id id = first == last ? remembered(first) : 0;
 
     forget(first, last);
     return id;
 }
 
-void library_after_close(unsigned first, unsigned last, context_id closed)
+void process_after_close(unsigned first, unsigned last, context_id closed)
 {
+    const int saved_errno = errno;
+
     closings++;
     forget(first, last);
     if (engine_has(closed))
         engine_collect(closed);
+    errno = saved_errno;
 }

@@ -1,4 +1,5 @@
-#include "calls/trace.h"
+/* Writes each call as a line of text, for PFMCOMPAT_LOG=trace. */
+#include "calls/invocation.h"
 
 #include "pmu/pmu.h"
 #include "proto/regmask.h"
@@ -64,7 +65,7 @@ static void add_pmc(struct text *text, const pfarg_pmc_t *pmc, bool is_local)
     }
 }
 
-/* Signed, so that a period reads as one. */
+/* The number is signed, so that a reset value reads as minus the period. */
 static void add_number(struct text *text, const char *label, uint64_t value)
 {
     if (value != 0)

@@ -1,8 +1,8 @@
 /*
- * The objects that were loaded before libc are searched in that order, and each interposer among
- * them calls the following one. If we are one of them, so do we. Otherwise (linked after libc,
- * opened with dlopen, or with our symbols hidden) nobody calls us, so we put ourselves in front of
- * the whole chain by patching, and call its head.
+ * Finds each hook's next definition. The objects that were loaded before libc are searched in that
+ * order, and each interposer among them calls the following definition. If the library is among
+ * them, so do its hooks. Otherwise (linked after libc, opened with dlopen, or with hidden symbols)
+ * nobody calls the hooks, so install.c patches them in, and they call the head of the whole chain.
  */
 #include "hooks/chain.h"
 
@@ -14,7 +14,7 @@ struct hook_link hook_links[HOOK_COUNT] = {ALL_HOOKS(NAME_HOOK)};
 struct search {
     const char *name;
     void *found;
-    bool passed_us;
+    bool passed_hook;
 };
 
 struct searches {
@@ -22,7 +22,7 @@ struct searches {
     size_t count;
 };
 
-/* Ends after libc, which defines every name that we look for. */
+/* The search ends after libc, which defines every hooked name. */
 static int search_object(struct dl_phdr_info *info, size_t size, void *argument)
 {
     const struct searches *searches = argument;
@@ -39,34 +39,31 @@ static int search_object(struct dl_phdr_info *info, size_t size, void *argument)
 
         void *definition = object_function(&object, search->name);
         if (definition != NULL) {
-            search->passed_us |= is_ours;
+            search->passed_hook |= is_ours;
             search->found = is_ours ? NULL : definition;
         }
     }
     return object_is_libc(&object);
 }
 
-void *hooks_next(enum hook hook, const char *name, void *direct)
+void *hooks_next(enum hook hook, const char *name)
 {
     (void)name;
-    return hook_links[hook].next != NULL ? hook_links[hook].next : direct;
+    return hook_links[hook].next;
 }
 
-/* All at once and now: the search takes a lock, and hooks run in handlers and forked children. */
+/* The search takes a lock, so it cannot wait for a hook that a handler or forked child calls. */
 __attribute__((constructor(CHAIN_PRIORITY))) static void link_hooks(void)
 {
     struct search each[HOOK_COUNT];
     struct searches searches = {each, HOOK_COUNT};
 
-    hooks_list_descriptors(hook_links);
-    hooks_list_waits(hook_links);
-    hooks_list_paths(hook_links);
     for (size_t i = 0; i < HOOK_COUNT; i++)
         each[i] = (struct search){.name = hook_links[i].name};
     dl_iterate_phdr(search_object, &searches);
     for (size_t i = 0; i < HOOK_COUNT; i++) {
         hook_links[i].next = each[i].found;
-        hook_links[i].behind = each[i].found != NULL && !each[i].passed_us;
+        hook_links[i].behind = each[i].found != NULL && !each[i].passed_hook;
     }
 }
 

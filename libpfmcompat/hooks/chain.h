@@ -1,10 +1,10 @@
-/* How a hook is defined, and how it finds the definition that it stands in front of. */
+/* How a hook is defined, and how a hook finds the definition that it stands in front of. */
 #pragma once
 
 #include "hooks/table.h"
 #include "support/sys.h"
 
-#include <stdbool.h>
+#include <pthread.h>
 
 #define HOOK_ID(name, binding) HOOK_##name,
 enum hook {
@@ -13,22 +13,39 @@ enum hook {
 
 struct hook_link {
     const char *name;
-    void *ours;
     void *next;  /* NULL in a static program, and until the constructors have run */
-    bool behind; /* the dynamic linker finds libc before us, so callers need patching */
+    bool behind; /* the dynamic linker finds libc before the hook, so callers need patching */
 };
 
 extern struct hook_link hook_links[HOOK_COUNT];
 
-/* Ahead of the program's own constructors, where we are linked into it. */
+/* The constructors run ahead of the program's own, where the archive is linked into a program. */
 #define CHAIN_PRIORITY 102
 #define PATCH_PRIORITY 103
 
 /* Begins the definition of hook_NAME. libc's prototype would promise that no path is NULL. */
 #define HOOK(type, name, ...) static type hook_##name(__VA_ARGS__)
 
-/* The function for hook_NAME to call, with `direct` standing in while there is no other. */
-#define NEXT(name, direct) ((__typeof__(&(direct)))hooks_next(HOOK_##name, #name, (void *)(direct)))
+/*
+ * Calls the next definition of `name` with `arguments`. A static program has no other, and
+ * evaluates `direct` instead: a system call, or glibc's second name for the same code.
+ */
+#define NEXT(name, arguments, direct)                                                              \
+    __extension__({                                                                                \
+        __typeof__(&hook_##name) next = (__typeof__(&hook_##name))hooks_next(HOOK_##name, #name);  \
+        next != NULL ? next arguments : (direct);                                                  \
+    })
+
+/* A system call that pthread_cancel can interrupt, as it can libc's wrapper. */
+static inline int cancellable_call(long number, long a, long b, long c, long d)
+{
+    int type;
+
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
+    const long result = syscall(number, a, b, c, d, 0L);
+    pthread_setcanceltype(type, NULL);
+    return (int)result;
+}
 
 #define BINDING_STRONG
 #define BINDING_WEAK __attribute__((weak))
@@ -37,26 +54,23 @@ extern struct hook_link hook_links[HOOK_COUNT];
     extern __typeof__(hook_##name) symbol_##name __asm__(#name)                                    \
         __attribute__((alias("hook_" #name))) EXPORTED BINDING_##binding;
 
-#define LIST_HOOK(name, binding) links[HOOK_##name].ours = (void *)hook_##name;
+#define LIST_HOOK(name, binding) hooks[HOOK_##name] = (void *)hook_##name;
 
 /* Ends a file of hooks: gives each its libc name, and defines the function that lists them. */
 #define ANNOUNCE_HOOKS(LIST, list_function)                                                        \
     LIST(EXPORT_HOOK)                                                                              \
-    void list_function(struct hook_link *links)                                                    \
+    void list_function(void *hooks[HOOK_COUNT])                                                    \
     {                                                                                              \
         LIST(LIST_HOOK)                                                                            \
     }
 
-void hooks_list_descriptors(struct hook_link *links);
-void hooks_list_waits(struct hook_link *links);
-void hooks_list_paths(struct hook_link *links);
-
-/* pfmrun's stub has these two of its own. */
-
-void *hooks_next(enum hook hook, const char *name, void *direct);
+void hooks_list_descriptors(void *hooks[HOOK_COUNT]);
+void hooks_list_waits(void *hooks[HOOK_COUNT]);
+void hooks_list_paths(void *hooks[HOOK_COUNT]);
 
 /*
- * What a call of the libc function `name` reaches once it has passed this object, or NULL in a
- * static program. Unlike dlsym it allocates nothing and leaves dlerror alone.
+ * What a call of the libc function `name` reaches after this object, or NULL in a static program.
+ * Unlike dlsym these allocate nothing and leave dlerror alone. pfmrun's stub defines its own two.
  */
+void *hooks_next(enum hook hook, const char *name);
 void *hooks_next_definition(const char *name);

@@ -1,13 +1,23 @@
-/* Reaches the callers that the dynamic linker has bound to libc: see chain.c. */
-#include "hooks/hooks.h"
-
+/*
+ * Rebinds callers that the dynamic linker has bound wrongly: to libc instead of a hook (see
+ * chain.c), or to the wrong library's version of a function that libpfm 3 and libpfm4 both define.
+ */
+#include "calls/library.h"
 #include "hooks/chain.h"
-#include "hooks/namesakes.h"
 #include "hooks/object.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <string.h>
+
+#define LIBPFM4        "libpfm.so.4"
+#define CONFLICT_COUNT 4
+
+/* libpfm4 has functions with these names and other meanings. */
+static const char *const CONFLICTS[CONFLICT_COUNT] = {"pfm_find_event", "pfm_get_version",
+                                                      "pfm_initialize", "pfm_strerror"};
+
+static void *hooks[HOOK_COUNT];
 
 /* dlpi_adds, the loader's count of objects ever loaded, when all of them were last patched. */
 static _Atomic uint64_t patched_loads;
@@ -15,9 +25,10 @@ static _Atomic uint64_t patched_loads;
 static void *choose_hook(const char *name, void *argument)
 {
     (void)argument;
-    for (const struct hook_link *link = hook_links; link < hook_links + HOOK_COUNT; link++)
-        if (link->behind && link->name[0] == name[0] && strcmp(link->name, name) == 0)
-            return link->ours;
+    for (size_t i = 0; i < HOOK_COUNT; i++)
+        if (hook_links[i].behind && hook_links[i].name[0] == name[0] &&
+            strcmp(hook_links[i].name, name) == 0)
+            return hooks[i];
     return NULL;
 }
 
@@ -31,8 +42,42 @@ static bool any_hook_is_behind(void)
 
 struct patching {
     uint64_t loads;
-    struct symbol_conflicts conflicts;
+    void *libpfm3[CONFLICT_COUNT];
+    void *libpfm4[CONFLICT_COUNT]; /* all NULL unless libpfm4 is loaded */
 };
+
+static int find_conflicts(struct dl_phdr_info *info, size_t size, void *argument)
+{
+    struct patching *patching = argument;
+    const bool is_own = object_contains(info, hooks);
+    struct object object;
+
+    (void)size;
+    if (object_read(info, &object) && (is_own || object_lists(&object, DT_SONAME, LIBPFM4)))
+        for (size_t i = 0; i < CONFLICT_COUNT; i++)
+            (is_own ? patching->libpfm3 : patching->libpfm4)[i] =
+                object_function(&object, CONFLICTS[i]);
+    return 0;
+}
+
+static void *choose_conflicting(const char *name, void *functions)
+{
+    for (size_t i = 0; i < CONFLICT_COUNT; i++)
+        if (strcmp(name, CONFLICTS[i]) == 0)
+            return ((void **)functions)[i];
+    return NULL;
+}
+
+/* Gives an object the conflicting functions of the library that the object was linked with. */
+static void separate_conflicts(struct patching *patching, const struct object *object)
+{
+    const bool needs_libpfm3 = object_lists(object, DT_NEEDED, "libpfm.so.3") ||
+                               object_lists(object, DT_NEEDED, "libpfmcompat.so.1");
+
+    if (needs_libpfm3 != object_lists(object, DT_NEEDED, LIBPFM4))
+        object_redirect_imports(object, choose_conflicting,
+                                needs_libpfm3 ? patching->libpfm3 : patching->libpfm4);
+}
 
 static int count_loads(struct dl_phdr_info *info, size_t size, void *loads)
 {
@@ -54,13 +99,14 @@ static int patch_object(struct dl_phdr_info *info, size_t size, void *argument)
         return 0;
     if (any_hook_is_behind())
         object_redirect_imports(&object, choose_hook, NULL);
-    conflicts_separate(&patching->conflicts, &object);
+    if (patching->libpfm4[0] != NULL)
+        separate_conflicts(patching, &object);
     return 0;
 }
 
 /*
- * Another thread's dlopen lists an object before it relocates it, and a patch in between would
- * corrupt it. dladdr takes the lock that dlopen holds throughout.
+ * Another thread's dlopen lists an object before relocating it, and a patch in between would
+ * corrupt the object. dladdr takes the lock that dlopen holds throughout.
  */
 static void wait_for_dlopen(void)
 {
@@ -69,7 +115,9 @@ static void wait_for_dlopen(void)
     dladdr(hook_links, &ignored);
 }
 
-void hooks_install(void)
+/* Runs at start-up and at each creation, and costs little unless an object has been loaded since.
+ */
+static void patch_all(void)
 {
     const int saved_errno = errno;
 
@@ -79,7 +127,7 @@ void hooks_install(void)
         if (patching.loads == patched_loads)
             break;
         wait_for_dlopen();
-        conflicts_find(&patching.conflicts);
+        dl_iterate_phdr(find_conflicts, &patching);
         if (dl_iterate_phdr(patch_object, &patching) == 0)
             patched_loads = patching.loads;
     }
@@ -94,7 +142,7 @@ static int find_own_name(struct dl_phdr_info *info, size_t size, void *name)
 }
 
 /*
- * Patched callers and the service thread outlive a dlclose of whatever library our archive was
+ * Patched callers and the service thread outlive a dlclose of whatever library the archive was
  * linked into. dlopen is looked up because naming it makes every -static link warn.
  */
 static void pin_own_object(void)
@@ -106,12 +154,16 @@ static void pin_own_object(void)
         open_library(name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
-/* PAPI reads the version file before it makes any call of ours. */
+/* PAPI reads the version file before its first perfmon call. */
 __attribute__((constructor(PATCH_PRIORITY))) static void install_at_start(void)
 {
     const int saved_errno = errno;
 
     pin_own_object();
-    hooks_install();
+    hooks_list_descriptors(hooks);
+    hooks_list_waits(hooks);
+    hooks_list_paths(hooks);
+    library_call_after_creation(patch_all);
+    patch_all();
     errno = saved_errno;
 }

@@ -6,10 +6,10 @@ hook_kwargs = {
   'pic': true,
 }
 
-# What pfmrun's preloaded stub shares: it needs nothing but hooks_open_backing and hooks_next.
+# pfmrun's stub links these too. They need nothing but hooks_open_backing and hooks_next.
 path_hooks = static_library(
   'pfmcompat-path-hooks',
-  ['direct.c', 'object.c', 'paths.c'],
+  ['object.c', 'paths.c'],
   c_args: strict_args,
   kwargs: hook_kwargs,
 )
@@ -17,7 +17,7 @@ stub_hooks_dep = declare_dependency(link_whole: path_hooks, include_directories:
 
 engine_hooks = static_library(
   'pfmcompat-engine-hooks',
-  ['chain.c', 'descriptors.c', 'install.c', 'namesakes.c', 'sysfs_backing.c', 'waits.c'],
+  ['chain.c', 'descriptors.c', 'install.c', 'sysfs_backing.c', 'waits.c'],
   c_args: strict_args,
   kwargs: hook_kwargs,
 )

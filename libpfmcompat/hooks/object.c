@@ -1,3 +1,4 @@
+/* Looks up the functions of a loaded ELF object, and rewrites the object's imports. */
 #include "hooks/object.h"
 
 #include "support/sys.h"
@@ -36,53 +37,33 @@ bool object_contains(const struct dl_phdr_info *info, const void *address)
     return false;
 }
 
-/* The loader has made these addresses absolute, unless the dynamic section is read-only. */
-static const void *table_at(uintptr_t base, const Elf64_Dyn *entry)
+/* The loader has made the tables' addresses absolute, unless the dynamic section is read-only. */
+static const void *table_at(uintptr_t base, uintptr_t address)
 {
-    const uintptr_t address = entry->d_un.d_ptr;
-
-    return (const void *)(address < base ? address + base : address);
-}
-
-static void read_entry(struct object *object, const Elf64_Dyn *entry)
-{
-    const void *table = table_at(object->base, entry);
-
-    switch (entry->d_tag) {
-    case DT_SYMTAB:
-        object->symbols = table;
-        break;
-    case DT_STRTAB:
-        object->strings = table;
-        break;
-    case DT_GNU_HASH:
-        object->gnu_hash = table;
-        break;
-    case DT_HASH:
-        object->sysv_hash = table;
-        break;
-    case DT_JMPREL:
-        object->calls.entries = table;
-        break;
-    case DT_PLTRELSZ:
-        object->calls.count = entry->d_un.d_val / sizeof(Elf64_Rela);
-        break;
-    case DT_RELA:
-        object->data.entries = table;
-        break;
-    case DT_RELASZ:
-        object->data.count = entry->d_un.d_val / sizeof(Elf64_Rela);
-        break;
-    default:
-        break;
-    }
+    return (const void *)(address != 0 && address < base ? address + base : address);
 }
 
 bool object_read_mapped(uintptr_t base, const Elf64_Dyn *dynamic, struct object *object)
 {
-    *object = (struct object){.base = base, .dynamic = dynamic};
-    for (const Elf64_Dyn *entry = dynamic; entry != NULL && entry->d_tag != DT_NULL; entry++)
-        read_entry(object, entry);
+    uint64_t values[DT_JMPREL + 1] = {0};
+    uint64_t gnu_hash = 0;
+
+    for (const Elf64_Dyn *entry = dynamic; entry != NULL && entry->d_tag != DT_NULL; entry++) {
+        if ((uint64_t)entry->d_tag < COUNT_OF(values))
+            values[entry->d_tag] = entry->d_un.d_val;
+        else if (entry->d_tag == DT_GNU_HASH)
+            gnu_hash = entry->d_un.d_val;
+    }
+    *object = (struct object){
+        .base = base,
+        .dynamic = dynamic,
+        .symbols = table_at(base, values[DT_SYMTAB]),
+        .strings = table_at(base, values[DT_STRTAB]),
+        .gnu_hash = table_at(base, gnu_hash),
+        .sysv_hash = table_at(base, values[DT_HASH]),
+        .calls = {table_at(base, values[DT_JMPREL]), values[DT_PLTRELSZ] / sizeof(Elf64_Rela)},
+        .data = {table_at(base, values[DT_RELA]), values[DT_RELASZ] / sizeof(Elf64_Rela)},
+    };
     return object->symbols != NULL && object->strings != NULL;
 }
 

@@ -21,21 +21,21 @@ struct object {
     struct relocations data;
 };
 
-/* False for an object with no dynamic symbols. */
+/* These return false for an object with no dynamic symbols. */
 bool object_read(const struct dl_phdr_info *info, struct object *object);
 bool object_read_mapped(uintptr_t base, const Elf64_Dyn *dynamic, struct object *object);
 
 bool object_contains(const struct dl_phdr_info *info, const void *address);
 
-/* Whether its own name (DT_SONAME), or that of a library it needs (DT_NEEDED), is `library`. */
+/* Whether `library` is the object's own name (DT_SONAME), or a name that it needs (DT_NEEDED). */
 bool object_lists(const struct object *object, int64_t tag, const char *library);
 
-/* The function that it exports under this name, in any version, or NULL. */
+/* The function that the object exports under this name, in any version, or NULL. */
 void *object_function(const struct object *object, const char *name);
 
 bool object_is_libc(const struct object *object);
 
-/* What an imported function should be replaced by, or NULL to leave it. */
+/* What an imported function should be replaced by, or NULL for no change. */
 typedef void *import_chooser(const char *name, void *argument);
 
 /* Rewrites the object's GOT. The object must be fully relocated, and come from object_read. */

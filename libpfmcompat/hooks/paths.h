@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* What follows SYSFS_ROOT in `path`, or NULL if it lies elsewhere. */
+/* What follows SYSFS_ROOT in `path`, or NULL for a path outside that tree. */
 static inline const char *within_tree(const char *path)
 {
     if (path == NULL)
@@ -20,10 +20,10 @@ static inline const char *within_tree(const char *path)
     return *path == '/' || *path == '\0' ? path : NULL;
 }
 
-/* A real file or directory that a call can use in place of one under /sys/kernel/perfmon. */
+/* A real file or directory that a call can use in place of a path under /sys/kernel/perfmon. */
 struct sysfs_backing {
     bool for_writing; /* in */
-    int fd;           /* out: keeps `path` alive; the hook closes it */
+    int fd;           /* out: keeps `path` alive until the caller closes it */
     char path[32];    /* out: a symbolic link in /proc */
 };
 

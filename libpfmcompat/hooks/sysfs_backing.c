@@ -1,4 +1,4 @@
-/* The library's /sys/kernel/perfmon: the tree for its model, with its engine's usage. */
+/* Opens backing files for /sys/kernel/perfmon, with the current model and the engine's usage. */
 #include "hooks/paths.h"
 
 #include "engine/engine.h"
@@ -15,14 +15,14 @@ static int current_facts(struct sysfs_facts *facts)
     const struct engine_usage usage = engine_usage();
     const int result = model_current(&facts->model);
 
-    facts->interface = settings()->version_3 ? 3 : 2;
+    facts->interface = settings()->abi == ABI_V3 ? 3 : 2;
     facts->thread_contexts = usage.thread_contexts;
     facts->cpu_contexts = usage.cpu_contexts;
     facts->buffer_bytes = usage.buffer_bytes;
     return result;
 }
 
-/* The program's open must return the lowest free number, which the stand-in has just taken. */
+/* The program's open must return the lowest free number, which the backing file has just taken. */
 static int make_way(int fd)
 {
     const int moved = SYS_INT(fcntl, fd, F_DUPFD_CLOEXEC, fd + 1L);

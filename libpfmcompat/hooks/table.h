@@ -1,8 +1,9 @@
 /*
- * Every libc function that we interpose on, as X(name, binding). The symbols, the chain, the GOT
- * patch and the version script are all made from these lists, so this file holds macros alone.
+ * Every libc function that the library interposes on, as X(name, binding). The symbols, the chain,
+ * the GOT patch and the version script are all made from these lists, so this file holds macros
+ * alone.
  *
- * A weak hook would lose to a sanitizer's, so only those are WEAK that libc.a defines strongly:
+ * A weak hook would lose to a sanitizer's, so a hook is WEAK only if libc.a defines it strongly:
  * a -static link would otherwise find two definitions.
  */
 #pragma once
@@ -11,7 +12,7 @@
 #define DESCRIPTOR_HOOKS(X)                                                                        \
     X(mmap, STRONG)         X(mmap64, STRONG)                                                      \
     X(close, STRONG)        X(close_range, STRONG)  X(closefrom, STRONG)                           \
-    X(dup2, STRONG)         X(dup3, STRONG)
+    X(dup2, STRONG)         X(dup3, STRONG)         X(fdopen, STRONG)
 
 #define WAIT_HOOKS(X)                                                                              \
     X(wait, STRONG)         X(waitpid, STRONG)      X(waitid, STRONG)                              \

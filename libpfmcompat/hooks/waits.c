@@ -1,10 +1,16 @@
 /*
- * A monitor that has waited for its target reads the buffer with no further call, so the engine
- * hears of each report first. Reports of the engine's own blocking and releasing are left out.
+ * Hooks on waits. A monitor that has waited for its target reads the buffer with no further call,
+ * so the engine hears of each report first. Reports of the engine's own blocking and releasing are
+ * left out.
  */
 #include "engine/engine.h"
 #include "hooks/chain.h"
-#include "hooks/direct.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#define WAIT4(pid, options, usage)                                                                 \
+    cancellable_call(SYS_wait4, pid, (long)&seen, options, (long)(usage))
 
 static bool engine_hides(pid_t pid, enum wait_report report)
 {
@@ -35,7 +41,7 @@ static enum wait_report report_of_info(const siginfo_t *info)
     return info->si_code == CLD_CONTINUED ? WAIT_REPORT_CONTINUED : WAIT_REPORT_ENDED;
 }
 
-/* False if the wait must be made again. Only a report that is shown reaches `status`. */
+/* Returns false if the wait must be made again. Only a report that is shown reaches `status`. */
 static bool delivered(pid_t pid, const int *seen, int *status)
 {
     if (pid <= 0)
@@ -47,7 +53,7 @@ static bool delivered(pid_t pid, const int *seen, int *status)
     return true;
 }
 
-/* Makes `call`, which reports into `seen`, until it has a result for the program. */
+/* Makes `call`, which reports into `seen`, until there is a result for the program. */
 #define RETURN_WHEN_DELIVERED(status, call)                                                        \
     int seen = 0;                                                                                  \
     pid_t reported;                                                                                \
@@ -58,22 +64,23 @@ static bool delivered(pid_t pid, const int *seen, int *status)
 
 HOOK(pid_t, wait, int *status)
 {
-    RETURN_WHEN_DELIVERED(status, NEXT(wait, direct_wait)(&seen));
+    RETURN_WHEN_DELIVERED(status, NEXT(wait, (&seen), WAIT4(-1, 0, NULL)));
 }
 
 HOOK(pid_t, waitpid, pid_t pid, int *status, int options)
 {
-    RETURN_WHEN_DELIVERED(status, NEXT(waitpid, direct_waitpid)(pid, &seen, options));
+    RETURN_WHEN_DELIVERED(status, NEXT(waitpid, (pid, &seen, options), WAIT4(pid, options, NULL)));
 }
 
 HOOK(pid_t, wait3, int *status, int options, struct rusage *usage)
 {
-    RETURN_WHEN_DELIVERED(status, NEXT(wait3, direct_wait3)(&seen, options, usage));
+    RETURN_WHEN_DELIVERED(status, NEXT(wait3, (&seen, options, usage), WAIT4(-1, options, usage)));
 }
 
 HOOK(pid_t, wait4, pid_t pid, int *status, int options, struct rusage *usage)
 {
-    RETURN_WHEN_DELIVERED(status, NEXT(wait4, direct_wait4)(pid, &seen, options, usage));
+    RETURN_WHEN_DELIVERED(status,
+                          NEXT(wait4, (pid, &seen, options, usage), WAIT4(pid, options, usage)));
 }
 
 /* Under WNOWAIT a hidden report would come again for ever. */
@@ -91,7 +98,8 @@ HOOK(int, waitid, idtype_t type, id_t id, siginfo_t *info, int options)
 {
     for (;;) {
         siginfo_t seen = {0};
-        if (NEXT(waitid, direct_waitid)(type, id, &seen, options) < 0)
+        if (NEXT(waitid, (type, id, &seen, options),
+                 cancellable_call(SYS_waitid, type, id, (long)&seen, options)) < 0)
             return -1;
         if (seen.si_pid == 0 || !engine_hides(seen.si_pid, report_of_info(&seen))) {
             if (info != NULL)

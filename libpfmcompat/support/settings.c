@@ -17,7 +17,7 @@ static const struct choice MODES[] = {{"default", false}, {"relaxed", true}, {NU
 static const struct choice LEVELS[] = {
     {"quiet", LOG_LEVEL_QUIET}, {"warn", LOG_LEVEL_WARN}, {"trace", LOG_LEVEL_TRACE}, {NULL, 0}};
 static const struct choice INTERFACES[] = {
-    {"2", false}, {"2.82", false}, {"3", true}, {"3.0", true}, {NULL, 0}};
+    {"2", ABI_V2}, {"2.82", ABI_V2}, {"3", ABI_V3}, {"3.0", ABI_V3}, {NULL, 0}};
 static const struct choice SWITCHES[] = {{"1", true},    {"yes", true},    {"on", true},
                                          {"true", true}, {"0", false},     {"no", false},
                                          {"off", false}, {"false", false}, {NULL, 0}};
@@ -67,7 +67,7 @@ static void read_variables(void)
     loaded = (struct settings){
         .relaxed = chosen("PFMCOMPAT_MODE", MODES, "default or relaxed"),
         .user_only = chosen("PFMCOMPAT_USER_ONLY", SWITCHES, "1 or 0"),
-        .version_3 = chosen("PFMCOMPAT_INTERFACE", INTERFACES, "2 or 3"),
+        .abi = (enum abi_id)chosen("PFMCOMPAT_INTERFACE", INTERFACES, "2 or 3"),
         .log_level = (enum log_level)chosen("PFMCOMPAT_LOG", LEVELS, "quiet, warn or trace"),
         .log_file = variable("PFMCOMPAT_LOG_FILE"),
         .pmu = variable("PFMCOMPAT_PMU"),

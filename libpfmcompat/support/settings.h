@@ -1,13 +1,14 @@
 /* The PFMCOMPAT_* variables. They are read once, and ignored in a setuid program. */
 #pragma once
 
+#include "proto/abi.h"
 #include "support/log.h"
 
 /* Strings are NULL when the variable is unset or blank. pmu/ interprets the last three. */
 struct settings {
     bool relaxed;
     bool user_only;
-    bool version_3; /* of the system calls, as the sysfs tree reports it */
+    enum abi_id abi; /* of the system calls, as the sysfs tree reports it */
     enum log_level log_level;
     const char *log_file;
     const char *pmu;        /* PFMCOMPAT_PMU */

@@ -59,52 +59,6 @@ CASE(a_vector_that_runs_into_a_bad_page_changes_nothing)
     close(fd);
 }
 
-struct stale_vector {
-    int fd;
-    pfarg_pmd_t *pmds;
-};
-
-static void assert_stale_vector_faults(void *argument)
-{
-    const struct stale_vector *vector = argument;
-
-    assert_errno(pfm_write_pmds(vector->fd, vector->pmds, 1), EFAULT);
-}
-
-static void pass_a_vector_that_has_gone(void *reached_the_call)
-{
-    const size_t page = (size_t)getpagesize();
-    struct stale_vector vector = {new_context(0), mmap(NULL, page, PROT_READ | PROT_WRITE,
-                                                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)};
-    const struct worker sibling = worker_thread();
-
-    assert_ok(pfm_write_pmds(vector.fd, vector.pmds, 1));
-    assert_ok(mprotect(vector.pmds, page, PROT_NONE));
-    worker_call(&sibling, assert_stale_vector_faults, &vector);
-    assert_errno(pfm_write_pmds(vector.fd, vector.pmds, 2), EFAULT);
-
-    /* No core file, and no sanitizer's report. */
-    assert_ok(prctl(PR_SET_DUMPABLE, 0L));
-    signal(SIGSEGV, SIG_DFL);
-    assert_ok(write(*(int *)reached_the_call, "", 1));
-    pfm_write_pmds(vector.fd, vector.pmds, 1);
-}
-
-CASE(differs_a_thread_does_not_check_the_same_range_twice)
-{
-    need_engine_inside("every range is checked");
-    int ends[2];
-    int status = 0;
-    char byte;
-
-    assert_ok(pipe2(ends, O_NONBLOCK));
-    assert_ok(waitpid(child_start(pass_a_vector_that_has_gone, &ends[1]), &status, 0));
-    assert_int_equal(read(ends[0], &byte, 1), 1);
-    assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV);
-    close(ends[0]);
-    close(ends[1]);
-}
-
 CASE(a_read_only_vector_can_be_written_but_not_read_into)
 {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);

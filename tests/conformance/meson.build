@@ -23,6 +23,7 @@ conformance_sources = files(
   'repeats.c',
   'reports.c',
   'sets.c',
+  'stale_arguments.c',
   'system_wide.c',
 )
 conformance_objects = static_library(

@@ -1,5 +1,6 @@
 #include "faults_library.h"
 
+#include "calls/invocation.h"
 #include "calls/library.h"
 
 #include <string.h>
@@ -27,7 +28,11 @@ _Static_assert(sizeof(struct visible) <= SNAPSHOT_SIZE, "it is a snapshot");
 
 static int64_t ask(enum call_op op, void *data, size_t size)
 {
-    return library_call(fd, &(struct call){.op = op, .data = data, .size = size});
+    struct frontend frontend = library_frontend();
+    const struct invocation invocation = {.frontend = &frontend,
+                                          .args = (uint64_t[]){(uint64_t)fd}};
+
+    return invocation_call(&invocation, &(struct call){.op = op, .data = data, .size = size});
 }
 
 static bool take_snapshot(void *snapshot)

@@ -22,7 +22,7 @@ ROOTS = """
 # The tables of calls lead here too, but only for a creation, or for an event named through pfmfs.
 # The host is probed once, by the first creation.
 NOT_FOR_HANDLERS = """
-    settings_load engine_create engine_available hooks_install pmu_encode_event host
+    settings_load engine_create engine_available patch_all pmu_encode_event host
 """.split()
 
 IN_SIGNAL_SAFETY_7 = """
@@ -104,7 +104,8 @@ def report(number, name, problems):
 
 graph = Graph()
 by_handlers = graph.imports_reached(ROOTS, NOT_FOR_HANDLERS)
-by_anyone = graph.imports_reached(ROOTS, set())
+# A creation reaches patch_all through a callback, which the search cannot follow.
+by_anyone = graph.imports_reached([*ROOTS, "patch_all"], set())
 unsafe = by_handlers.keys() - {*IN_SIGNAL_SAFETY_7, *SAFE_IN_GLIBC}
 print("1..2")
 print(f"# figure: handlers reach {len(by_handlers)} functions of libc: {' '.join(sorted(by_handlers))}")

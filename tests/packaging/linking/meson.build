@@ -5,7 +5,7 @@ test(
     'test_waits.c',
     objects: [
       engine_hooks.extract_objects('chain.c', 'waits.c'),
-      path_hooks.extract_objects('direct.c', 'object.c'),
+      path_hooks.extract_objects('object.c'),
     ],
     include_directories: private_includes,
     dependencies: support_dep,

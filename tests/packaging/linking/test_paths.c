@@ -275,3 +275,13 @@ CASE(other_paths_are_left_alone)
     assert_true(S_ISLNK(status.st_mode));
     assert_errno(open("/proc/self", O_RDONLY | O_NOFOLLOW), ELOOP);
 }
+
+CASE(a_bad_path_is_efault_as_without_the_hooks)
+{
+    const char *volatile bad = memory_ending_after(0);
+    struct stat status;
+
+    assert_errno(open(bad, O_RDONLY), EFAULT);
+    assert_errno(stat(bad, &status), EFAULT);
+    assert_errno(access(bad, F_OK), EFAULT);
+}

@@ -1,7 +1,5 @@
-/* The wait hooks on real children, with an engine that records what it hears and hides on demand.
- */
+/* The wait hooks on real children, with an engine that records reports and hides on demand. */
 #include "engine/engine.h"
-#include "hooks/chain.h"
 #include "support.h"
 
 #include <signal.h>
@@ -28,17 +26,6 @@ bool engine_after_wait(pid_t pid, enum wait_report report)
     engine.report = report;
     errno = EDOM;
     return hidden;
-}
-
-/* The other hooks are not linked in. */
-void hooks_list_descriptors(struct hook_link *links)
-{
-    (void)links;
-}
-
-void hooks_list_paths(struct hook_link *links)
-{
-    (void)links;
 }
 
 static void await_report(pid_t child, int kind)

@@ -26,11 +26,9 @@ void *hooks_next_definition(const char *name)
     return NULL;
 }
 
-void *hooks_next(enum hook hook, const char *name, void *direct)
+void *hooks_next(enum hook hook, const char *name)
 {
-    if (next_definitions[hook] == NULL) {
-        void *found = hooks_next_definition(name);
-        next_definitions[hook] = found != NULL ? found : direct;
-    }
+    if (next_definitions[hook] == NULL)
+        next_definitions[hook] = hooks_next_definition(name);
     return next_definitions[hook];
 }

@@ -5,7 +5,6 @@
 #include "preload.h"
 
 #include "calls/library.h"
-#include "calls/presented.h"
 #include "hooks/chain.h"
 #include "hooks/paths.h"
 
@@ -26,8 +25,8 @@
 static struct {
     __typeof__(&pfmc_private_syscall) _Atomic syscall;
     __typeof__(&pfmc_private_open_backing) _Atomic open_backing;
-    const char *_Atomic forced_pmu;
-    atomic_int version; /* stored last */
+    _Atomic enum abi_id abi;
+    const char *_Atomic forced_pmu; /* stored last */
 } library;
 
 static long (*_Atomic next_syscall)(long number, ...);
@@ -67,7 +66,7 @@ static int load_library(void)
     struct emulation_info info;
     void *handle = NULL;
 
-    if (library.version != 0)
+    if (library.forced_pmu != NULL)
         return 0;
     if (open_library(&handle))
         ask = (__typeof__(ask))dlsym(handle, "pfmc_private_emulation_info");
@@ -83,8 +82,8 @@ static int load_library(void)
     library.syscall = (__typeof__(&pfmc_private_syscall))dlsym(handle, "pfmc_private_syscall");
     library.open_backing =
         (__typeof__(&pfmc_private_open_backing))dlsym(handle, "pfmc_private_open_backing");
+    library.abi = info.abi;
     library.forced_pmu = info.forced_pmu;
-    library.version = info.version;
     return 0;
 }
 
@@ -107,7 +106,7 @@ static long perfmon_call(unsigned number, const uint64_t args[FRONTEND_ARGUMENTS
     const int result = load_library();
 
     errno = result < 0 ? -result : saved_errno;
-    return result < 0 ? -1 : library.syscall(library.version, number, args);
+    return result < 0 ? -1 : library.syscall(library.abi, number, args);
 }
 
 EXPORTED long syscall(long number, ...)

@@ -28,7 +28,7 @@ static int start_thread(void *(*run)(void *), void *argument)
 
 static bool is_v3(void)
 {
-    return settings()->version_3;
+    return settings()->abi == ABI_V3;
 }
 
 static int make_call(struct request *request, unsigned number)
@@ -36,7 +36,7 @@ static int make_call(struct request *request, unsigned number)
     uint64_t args[FRONTEND_ARGUMENTS];
 
     memcpy(args, request->notification.data.args, sizeof(args));
-    return (is_v3() ? frontend_call_v3 : frontend_call_v2)(&request->frontend, number, args);
+    return frontend_call(&request->frontend, settings()->abi, number, args);
 }
 
 static unsigned number_of(const struct request *request)
