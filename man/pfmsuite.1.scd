@@ -11,8 +11,10 @@ pfmsuite - run prebuilt perfmon2 test programs and judge them by a manifest
 # DESCRIPTION
 
 *pfmsuite* runs the programs in _DIRECTORY_ under *pfmrun*(1) and prints the
-results as TAP. It builds nothing. Each test has a time limit, a scratch
-directory and a session of its own, whose process group is killed afterwards.
+results as TAP, each as its test ends. It builds nothing. Each test has a time
+limit, a scratch directory and a session of its own, whose process group is
+killed afterwards. If standard error is a terminal, one line there shows the
+progress.
 
 _MANIFEST_ is a file, or the name of one that comes with pfmcompat: *libpfm-v2*
 and *libpfm-v3* for the examples of libpfm 3.10, and those for PAPI's ctests.
@@ -27,17 +29,19 @@ all.
 
 *--when* _CONDITION_
 	Apply the keys that are marked with this condition. May be repeated. The
-	condition *clock* holds by itself when *pfmrun* is given *--clock*. Any
-	other condition that no manifest names is an error.
+	condition *clock* holds by itself when *pfmrun* is given *--clock*, on the
+	command line or in a test's *options*. Any other condition that no manifest
+	names is an error. A comment in the results names those that do not hold.
 
 *--junit* _FILE_
-	Also write JUnit XML, with the end of each test's output.
+	Also write JUnit XML, with the end of each test's output. The file is kept
+	up to date during the run, and has an error for each test that has not ended.
 
 *-j*, *--jobs* _N_
 	Run _N_ tests at a time. The default is 1.
 
 *--time-factor* _X_
-	Multiply every time limit by _X_.
+	Multiply every time limit by _X_. Above 1, it delays *keys* as much.
 
 *--pfmrun* _PATH_
 	Use this *pfmrun*, not the one beside *pfmsuite* or in *PATH*.
@@ -47,8 +51,9 @@ all.
 
 # MANIFESTS
 
-A manifest is an INI file with a section for each test. A value goes on over
-indented lines, and a line that begins with *#* is a comment.
+A manifest is an INI file in UTF-8, with a section for each test. A value goes on
+over indented lines, and a line that begins with *#* is a comment. A comment
+needs a line of its own, and a pattern takes no quotes.
 
 ```
 [DEFAULT]
@@ -89,7 +94,8 @@ sections are special:
 	If *yes*, it runs in _DIRECTORY_, which also comes first in *PATH*.
 
 *input*
-	The text of a file, whose path *{input}* stands for.
+	The text of a file, whose path *{input}* stands for. It may begin on the line
+	below the key, and must if any of its lines looks like a rule.
 
 *background*
 	A command that is started first, not under *pfmrun*. *{pid}* stands for its
@@ -147,12 +153,42 @@ that the test used.
 *known-failure* = _REASON_
 	The test must fail, and is reported as TODO. If it passes, that is a failure.
 
-A program that is listed and missing fails, even as a known failure.
+*may-fail* = _PATTERN_
+	The test may pass. If it exits with a failure and its output matches, it is
+	reported as TODO. This is for a check that depends on the host's speed.
+
+The value *no*, *false*, *off*, *none* or *0* turns *skip* or *known-failure* off.
+
+A failure counts as known only if the test really ran. It did not if its program
+is missing, if its *background* command failed, or if it exits with 125, 126 or
+127 and *status* does not ask for that: *pfmrun*, the shell and the dynamic loader
+give those when they cannot run a program.
+
+## Mistakes that are caught
+
+These stop the run before any test:
+
+- *options* with which *pfmrun* runs no program;
+- a key or a section that is indented, and so would be part of the value above;
+- a key on the line of its section's name;
+- a comment after the words of a command.
+
+A *reject* or *count* pattern that matches nothing fails if it would match
+without the quotes around it, or without what follows a *#*, *;* or *//* after a
+space. If such a character is meant, put it in square brackets. The same holds for
+a typographic character in place of a plain one, such as a no-break space. If
+that is meant, write its code, as in \\u00a0.
+
+# LIMITS
+
+A test fails if it prints more than 256 MiB, its *output-files* included. It also
+fails if its rules take more than 1 GiB of memory or 120 seconds to check. The
+last 64 KiB of each output are kept for the report.
 
 # EXIT STATUS
 
 0 if every test did as the manifest says, 1 if not, and 2 if the tests could not
-be run.
+be run or the run was interrupted.
 
 # EXAMPLES
 

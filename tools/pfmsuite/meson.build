@@ -1,5 +1,13 @@
 suite_dir = get_option('datadir') / 'pfmcompat'
-suite_files = ['suite_main.py', 'suite_manifest.py', 'suite_report.py', 'suite_run.py']
+suite_files = [
+  'suite_main.py',
+  'suite_manifest.py',
+  'suite_mistakes.py',
+  'suite_report.py',
+  'suite_rules.py',
+  'suite_run.py',
+  'suite_schedule.py',
+]
 
 pfmsuite = configure_file(
   input: 'pfmsuite',

@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import argparse
-import dataclasses
 import fnmatch
 import os
 import shutil
 import signal
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import NoReturn
 
 import suite_manifest
 import suite_report
-from suite_manifest import ManifestError, Test, positive
-from suite_run import Result, Setting, judge, stopping
+from suite_manifest import CLOCK, Conditions, ManifestError, Test, positive
+from suite_run import Setting
+from suite_schedule import Schedule
 
 SHIPPED = Path(__file__).resolve().parent / "manifests"
 USAGE_STATUS = 2
+PROBE_STATUS = 42
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 EPILOG = """\
 examples:
   pfmsuite libpfm-v2 examples_v2.x -- --clock       on a machine with no PMU
@@ -83,11 +85,17 @@ def find_launcher(given: str | None, home: Path, options: list[str]) -> list[str
     path = shutil.which(given or "pfmrun", path=search)
     if path is None:
         die(f"{given or 'pfmrun'} was not found: give its path with --pfmrun")
-    launcher = [os.path.abspath(path), *options]
-    # Otherwise a mistyped option would pass for every known failure.
-    if subprocess.run([*launcher, "--", "true"], stdin=subprocess.DEVNULL, check=False).returncode:
-        die("pfmrun does not run with these options")
-    return launcher
+    return [os.path.abspath(path), *options]
+
+
+def check_options(launcher: list[str], tests: list[Test]) -> None:
+    """A mistyped option would pass for a known failure, and one like --help for a success."""
+    users = {(): ""} | {tuple(test.options): f"[{test.name}]: " for test in tests
+                        if test.options and not test.skip}
+    for options, user in users.items():
+        command = [*launcher, *options, "--", "/bin/sh", "-c", f"exit {PROBE_STATUS}"]
+        if subprocess.call(command, stdin=DEVNULL, stdout=DEVNULL) != PROBE_STATUS:
+            die(f"{user}pfmrun runs no program with these options: {' '.join(command[1:-4])}")
 
 
 def select(tests: list[Test], wanted: list[str]) -> list[Test]:
@@ -103,45 +111,37 @@ def select(tests: list[Test], wanted: list[str]) -> list[Test]:
     return chosen
 
 
-def run_all(tests: list[Test], setting: Setting, workers: int) -> list[Result]:
-    results: list[Result] = []
-    print(f"TAP version 13\n1..{len(tests)}", flush=True)
-    pool = ThreadPoolExecutor(workers)
-    try:
-        for result in pool.map(lambda test: judge(test, setting), tests):
-            print(suite_report.tap(len(results) + 1, result), flush=True)
-            # Only the end of the output is needed from here on.
-            kept = result.output[-suite_report.JUNIT_OUTPUT_CHARACTERS :]
-            results.append(dataclasses.replace(result, output=kept))
-    finally:
-        stopping.set()
-        pool.shutdown(cancel_futures=True)
-    print(f"# {suite_report.summary(results)}", flush=True)
-    return results
-
-
 def run_suite(home: Path, version: str) -> int:
     arguments, options = parse_arguments(version)
-    conditions = {word.strip().lower() for word in arguments.when}
-    if "--clock" in options:
-        conditions.add(suite_manifest.CLOCK)
+    conditions = Conditions({word.strip().lower() for word in arguments.when})
+    if suite_manifest.asks_for_clock(options):
+        conditions.holding.add(CLOCK)
     manifests = [find_manifest(name) for name in [arguments.manifest, *arguments.amend]]
     tests = select(suite_manifest.load(manifests, arguments.directory, conditions), arguments.tests)
     launcher = find_launcher(arguments.pfmrun, home, options)
-    if arguments.junit:
-        arguments.junit.open("ab").close()  # fails now, and not after a long run
+    check_options(launcher, tests)
 
+    # A mistyped condition shows here.
+    unused = sorted(conditions.named - conditions.holding - {CLOCK})
+    notes = [f"keys with 'if {name}' are not applied without --when {name}" for name in unused]
     setting = Setting(arguments.directory.resolve(), launcher, arguments.time_factor)
-    results = run_all(tests, setting, arguments.jobs)
-    if arguments.junit:
-        arguments.junit.write_bytes(suite_report.junit(manifests[0].stem, results))
+    schedule = Schedule(manifests[0].stem, tests, arguments.junit)
+    results = schedule.run(setting, arguments.jobs, notes)
     return int(any(result.verdict in suite_report.BAD for result in results))
 
 
+def interrupt(*_: object) -> NoReturn:
+    """Later signals do nothing, so that the tests are ended and the report is written."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda *_: None)
+    raise KeyboardInterrupt
+
+
 def main(home: Path, version: str) -> int:
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is signal.SIG_DFL:
-            signal.signal(number, signal.default_int_handler)
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, interrupt)
+    sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return run_suite(home, version)
     except KeyboardInterrupt:

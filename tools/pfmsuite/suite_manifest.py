@@ -11,10 +11,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import suite_mistakes
+
 EVERY_OTHER = "*"
 CLOCK = "clock"
 HEADING = "MANIFEST"
 CONDITION = re.compile(r"(\S+)\s+if\s+(\S+)")
+DENIAL = re.compile(r"""["']?(no|false|off|0|none)["']?\s*($|[#;])""", re.IGNORECASE)
 
 Sections = dict[str, dict[str, object]]
 
@@ -28,7 +31,7 @@ class Conditions:
     """Those that hold, and those that the manifests have named so far."""
 
     holding: set[str]
-    named: set[str] = field(default_factory=set)
+    named: set[str] = field(default_factory=lambda: {CLOCK})
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,7 @@ class Test:
     rising: list[re.Pattern[str]] = field(default_factory=list)
     skip: str = ""
     known_failure: str = ""
+    may_fail: list[re.Pattern[str]] = field(default_factory=list)
 
 
 def lines(text: str) -> list[str]:
@@ -139,6 +143,11 @@ def sentence(text: str) -> str:
     return " ".join(text.split())
 
 
+def reason(text: str) -> str:
+    """A word of denial turns the key off, as whoever wrote it meant."""
+    return "" if DENIAL.match(text) else sentence(text)
+
+
 def file_patterns(text: str) -> list[str]:
     """Refuses what Path.glob would refuse only after the test has run."""
     words = shlex.split(text)
@@ -168,8 +177,9 @@ READERS: dict[str, Callable[[str], object]] = {
     "range": ranges,
     "ratio": ratios,
     "rising": series,
-    "skip": sentence,
-    "known-failure": sentence,
+    "skip": reason,
+    "known-failure": reason,
+    "may-fail": patterns,
 }
 
 
@@ -187,6 +197,7 @@ def read_section(
         try:
             if "\0" in text:
                 raise ValueError("it holds a NUL byte")
+            suite_mistakes.check_value(key, text, READERS)
             value = READERS[key](text)
         except (ValueError, re.error) as error:
             raise ManifestError(f"[{name}]: {written}: {error}") from error
@@ -221,7 +232,9 @@ def read_into(
     try:
         if path.resolve() in extenders:
             raise ManifestError("it extends itself")
-        parser.read_string(path.read_text(encoding="utf-8-sig"), source=str(path))
+        text = path.read_text(encoding="utf-8-sig")
+        suite_mistakes.check_headers(text)
+        parser.read_string(text, source=str(path))
         base, left_out = read_heading(dict(parser[HEADING]) if HEADING in parser else {})
         if base:
             read_into(sections, path.parent / base, conditions, (*extenders, path.resolve()))
@@ -232,17 +245,38 @@ def read_into(
             if name != HEADING:
                 values = read_section(name, parser[name], conditions)
                 sections.setdefault(name.strip(), {}).update(values)
-    except (OSError, UnicodeError, configparser.Error, ManifestError) as error:
+    except UnicodeError as error:
+        raise ManifestError(f"{path}: save it as UTF-8: {error}") from error
+    except (OSError, ValueError, configparser.Error, ManifestError) as error:
         raise ManifestError(f"{path}: {error}") from error
 
 
-def load(paths: list[Path], directory: Path, holding: set[str]) -> list[Test]:
+def asks_for_clock(options: list[str]) -> bool:
+    """pfmrun takes any beginning of an option that is not ambiguous."""
+    return any(len(word) > 2 and "--clock".startswith(word) for word in options)
+
+
+def load(paths: list[Path], directory: Path, conditions: Conditions) -> list[Test]:
+    """The condition clock also holds for each test whose own options have --clock."""
+    tests = read_tests(paths, directory, conditions)
+    if CLOCK in conditions.holding or not any(asks_for_clock(test.options) for test in tests):
+        return tests
+    with_clock = read_tests(paths, directory, Conditions(conditions.holding | {CLOCK}))
+    by_name = {test.name: test for test in with_clock}
+    return [
+        replace(by_name.get(test.name, test), options=test.options)
+        if asks_for_clock(test.options)
+        else test
+        for test in tests
+    ]
+
+
+def read_tests(paths: list[Path], directory: Path, conditions: Conditions) -> list[Test]:
     """The tests of the manifests, where later ones amend earlier ones, then the other programs."""
     sections: Sections = {}
-    conditions = Conditions(holding, named={CLOCK})
     for path in paths:
         read_into(sections, path, conditions)
-    for unknown in sorted(holding - conditions.named):
+    for unknown in sorted(conditions.holding - conditions.named):
         known = ", ".join(sorted(conditions.named))
         raise ManifestError(f"--when {unknown}: no key has that condition; there are {known}")
 

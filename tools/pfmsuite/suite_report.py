@@ -10,7 +10,6 @@ from suite_run import Result, Verdict
 
 TAP_OUTPUT_LINES = 15
 TAP_LINE_LENGTH = 300
-JUNIT_OUTPUT_CHARACTERS = 64 << 10
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 BAD = (Verdict.FAIL, Verdict.UNEXPECTED_PASS)
 
@@ -32,7 +31,7 @@ def tap(number: int, result: Result) -> str:
     if result.verdict is Verdict.SKIP:
         line += f" # SKIP {result.test.skip}"
     if result.verdict is Verdict.KNOWN_FAILURE:
-        line += f" # TODO {result.test.known_failure}"
+        line += f" # TODO {result.reason}"
 
     notes = explanation(result) + [f"it was run {result.attempts} times"] * (result.attempts > 1)
     if result.verdict is Verdict.FAIL:
@@ -53,17 +52,20 @@ def junit_case(suite_name: str, result: Result) -> ElementTree.Element:
     case = ElementTree.Element("testcase", classname=suite_name, name=name, time=seconds)
     if result.verdict in BAD:
         ElementTree.SubElement(case, "failure", message=printable("; ".join(explanation(result))))
+    elif result.verdict is Verdict.UNFINISHED:
+        ElementTree.SubElement(case, "error", message="; ".join(result.problems))
     elif result.verdict is not Verdict.PASS:
-        reason = result.test.skip or f"known failure: {result.test.known_failure}"
+        reason = result.test.skip or f"known failure: {result.reason}"
         ElementTree.SubElement(case, "skipped", message=printable(reason))
     output = ElementTree.SubElement(case, "system-out")
-    output.text = printable(result.output[-JUNIT_OUTPUT_CHARACTERS:])
+    output.text = printable(result.output)
     return case
 
 
 def junit(name: str, results: list[Result]) -> bytes:
     failures = sum(result.verdict in BAD for result in results)
     passes = sum(result.verdict is Verdict.PASS for result in results)
+    errors = sum(result.verdict is Verdict.UNFINISHED for result in results)
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(
         root,
@@ -71,8 +73,8 @@ def junit(name: str, results: list[Result]) -> bytes:
         name=printable(name),
         tests=str(len(results)),
         failures=str(failures),
-        errors="0",
-        skipped=str(len(results) - failures - passes),
+        errors=str(errors),
+        skipped=str(len(results) - failures - errors - passes),
         time=f"{sum(result.seconds for result in results):.3f}",
     )
     suite.extend([junit_case(printable(name), result) for result in results])

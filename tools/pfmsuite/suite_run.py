@@ -4,23 +4,28 @@ from __future__ import annotations
 
 import contextlib
 import enum
+import json
 import os
+import pickle
 import pty
-import re
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from suite_manifest import Span, Test
+import suite_rules
+from suite_manifest import Test
 
 MAX_OUTPUT_BYTES = 256 << 20
+TAIL_BYTES = 64 << 10  # all that is kept of an output
+SEARCH_SECONDS = 120
+# Those of pfmrun, of the shell and of the dynamic loader when a program cannot be run.
+NOT_RUN_STATUSES = (125, 126, 127)
 KEYS_AFTER_SECONDS = 4
 SCREEN_READS = 64  # at a time, so that a flood cannot keep us from the time limit
 
@@ -33,16 +38,13 @@ while time.process_time() < float(sys.argv[1]):
 stopping = threading.Event()
 
 
-class Mismatch(Exception):
-    pass
-
-
 class Verdict(enum.Enum):
     PASS = "passed"
     FAIL = "failed"
     SKIP = "skipped"
     KNOWN_FAILURE = "failed as known"
     UNEXPECTED_PASS = "passed unexpectedly"
+    UNFINISHED = "did not finish"
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,14 @@ class Setting:
 
 @dataclass
 class Run:
-    output: str = ""
+    tail: str = ""
     status: int = 0  # negative for a signal
     cpu_ns: float = 0
     cut_short: str = ""
+    void: str = ""  # why the run says nothing about the program
+    excuse: str = ""  # what a may-fail pattern matched
+    mismatches: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -68,6 +74,7 @@ class Result:
     output: str = ""
     seconds: float = 0
     attempts: int = 0
+    reason: str = ""  # of a failure that was foreseen
 
 
 class Scratch:
@@ -87,6 +94,24 @@ class Scratch:
         ours = (self.output, self.input, self.work)
         return [path for path in found if path.is_file() and path not in ours]
 
+    def outputs(self, test: Test) -> list[Path]:
+        return [self.output, *self.made_by_test(test.output_files)]
+
+    def output_size(self, test: Test) -> int:
+        size = 0
+        with contextlib.suppress(FileNotFoundError):  # the test may be deleting its files
+            for path in self.outputs(test):
+                size += path.stat().st_size
+        return size
+
+    def tail(self, test: Test) -> str:
+        kept = b""
+        for path in self.outputs(test):
+            with path.open("rb") as file:
+                file.seek(max(0, path.stat().st_size - TAIL_BYTES))
+                kept = (kept + b"\n" * bool(kept) + file.read(TAIL_BYTES))[-TAIL_BYTES:]
+        return kept.decode(errors="replace")
+
     def fill(self, text: str) -> str:
         for placeholder, words in self.places.items():
             text = text.replace(placeholder, " ".join(words))
@@ -99,15 +124,16 @@ class Scratch:
 class Terminal:
     """For a program that needs one: types its keys, and copies its screen to the output."""
 
-    def __init__(self, keys: str, output: int) -> None:
+    def __init__(self, keys: str, output: int, delay: float) -> None:
+        self.delay = delay
         self.ours, self.theirs = pty.openpty()
         self.keys = f"{keys}\n".encode()
         self.output = output
         os.set_blocking(self.ours, False)
 
-    def attend(self, may_type: bool) -> None:
+    def attend(self, elapsed: float) -> None:
         with contextlib.suppress(BlockingIOError):
-            if may_type and self.keys:
+            if elapsed > self.delay and self.keys:
                 self.keys = self.keys[os.write(self.ours, self.keys) :]
         with contextlib.suppress(BlockingIOError):
             for _ in range(SCREEN_READS):
@@ -139,14 +165,14 @@ def session(command: list[str], surroundings: Surroundings) -> Iterator[int]:
         process.wait()
 
 
-def watch(pid: int, limit: float, output: Path, terminal: Terminal | None) -> Run:
+def watch(pid: int, limit: float, output_size: Callable[[], int], terminal: Terminal | None) -> Run:
     started = time.monotonic()
     while True:
         ended, status, usage = os.wait4(pid, os.WNOHANG)
         elapsed = time.monotonic() - started
         if terminal:
-            terminal.attend(may_type=elapsed > KEYS_AFTER_SECONDS)
-        if output.stat().st_size > MAX_OUTPUT_BYTES:
+            terminal.attend(elapsed)
+        if output_size() > MAX_OUTPUT_BYTES:
             return Run(cut_short=f"it printed more than {MAX_OUTPUT_BYTES >> 20} MiB")
         if ended:
             cpu_ns = (usage.ru_utime + usage.ru_stime) * 1e9
@@ -157,12 +183,29 @@ def watch(pid: int, limit: float, output: Path, terminal: Terminal | None) -> Ru
             return Run(cut_short="the run was interrupted")
 
 
-def read_output(test: Test, scratch: Scratch) -> str:
-    parts = []
-    for path in [scratch.output, *scratch.made_by_test(test.output_files)]:
-        with path.open("rb") as file:
-            parts.append(file.read(MAX_OUTPUT_BYTES).decode(errors="replace"))
-    return "\n".join(parts)
+def search(test: Test, setting: Setting, scratch: Scratch, run: Run) -> None:
+    """Has suite_rules check the output, in a process whose memory and time are limited."""
+    with contextlib.ExitStack() as stack:
+        asked, answer = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(2))
+        question: suite_rules.Question = (test, scratch.outputs(test), run.cpu_ns)
+        pickle.dump(question, asked)
+        asked.seek(0)
+        command = [sys.executable, "-BS", "-Xutf8", "-Wignore", suite_rules.__file__]
+        streams = (asked.fileno(), answer.fileno(), answer.fileno())
+        with session(command, Surroundings(scratch.path, dict(os.environ), *streams)) as pid:
+            ended = watch(pid, SEARCH_SECONDS * max(1, setting.time_factor), lambda: 0, None)
+        answer.seek(0)
+        text = answer.read().decode(errors="replace").strip()
+    if ended.cut_short or ended.status != 0:
+        run.void = "its output could not be searched"
+        run.mismatches = [f"{run.void}: {ended.cut_short or text or 'the search was killed'}"]
+    else:
+        run.mismatches, run.excuse = json.loads(text)
+
+
+def has_failed(pid: int) -> bool:
+    ended = os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    return ended is not None and ended.si_code == os.CLD_EXITED and ended.si_status != 0
 
 
 def environment_for(test: Test, setting: Setting) -> dict[str, str]:
@@ -174,9 +217,8 @@ def environment_for(test: Test, setting: Setting) -> dict[str, str]:
     return env
 
 
-def run_once(test: Test, setting: Setting) -> Run:
+def execute(test: Test, setting: Setting, scratch: Scratch) -> Run:
     with contextlib.ExitStack() as stack:
-        scratch = Scratch(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pfmsuite"))))
         output = stack.enter_context(scratch.output.open("ab")).fileno()
         cwd = setting.directory if test.in_place else scratch.path
         env = environment_for(test, setting)
@@ -186,69 +228,34 @@ def run_once(test: Test, setting: Setting) -> Run:
             scratch.places["{pid}"] = [str(stack.enter_context(helper))]
         scratch.input.write_text(scratch.fill(test.input) + "\n")
 
-        terminal = Terminal(test.keys, output) if test.keys else None
+        delay = KEYS_AFTER_SECONDS * max(1, setting.time_factor)
+        terminal = Terminal(test.keys, output, delay) if test.keys else None
         if terminal:
             stack.callback(terminal.close)
             surroundings = replace(surroundings, stdin=terminal.theirs, stdout=terminal.theirs)
         program = [str(setting.directory / test.program), *scratch.fill_words(test.arguments)]
         command = [*setting.launcher, *test.options, "--", *program]
         pid = stack.enter_context(session(command, surroundings))
-        run = watch(pid, test.timeout * setting.time_factor, scratch.output, terminal)
-        run.output = read_output(test, scratch)
+        limit = test.timeout * setting.time_factor
+        run = watch(pid, limit, lambda: scratch.output_size(test), terminal)
+        if run.status in NOT_RUN_STATUSES and run.status != test.status:
+            run.void = f"status {run.status} means that the program could not be run"
+        elif test.background and has_failed(int(scratch.places["{pid}"][0])):
+            run.void = "its background command failed"
     return run
 
 
-def outside(span: Span, value: float, run: Run) -> str:
-    low, high = span.low.value(run.cpu_ns), span.high.value(run.cpu_ns)
-    return (
-        "" if low <= value <= high else f"{value:.12g}, which is not in {low:.12g} to {high:.12g}"
-    )
-
-
-def number(text: str | None) -> float:
-    digits = (text or "").strip().replace(",", "")
-    try:
-        return int(digits, 16) if digits.lower().startswith("0x") else float(digits)
-    except ValueError:
-        raise Mismatch(f"gives {text!r}, which is not a number") from None
-
-
-def numbers(pattern: re.Pattern[str], run: Run) -> list[list[float]]:
-    """The groups of each match. There must be one, or the rule would hold of any output."""
-    found = [[number(text) for text in match.groups()] for match in pattern.finditer(run.output)]
-    if not found:
-        raise Mismatch("matches nothing")
-    return found
-
-
-def check_span(span: Span, run: Run) -> None:
-    """A range has one group, and a ratio two."""
-    for first, *divisor in numbers(span.pattern, run):
-        if divisor == [0]:
-            raise Mismatch("gives a division by 0")
-        if problem := outside(span, first / divisor[0] if divisor else first, run):
-            raise Mismatch(f"gives {problem}")
-
-
-def check_rising(pattern: re.Pattern[str], run: Run) -> None:
-    values = [groups[0] for groups in numbers(pattern, run)]
-    if len(values) < 2:
-        raise Mismatch("matches only once")
-    for earlier, later in zip(values, values[1:]):
-        if not earlier < later:
-            raise Mismatch(f"gives {later:.12g} after {earlier:.12g}")
-
-
-def number_problems(test: Test, run: Run) -> list[str]:
-    checks = [(each.pattern, partial(check_span, each)) for each in test.range + test.ratio]
-    checks += [(each, partial(check_rising, each)) for each in test.rising]
-    problems = []
-    for pattern, check in checks:
-        try:
-            check(run)
-        except Mismatch as mismatch:
-            problems.append(f"{pattern.pattern} {mismatch}")
-    return problems
+def run_once(test: Test, setting: Setting) -> Run:
+    with tempfile.TemporaryDirectory(prefix="pfmsuite") as folder:
+        scratch = Scratch(Path(folder))
+        run = execute(test, setting, scratch)
+        run.tail = scratch.tail(test)
+        for pattern in test.output_files:
+            if not scratch.made_by_test([pattern]):
+                run.notes.append(f"no file in its scratch directory matches {pattern}")
+        if suite_rules.has_rules(test) and not run.cut_short:
+            search(test, setting, scratch, run)
+    return run
 
 
 def problems_of(test: Test, run: Run) -> list[str]:
@@ -259,16 +266,7 @@ def problems_of(test: Test, run: Run) -> list[str]:
         problems.append(f"it was killed by signal {-run.status} ({signal.strsignal(-run.status)})")
     elif run.status != test.status:
         problems.append(f"its exit status is {run.status}, not {test.status}")
-    for pattern in test.expect:
-        if not pattern.search(run.output):
-            problems.append(f"nothing matches {pattern.pattern}")
-    for pattern in test.reject:
-        if match := pattern.search(run.output):
-            problems.append(f"it printed {match[0]!r}")
-    for span in test.count:
-        if problem := outside(span, sum(1 for _ in span.pattern.finditer(run.output)), run):
-            problems.append(f"the matches of {span.pattern.pattern} number {problem}")
-    return problems + number_problems(test, run)
+    return problems + run.mismatches
 
 
 def judge(test: Test, setting: Setting) -> Result:
@@ -285,10 +283,16 @@ def judge(test: Test, setting: Setting) -> Result:
         except OSError as error:
             return Result(test, Verdict.FAIL, [f"it could not be started: {error}"])
         problems = problems_of(test, run)
-        if not problems or stopping.is_set():
+        is_excused = run.excuse and run.status >= 0 and not run.void
+        if not problems or is_excused or stopping.is_set():
             break
-    if test.known_failure:
-        verdict = Verdict.KNOWN_FAILURE if problems else Verdict.UNEXPECTED_PASS
+    reason = test.known_failure or (f"it may fail with {run.excuse}" if is_excused else "")
+    if not problems:
+        verdict = Verdict.UNEXPECTED_PASS if test.known_failure else Verdict.PASS
+    elif reason and run.void:
+        verdict = Verdict.FAIL
+        problems.append(f"this is not the known failure, since {run.void}")
     else:
-        verdict = Verdict.FAIL if problems else Verdict.PASS
-    return Result(test, verdict, problems, run.output, time.monotonic() - started, attempt)
+        verdict = Verdict.KNOWN_FAILURE if reason else Verdict.FAIL
+    seconds = time.monotonic() - started
+    return Result(test, verdict, problems + run.notes, run.tail, seconds, attempt, reason)
