@@ -182,5 +182,5 @@ void trace_line(pid_t tid, const char *name, const struct text *arguments, int64
         text_add(&line, "%ld", result);
     else
         text_add(&line, "-1 %s: %s", text_errno((int)-result), log_last_error());
-    log_trace(storage);
+    log_line(storage);
 }

@@ -21,17 +21,6 @@ static bool exists(const char *path)
     return SYS(faccessat, AT_FDCWD, path, F_OK) == 0;
 }
 
-/* Programs started by cron or sudo have no XDG_RUNTIME_DIR, and must find the same place. */
-static const char *runtime_directory(struct text *storage)
-{
-    const char *directory = secure_getenv("XDG_RUNTIME_DIR");
-
-    if (directory != NULL && directory[0] == '/')
-        return directory;
-    text_add(storage, "/run/user/%u", geteuid());
-    return exists(storage->start) ? storage->start : "/tmp";
-}
-
 int announce_address(struct sockaddr_un *address)
 {
     const char *start = secure_getenv(ANNOUNCE_VARIABLE);
@@ -42,10 +31,12 @@ int announce_address(struct sockaddr_un *address)
     if (getauxval(AT_SECURE) != 0 || (start != NULL && text_casecmp(start, "off") == 0))
         return -ENOENT;
     if (start == NULL || start[0] == '\0') {
-        struct text text = TEXT_IN(usual);
-        start = runtime_directory(&text);
-        text = TEXT_IN(name);
-        text_add(&text, "/pfmfs-%u.socket", geteuid());
+        text_add((struct text[]){TEXT_IN(name)}, "/pfmfs-%u.socket", geteuid());
+        text_add((struct text[]){TEXT_IN(usual)}, "/run/user/%u", geteuid());
+        start = secure_getenv("XDG_RUNTIME_DIR");
+        /* Programs started by cron or sudo lack that variable, and must find the same place. */
+        if (start == NULL || start[0] != '/')
+            start = exists(usual) ? usual : "/tmp";
     }
     if (strlen(start) + strlen(name) >= sizeof(address->sun_path))
         return -ENAMETOOLONG;

@@ -27,22 +27,22 @@ bool remote_is_context(int fd)
            option_of(fd, SO_TYPE) == SOCK_SEQPACKET;
 }
 
-static bool engine_is_gone(int fd)
+/* Returns 0 while a thread of the context's process serves `fd`, and else a refusal. */
+static int check_engine(int fd)
 {
+    const pid_t tid = option_of(fd, SO_RCVLOWAT) & REMOTE_TID_MASK;
     struct ucred engine = {0};
     socklen_t size = sizeof(engine);
 
-    if (sys_poll(fd, 0, 0) > 0)
-        return true;
     SYS(getsockopt, fd, SOL_SOCKET, SO_PEERCRED, &engine, &size);
-    return engine.pid > 0 &&
-           SYS(tgkill, engine.pid, option_of(fd, SO_RCVLOWAT) & REMOTE_TID_MASK, 0L) == -ESRCH;
-}
-
-static int refuse_ended(void)
-{
-    return set_error(EBADF,
-                     "the context has ended, as it does when its creator exits or calls exec");
+    if (sys_poll(fd, 0, 0) > 0 ||
+        (engine.pid > 0 && tid != 0 && SYS(tgkill, engine.pid, tid, 0L) == -ESRCH))
+        return set_error(EBADF,
+                         "the context has ended, as it does when its creator exits or calls exec");
+    if (tid == 0)
+        return log_error(EBADF, "the context's creator does not know that this process has its "
+                                "descriptor: pass it on by fork, posix_spawn or sendmsg");
+    return 0;
 }
 
 /* These calls return how much data they wrote. The others read their data, and may change it. */
@@ -75,11 +75,11 @@ static int share_data(struct exchange *exchange, const struct call *call)
 
 static int check_patience(int fd, const struct exchange *exchange)
 {
-    if (engine_is_gone(fd))
-        return refuse_ended();
-    if (sys_now_ns() >= exchange->deadline)
+    const int result = check_engine(fd);
+
+    if (result == 0 && sys_now_ns() >= exchange->deadline)
         return set_error(ETIMEDOUT, "the context's process does not answer: it may be stopped");
-    return 0;
+    return result;
 }
 
 static int send_request(int fd, struct exchange *exchange, const struct wire_request *request)
@@ -93,8 +93,8 @@ static int send_request(int fd, struct exchange *exchange, const struct wire_req
         sys_sleep(NS_PER_MS);
     }
     own_fd_close(&exchange->answers[1]);
-    if (result == -EPIPE || result == -ECONNRESET)
-        return refuse_ended();
+    if ((result == -EPIPE || result == -ECONNRESET) && check_engine(fd) < 0)
+        return -EBADF;
     return result < 0 ? own_fd_refuse(-result, PURPOSE) : 0;
 }
 
@@ -113,20 +113,17 @@ static int64_t await_answer(int fd, const struct exchange *exchange, struct call
         if (result < 0)
             return result;
     }
-    if (size == (ssize_t)sizeof(answer) && answer.result >= 0 && call->op == CALL_MAP_BUFFER) {
+    const bool is_whole = size == (ssize_t)sizeof(answer);
+    if (is_whole && answer.result >= 0 && call->op == CALL_MAP_BUFFER) {
         call->descriptor = given[0];
-        given[0] = -1;
-        answer.result = 0;
+        own_fd_close(&given[1]);
+        return call->descriptor >= 0 ? 0 : own_fd_refuse(EMFILE, "mapping a buffer");
     }
     packet_close(given);
-    if (size == (ssize_t)sizeof(answer) && answer.result == 0 && call->op == CALL_MAP_BUFFER &&
-        call->descriptor < 0)
-        return own_fd_refuse(EMFILE, "mapping a buffer");
-    if (size != (ssize_t)sizeof(answer))
-        return engine_is_gone(fd)
-                   ? refuse_ended()
-                   : set_error(EBADF, "the context's process dropped the call: it has "
-                                      "ended, or has no descriptor free");
+    if (!is_whole)
+        return check_engine(fd) < 0 ? -EBADF
+                                    : set_error(EBADF, "the context's process dropped the call: it "
+                                                       "has ended, or has no descriptor free");
     if (answer.result >= 0)
         return answer.result;
     return set_error(answer.result < -EHWPOISON ? EPROTO : (int)-answer.result, "%.*s",
@@ -145,7 +142,7 @@ static int64_t take_data(const struct exchange *exchange, struct call *call, int
     return result;
 }
 
-int64_t remote_call(int fd, const struct caller *caller, struct call *call, int timeout_ms)
+static int64_t call_once(int fd, const struct caller *caller, struct call *call, int timeout_ms)
 {
     const bool is_clipped = only_receives(call->op) && call->size > REMOTE_MAX_DATA;
     struct exchange exchange = {
@@ -172,5 +169,17 @@ int64_t remote_call(int fd, const struct caller *caller, struct call *call, int 
         sys_unmap(exchange.data, exchange.size);
     own_fd_close(&exchange.memfd);
     packet_close(exchange.answers);
+    return result;
+}
+
+int64_t remote_call(int fd, const struct caller *caller, struct call *call, int timeout_ms)
+{
+    if (option_of(fd, SO_RCVLOWAT) == REMOTE_MARK && check_engine(fd) < 0)
+        return -EBADF;
+
+    /* The engine answers ERESTART so that the caller's overflow handler runs before the call. */
+    int64_t result = -ERESTART;
+    while (result == -ERESTART)
+        result = call_once(fd, caller, call, timeout_ms);
     return result;
 }

@@ -93,7 +93,7 @@ static __attribute__((noinline)) int open_log_file(const char *pattern)
                    O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666);
 }
 
-static void emit(const char *message)
+void log_line(const char *message)
 {
     const int saved_errno = errno;
     const char *path = file_pattern;
@@ -114,39 +114,28 @@ static void emit(const char *message)
 static void warn_once(const char *message)
 {
     if (level != LOG_LEVEL_QUIET && is_new_cause(message))
-        emit(message);
+        log_line(message);
 }
 
 /* The text is built in a copy, since an argument may be the previous explanation. */
-static void explain(const char *format, va_list arguments)
+int set_error(int error, const char *format, ...)
 {
     char storage[EXPLANATION_SIZE];
     struct text message = TEXT_IN(storage);
-
-    text_add_list(&message, format, arguments);
-    memcpy(last_error, storage, message.length + 1);
-}
-
-int log_error(int error, const char *format, ...)
-{
     va_list arguments;
 
     va_start(arguments, format);
-    explain(format, arguments);
+    text_add_list(&message, format, arguments);
     va_end(arguments);
+    memcpy(last_error, storage, message.length + 1);
+    return -error;
+}
+
+int log_refusal(int result)
+{
     if (!errors_are_silent)
         warn_once(last_error);
-    return -error;
-}
-
-int set_error(int error, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    explain(format, arguments);
-    va_end(arguments);
-    return -error;
+    return result;
 }
 
 void log_silence_errors(bool on)
@@ -169,11 +158,6 @@ void log_warn(const char *format, ...)
 bool log_is_tracing(void)
 {
     return level == LOG_LEVEL_TRACE;
-}
-
-void log_trace(const char *line)
-{
-    emit(line);
 }
 
 const char *log_last_error(void)

@@ -20,11 +20,12 @@ enum log_level {
 /* Lines go to `file`, in which %p stands for the process id, or to stderr if `file` is NULL. */
 void log_configure(enum log_level level, const char *file);
 
-/* Says what was refused, why, and the remedy. Sets log_last_error and returns -error. */
-int log_error(int error, const char *format, ...) PRINTF_LIKE(2);
-
-/* As log_error with no line, for failures that correct programs meet in their normal course. */
+/* Sets log_last_error and returns -error, for failures that correct programs meet normally. */
 int set_error(int error, const char *format, ...) PRINTF_LIKE(2);
+
+/* As set_error, with a line in the log that says what was refused, why, and the remedy. */
+#define log_error(...) log_refusal(set_error(__VA_ARGS__))
+int log_refusal(int result);
 
 /* Keeps this thread's refusals out of the log, while it serves a caller in another process. */
 void log_silence_errors(bool on);
@@ -33,7 +34,7 @@ void log_silence_errors(bool on);
 void log_warn(const char *format, ...) PRINTF_LIKE(1);
 
 bool log_is_tracing(void);
-void log_trace(const char *line);
+void log_line(const char *line);
 
 /* The text of this thread's latest log_error() or set_error(). */
 const char *log_last_error(void);

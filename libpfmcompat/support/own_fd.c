@@ -90,11 +90,8 @@ int own_fd_next(int from)
 
 void own_fd_close_all(void)
 {
-    for (int fd = own_fd_next(0); fd >= 0;) {
-        const int following = own_fd_next(fd + 1);
-        own_fd_close(&fd);
-        fd = following;
-    }
+    for (int fd = own_fd_next(0); fd >= 0; fd = own_fd_next(fd + 1))
+        own_fd_close(&(int){fd});
 }
 
 int own_fd_refuse(int error, const char *purpose)

@@ -26,63 +26,51 @@ static const struct settings defaults;
 static struct settings loaded;
 static const struct settings *_Atomic current = &defaults;
 static char complaint[EXPLANATION_SIZE];
-static bool lacked_memory;
 
-/* Returns a trimmed copy, since the program may change its environment later. */
-static char *variable(const char *name)
+/* A variable's value without the blanks around it, or NULL if nothing is left. */
+static const char *trimmed(const char *name, size_t *length)
 {
     const char *value = secure_getenv(name);
-    if (value == NULL)
-        return NULL;
 
-    value += strspn(value, TEXT_BLANKS);
-    const size_t length = text_trimmed_length(value, strlen(value));
-    if (length == 0)
-        return NULL;
+    value = value != NULL ? value + strspn(value, TEXT_BLANKS) : "";
+    *length = text_trimmed_length(value, strlen(value));
+    return *length > 0 ? value : NULL;
+}
 
-    char *copy = strndup(value, length);
-    lacked_memory |= copy == NULL;
-    return copy;
+/* The program may change its environment later. Returns false if there is no memory. */
+static bool copy(const char *name, const char **to)
+{
+    size_t length;
+    const char *value = trimmed(name, &length);
+
+    return value == NULL || *to != NULL || (*to = strndup(value, length)) != NULL;
 }
 
 static int chosen(const char *name, const struct choice *choices, const char *expected)
 {
-    char *value = variable(name);
-    if (value == NULL)
-        return 0;
+    size_t length;
+    const char *value = trimmed(name, &length);
 
-    while (choices->word != NULL && text_casecmp(choices->word, value) != 0)
-        choices++;
-    if (choices->word == NULL) {
-        struct text text = TEXT_IN(complaint);
-        text_add(&text, "%s=%.*s is not understood: use %s", name, 64, value, expected);
-    }
-    free(value);
-    return choices->value;
+    for (; value != NULL && choices->word != NULL; choices++)
+        if (strlen(choices->word) == length && text_ncasecmp(choices->word, value, length) == 0)
+            return choices->value;
+    if (value != NULL)
+        text_add((struct text[]){TEXT_IN(complaint)}, "%s=%.*s is not understood: use %s", name,
+                 length < 64 ? (int)length : 64, value, expected);
+    return 0;
 }
 
 static void read_variables(void)
 {
-    lacked_memory = false;
-    loaded = (struct settings){
-        .relaxed = chosen("PFMCOMPAT_MODE", MODES, "default or relaxed"),
-        .user_only = chosen("PFMCOMPAT_USER_ONLY", SWITCHES, "1 or 0"),
-        .abi = (enum abi_id)chosen("PFMCOMPAT_INTERFACE", INTERFACES, "2 or 3"),
-        .log_level = (enum log_level)chosen("PFMCOMPAT_LOG", LEVELS, "quiet, warn or trace"),
-        .log_file = variable("PFMCOMPAT_LOG_FILE"),
-        .pmu = variable("PFMCOMPAT_PMU"),
-        .forced_pmu = variable("LIBPFM_FORCE_PMU"),
-        .map = variable("PFMCOMPAT_MAP"),
-    };
-    if (!lacked_memory) {
+    loaded.relaxed = chosen("PFMCOMPAT_MODE", MODES, "default or relaxed");
+    loaded.user_only = chosen("PFMCOMPAT_USER_ONLY", SWITCHES, "1 or 0");
+    loaded.abi = (enum abi_id)chosen("PFMCOMPAT_INTERFACE", INTERFACES, "2 or 3");
+    loaded.log_level = (enum log_level)chosen("PFMCOMPAT_LOG", LEVELS, "quiet, warn or trace");
+    if (copy("PFMCOMPAT_LOG_FILE", &loaded.log_file) && copy("PFMCOMPAT_PMU", &loaded.pmu) &&
+        copy("LIBPFM_FORCE_PMU", &loaded.forced_pmu) && copy("PFMCOMPAT_MAP", &loaded.map)) {
         log_configure(loaded.log_level, loaded.log_file);
         current = &loaded;
-        return;
     }
-    free((void *)loaded.log_file);
-    free((void *)loaded.pmu);
-    free((void *)loaded.forced_pmu);
-    free((void *)loaded.map);
 }
 
 int settings_load(void)

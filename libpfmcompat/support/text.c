@@ -53,12 +53,6 @@ static void add_signed(struct text *text, int64_t value)
     add_unsigned(text, value < 0 ? -(uint64_t)value : (uint64_t)value, 10);
 }
 
-static void add_string(struct text *text, const char *string, size_t most)
-{
-    for (size_t i = 0; i < most && string[i] != '\0'; i++)
-        add_visibly(text, string[i]);
-}
-
 void text_add_list(struct text *text, const char *format, va_list arguments)
 {
     for (const char *at = format; *at != '\0'; at++) {
@@ -76,7 +70,8 @@ void text_add_list(struct text *text, const char *format, va_list arguments)
         at += modifiers;
 
         if (*at == 's')
-            add_string(text, va_arg(arguments, const char *), most);
+            for (const char *in = va_arg(arguments, const char *); most-- > 0 && *in != '\0'; in++)
+                add_visibly(text, *in);
         else if (*at == 'c')
             add_visibly(text, (char)va_arg(arguments, int));
         else if (*at == 'd')

@@ -36,7 +36,7 @@ uint64_t text_number(const char *digits, unsigned base);
 /* These four use ASCII, since libc's follow the program's locale: Turkish 'I' is not 'i'. */
 static inline char text_lower(char byte)
 {
-    return byte >= 'A' && byte <= 'Z' ? (char)(byte - 'A' + 'a') : byte;
+    return (char)(byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte);
 }
 
 static inline bool text_is_alnum(char byte)
