@@ -31,12 +31,13 @@ man_pages = [
   'pfmc_last_error.3pfmcompat',
 ]
 
+man_targets = []
 scdoc = find_program('scdoc', required: get_option('man'), native: true)
 if scdoc.found()
   foreach page : man_pages
     section = page.split('.')[1]
     directory = get_option('mandir') / 'man' + section.substring(0, 1)
-    custom_target(
+    man_targets += custom_target(
       page,
       input: page + '.scd',
       output: page,

@@ -10,7 +10,7 @@ pfminfo - show what this machine can count for perfmon2 programs
 
 *pfminfo* [_option_...] *events* [_pattern_]
 
-*pfminfo* [_option_...] *explain* _name_|*0x*_value_
+*pfminfo* [_option_...] *explain* _name_|_0xvalue_
 
 # DESCRIPTION
 
@@ -39,7 +39,7 @@ the samples arrive. *PFMCOMPAT_MAP* has no effect on it.
 	part of the name, or a glob for the whole name if it has a \*, ? or [. Case is
 	ignored.
 
-*explain* _name_|*0x*_value_
+*explain* _name_|_0xvalue_
 	Shows what one event becomes here, or why it is refused. _value_ is an event
 	select register of the old model, as *PFMCOMPAT_LOG=trace* prints it.
 

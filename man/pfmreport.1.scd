@@ -64,7 +64,7 @@ files if those are installed. Nothing is downloaded. A file that has been
 replaced since it was mapped gets a warning.
 
 An address gets a name only if it lies inside a symbol. The rest count under
-their file as "[no symbol]", as do the kernel, the vDSO and generated code. C++
+their file as "[no symbol]", as do the kernel, the vDSO and generated code. C+\+
 names stay mangled: pipe the table through *c++filt*(1). In a table and in CSV,
 a control character or a byte that is not UTF-8 appears as \\xNN.
 
