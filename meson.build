@@ -16,7 +16,16 @@ strict_args = ['-Wconversion', '-Wstrict-prototypes', '-Wmissing-prototypes', '-
 
 threads_dep = dependency('threads')
 
+# As a subproject we install only what the parent's programs need to run, unless asked for more.
+install_all = not meson.is_subproject() or get_option('subproject_install')
+
+# ld -r and objcopy make the library's inner names private, and they need real object code. So
+# link-time optimisation applies to the programs alone.
+program_args = strict_args
+strict_args += '-fno-lto'
 subdir('libpfmcompat')
+strict_args = program_args
+
 subdir('tools')
 subdir('fusefs')
 

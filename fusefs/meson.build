@@ -32,12 +32,13 @@ pfmfs = executable(
   ['main.c'] + pfmfs_sources,
   c_args: strict_args,
   dependencies: [core_dep, fuse_dep.as_system()],
-  install: true,
+  install: install_all,
 )
 
 configure_file(
   input: 'pfmfs.service.in',
   output: 'pfmfs.service',
   configuration: {'bindir': get_option('prefix') / get_option('bindir')},
+  install: install_all,
   install_dir: 'lib/systemd/user',
 )

@@ -71,12 +71,12 @@ shared_library_kwargs = {
   ],
   'link_depends': version_script,
   'dependencies': threads_dep,
-  'install': true,
 }
 
 libpfmcompat = shared_library(
   'pfmcompat',
   version: meson.project_version(),
+  install: install_all or get_option('default_library') != 'static',
   kwargs: shared_library_kwargs,
 )
 pfmcompat_dep = declare_dependency(link_with: libpfmcompat, include_directories: public_includes)
@@ -98,7 +98,7 @@ library_object = custom_target(
 archive_kwargs = {
   'input': library_object,
   'command': [find_program('ar'), 'rcsD', '@OUTPUT@', '@INPUT@'],
-  'install': true,
+  'install': install_all,
   'install_mode': 'rw-r--r--',
 }
 
@@ -114,14 +114,16 @@ pfmcompat_static_dep = declare_dependency(
 )
 
 # In a directory of ours, since libpfm4 has a perfmon/pfmlib.h too.
-install_subdir('include/perfmon', install_dir: get_option('includedir') / 'pfmcompat')
+if install_all
+  install_subdir('include/perfmon', install_dir: get_option('includedir') / 'pfmcompat')
 
-import('pkgconfig').generate(
-  name: 'pfmcompat',
-  description: 'The perfmon2 and libpfm 3 interfaces on perf_event',
-  subdirs: 'pfmcompat',
-  libraries: ['-L${libdir}', '-lpfmcompat'],
-  variables: ['legacy_prefix=${libdir}/pfmcompat/legacy'],
-)
+  import('pkgconfig').generate(
+    name: 'pfmcompat',
+    description: 'The perfmon2 and libpfm 3 interfaces on perf_event',
+    subdirs: 'pfmcompat',
+    libraries: ['-L${libdir}', '-lpfmcompat'],
+    variables: ['legacy_prefix=${libdir}/pfmcompat/legacy'],
+  )
+endif
 
 subdir('legacy')

@@ -9,6 +9,8 @@ run_command(
   legacy_build_prefix / 'include/perfmon',
   check: true,
 )
-install_subdir('../include/perfmon', install_dir: legacy_dir / 'include')
+if install_all
+  install_subdir('../include/perfmon', install_dir: legacy_dir / 'include')
+endif
 
 subdir('lib')

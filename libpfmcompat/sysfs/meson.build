@@ -10,7 +10,7 @@ skeleton = custom_target(
   'sysfs-skeleton',
   output: 'sysfs',
   command: ['sh', '-c', 'rm -rf "$1" && "$0" "$1"', write_skeleton, '@OUTPUT@'],
-  install: true,
+  install: install_all,
   install_dir: private_libdir,
 )
 

@@ -14,5 +14,5 @@ pfminfo = executable(
   ['events.c', 'main.c'],
   c_args: strict_args,
   dependencies: pfminfo_report_dep,
-  install: true,
+  install: install_all,
 )

@@ -6,5 +6,5 @@ pfmreport = executable(
   c_args: strict_args,
   include_directories: private_includes,
   dependencies: [libdw_dep, json_dep],
-  install: true,
+  install: install_all,
 )

@@ -15,7 +15,7 @@ stub = shared_module(
   gnu_symbol_visibility: 'hidden',
   dependencies: [stub_hooks_dep, cc.find_library('dl', required: false)],
   override_options: ['b_sanitize=none'],
-  install: true,
+  install: install_all,
   install_dir: private_libdir,
 )
 
@@ -37,7 +37,7 @@ if is_x86_64
       i386_inputs,
       ['-o', '@OUTPUT@'],
     ],
-    install: true,
+    install: install_all,
     install_dir: private_libdir,
   )
   stubs = {}
@@ -51,15 +51,19 @@ endif
 
 # This directory goes on the library path, so it must not hold a libpfm.so: libpfm4 has one too.
 parts_dir = private_libdir / 'run'
-install_symlink('libpfm.so.3', install_dir: parts_dir, pointing_to: '../legacy/lib/libpfm.so.3')
+if install_all
+  install_symlink('libpfm.so.3', install_dir: parts_dir, pointing_to: '../legacy/lib/libpfm.so.3')
+endif
 part_links = ['libpfm.so.3=' + libpfm_dropin.full_path()]
 part_targets = [libpfm_dropin, skeleton]
 foreach platform, built : stubs
-  install_symlink(
-    stub_name,
-    install_dir: parts_dir / 'preload' / platform,
-    pointing_to: '../../..' / built[1],
-  )
+  if install_all
+    install_symlink(
+      stub_name,
+      install_dir: parts_dir / 'preload' / platform,
+      pointing_to: '../../..' / built[1],
+    )
+  endif
   part_links += 'preload/@0@/@1@=@2@'.format(platform, stub_name, built[0].full_path())
   part_targets += built[0]
 endforeach
@@ -103,5 +107,5 @@ pfmrun = executable(
   ],
   link_depends: pfmrun_parts[0],
   dependencies: [core_dep, message_dep, seccomp_dep],
-  install: true,
+  install: install_all,
 )

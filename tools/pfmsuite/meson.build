@@ -17,10 +17,13 @@ pfmsuite = configure_file(
     'INSTALLED_MODULES': get_option('prefix') / suite_dir,
     'VERSION': meson.project_version(),
   },
+  install: install_all,
   install_dir: get_option('bindir'),
 )
-install_data(suite_files, install_dir: suite_dir)
-install_subdir('manifests', install_dir: suite_dir)
+if install_all
+  install_data(suite_files, install_dir: suite_dir)
+  install_subdir('manifests', install_dir: suite_dir)
+endif
 
 foreach name : suite_files
   run_command('ln', '-sf', meson.current_source_dir() / name, meson.current_build_dir(), check: true)

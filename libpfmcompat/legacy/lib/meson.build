@@ -1,6 +1,7 @@
 libpfm_dropin = shared_library(
   'pfm',
   version: '3.10.0',
+  install: install_all,
   install_dir: legacy_dir / 'lib',
   kwargs: shared_library_kwargs,
 )
@@ -17,5 +18,6 @@ configure_file(
   input: 'pfmlib_pentium4_priv.h',
   output: '@PLAINNAME@',
   copy: true,
+  install: install_all,
   install_dir: legacy_dir / 'lib',
 )

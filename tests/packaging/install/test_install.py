@@ -86,13 +86,25 @@ class Clone(Case):
         wrap = manuals_block("ini").replace("URL", builds.git_url())
         files = {"meson.build": manuals_block("meson"), "subprojects/pfmcompat.wrap": wrap}
         folder = self.project(files)
-        run("meson", "setup", "build", "--wrap-mode=forcefallback", "-Dc_std=c11", cwd=folder)
+        options = ["-Dc_std=c11", "-Db_lto=true"]
+        run("meson", "setup", "build", "--wrap-mode=forcefallback", *options, cwd=folder)
+        notices = ["LICENSE", "LICENSE.libpfm4"]
+        shared = ["libpfmcompat.so", "libpfmcompat.so.1", "libpfmcompat.so.1.X"]
         for kind in "shared", "static":
             run("meson", "configure", "build", f"-Dpfmcompat:default_library={kind}", cwd=folder)
             run("ninja", "-C", "build", "monitor", cwd=folder)
             libraries = run("ldd", folder / "build/monitor")
             self.assertEqual("libpfmcompat.so" in libraries, kind == "shared", libraries)
             self.assert_monitors(folder / "build/monitor")
+            self.assertEqual(self.installs(folder, kind), notices + shared * (kind == "shared"))
+        run("meson", "configure", "build", "-Dpfmcompat:subproject_install=true", cwd=folder)
+        everything = {"pfmrun", "pfmsuite", "pfmcompat.pc", "perfmon.h", "libpfm.a", "version"}
+        self.assertEqual(everything - set(self.installs(folder, "all")), set())
+
+    def installs(self, folder, name):
+        run("meson", "install", "-C", "build", "--destdir", folder / name, cwd=folder)
+        files = [path.name for path in (folder / name).rglob("*") if not path.is_dir()]
+        return sorted(re.sub(r"\.so\.1\..*", ".so.1.X", file) for file in files)
 
 
 class Debian(Case):
@@ -119,6 +131,10 @@ class Debian(Case):
             paths = map(Path, re.findall(r"^/.*", listing, re.MULTILINE))
             files = [path for path in paths if not path.is_dir()]
             self.assertEqual([path for path in files if not path.exists()], [], "dangling links")
+            for package in PACKAGES:
+                self.assertIn(Path("/usr/share/doc", package, "README.md"), files)
+            for page in re.findall(r"\]\((docs/[^)#]+)", (ROOT / "README.md").read_text()):
+                self.assertIn(Path("/usr/share/doc/pfmcompat-tools", page), files)
             with builds.hidden(builds.package_source()):
                 self.assert_serves_builds()
                 self.assert_runs_an_old_binary("pfmrun")
