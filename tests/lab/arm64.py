@@ -40,9 +40,10 @@ class Arm64Lab:
         rules = self.build / "build.ninja"
         if not rules.exists() or str(self.toolchain) not in rules.read_text():
             shutil.rmtree(self.build / "meson-private", ignore_errors=True)
-            options = [f"--cross-file={self.toolchain}/cross.ini", "-Dtests=enabled", "-Ddebug=false"]
+            options = [f"--cross-file={self.toolchain}/cross.ini", "-Dtests=enabled"]
+            options += ["-Dfuse=disabled", "-Ddebug=false"]
             run_quietly(
-                ["meson", "setup", *options, "-Dfuse=disabled", self.build, SOURCE],
+                ["meson", "setup", *options, self.build, SOURCE],
                 {name: os.environ[name] for name in os.environ.keys() - HOST_SETTINGS},
             )
 

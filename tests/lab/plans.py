@@ -1,13 +1,32 @@
-"""The machines that the lab boots when it is given none, and the tests for each."""
+"""The machines that the lab boots when it is given none, and the tests for each.
+
+A test is named as on the command line: one of meson's tests or suites, and after a colon its cases.
+"""
 
 from guest import Machine
+from x86 import CPUS
 
 Plan = list[tuple[Machine, list[str]]]
 
-SUITES = ["hardware", "conformance"]
+SUITES = ["hardware", "conformance-*"]
+PFMFS = ["pfmfs-ctl", "pfmfs-sampling"]
+TWO_CPUS = ["hybrid", "conformance-relinked:rule_096,rule_097"]
 
+# The longest come first, so that no core waits at the end.
 CI: Plan = [
-    (Machine("arm64"), SUITES),
+    (Machine("zen2"), [*SUITES, *PFMFS]),
+    (Machine("skylake"), [*SUITES, *PFMFS]),
+    (Machine("alderlake", smp=2), TWO_CPUS),
+    (Machine("arm64"), ["hardware-relinked", "hardware-self-read"]),
 ]
 
-EVERYTHING: Plan = CI
+EVERYTHING: Plan = [
+    *CI[:-1],
+    (Machine("arm64"), SUITES),
+    (Machine("zen4", kernel="6.12"), [*SUITES]),
+    (Machine("sapphirerapids", kernel="6.12"), [*SUITES]),
+    (Machine("alderlake", smp=2, kernel="6.12"), [*TWO_CPUS, "hardware"]),
+    *((Machine(cpu), ["hardware"]) for cpu in CPUS if cpu not in ("zen2", "skylake")),
+    *((Machine(cpu, watchdog=False), ["hardware"]) for cpu in ("opteron", "skylake")),
+    *((Machine(cpu, skid=40), ["hardware"]) for cpu in ("zen2", "skylake")),
+]

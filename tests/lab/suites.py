@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from guest import Program, introspect
@@ -12,7 +13,7 @@ TAP_PLAN = re.compile(r"1\.\.(\d+)")
 
 
 def select_tests(build: Path, wanted: list[str]) -> list[Program]:
-    """Each wanted word is a suite or a test, and may end in a colon and the test's arguments."""
+    """Each word is a suite or a pattern of tests, and may end in a colon and their arguments."""
     outputs = {target["id"]: target["filename"] for target in introspect(build, "targets")}
     tests = introspect(build, "tests")
     programs = []
@@ -29,7 +30,7 @@ def select_tests(build: Path, wanted: list[str]) -> list[Program]:
                 test["protocol"] == "tap",
             )
             for test in tests
-            if name in (test["name"], *(suite.partition(":")[2] for suite in test["suite"]))
+            if fnmatchcase(test["name"], name) or any(s.endswith(f":{name}") for s in test["suite"])
         ]
         if not found:
             sys.exit(f"{build} has no suite or test named {name}")

@@ -1,9 +1,11 @@
+/* Finds out what the PMU can do, and what the lab's is like. */
 #include "real_pmu.h"
 
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -13,6 +15,57 @@
 bool in_lab(void)
 {
     return getenv("PFMCOMPAT_LAB") != NULL;
+}
+
+bool lab_cpu_is(const char *name)
+{
+    const char *cpu = getenv("PFMCOMPAT_LAB");
+
+    return cpu != NULL && strcmp(cpu, name) == 0;
+}
+
+uint64_t lab_skid(void)
+{
+    const char *skid = getenv("LAB_SKID");
+
+    return skid != NULL ? strtoull(skid, NULL, 10) : 0;
+}
+
+uint64_t lab_cycles_per_instruction(void)
+{
+    return lab_cpu_is("arm64") ? 1 : 2;
+}
+
+void change_setting(const char *path, int value)
+{
+    assert_true(in_lab());
+
+    FILE *file = fopen(path, "we");
+    assert_non_null(file);
+    fprintf(file, "%d", value);
+    assert_ok(fclose(file));
+}
+
+int setting(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    char text[16] = "-1";
+
+    if (file != NULL) {
+        (void)!fgets(text, sizeof(text), file);
+        fclose(file);
+    }
+    return (int)strtol(text, NULL, 10);
+}
+
+static void work_for(void *instructions)
+{
+    run_instructions((uintptr_t)instructions);
+}
+
+void have_work(const struct worker *worker, uint64_t instructions)
+{
+    worker_call(worker, work_for, (void *)(uintptr_t)instructions); // NOLINT(*-int-to-ptr)
 }
 
 void need_lab(void)
@@ -46,14 +99,14 @@ void need_working_pmu(void)
 
     const int fd = open_raw((struct perf_event_attr){.config = PERF_COUNT_HW_INSTRUCTIONS}, -1);
     need(fd >= 0, "this machine has no hardware PMU that this user may use");
-    known_work(10 * MILLION);
+    run_instructions(10 * MILLION);
     assert_ok(read(fd, &count, sizeof(count)));
     close(fd);
     need(count >= 10 * MILLION && count < 11 * MILLION, "this machine's PMU miscounts known work");
 }
 
 /*
- * QEMU notices the overflow of a general counter only at the next entry to the kernel. A timer
+ * QEMU notices the overflow of an Arm general counter only at the next entry to the kernel. A timer
  * makes one every 20,000 instructions. The process that holds it ends with the case.
  */
 static void hasten_overflows(void)
@@ -84,9 +137,9 @@ void need_overflows(void)
     need(fd >= 0, "this machine's PMU cannot sample");
     struct perf_event_mmap_page *ring = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     assert_ok(ring);
-    if (in_lab())
+    if (lab_cpu_is("arm64"))
         hasten_overflows();
-    known_work(100 * MILLION + MILLION / 2);
+    run_instructions(100 * MILLION + MILLION / 2);
 
     /* A sample with no fields is a bare header. */
     const uint64_t samples = ring->data_head / sizeof(struct perf_event_header);

@@ -1,12 +1,13 @@
 /* For cases on a real PMU driver: the lab's, or this machine's if it has one. */
 #pragma once
 
-#include "common/known_work.h"
+#include "instructions.h"
 #include "old_events.h"
 
 #include <linux/perf_event.h>
 
 #define MILLION UINT64_C(1000000)
+#define WORK    (100 * MILLION)
 
 /* Each case has the PMU to itself. */
 #define HARDWARE_CASE_WITH(name, variables)                                                        \
@@ -22,13 +23,30 @@
 /* Skips unless the kernel, asked directly, counts known work. Pins the case to one CPU. */
 void need_working_pmu(void);
 
-/* Skips unless overflows interrupt. In the lab, also makes those of general counters come soon. */
+/* Skips unless overflows interrupt. In the arm64 lab, also makes those of general counters come
+ * soon. */
 void need_overflows(void);
 
 bool in_lab(void);
+bool lab_cpu_is(const char *name);
+
+/* How many instructions late the lab's interrupts come. */
+uint64_t lab_skid(void);
+
+/* The lab's cycles for each instruction; twice as many on an E-core. */
+uint64_t lab_cycles_per_instruction(void);
 
 /* For what needs exact counts, a quiet machine or a change of its settings. */
 void need_lab(void);
+
+/* Writes a number to a file of /proc/sys or /sys. For the lab alone. */
+void change_setting(const char *path, int value);
+
+/* The number that such a file begins with, or -1 if there is none. */
+int setting(const char *path);
+
+/* Has a worker run that many instructions. */
+void have_work(const struct worker *worker, uint64_t instructions);
 
 /* Opens a user-mode hardware event on this thread, without the library; -1 on failure. */
 int open_raw(struct perf_event_attr attr, int leader);

@@ -1,4 +1,6 @@
 /* Overflows, buffers and event sets on a real PMU driver. */
+#include "frontends.h"
+#include "notifications.h"
 #include "real_pmu.h"
 
 #include <signal.h>
@@ -6,7 +8,7 @@
 
 #define TARGETS   3
 #define ROUNDS    12
-#define LOOP_SIZE 64 /* bytes: more than any of the functions below */
+#define LOOP_SIZE INSTRUCTIONS_CODE_SIZE
 
 /*
  * Work comes in multiples of CHUNK after a first half, so that no overflow is within skid of a
@@ -22,25 +24,25 @@ static const uint64_t ROUND_WORK[TARGETS] = {2 * CHUNK, 11 * CHUNK, 38 * CHUNK};
 static LOOP void slow_loop(void *unused)
 {
     (void)unused;
-    known_work(ROUND_WORK[0]);
+    run_instructions(ROUND_WORK[0]);
 }
 
 static LOOP void middling_loop(void *unused)
 {
     (void)unused;
-    known_work(ROUND_WORK[1]);
+    run_instructions(ROUND_WORK[1]);
 }
 
 static LOOP void fast_loop(void *unused)
 {
     (void)unused;
-    known_work(ROUND_WORK[2]);
+    run_instructions(ROUND_WORK[2]);
 }
 
 static void half_a_chunk(void *unused)
 {
     (void)unused;
-    known_work(CHUNK / 2);
+    run_instructions(CHUNK / 2);
 }
 
 struct target {
@@ -58,16 +60,18 @@ static void begin_sampling(struct target *target)
     const uint64_t size = buffer_size_for(1000, 0);
 
     target->fd = new_sampling_context(0, size);
-    write_pmd(target->fd, sampling_pmd(dispatch_instructions(target->fd), MILLION));
+    sample_on(target->fd, 0, INSTRUCTIONS, MILLION);
     target->header = map_buffer(target->fd, size);
     load_and_start(target->fd, target->worker.tid);
     worker_call(&target->worker, half_a_chunk, NULL);
 }
 
-/* Straight from the mapping, with no call before it. */
+/* Straight from the mapping, with no call before it unless the engine is behind seccomp. */
 static void read_and_reset(struct target *target)
 {
     attach_and_wait(target->worker.tid);
+    if (!frontend()->inside)
+        pmd_value(target->fd, 0);
     for (uint64_t i = 0; i < target->header->hdr_count; i++) {
         const pfm_dfl_smpl_entry_t *entry = entry_at(target->header, i, 0);
 
@@ -112,16 +116,6 @@ HARDWARE_CASE_WITH(processes_are_sampled_stopped_read_and_reset, "PFMCOMPAT_MODE
         close(target->fd);
         worker_end(&target->worker);
     }
-}
-
-static void work_for(void *instructions)
-{
-    known_work((uintptr_t)instructions);
-}
-
-static void have_work(const struct worker *worker, uint64_t instructions)
-{
-    worker_call(worker, work_for, (void *)(uintptr_t)instructions); // NOLINT(*-int-to-ptr)
 }
 
 /* Allows for skid, and for the worker's own way to and from the loop. */
@@ -191,7 +185,7 @@ static void stop_and_work(void *unused)
 {
     (void)unused;
     raise(SIGSTOP);
-    known_work(105 * MILLION);
+    run_instructions(105 * MILLION);
 }
 
 HARDWARE_CASE(a_blocked_process_loses_no_sample)
@@ -218,14 +212,14 @@ HARDWARE_CASE(a_blocked_process_loses_no_sample)
     close_sampler(&sampler);
 }
 
-/* The lab's cycle counter interrupts at the very instruction, and a cycle is an instruction. */
+/* The lab's cycle counter interrupts at the very instruction, unless it is given skid. */
 HARDWARE_CASE(samples_of_cycles_fall_at_exact_multiples)
 {
     need_lab();
 
     struct worker child = worker_process();
     const struct sampler sampler = new_sampler(0, 200, 1);
-    pfarg_pmd_t cycles = sampling_pmd(0, MILLION);
+    pfarg_pmd_t cycles = sampling_pmd(0, MILLION * lab_cycles_per_instruction());
 
     cycles.reg_smpl_pmds[0] = BIT(1);
     count_on(sampler.fd, 1, INSTRUCTIONS);
@@ -235,51 +229,33 @@ HARDWARE_CASE(samples_of_cycles_fall_at_exact_multiples)
     have_work(&child, 100 * MILLION + MILLION / 2);
     assert_int_equal(samples_in(&sampler), 100);
     for (uint64_t i = 0; i < 100; i++)
-        assert_int_equal(values_of(entry_at(sampler.header, i, 1))[0], (i + 1) * MILLION);
+        assert_int_equal(values_of(entry_at(sampler.header, i, 1))[0],
+                         (i + 1) * MILLION + lab_skid());
     close_sampler(&sampler);
     worker_end(&child);
 }
 
-static volatile sig_atomic_t notifications, notified_in_loop;
-
-static uintptr_t interrupted_address(const ucontext_t *context)
-{
-#if defined(__aarch64__)
-    return context->uc_mcontext.pc;
-#elif defined(__x86_64__)
-    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
-#else
-    return (uintptr_t)context->uc_mcontext.gregs[REG_EIP];
-#endif
-}
-
-static void restart_on_overflow(int number, siginfo_t *info, void *context)
-{
-    pfarg_msg_t message;
-
-    (void)number;
-    assert_int_equal(read(info->si_fd, &message, sizeof(message)), sizeof(message));
-    notifications++;
-    notified_in_loop += interrupted_address(context) - (uintptr_t)fast_loop < LOOP_SIZE;
-    assert_ok(pfm_restart(info->si_fd));
-}
-
 HARDWARE_CASE(a_thread_handles_its_own_overflows_where_they_happen)
 {
-    const struct sigaction action = {.sa_sigaction = restart_on_overflow, .sa_flags = SA_SIGINFO};
-
     need_overflows();
 
     const int fd = new_context(0);
-    assert_ok(sigaction(SIGIO, &action, NULL));
-    request_signal(fd, gettid(), SIGIO);
+    restart_at_each_signal(fd);
     sample_on(fd, 0, INSTRUCTIONS, 10 * MILLION);
     load_and_start(fd, gettid());
     for (int i = 0; i < 15; i++) /* 114 million */
         fast_loop(NULL);
+    WAIT_UNTIL(notifications >= 11);
     assert_ok(pfm_stop(fd));
     assert_int_equal(notifications, 11);
-    assert_in_range(notified_in_loop, in_lab() ? 11 : 9, 11);
+
+    /* Behind seccomp the signal comes late, and only the message has the overflow's address. */
+    const struct notification *seen = notified;
+    unsigned in_loop = 0;
+    for (; seen < notified + 11; seen++)
+        in_loop += seen->message_ip - (uintptr_t)fast_loop < LOOP_SIZE &&
+                   (!frontend()->inside || seen->interrupted_ip - (uintptr_t)fast_loop < LOOP_SIZE);
+    assert_in_range(in_loop, in_lab() ? 11 : 9, 11);
     close(fd);
 }
 
@@ -328,7 +304,7 @@ HARDWARE_CASE(an_overflow_switches_to_the_next_set)
     write_pmc(fd, 1, 0, INSTRUCTIONS);
     write_pmd(fd, (pfarg_pmd_t){.reg_set = 1});
     load_and_start(fd, gettid());
-    known_work(100 * MILLION);
+    run_instructions(100 * MILLION);
     assert_ok(pfm_stop(fd));
     assert_just_over(read_pmd(fd, 0, 1).reg_value, 30 * MILLION - CHUNK);
     assert_just_over(read_pmd(fd, 1, 0).reg_value, 70 * MILLION - CHUNK);
@@ -344,7 +320,7 @@ HARDWARE_CASE(sampling_too_fast_is_reported)
     const int fd = new_sampling_context(0, size);
     sample_on(fd, 0, CYCLES, 1000);
     load_and_start(fd, gettid());
-    known_work(10 * MILLION);
+    run_instructions(10 * MILLION);
     assert_ok(pfm_stop(fd));
     assert_logged("perf_event_max_sample_rate");
     close(fd);

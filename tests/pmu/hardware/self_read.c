@@ -4,7 +4,6 @@
 #include "kernel/kernel.h"
 #include "kernel/user_read.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -97,10 +96,10 @@ static void read_without_the_kernel(void *stop_and_start)
     for (int i = 0; i < 1000; i++) {
         const uint64_t instructions = pmds[0].reg_value, cycles = pmds[1].reg_value;
 
-        known_work(10000);
+        run_instructions(10000);
         if (toggles) {
             right = right && pfm_stop(fd) == 0;
-            known_work(20000);
+            run_instructions(20000);
             right = right && pfm_start(fd, NULL) == 0;
         }
         right = right && pfm_read_pmds(fd, pmds, 2) == 0 &&
@@ -146,7 +145,7 @@ HARDWARE_CASE(self_reads_agree_with_the_kernel_under_multiplexing)
     assert_ok(pfm_stop(fd));
     write_pmd(fd, (pfarg_pmd_t){.reg_num = 0});
     assert_ok(pfm_start(fd, NULL));
-    known_work(MILLION);
+    run_instructions(MILLION);
     open_rivals(rivals);
 
     /* While the event is off the hardware, both reads see the same count. */
@@ -219,7 +218,7 @@ HARDWARE_CASE(the_pages_times_agree_with_the_kernel_under_multiplexing)
 
 static void assert_sees_the_work(void *fd)
 {
-    known_work(10 * MILLION);
+    run_instructions(10 * MILLION);
     assert_in_range(pmd_value(*(int *)fd, 0), 100 * MILLION, 102 * MILLION);
 }
 
@@ -237,7 +236,7 @@ HARDWARE_CASE(another_thread_and_a_child_get_the_owners_count)
     struct worker thread = worker_thread();
     int fd = count_myself(INSTRUCTIONS);
 
-    known_work(100 * MILLION);
+    run_instructions(100 * MILLION);
     worker_call(&thread, count_and_read_another, &fd);
     assert_child_succeeds(child_start(count_and_read_another, &fd));
     worker_end(&thread);
@@ -249,7 +248,7 @@ HARDWARE_CASE(a_child_of_a_bare_clone_gets_the_owners_count)
 {
     int fd = count_myself(INSTRUCTIONS);
 
-    known_work(100 * MILLION);
+    run_instructions(100 * MILLION);
     assert_about(pmd_value(fd, 0), 100 * MILLION);
 
     const pid_t child = (pid_t)assert_ok(syscall(SYS_clone, (long)SIGCHLD, 0L, 0L, 0L, 0L));
@@ -261,13 +260,8 @@ HARDWARE_CASE(a_child_of_a_bare_clone_gets_the_owners_count)
     close(fd);
 }
 
-static void set_user_access(const char *digit)
-{
-    const int fd = (int)assert_ok(open("/proc/sys/kernel/perf_user_access", O_WRONLY));
-
-    assert_ok(write(fd, digit, 1));
-    close(fd);
-}
+#ifdef __aarch64__
+#define USER_ACCESS "/proc/sys/kernel/perf_user_access"
 
 HARDWARE_CASE(reads_stay_true_when_user_access_is_turned_off)
 {
@@ -276,20 +270,41 @@ HARDWARE_CASE(reads_stay_true_when_user_access_is_turned_off)
     need_lab();
 
     int fd = count_myself(INSTRUCTIONS);
-    set_user_access("0");
-    known_work(100 * MILLION);
+    change_setting(USER_ACCESS, 0);
+    run_instructions(100 * MILLION);
     values[0] = pmd_value(fd, 0); /* the page still names a counter */
     sleep_ms(1);
-    known_work(100 * MILLION);
+    run_instructions(100 * MILLION);
     values[1] = pmd_value(fd, 0); /* now it names none, as for a waiting event */
     close(fd);
     fd = count_myself(INSTRUCTIONS);
-    known_work(100 * MILLION);
+    run_instructions(100 * MILLION);
     values[2] = pmd_value(fd, 0);
     close(fd);
-    set_user_access("1");
+    change_setting(USER_ACCESS, 1);
     assert_about(values[0], 100 * MILLION);
     assert_about(values[1], 200 * MILLION);
     assert_about(values[2], 100 * MILLION);
     assert_int_equal(logged_lines(""), 0);
 }
+
+#else
+
+HARDWARE_CASE(with_rdpmc_turned_off_the_kernel_reads)
+{
+    const char *rdpmc = lab_cpu_is("alderlake") ? "/sys/bus/event_source/devices/cpu_core/rdpmc"
+                                                : "/sys/bus/event_source/devices/cpu/rdpmc";
+
+    need_lab();
+    change_setting(rdpmc, 0);
+
+    const int fd = count_myself(INSTRUCTIONS);
+    run_instructions(WORK);
+
+    const uint64_t value = pmd_value(fd, 0);
+    close(fd);
+    change_setting(rdpmc, 1);
+    assert_about(value, WORK);
+}
+
+#endif
