@@ -63,57 +63,59 @@ void print_table_row(const struct result *result)
            verdict_names[result->verdict]);
 }
 
-static void print_json_text(FILE *out, const char *key, const char *text)
+static void add_number(json_object *object, const char *key, double number)
 {
-    fprintf(out, ", \"%s\": ", key);
-    json_print_string(out, text);
+    json_object_object_add(object, key, json_decimal(number, "%.6g"));
 }
 
-static void print_json_summary(FILE *out, const char *key, struct summary summary)
+static void add_summary(json_object *row, const char *key, struct summary summary)
 {
-    fprintf(out, ", \"%s\": {\"median\": ", key);
-    json_print_number(out, summary.median);
-    fputs(", \"spread\": ", out);
-    json_print_number(out, summary.spread);
-    fputc('}', out);
+    json_object *object = json_object_new_object();
+
+    add_number(object, "median", summary.median);
+    add_number(object, "spread", summary.spread);
+    json_object_object_add(row, key, object);
 }
 
-static void print_json_row(FILE *out, const struct result *result)
+static json_object *json_of_result(const struct result *result)
 {
     const struct bench_row *row = result->row;
+    json_object *object = json_object_new_object();
 
-    fprintf(out, "{\"verdict\": \"%s\"", verdict_names[result->verdict]);
-    print_json_text(out, "name", row->name);
-    print_json_text(out, "work", row->work);
-    print_json_text(out, "peer_name", row->peer_name);
-    print_json_text(out, "unit", row->unit);
-    if (!row->no_target)
-        fprintf(out, ", \"factor\": %g, \"allowance\": %g", row->factor, row->allowance);
-    if (has_figures(result)) {
-        fprintf(out, ", \"rounds\": %u", result->rounds);
-        print_json_summary(out, "ours", result->ours);
-        if (row->peer != NULL) {
-            print_json_summary(out, "peer", result->peer);
-            print_json_summary(out, "ratio", result->ratio);
-        }
-    } else {
-        print_json_text(out, "reason", result->reason);
+    json_object_object_add(object, "verdict", json_text(verdict_names[result->verdict]));
+    json_object_object_add(object, "name", json_text(row->name));
+    json_object_object_add(object, "work", json_text(row->work));
+    json_object_object_add(object, "peer_name", json_text(row->peer_name));
+    json_object_object_add(object, "unit", json_text(row->unit));
+    if (!row->no_target) {
+        add_number(object, "factor", row->factor);
+        add_number(object, "allowance", row->allowance);
     }
-    fputc('}', out);
+    if (!has_figures(result)) {
+        json_object_object_add(object, "reason", json_text(result->reason));
+        return object;
+    }
+    add_number(object, "rounds", result->rounds);
+    add_summary(object, "ours", result->ours);
+    if (row->peer != NULL) {
+        add_summary(object, "peer", result->peer);
+        add_summary(object, "ratio", result->ratio);
+    }
+    return object;
 }
 
 void print_json(FILE *out, const struct result *results, size_t count)
 {
+    json_object *report = json_object_new_object();
+    json_object *rows = json_object_new_array();
     struct utsname system;
-    uname(&system);
 
-    fprintf(out, "{\"cpus\": %ld", sysconf(_SC_NPROCESSORS_ONLN));
-    print_json_text(out, "machine", system.machine);
-    print_json_text(out, "kernel", system.release);
-    fputs(", \"rows\": [", out);
-    for (size_t i = 0; i < count; i++) {
-        fputs(i == 0 ? "\n  " : ",\n  ", out);
-        print_json_row(out, &results[i]);
-    }
-    fputs("\n]}\n", out);
+    uname(&system);
+    add_number(report, "cpus", (double)sysconf(_SC_NPROCESSORS_ONLN));
+    json_object_object_add(report, "machine", json_text(system.machine));
+    json_object_object_add(report, "kernel", json_text(system.release));
+    json_object_object_add(report, "rows", rows);
+    for (size_t i = 0; i < count; i++)
+        json_object_array_add(rows, json_of_result(&results[i]));
+    json_print(out, report);
 }

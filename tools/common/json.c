@@ -40,19 +40,3 @@ void json_print(FILE *out, json_object *document)
             (char *)must_have((char *)json_object_to_json_string_ext(document, style)));
     json_object_put(document);
 }
-
-static void print_value(FILE *out, json_object *value)
-{
-    fputs(json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE), out);
-    json_object_put(value);
-}
-
-void json_print_string(FILE *out, const char *text)
-{
-    print_value(out, json_text(text));
-}
-
-void json_print_number(FILE *out, double number)
-{
-    print_value(out, json_decimal(number, "%.6g"));
-}

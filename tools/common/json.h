@@ -12,7 +12,3 @@ json_object *json_decimal(double number, const char *format);
 
 /* Prints the document and a newline, and frees the document. */
 void json_print(FILE *out, json_object *document);
-
-/* Single values, for a caller that prints the punctuation. */
-void json_print_string(FILE *out, const char *text);
-void json_print_number(FILE *out, double number);
