@@ -16,7 +16,7 @@ SYMBOLS = subprocess.check_output(["nm", sys.argv.pop(1)], text=True)
 
 
 def cited(kind):
-    return {int(number) for number in re.findall(rf" register_{kind}_(\d+)", SYMBOLS)}
+    return {int(number) for number in re.findall(rf" {kind}_(\d+)", SYMBOLS)}
 
 
 class Rules(unittest.TestCase):
