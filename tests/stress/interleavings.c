@@ -158,7 +158,7 @@ CASE_WITH(the_signal_finds_its_thread_after_a_call_on_a_closed_copy, .may_leak =
     close(fd);
 }
 
-static _Thread_local void (*before_system_call)(void);
+static _Thread_local void (*volatile before_system_call)(void);
 
 /* The library makes its system calls through this, so a case can act between any two of them. */
 __attribute__((no_sanitize("address", "thread"))) long syscall(long number, ...)
