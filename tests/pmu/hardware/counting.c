@@ -110,6 +110,8 @@ HARDWARE_CASE(every_available_counter_runs_at_once)
 HARDWARE_CASE(user_and_kernel_mode_add_up)
 {
     need_lab();
+    if (lab_cpu_is("core2"))
+        skip_because("this PMU has only two general counters");
 
     struct worker child = worker_process();
     const int fd = new_context(0);

@@ -118,6 +118,7 @@ HARDWARE_CASE(a_self_read_makes_no_system_call)
 HARDWARE_CASE(a_stop_and_a_start_make_no_system_call)
 {
     need_lab();
+    need_user_reads();
     assert_child_succeeds(child_start(read_without_the_kernel, &(bool){true}));
 }
 
