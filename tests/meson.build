@@ -14,6 +14,7 @@ subdir('tools/pfmfs')
 subdir('tools/pfmrun')
 subdir('pmu/hardware')
 subdir('pmu/scripted/cases')
+subdir('legacy/oracle')
 subdir('stress')
 subdir('stress/fuzz')
 

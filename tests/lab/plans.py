@@ -10,11 +10,11 @@ Plan = list[tuple[Machine, list[str]]]
 
 SUITES = ["hardware", "conformance-*"]
 PFMFS = ["pfmfs-ctl", "pfmfs-sampling"]
-TWO_CPUS = ["hybrid", "conformance-relinked:rule_096,rule_097"]
+TWO_CPUS = ["hybrid", "conformance-relinked:rule_096,rule_097", "oracle-relinked:cpu"]
 
 # The longest come first, so that no core waits at the end.
 CI: Plan = [
-    (Machine("zen2"), [*SUITES, *PFMFS]),
+    (Machine("zen2"), [*SUITES, *PFMFS, "oracle"]),
     (Machine("skylake"), [*SUITES, *PFMFS]),
     (Machine("alderlake", smp=2), TWO_CPUS),
     (Machine("arm64"), ["hardware-relinked", "hardware-self-read"]),
@@ -23,10 +23,10 @@ CI: Plan = [
 EVERYTHING: Plan = [
     *CI[:-1],
     (Machine("arm64"), SUITES),
-    (Machine("zen4", kernel="6.12"), [*SUITES]),
-    (Machine("sapphirerapids", kernel="6.12"), [*SUITES]),
+    (Machine("zen4", kernel="6.12"), [*SUITES, "oracle"]),
+    (Machine("sapphirerapids", kernel="6.12"), [*SUITES, "oracle"]),
     (Machine("alderlake", smp=2, kernel="6.12"), [*TWO_CPUS, "hardware"]),
-    *((Machine(cpu), ["hardware"]) for cpu in CPUS if cpu not in ("zen2", "skylake")),
+    *((Machine(cpu), ["hardware"]) for cpu in CPUS if cpu not in {m.cpu for m, _ in CI}),
     *((Machine(cpu, watchdog=False), ["hardware"]) for cpu in ("opteron", "skylake")),
     *((Machine(cpu, skid=40), ["hardware"]) for cpu in ("zen2", "skylake")),
 ]
