@@ -1,9 +1,7 @@
 /* Gives the calls access to this process's own memory and descriptors. A bad pointer is EFAULT. */
 #include "calls/library.h"
 
-#include "pmu/model.h"
 #include "remote/remote.h"
-#include "support/settings.h"
 
 #include <linux/futex.h>
 #include <string.h>
@@ -104,14 +102,4 @@ int64_t library_return(int64_t result, int saved_errno)
 {
     errno = result < 0 ? (int)-result : saved_errno;
     return result < 0 ? -1 : result;
-}
-
-EXPORTED int pfmc_private_emulation_info(struct emulation_info *info)
-{
-    const struct model *model = NULL;
-    const int result = model_current(&model);
-
-    if (result == 0)
-        *info = (struct emulation_info){model->force, settings()->abi};
-    return result;
 }

@@ -1,8 +1,8 @@
-/* Opens backing files for /sys/kernel/perfmon, with the current model and the engine's usage. */
+/* Tells the path hooks and pfmrun's stub what is emulated: sysfs backing files, and the model. */
 #include "hooks/paths.h"
 
+#include "calls/library.h"
 #include "engine/engine.h"
-#include "pmu/model.h"
 #include "support/settings.h"
 #include "support/sys.h"
 #include "support/text.h"
@@ -13,7 +13,7 @@
 static int current_facts(struct sysfs_facts *facts)
 {
     const struct engine_usage usage = engine_usage();
-    const int result = model_current(&facts->model);
+    const int result = sysfs_use_current_model(facts);
 
     facts->interface = settings()->abi == ABI_V3 ? 3 : 2;
     facts->thread_contexts = usage.thread_contexts;
@@ -54,4 +54,14 @@ int hooks_open_backing(const char *relative, struct sysfs_backing *out)
 EXPORTED int pfmc_private_open_backing(const char *relative, struct sysfs_backing *out)
 {
     return hooks_open_backing(relative, out);
+}
+
+EXPORTED int pfmc_private_emulation_info(struct emulation_info *info)
+{
+    struct sysfs_facts facts;
+    const int result = sysfs_use_current_model(&facts);
+
+    if (result == 0)
+        *info = (struct emulation_info){facts.model->force, settings()->abi};
+    return result;
 }

@@ -118,3 +118,8 @@ int sysfs_tree_open(const struct sysfs_facts *facts, const char *path, bool for_
     const int fd = open_file(content, (size_t)length);
     return fd >= 0 ? fd : own_fd_refuse(-fd, "a file of " SYSFS_ROOT);
 }
+
+int sysfs_use_current_model(struct sysfs_facts *facts)
+{
+    return model_current(&facts->model);
+}

@@ -21,6 +21,9 @@ struct sysfs_facts {
     uint64_t buffer_bytes;
 };
 
+/* Sets `facts->model` as the settings say. Returns 0, or a refusal of the settings. */
+int sysfs_use_current_model(struct sysfs_facts *facts);
+
 /* A node is valid during one visit. */
 struct sysfs_node {
     const char *path;
