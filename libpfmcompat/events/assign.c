@@ -18,7 +18,7 @@ regmask counters_for(const struct event *event, uint64_t select)
 {
     const struct model *model = events_model();
 
-    if (model_of_event(event) != model)
+    if (event->table != table_of_model(model))
         return BIT(model->counters) - 1;
 
     regmask pmds = general_counters_for(model, select);

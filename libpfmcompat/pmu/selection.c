@@ -115,7 +115,7 @@ void selection_name(const struct selection *selection, struct text *text)
 uint64_t selection_code(const struct selection *selection)
 {
     const struct event *event = selection->event;
-    const struct model *model = model_of_event(event);
+    const struct model *model = event->table->model;
     uint64_t code = event->code;
 
     for (unsigned i = 0; i < selection->mask_count; i++)

@@ -12,11 +12,14 @@
 /* The table of the model that is being printed. */
 static struct event events[MAX_EVENTS];
 static struct event_mask masks[MAX_EVENTS][MAX_MASKS];
+static char names[MAX_EVENTS][128];
 static unsigned count;
 
-/* Returns the event's position, and adds the event unless its name is there. */
+/* Returns the event's position, and adds the event unless its name, up to any colon, is there. */
 static unsigned add_event(struct event event)
 {
+    snprintf(names[count], sizeof(names[0]), "%.*s", (int)strcspn(event.name, ":"), event.name);
+    event.name = names[count];
     for (unsigned i = 0; i < count; i++)
         if (strcmp(events[i].name, event.name) == 0)
             return i;
@@ -68,7 +71,7 @@ static void add_translated(const struct old_event *old)
     if (mask == NULL)
         add_event((struct event){.name = old->name, .description = description, .code = old->code});
     else if (mask == strrchr(old->name, ':'))
-        set_mask(add_event((struct event){.name = strndup(old->name, (size_t)(mask - old->name)),
+        set_mask(add_event((struct event){.name = old->name,
                                           .description = "See its unit masks",
                                           .code = old->code & ~SELECT_MASKS}),
                  (struct event_mask){mask + 1, description, old->code & SELECT_MASKS, false});
