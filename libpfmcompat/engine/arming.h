@@ -1,7 +1,7 @@
 /* Tells the kernel when a set's next samples are due, and whom they should wake or signal. */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 /* A user-only clock that overflowed in the kernel is sampled this long after it is noticed. */
 #define CLOCK_RETRY_NS 100000

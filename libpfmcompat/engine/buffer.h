@@ -1,7 +1,7 @@
 /* The sampling buffer: a sealed memfd that programs map, in the default or the mem format. */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 /* Creates, replaces or removes the buffer, keeping unread entries. On failure nothing changes. */
 int buffer_replace(struct buffer *buffer, const struct buffer_request *request);

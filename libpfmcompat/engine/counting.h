@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 /* Withdraws the snapshot, and takes in what the thread has done through it. */
 void context_enter(struct context *context);

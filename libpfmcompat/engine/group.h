@@ -1,7 +1,7 @@
 /* The perf events behind one event set. */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 /* A period that never ends. */
 #define PERIOD_NEVER ((uint64_t)INT64_MAX)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 /* At load: sees to it that the target is continued even if this process is killed. */
 int hold_prepare(struct context *context);

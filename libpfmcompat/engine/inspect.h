@@ -1,7 +1,7 @@
 /* The calls that show a context as a whole, and change nothing. */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 int64_t inspect_status(struct context *context, const struct caller *caller, struct call *call);
 int64_t inspect_pmcs(struct context *context, const struct caller *caller, struct call *call);

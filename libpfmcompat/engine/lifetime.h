@@ -1,7 +1,7 @@
 /* Creating and ending contexts. */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 int64_t lifetime_set_flags(struct context *context, const struct caller *caller, struct call *call);
 

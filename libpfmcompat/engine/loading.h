@@ -1,7 +1,7 @@
 /* The calls that move a context between its states, and what a target's exit does. */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 int64_t loading_load(struct context *context, const struct caller *caller, struct call *call);
 int64_t loading_unload(struct context *context, const struct caller *caller, struct call *call);

@@ -1,7 +1,7 @@
 /* The queue of messages, and the signals that the socket raises for them. */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 /* False if the queue is full: there is then no message, signal or credit. */
 bool messages_notify(struct context *context, const pfarg_ovfl_msg_t *overflow);

@@ -1,7 +1,7 @@
 /* What an overflow does: record, reset, switch, mask and notify. */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 /* The running set's registers hold their values as of this sample of `pmd`. */
 void overflow_take_sample(struct context *context, struct set *set, unsigned pmd,

@@ -1,7 +1,7 @@
 /* The program's end of a context's socket. If the engine kept a copy, no close would be last. */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 void program_end_note(struct context *context, const struct caller *caller);
 

@@ -1,7 +1,7 @@
 /* Reading PMDs, and judging whether their counts can be trusted. */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 int64_t reading_read_pmds(struct context *context, const struct caller *caller, struct call *call);
 

@@ -1,7 +1,7 @@
 /* Whoever gets the signal that a context's descriptor raises with each message. */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 #include <fcntl.h>
 

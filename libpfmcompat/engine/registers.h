@@ -1,7 +1,7 @@
 /* Writing PMCs and PMDs. An element that the kernel refuses changes nothing. */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 int64_t registers_write_pmcs(struct context *context, const struct caller *caller,
                              struct call *call);

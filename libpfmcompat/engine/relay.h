@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 #include <signal.h>
 

@@ -1,7 +1,7 @@
 /* Loading counters from their reset values. */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 enum reset_kind {
     RESET_SHORT,

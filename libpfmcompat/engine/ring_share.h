@@ -1,7 +1,7 @@
 /* How large a context's ring is, and how contexts share locked memory when it runs short. */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 size_t ring_share_wanted(const struct buffer_request *request);
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 enum service_source {
     SOURCE_SOCKET,

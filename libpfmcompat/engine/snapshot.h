@@ -1,7 +1,7 @@
 /* The engine's side of fastpath.h. */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 /* Returns the accumulator if the thread has stopped or started the context through the snapshot. */
 const struct accumulator *snapshot_withdraw(struct context *context);

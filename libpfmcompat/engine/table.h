@@ -1,7 +1,7 @@
 /* Finds this process's contexts. It is global because perfmon2 names a context by an integer. */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 /* A zeroed context with a new id. NULL, explained as ENOMEM, if there is no room. */
 struct context *table_take(uint64_t inode);

@@ -1,7 +1,7 @@
 /* The monitored thread or CPU: its anchor event, that event's ring, and word of its exit. */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 #define NO_TARGET ((struct target){.tid = -1, .cpu = -1, .anchor = -1, .pidfd = -1, .image = -1})
 

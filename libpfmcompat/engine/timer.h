@@ -1,7 +1,7 @@
 /* What the service thread does by the clock. */
 #pragma once
 
-#include "engine/context.h"
+#include "contract/contract.h"
 
 #define TICK_NS UINT64_C(1000000)
 

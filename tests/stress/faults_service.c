@@ -2,7 +2,7 @@
 #include "faults_library.h"
 
 #undef BIT /* the engine has its own */
-#include "engine/context.h"
+#include "contract/contract.h"
 #include "engine/table.h"
 #include "support/lock.h"
 

@@ -1,0 +1,6 @@
+core_sources += files(
+  'handler.c',
+  'message.c',
+  'signal.c',
+  'user_fd.c',
+)
