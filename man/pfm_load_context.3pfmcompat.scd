@@ -36,7 +36,7 @@ thread. A target's exit unloads it too.
 Besides those in *pfmcompat*(3pfmcompat), *pfm_load_context*() gives:
 
 *EBUSY*
-	The context is loaded already; the thread is a zombie; the CPU has a context;
+	The context is loaded already; the CPU has a context;
 	or no counter or breakpoint is free.
 
 *EEXIST*
@@ -54,7 +54,7 @@ Besides those in *pfmcompat*(3pfmcompat), *pfm_load_context*() gives:
 
 *EPERM*
 	*kernel.perf_event_paranoid* or a container's filter forbids it, or the thread
-	is another user's or the kernel's.
+	is another user's, the kernel's or a zombie.
 
 *ESRCH*
 	There is no such thread.

@@ -1,3 +1,4 @@
+/* Reads, stops and starts a thread's own counters through their snapshot, with no lock. */
 #include "calls/fastpath.h"
 
 #include "calls/library.h"
@@ -28,18 +29,9 @@ static inline void fill(pfarg_pmd_t *pmd, const struct snapshot_counter *counter
     pmd->reg_ovfl_switch_cnt = counter->switch_left;
 }
 
-static bool count_even_if_waiting(const struct perf_event_mmap_page *page, uint64_t *count)
-{
-    struct user_times times;
-
-    return user_read_count(page, count) || user_read_timed(page, count, &times);
-}
-
-/* Inlined for each `read_count`, so that the usual one's loop holds no call. */
-static ALWAYS_INLINE bool
-read_pages(const struct snapshot *snapshot, const struct accumulator *accumulator,
-           pfarg_pmd_t *pmds, int count,
-           bool read_count(const struct perf_event_mmap_page *, uint64_t *))
+static ALWAYS_INLINE bool read_pages(const struct snapshot *snapshot,
+                                     const struct accumulator *accumulator, pfarg_pmd_t *pmds,
+                                     int count)
 {
     const uint64_t *net = accumulator->net.counts;
     pfarg_pmd_t *pmd = pmds;
@@ -53,7 +45,7 @@ read_pages(const struct snapshot *snapshot, const struct accumulator *accumulato
         const int place = counter->place;
         uint64_t value = 0;
         if (page != NULL && place >= 0) {
-            if (!read_count(page, &value))
+            if (!user_read_count(page, &value))
                 return false;
             value += net[place];
         }
@@ -69,8 +61,9 @@ static inline bool ask_kernel(const struct snapshot *snapshot, struct group_read
     return size > 0 && reading->enabled - reading->running <= snapshot->time_missed;
 }
 
-static bool read_group(const struct snapshot *snapshot, const struct accumulator *accumulator,
-                       pfarg_pmd_t *pmds, int count)
+static __attribute__((noinline)) bool read_group(const struct snapshot *snapshot,
+                                                 const struct accumulator *accumulator,
+                                                 pfarg_pmd_t *pmds, int count)
 {
     struct group_reading reading;
     const bool started = accumulator->started;
@@ -90,18 +83,6 @@ static bool read_group(const struct snapshot *snapshot, const struct accumulator
     return true;
 }
 
-static __attribute__((noinline)) bool read_otherwise(const struct snapshot *snapshot,
-                                                     const struct accumulator *accumulator,
-                                                     pfarg_pmd_t *pmds, int count)
-{
-    /* An event that waits for a counter can be read only once the user knows that it does. */
-    if (snapshot->leader_page != NULL && accumulator->started &&
-        snapshot->time_missed == UINT64_MAX &&
-        read_pages(snapshot, accumulator, pmds, count, count_even_if_waiting))
-        return true;
-    return read_group(snapshot, accumulator, pmds, count);
-}
-
 static inline bool is_mine(const struct snapshot *snapshot, context_id id)
 {
     return snapshot->id == id && snapshot->tid == process_tid;
@@ -117,9 +98,9 @@ static ALWAYS_INLINE bool read_snapshot(struct snapshot *snapshot, context_id id
     const struct accumulator *accumulator = accumulator_of(snapshot, sequence);
     const struct perf_event_mmap_page *leader_page = snapshot->leader_page;
     const bool is_read = leader_page != NULL && accumulator->started &&
-                                 read_pages(snapshot, accumulator, pmds, count, user_read_count)
+                                 read_pages(snapshot, accumulator, pmds, count)
                              ? user_read_time_missed(leader_page) <= snapshot->time_missed
-                             : read_otherwise(snapshot, accumulator, pmds, count);
+                             : read_group(snapshot, accumulator, pmds, count);
     return is_read && is_unchanged(snapshot, sequence);
 }
 
@@ -149,7 +130,7 @@ static bool read_from_pages(const struct snapshot *snapshot, struct group_readin
         return false;
     reading->enabled = times.enabled;
     reading->running = times.running;
-    for (size_t slot = 0; slot < PMU_MAX_REGISTERS; slot++) {
+    for (size_t slot = 0; slot < MAX_COUNTERS; slot++) {
         const struct perf_event_mmap_page *page = snapshot->counters[slot].page;
         const int place = snapshot->counters[slot].place;
         if (page != NULL && place > 0 && !user_read_count(page, &reading->counts[place]))
@@ -192,20 +173,4 @@ bool fastpath_set_started(int fd, bool started)
                          toggle(snapshot, sequence);
     snapshot->readers--;
     return is_done;
-}
-
-bool fastpath_write_pmcs(int fd, const pfarg_pmc_t *pmcs, int count)
-{
-    const context_id id = process_cached_context(fd);
-    if (!engine_has(id) || (unsigned)count - 1 >= PMU_MAX_REGISTERS)
-        return false;
-
-    const struct snapshot_pmcs *shown = &engine_snapshot(id)->pmcs;
-    const unsigned sequence = shown->sequence;
-    bool repeats = sequence % 2 == 0 && shown->id == id && shown->count == (size_t)count &&
-                   pointers_allow((uintptr_t)pmcs, (size_t)count * sizeof(*pmcs), false);
-    for (int i = 0; repeats && i < count; i++)
-        repeats = memcmp(&shown->elements[i], &pmcs[i], sizeof(shown->elements[i])) == 0;
-    atomic_thread_fence(memory_order_acquire);
-    return repeats && shown->sequence == sequence;
 }

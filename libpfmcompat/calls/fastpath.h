@@ -14,6 +14,3 @@ int fastpath_read(int fd, pfarg_pmd_t *pmds, int count, read_call *ask_engine);
 
 /* False if the engine must be asked instead. */
 bool fastpath_set_started(int fd, bool started);
-
-/* True if the write repeats the one that is in force. */
-bool fastpath_write_pmcs(int fd, const pfarg_pmc_t *pmcs, int count);

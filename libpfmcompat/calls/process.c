@@ -136,8 +136,13 @@ context_id process_find_context(int fd)
 
 context_id process_before_close(unsigned first, unsigned last)
 {
-    const context_id id = first == last ? remembered(first) : 0;
+    const int saved_errno = errno;
+    context_id id = first == last ? remembered(first) : 0;
 
+    /* With no service thread, nobody else would see the last close of a copy that made no call. */
+    if (id == 0 && first == last && engine_has_unwatched())
+        id = engine_find(sys_socket_inode((int)first));
+    errno = saved_errno;
     forget(first, last);
     return id;
 }
@@ -148,7 +153,7 @@ void process_after_close(unsigned first, unsigned last, context_id closed)
 
     closings++;
     forget(first, last);
-    if (engine_has(closed))
+    if (engine_has(closed) || (first != last && engine_has_unwatched()))
         engine_collect(closed);
     errno = saved_errno;
 }

@@ -1,7 +1,6 @@
 /* Writes each call as a line of text, for PFMCOMPAT_LOG=trace. */
 #include "calls/invocation.h"
 
-#include "pmu/pmu.h"
 #include "proto/regmask.h"
 #include "support/log.h"
 #include "support/sys.h"
@@ -59,10 +58,8 @@ static void add_pmc(struct text *text, const pfarg_pmc_t *pmc, bool is_local)
 {
     add_register(text, "PMC", pmc->reg_set, pmc->reg_num);
     text_add(text, "=0x%lx", pmc->reg_value);
-    if (is_local && has_bit(pmu_registers()->pmcs, pmc->reg_num)) {
-        text_add(text, " ");
-        pmu_describe_pmc(pmc->reg_num, pmc->reg_value, text);
-    }
+    if (is_local)
+        engine_describe_pmc(pmc->reg_num, pmc->reg_value, text);
 }
 
 /* The number is signed, so that a reset value reads as minus the period. */

@@ -1,9 +1,13 @@
 core_sources += files(
+  'backlog.c',
   'buffer.c',
+  'formats/default.c',
+  'formats/formats.c',
   'formats/mem.c',
   'overflow.c',
   'period.c',
   'registers.c',
   'sets.c',
+  'state.c',
   'table.c',
 )

@@ -1,21 +1,75 @@
-#include "engine/overflow.h"
+/*
+ * Counts what the target has done, and applies perfmon2's rules to each overflow: record an entry,
+ * reset, switch sets or mask. The result does not depend on how late a record arrives.
+ */
+#include "contract/contract.h"
 
-#include "engine/buffer.h"
-#include "engine/group.h"
-#include "engine/messages.h"
-#include "engine/resets.h"
-#include "engine/sets.h"
 #include "support/log.h"
 
-/* The kernel also samples between overflows: at a divisor, or until a new period is in force. */
-static bool ends_period(struct set *set, unsigned pmd)
+/* AMD's IBS counts in sixteens, and rounds a period down. */
+#define HARDWARE_ROUNDING 15
+
+static void count(struct context *context, struct set *set, const struct record *record)
+{
+    context->time += record->time;
+    set->time += record->time;
+    set->duration += record->time;
+    set->time_left -= record->time < set->time_left ? record->time : set->time_left;
+    FOR_EACH_BIT (pmd, set->counted) {
+        struct counter *counter = counter_of(set, pmd);
+        const uint64_t gain = record->counts[counter->source];
+
+        counter->total += gain;
+        if (__builtin_add_overflow(counter->value, gain, &counter->value))
+            set->overdue |= BIT(pmd);
+    }
+}
+
+/* The kernel's periods have run on through events that the PMDs leave out. */
+static void drop(struct set *set, const struct record *record)
+{
+    FOR_EACH_BIT (pmd, samplers_of(set))
+        set->rearm |= record->counts[counter_of(set, pmd)->source] != 0 ? BIT(pmd) : 0;
+}
+
+/* The kernel also samples between overflows, where its step divides the period. */
+static bool ends_period(const struct context *context, struct set *set, unsigned pmd)
 {
     const struct counter *counter = counter_of(set, pmd);
+    uint64_t earliest = counter->step / 2;
 
-    /* A clock's timer drifts against its count, and may fire a little before the overflow. */
+    /* A clock's timer drifts against its count, and a period that is off step has no own sample. */
+    if (counter->kind != HOST_EVENT_CLOCK && !(has_buffer(context) && has_bit(set->off_step, pmd)))
+        earliest = is_exact(counter) || earliest < HARDWARE_ROUNDING ? 0 : HARDWARE_ROUNDING;
     return has_bit(set->overdue, pmd) ||
-           (counter->kind == HOST_EVENT_CLOCK && can_overflow(counter->value) &&
-            -counter->value <= *period_of(set->group, pmd) / 2);
+           (can_overflow(counter->value) && -counter->value <= earliest);
+}
+
+/* How far past an overflow a count must be to show that the overflow's sample was dropped. */
+static uint64_t sample_horizon(struct set *set, unsigned pmd)
+{
+    const struct counter *counter = counter_of(set, pmd);
+    const bool drifts = counter->kind == HOST_EVENT_CLOCK && !has_bit(set->off_step, pmd);
+
+    return counter->step - (drifts ? counter->step / 8 : 0);
+}
+
+/* Counts as lost each overflow that lies `horizon` events back or more. */
+static void count_lost(struct context *context, struct set *set, unsigned pmd, uint64_t horizon)
+{
+    struct counter *counter = counter_of(set, pmd);
+
+    while (has_bit(set->overdue, pmd) && counter->value >= horizon) {
+        uint64_t lost = 1;
+
+        period_follow_on(context, set, pmd, RESET_SHORT);
+        if (has_bit(set->overdue, pmd) && counter->value >= horizon) {
+            const uint64_t more = (counter->value - horizon) / -counter->last_reset;
+            counter->value -= more * -counter->last_reset;
+            lost += more;
+        }
+        buffer_count_lost(&context->buffer, lost);
+    }
 }
 
 static regmask notifying(struct set *set, regmask pmds)
@@ -38,108 +92,90 @@ static regmask with_their_reset_pmds(struct set *set, regmask pmds)
 
 static void count_towards_switch(struct context *context, struct set *set, regmask pmds)
 {
-    if ((set->flags & PFM_SETFL_OVFL_SWITCH) == 0)
-        return;
-    FOR_EACH_BIT (pmd, pmds) {
+    FOR_EACH_BIT (pmd, (set->flags & PFM_SETFL_OVFL_SWITCH) != 0 ? pmds : 0) {
         struct counter *counter = counter_of(set, pmd);
         if (counter->switch_left > 0 && --counter->switch_left == 0)
             context->switch_due = true;
     }
 }
 
-/* Leaves counters that have overflowed to wait, with what came after, for a later reset. */
+/* Leaves counters that have overflowed to wait, with their residue, for a later reset. */
 static void defer_resets(struct set *set, regmask pmds)
 {
-    FOR_EACH_BIT (pmd, pmds & ~set->overdue) {
-        struct counter *counter = counter_of(set, pmd);
-        if (counter->kind == HOST_EVENT_CLOCK && can_overflow(counter->value))
-            counter->value = 0;
-    }
+    FOR_EACH_BIT (pmd, pmds & ~set->overdue)
+        counter_of(set, pmd)->value = 0; /* the sample came a little early */
     set->overdue &= ~pmds;
-    set->reset_list |= with_their_reset_pmds(set, pmds);
+    set->residual |= pmds;
 }
 
-static void notify(struct context *context, regmask pmds)
+static void drop_backlog(struct context *context)
 {
-    context->last_overflow.msg_ovfl_pmds[0] = pmds;
-    if (!messages_notify(context, &context->last_overflow))
-        return;
-    context->credits++;
-    context->hold.wanted = has_flag(context, PFM_FL_NOTIFY_BLOCK);
+    drop(context->active, &context->backlog.sum);
+    context->backlog.is_open = false;
+    backlog_clear(&context->backlog);
 }
 
-static void mask(struct context *context, struct set *set, regmask pmds,
-                 const struct sample *sample)
+/* The backlog is open until overflow_notified has said whether perfmon2 would have kept it. */
+static void mask(struct context *context, struct set *set, const struct sample *sample)
 {
     context->state = CONTEXT_MASKED;
-    context->running = NULL;
     context->masked_by_buffer = has_buffer(context);
-    context->last_overflow = (pfarg_ovfl_msg_t){
-        .msg_type = PFM_MSG_OVFL,
-        .msg_ovfl_pid = sample->pid,
-        .msg_active_set = set->id,
-        .msg_ovfl_cpu = (uint16_t)sample->cpu,
-        .msg_ovfl_tid = sample->tid,
-        .msg_ovfl_ip = sample->ip,
-    };
-    if (notifying(set, pmds) != 0)
-        notify(context, pmds);
-    else
-        log_warn("%s, and PMD %u lacks PFM_REGFL_OVFL_NOTIFY: the context has stopped counting, "
-                 "and the program is not told",
-                 has_buffer(context) ? "the sampling buffer is full" : "a counter has overflowed",
-                 next_bit(pmds, 0));
+    context->last_sample = *sample;
+    context->backlog.is_open = true;
+    context->message_due = notifying(set, set->overflowed) != 0;
+    if (context->message_due)
+        return;
+    drop_backlog(context);
+    log_warn("%s, and PMD %u lacks PFM_REGFL_OVFL_NOTIFY: the context has stopped counting, and "
+             "the program is not told",
+             has_buffer(context) ? "the sampling buffer is full" : "a counter has overflowed",
+             next_bit(set->overflowed, 0));
 }
 
-/* PAPI looks only at a message's lowest bit, so each counter that notifies gets its own. */
+/* PAPI looks only at a message's lowest bit, so each counter that notifies gets its own message. */
 static void overflow_without_buffer(struct context *context, struct set *set, regmask pmds,
                                     const struct sample *sample)
 {
     const regmask notifiers = notifying(set, pmds);
 
     set->unannounced = notifiers & (notifiers - 1);
-    set->overdue &= ~set->unannounced;
     set->overflowed = pmds & ~set->unannounced;
-    defer_resets(set, set->overflowed);
+    set->reset_list |= with_their_reset_pmds(set, set->overflowed);
+    defer_resets(set, pmds);
     if (notifiers != 0 || !context->switch_due)
-        mask(context, set, set->overflowed, sample);
-}
-
-static void count_lost(struct context *context, uint64_t overflows)
-{
-    if (overflows > 0)
-        buffer_count_lost(&context->buffer, overflows);
+        mask(context, set, sample);
 }
 
 static void overflow_into_buffer(struct context *context, struct set *set, regmask pmds,
                                  const struct sample *sample)
 {
-    bool full = false;
+    const regmask to_reset = with_their_reset_pmds(set, pmds);
+    bool is_full = false;
 
+    /* The entry gives the period that really ends at this sample. */
+    FOR_EACH_BIT (pmd, pmds & set->off_step) {
+        counter_of(set, pmd)->last_reset -= counter_of(set, pmd)->value;
+        counter_of(set, pmd)->value = 0;
+    }
     set->overflowed = pmds;
     FOR_EACH_BIT (pmd, pmds)
-        full |= buffer_record(&context->buffer, set, pmd, sample);
-    if (!full && !context->switch_due) {
-        resets_apply(set, with_their_reset_pmds(set, pmds) & ~pmds, RESET_SHORT);
+        is_full |= buffer_record(&context->buffer, set, pmd, sample);
+    if (!is_full && !context->switch_due) {
+        period_reset(context, set, to_reset & ~pmds, RESET_SHORT);
         FOR_EACH_BIT (pmd, pmds)
-            count_lost(context, resets_roll_over(set, pmd));
+            period_follow_on(context, set, pmd, RESET_SHORT);
         return;
     }
-    overflow_count_lost(context, set, false);
+    set->reset_list |= to_reset;
     defer_resets(set, pmds);
-    if (full)
-        mask(context, set, pmds, sample);
+    if (is_full)
+        mask(context, set, sample);
 }
 
-void overflow_take_sample(struct context *context, struct set *set, unsigned pmd,
-                          const struct sample *sample)
+static void overflow(struct context *context, struct set *set, regmask pmds,
+                     const struct sample *sample)
 {
-    if (!ends_period(set, pmd))
-        return;
-
-    const regmask together = has_buffer(context) ? set->group->twins[pmd_slots[pmd]] : set->counted;
-    const regmask pmds = BIT(pmd) | (set->overdue & together);
-    /* An overflow starts a new list, unless it has slipped in before a switch that is late. */
+    /* An overflow starts a new reset list, unless it comes before a switch that is late. */
     if (!context->switch_due)
         set->reset_list = 0;
     count_towards_switch(context, set, pmds);
@@ -149,20 +185,92 @@ void overflow_take_sample(struct context *context, struct set *set, unsigned pmd
         overflow_without_buffer(context, set, pmds, sample);
 }
 
-void overflow_count_lost(struct context *context, struct set *set, bool is_final)
+static void take_sample(struct context *context, struct set *set, const struct record *record)
 {
-    if (!has_buffer(context))
-        return;
-    FOR_EACH_BIT (pmd, set->overdue & set->group->shape.sampled) {
-        struct counter *counter = counter_of(set, pmd);
-        if (is_final) {
-            count_lost(context, 1 + resets_roll_over(set, pmd));
-        } else if (can_overflow(counter->short_reset) && counter->last_reset != 0 &&
-                   counter->short_reset - counter->last_reset <= counter->random_mask) {
-            count_lost(context, counter->value / -counter->last_reset);
-            counter->value %= -counter->last_reset;
-        }
+    regmask pmds = 0;
+
+    /* A set that waits for a late switch goes on sampling. */
+    if (context->switch_due && has_buffer(context))
+        period_reset_listed(context, set, RESET_SHORT, true);
+    FOR_EACH_BIT (pmd, samplers_of(set)) {
+        if (counter_of(set, pmd)->source != record->source)
+            continue;
+        if (has_buffer(context))
+            count_lost(context, set, pmd, sample_horizon(set, pmd));
+        pmds |= ends_period(context, set, pmd) ? BIT(pmd) : 0;
     }
+    if (pmds != 0)
+        overflow(context, set, pmds | (has_buffer(context) ? 0 : set->overdue), &record->sample);
+}
+
+static void switch_if_due(struct context *context)
+{
+    if (context->state == CONTEXT_LOADED && sets_switch_is_due(context) &&
+        sets_can_switch_alone(context))
+        sets_enter(context, sets_following(context, context->active), RESET_SHORT);
+}
+
+static void apply(struct context *context, const struct record *record)
+{
+    count(context, context->active, record);
+    if (record->source != NO_SOURCE)
+        take_sample(context, context->active, record);
+    switch_if_due(context);
+}
+
+void overflow_take(struct context *context, const struct record *record)
+{
+    if (context->state != CONTEXT_MASKED)
+        apply(context, record);
+    else if (context->backlog.is_open)
+        backlog_add(&context->backlog, record);
+    else
+        drop(context->active, record);
+}
+
+static void count_all_lost(struct context *context, bool is_final)
+{
+    struct set *set = context->active;
+
+    FOR_EACH_BIT (pmd, has_buffer(context) ? set->overdue & samplers_of(set) : 0)
+        count_lost(context, set, pmd, is_final ? 0 : sample_horizon(set, pmd));
+}
+
+void overflow_count_lost(struct context *context, bool is_final)
+{
+    /* The backlog may hold the samples that a masked context is waiting for. */
+    if (context->state == CONTEXT_LOADED)
+        count_all_lost(context, is_final);
+}
+
+bool overflow_may_mask(const struct context *context)
+{
+    return context->state == CONTEXT_LOADED &&
+           (!has_buffer(context) || buffer_is_full_after(&context->buffer, 1));
+}
+
+pfarg_ovfl_msg_t overflow_message(const struct context *context)
+{
+    const struct sample *sample = &context->last_sample;
+
+    return (pfarg_ovfl_msg_t){
+        .msg_type = PFM_MSG_OVFL,
+        .msg_ovfl_pid = sample->pid,
+        .msg_active_set = context->active->id,
+        .msg_ovfl_cpu = (uint16_t)sample->cpu,
+        .msg_ovfl_tid = sample->tid,
+        .msg_ovfl_ip = sample->ip,
+        .msg_ovfl_pmds = {context->active->overflowed},
+    };
+}
+
+void overflow_notified(struct context *context, bool was_sent, bool reaches_target)
+{
+    context->message_due = false;
+    context->pending_restarts += was_sent;
+    context->block_wanted = was_sent && has_flag(context, PFM_FL_NOTIFY_BLOCK);
+    if (!was_sent || !reaches_target)
+        drop_backlog(context);
 }
 
 static void announce_next(struct context *context, struct set *set)
@@ -170,23 +278,57 @@ static void announce_next(struct context *context, struct set *set)
     set->overflowed = BIT(next_bit(set->unannounced, 0));
     set->unannounced &= ~set->overflowed;
     set->reset_list |= with_their_reset_pmds(set, set->overflowed);
-    notify(context, set->overflowed);
+    context->message_due = true;
+}
+
+static void replay(struct context *context)
+{
+    struct set *set = context->active;
+    struct record record;
+
+    /* A residue of a whole period is an overflow whose own sample the kernel has dropped. */
+    if (!has_buffer(context) && (set->overdue & samplers_of(set)) != 0) {
+        overflow(context, set, set->overdue, &context->last_sample);
+        switch_if_due(context);
+    }
+    while (context->state == CONTEXT_LOADED && backlog_take(&context->backlog, &record))
+        apply(context, &record);
+    if (context->state == CONTEXT_LOADED)
+        context->backlog.is_open = false;
 }
 
 void overflow_unmask(struct context *context)
 {
     struct set *set = context->active;
+    bool switches = context->switch_due && set->unannounced == 0;
 
-    context->credits = 0;
-    context->hold.wanted = false;
-    if (context->switch_due && set->unannounced == 0) {
+    context->pending_restarts = 0;
+    context->block_wanted = false;
+    context->backlog.is_shown = false;
+    /* The backlog was counted by the outgoing set's events, so their samples come first. */
+    if (switches && !sets_can_switch_alone(context) && (switches = context->backlog.samples == 0))
+        overflow_flush_backlog(context);
+
+    if (switches)
         sets_enter(context, sets_following(context, set), RESET_LONG);
-    } else {
-        resets_apply(set, set->reset_list, RESET_LONG);
-        set->reset_list = 0;
-    }
-    if (set->unannounced != 0)
-        announce_next(context, set);
     else
-        context->state = CONTEXT_LOADED;
+        period_reset_listed(context, set, RESET_LONG, context->backlog.is_open || set->is_split);
+    if (set->unannounced != 0) {
+        announce_next(context, set);
+        return;
+    }
+    context->state = CONTEXT_LOADED;
+    replay(context);
+}
+
+void overflow_flush_backlog(struct context *context)
+{
+    if (backlog_is_empty(&context->backlog))
+        return;
+    count(context, context->active, &context->backlog.sum);
+    if (has_buffer(context) && context->backlog.samples > 0) {
+        period_reset_listed(context, context->active, RESET_LONG, true);
+        count_all_lost(context, true);
+    }
+    backlog_clear(&context->backlog);
 }

@@ -1,106 +1,94 @@
-#include "engine/resets.h"
-
-#include "engine/arming.h"
-#include "engine/group.h"
-#include "support/sys.h"
+/* Loads counters from their reset values. */
+#include "contract/contract.h"
 
 /* SplitMix64. Periods must not fall in step with a loop, but need not be secret. */
-static uint64_t random_bits(void)
+static uint64_t random_bits(struct context *context)
 {
-    static uint64_t state;
+    uint64_t bits = context->random_state += UINT64_C(0x9e3779b97f4a7c15);
 
-    if (state == 0)
-        state = sys_now_ns();
-    uint64_t bits = state += UINT64_C(0x9e3779b97f4a7c15);
     bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
     bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
     return bits ^ bits >> 31;
 }
 
-static uint64_t draw(const struct counter *counter, enum reset_kind kind)
+static uint64_t draw(struct context *context, const struct counter *counter, enum reset_kind kind)
 {
     const uint64_t reset = kind == RESET_LONG ? counter->long_reset : counter->short_reset;
 
-    return is_random(counter) ? reset - (random_bits() & counter->random_mask) : reset;
+    return is_random(counter) ? reset - (random_bits(context) & counter->random_mask) : reset;
 }
 
-void resets_load(struct set *set, unsigned pmd, uint64_t value)
+static void begin_period(struct set *set, unsigned pmd, uint64_t reset)
 {
-    struct counter *counter = counter_of(set, pmd);
-
-    if (can_overflow(counter->value | value) || has_bit(set->overdue | set->reset_list, pmd))
-        set->rearm |= BIT(pmd);
-    counter->value = value;
-    counter->last_reset = value;
+    counter_of(set, pmd)->value = counter_of(set, pmd)->last_reset = reset;
     set->overdue &= ~BIT(pmd);
-    set->retune &= ~BIT(pmd);
+    set->residual &= ~BIT(pmd);
+    set->off_step &= ~BIT(pmd);
 }
 
-void resets_apply(struct set *set, regmask pmds, enum reset_kind kind)
+void period_load(struct set *set, unsigned pmd, uint64_t value)
+{
+    begin_period(set, pmd, value);
+    set->rearm |= BIT(pmd);
+}
+
+void period_reset(struct context *context, struct set *set, regmask pmds, enum reset_kind kind)
 {
     FOR_EACH_BIT (pmd, pmds)
-        resets_load(set, pmd, draw(counter_of(set, pmd), kind));
+        period_load(set, pmd, draw(context, counter_of(set, pmd), kind));
 }
 
-/* A target that runs on keeps the random period that it has, since each change costs it events. */
-static uint64_t following_reset(const struct group *group, const struct counter *counter,
-                                uint64_t kernel_period)
+/* A clock is never sampled between its overflows, since each sample costs a timer interrupt. */
+static bool is_in_step(const struct counter *counter, uint64_t period)
 {
-    const uint64_t lengthened_by = counter->short_reset + kernel_period;
-
-    if (!group->is_prompt && is_random(counter) && (lengthened_by & ~counter->random_mask) == 0)
-        return -kernel_period;
-    return draw(counter, RESET_SHORT);
+    return period == counter->step ||
+           (counter->kind != HOST_EVENT_CLOCK && counter->step != 0 && period % counter->step == 0);
 }
 
-uint64_t resets_roll_over(struct set *set, unsigned pmd)
+void period_follow_on(struct context *context, struct set *set, unsigned pmd, enum reset_kind kind)
 {
     struct counter *counter = counter_of(set, pmd);
-    const uint64_t kernel_period = *period_of(set->group, pmd);
-    const uint64_t reset = following_reset(set->group, counter, kernel_period);
+    const uint64_t reset = draw(context, counter, kind);
+    /* The residue is negative if the sample came a little early. */
+    int64_t residue = (int64_t)counter->value;
 
-    if (!can_overflow(reset) || kernel_period == PERIOD_NEVER) {
-        resets_load(set, pmd, reset);
-        return 0;
+    if (!can_overflow(reset)) {
+        period_load(set, pmd, reset);
+        counter->value += residue > 0 ? (uint64_t)residue : 0;
+        return;
     }
-
-    /* The next sample that the kernel can give ends the period in force. */
-    const uint64_t period = (-reset + kernel_period - 1) / kernel_period * kernel_period;
-    /* The kernel's periods follow on without a gap, so ours keep what came after the overflow. */
-    const uint64_t missed = has_bit(set->overdue, pmd) ? counter->value / period : 0;
-    counter->value -= (missed + 1) * period;
-    counter->last_reset = -period;
-    counter->next_reset = reset;
-    set->overdue &= ~BIT(pmd);
-    set->retune &= ~BIT(pmd);
-    if (!arming_period_serves(set->group, kernel_period, -reset))
-        set->retune |= BIT(pmd);
-    return missed;
+    /* Whole periods of a clock without a sample were spent in kernel mode, and notify nobody. */
+    if (counter->kind == HOST_EVENT_CLOCK && !has_buffer(context) && residue > 0)
+        residue = (int64_t)((uint64_t)residue % -reset);
+    begin_period(set, pmd, reset);
+    counter->value += (uint64_t)residue;
+    if (residue > 0 && (uint64_t)residue >= -reset)
+        set->overdue |= BIT(pmd);
+    if (!is_in_step(counter, -reset)) {
+        set->rearm |= BIT(pmd);
+        set->off_step |= BIT(pmd);
+    }
 }
 
-void resets_retune(struct set *set)
+void period_reset_listed(struct context *context, struct set *set, enum reset_kind kind,
+                         bool carries)
 {
-    FOR_EACH_BIT (pmd, set->retune) {
-        struct counter *counter = counter_of(set, pmd);
-        const int64_t elapsed = (int64_t)(counter->value - counter->last_reset);
-        /* If it has overflowed again, its restart or its set's next turn will reload it. */
-        if (has_bit(set->reset_list, pmd))
-            continue;
-        resets_load(set, pmd, counter->next_reset);
-        /* A change that comes late lengthens this period by what has been counted. */
-        if (!set->group->is_prompt && elapsed > 0)
-            counter->last_reset -= (uint64_t)elapsed;
+    FOR_EACH_BIT (pmd, set->reset_list) {
+        if (has_bit(set->residual, pmd) && (carries || counter_of(set, pmd)->value == 0))
+            period_follow_on(context, set, pmd, kind);
+        else
+            period_reset(context, set, BIT(pmd), kind);
     }
-    set->retune = 0;
+    set->reset_list = 0;
 }
 
-void resets_restart_periods(struct context *context)
+void period_restart_all(struct context *context)
 {
     for (size_t i = 0; i < context->set_count; i++) {
         struct set *set = context->sets[i];
         FOR_EACH_BIT (pmd, set->used) {
             if (counter_of(set, pmd)->long_reset != 0)
-                resets_apply(set, BIT(pmd), RESET_LONG);
+                period_reset(context, set, BIT(pmd), RESET_LONG);
         }
     }
 }

@@ -1,10 +1,6 @@
-#include "engine/sets.h"
+/* Keeps a context's event sets in order, and says what entering a set does. */
+#include "contract/contract.h"
 
-#include "engine/counting.h"
-#include "engine/group.h"
-#include "engine/registers.h"
-#include "engine/snapshot.h"
-#include "engine/timer.h"
 #include "support/log.h"
 #include "support/slab.h"
 
@@ -13,6 +9,9 @@
 
 #define SWITCH_FLAGS  (PFM_SETFL_OVFL_SWITCH | PFM_SETFL_TIME_SWITCH)
 #define INDEX_SIZE(n) ((n) * sizeof(struct set *))
+
+_Static_assert(INDEX_SIZE(MAX_SETS) <= SLAB_LARGEST && sizeof(struct set) <= SLAB_LARGEST,
+               "the slab holds the sets and their index");
 
 /* Where the set is, or would go. */
 static size_t position_of(const struct context *context, unsigned id)
@@ -64,16 +63,31 @@ void sets_select(struct context *context, struct set *set)
 void sets_renew_slice(struct set *set)
 {
     if ((set->flags & PFM_SETFL_TIME_SWITCH) != 0)
-        set->time_left = set->timeout > TICK_NS ? set->timeout : TICK_NS;
+        set->time_left = set->timeout > SHORTEST_SLICE_NS ? set->timeout : SHORTEST_SLICE_NS;
 }
 
 void sets_enter(struct context *context, struct set *set, enum reset_kind kind)
 {
+    /* A lone set has counted on since its overflow, so its next period has begun. */
+    const bool carries = set == context->active && kind == RESET_SHORT;
+
     sets_select(context, set);
     sets_renew_slice(set);
     set->runs++;
-    resets_apply(set, set->reset_list, kind);
-    set->reset_list = 0;
+    period_reset_listed(context, set, kind, carries);
+}
+
+bool sets_switch_is_due(const struct context *context)
+{
+    const struct set *set = context->active;
+
+    return context->switch_due ||
+           (context->started && (set->flags & PFM_SETFL_TIME_SWITCH) != 0 && set->time_left == 0);
+}
+
+bool sets_can_switch_alone(const struct context *context)
+{
+    return sets_following(context, context->active)->events == context->active->events;
 }
 
 static int make_room(struct context *context)
@@ -111,15 +125,7 @@ static int insert(struct context *context, uint16_t id, struct set **set)
     return 0;
 }
 
-static void drop_events(struct context *context, struct set *set)
-{
-    snapshot_show_pmcs(context, NULL, 0);
-    if (set == context->enabled)
-        counting_turn_off(context);
-    group_close(context, set);
-}
-
-int sets_define(struct context *context, const pfarg_setdesc_t *description)
+int sets_prepare(struct context *context, const pfarg_setdesc_t *description, struct set **set)
 {
     const uint32_t switches = description->set_flags & SWITCH_FLAGS;
 
@@ -130,81 +136,28 @@ int sets_define(struct context *context, const pfarg_setdesc_t *description)
         return log_error(EINVAL, "event set %u switches by time, so it needs a set_timeout",
                          description->set_id);
 
-    struct set *set = lookup(context, description->set_id);
-    const int result = set == NULL ? insert(context, description->set_id, &set) : 0;
-    if (result < 0)
-        return result;
-
-    drop_events(context, set);
-    set->flags = description->set_flags;
-    set->timeout = switches == PFM_SETFL_TIME_SWITCH ? description->set_timeout : 0;
-    set->time_left = 0;
-    set->runs = 0;
-    set->duration = 0;
-    registers_clear_pmcs(set);
-    if (context->active == NULL)
-        context->active = set;
-    if (set == context->active && context->state != CONTEXT_UNLOADED) {
-        sets_renew_slice(set);
-        set->runs = 1;
-    }
-    return 0;
+    *set = lookup(context, description->set_id);
+    return *set == NULL ? insert(context, description->set_id, set) : 0;
 }
 
-static int check_changeable(const struct context *context)
+void sets_delete(struct context *context, struct set *set)
 {
-    if (context->state == CONTEXT_UNLOADED || has_flag(context, PFMC_FL_RELAXED))
-        return 0;
-    return log_error(EBUSY, "event sets cannot be created or deleted while the context is loaded: "
-                            "unload it, or set PFMCOMPAT_MODE=relaxed");
-}
+    const size_t position = position_of(context, set->id);
+    struct set **at = context->sets + position;
 
-int64_t sets_create(struct context *context, const struct caller *caller, struct call *call)
-{
-    const pfarg_setdesc_t *descriptions = call->data;
-    int result = check_changeable(context);
-
-    (void)caller;
-    for (size_t i = 0; result == 0 && i < call->size / sizeof(*descriptions); i++) {
-        const pfarg_setdesc_t description = descriptions[i];
-        result = sets_define(context, &description);
-    }
-    return result;
-}
-
-static int delete_set(struct context *context, unsigned id)
-{
-    const bool is_loaded = context->state != CONTEXT_UNLOADED;
-    struct set *set;
-    const int result = sets_find(context, id, &set);
-
-    if (result < 0)
-        return result;
-    if (is_loaded && context->set_count == 1)
-        return log_error(EBUSY,
-                         "a loaded context needs an event set: unload it before deleting the last");
-    drop_events(context, set);
-    if (set == context->active && is_loaded)
+    if (set == context->active && context->state != CONTEXT_UNLOADED)
         sets_enter(context, sets_following(context, set), RESET_LONG);
     else if (set == context->active)
         context->active = context->set_count > 1 ? sets_following(context, set) : NULL;
-
-    const size_t position = position_of(context, id);
-    struct set **at = context->sets + position;
     memmove((void *)at, (void *)(at + 1), INDEX_SIZE(--context->set_count - position));
     slab_give(set, sizeof(*set));
-    return 0;
 }
 
-int64_t sets_delete(struct context *context, const struct caller *caller, struct call *call)
+void sets_delete_all(struct context *context)
 {
-    const pfarg_setdesc_t *descriptions = call->data;
-    int result = check_changeable(context);
-
-    (void)caller;
-    for (size_t i = 0; result == 0 && i < call->size / sizeof(*descriptions); i++)
-        result = delete_set(context, descriptions[i].set_id);
-    return result;
+    for (size_t i = 0; i < context->set_count; i++)
+        slab_give(context->sets[i], sizeof(struct set));
+    slab_give((void *)context->sets, INDEX_SIZE(context->set_room));
 }
 
 static void fill_vector(uint64_t vector[PFM_PMD_BV], regmask mask)
@@ -213,32 +166,17 @@ static void fill_vector(uint64_t vector[PFM_PMD_BV], regmask mask)
     vector[0] = mask;
 }
 
-int64_t sets_getinfo(struct context *context, const struct caller *caller, struct call *call)
+void sets_describe(const struct context *context, const struct set *set, bool as_self,
+                   pfarg_setinfo_t *info)
 {
-    pfarg_setinfo_t *infos = call->data;
+    const bool shows_timer = as_self && context->state == CONTEXT_LOADED;
+    const bool shows_backlog = set == context->active && context->backlog.is_shown;
 
-    counting_update(context);
-    const bool shows_timer = context->state == CONTEXT_LOADED && acts_as_self(context, caller);
-    for (size_t i = 0; i < call->size / sizeof(*infos); i++) {
-        pfarg_setinfo_t *info = &infos[i];
-        struct set *set;
-        const int result = sets_find(context, info->set_id, &set);
-        if (result < 0)
-            return result;
-        info->set_flags = set->flags;
-        info->set_runs = set->runs;
-        info->set_timeout = (shows_timer ? context->active : set)->time_left;
-        info->set_act_duration = set->duration;
-        fill_vector(info->set_ovfl_pmds, set->overflowed);
-        fill_vector(info->set_avail_pmcs, pmu_registers()->pmcs);
-        fill_vector(info->set_avail_pmds, pmu_registers()->pmds);
-    }
-    return 0;
-}
-
-void sets_destroy_all(struct context *context)
-{
-    for (size_t i = 0; i < context->set_count; i++)
-        slab_give(context->sets[i], sizeof(struct set));
-    slab_give((void *)context->sets, INDEX_SIZE(context->set_room));
+    info->set_flags = set->flags;
+    info->set_runs = set->runs;
+    info->set_timeout = (shows_timer ? context->active : set)->time_left;
+    info->set_act_duration = set->duration + (shows_backlog ? context->backlog.sum.time : 0);
+    fill_vector(info->set_ovfl_pmds, set->overflowed);
+    fill_vector(info->set_avail_pmcs, pmu_registers()->pmcs);
+    fill_vector(info->set_avail_pmds, pmu_registers()->pmds);
 }

@@ -1,28 +1,40 @@
-#include "engine/table.h"
+/* Finds this process's contexts. The table is global, since perfmon2 names a context by a number.
+ */
+#include "contract/contract.h"
 
-#include "support/lock.h"
 #include "support/log.h"
 #include "support/sys.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
-#define SLOT_BITS  20
 #define CHUNK_SIZE 256
 #define BUCKETS    4096
 
 /* Chunks are never unmapped: readers without the lock may hold any context, however old. */
-static struct context *_Atomic chunks[(1 << SLOT_BITS) / CHUNK_SIZE];
+static struct context *_Atomic chunks[(1 << CONTEXT_SLOT_BITS) / CHUNK_SIZE];
 static uint32_t slots_made;
 static uint64_t generation;
 static atomic_size_t count;
+static _Atomic pid_t process;
 static struct list spare;
 static struct list by_inode[BUCKETS];
 static struct list by_target[BUCKETS];
 static struct list by_process[BUCKETS];
 
+uint8_t pmd_slots[REGMASK_BITS];
+
+void table_prepare(void)
+{
+    uint8_t slot = 0;
+
+    FOR_EACH_BIT (pmd, pmu_registers()->pmds)
+        pmd_slots[pmd] = slot++;
+}
+
 static struct context *context_at(uint64_t id_or_slot)
 {
-    const size_t slot = id_or_slot % (1 << SLOT_BITS);
+    const size_t slot = id_or_slot % (1 << CONTEXT_SLOT_BITS);
     struct context *chunk = atomic_load_explicit(&chunks[slot / CHUNK_SIZE], memory_order_acquire);
 
     return chunk != NULL ? &chunk[slot % CHUNK_SIZE] : NULL;
@@ -35,7 +47,7 @@ static struct context *spare_context(void)
         list_remove(&context->by_inode);
         return context;
     }
-    if (slots_made == 1 << SLOT_BITS)
+    if (slots_made == 1 << CONTEXT_SLOT_BITS)
         return NULL;
     if (slots_made % CHUNK_SIZE == 0)
         chunks[slots_made / CHUNK_SIZE] = sys_map_memory(CHUNK_SIZE * sizeof(struct context));
@@ -56,21 +68,19 @@ struct context *table_take(uint64_t inode)
 
     const size_t kept = offsetof(struct context, flags);
     memset((char *)context + kept, 0, sizeof(*context) - kept);
-    context->snapshot.readers = 0;
     context->inode = inode;
-    context->id = ++generation << SLOT_BITS | context->slot;
+    context->id = ++generation << CONTEXT_SLOT_BITS | context->slot;
     list_add(&by_inode[inode % BUCKETS], &context->by_inode);
     count++;
     return context;
 }
 
-void table_give(struct context *context)
+void table_give(struct context *context, bool may_be_reused)
 {
     context->id = 0;
-    table_remove_loaded(context);
-    list_remove(&context->timed);
     list_remove(&context->by_inode);
-    list_add(&spare, &context->by_inode);
+    if (may_be_reused)
+        list_add(&spare, &context->by_inode);
     count--;
 }
 
@@ -89,6 +99,16 @@ void table_forget_all(void)
     count = 0;
 }
 
+void table_set_process(pid_t pid)
+{
+    process = pid;
+}
+
+pid_t table_process(void)
+{
+    return process;
+}
+
 size_t table_count(void)
 {
     return count;
@@ -101,7 +121,7 @@ struct context *table_find_id(context_id id)
     return context != NULL && id != 0 && context->id == id ? context : NULL;
 }
 
-static struct context *find_inode(uint64_t inode)
+struct context *table_find_inode(uint64_t inode)
 {
     FOR_EACH_LINK (link, &by_inode[inode % BUCKETS]) {
         struct context *context = OWNER_OF(link, struct context, by_inode);
@@ -121,18 +141,6 @@ struct list *table_on_process(pid_t pid)
     return &by_process[(unsigned)pid % BUCKETS];
 }
 
-void table_add_loaded(struct context *context)
-{
-    list_add(table_on_target(context->target.tid, context->target.cpu), &context->by_target);
-    list_add(table_on_process(context->target.pid), &context->by_process);
-}
-
-void table_remove_loaded(struct context *context)
-{
-    list_remove(&context->by_target);
-    list_remove(&context->by_process);
-}
-
 void table_for_each(void (*visit)(struct context *context))
 {
     for (uint32_t slot = 0; slot < slots_made; slot++) {
@@ -140,27 +148,4 @@ void table_for_each(void (*visit)(struct context *context))
         if (context->id != 0)
             visit(context);
     }
-}
-
-bool engine_has(context_id id)
-{
-    return table_find_id(id) != NULL;
-}
-
-context_id engine_find(uint64_t socket_inode)
-{
-    if (count == 0)
-        return 0;
-
-    sigset_t mask;
-    engine_lock(&mask);
-    const struct context *context = find_inode(socket_inode);
-    const context_id id = context != NULL ? context->id : 0;
-    engine_unlock(&mask);
-    return id;
-}
-
-struct snapshot *engine_snapshot(context_id id)
-{
-    return &context_at(id)->snapshot;
 }

@@ -1,195 +1,20 @@
-#include "engine/arming.h"
-
-#include "engine/buffer.h"
-#include "engine/group.h"
-#include "engine/relay.h"
-#include "engine/ring_share.h"
-#include "support/log.h"
-#include "support/sys.h"
-
-#include <signal.h>
-
 /*
- * The kernel holds one period, and a running target cannot be given another exactly. Where a first
- * period differs, sampling at a common divisor is exact; this bounds the samples thrown away.
+ * Chooses the kernel's sampling periods. The kernel holds one period for each event, the step, and
+ * a running target cannot be given another step at an exact count.
+ */
+#include "driver/state.h"
+
+#include "support/log.h"
+
+/* A hardware counter samples at a divisor of its periods if that costs at most this many samples.
  */
 #define MAX_OVERSAMPLING 10
 /* Some CPUs refuse shorter periods. */
-#define HARDWARE_RETRY 128
-
-static regmask pmds_to_sample(struct set *set)
-{
-    regmask sampled = set->counted & set->overdue;
-
-    FOR_EACH_BIT (pmd, set->counted) {
-        const struct counter *counter = counter_of(set, pmd);
-        if (can_overflow(counter->value | counter->long_reset | counter->short_reset))
-            sampled |= BIT(pmd);
-    }
-    return sampled;
-}
-
-/* Whether each sample needs more than to be copied into the buffer. */
-static bool each_sample_acts(const struct context *context, struct set *set, regmask sampled)
-{
-    if (!has_buffer(context) || (set->flags & PFM_SETFL_OVFL_SWITCH) != 0)
-        return true;
-    FOR_EACH_BIT (pmd, sampled) {
-        const struct counter *counter = counter_of(set, pmd);
-        if (is_random(counter) || (counter->reset_pmds & sampled & ~BIT(pmd)) != 0)
-            return true;
-    }
-    return false;
-}
-
-static unsigned hardware_events(struct set *set)
-{
-    unsigned count = 0;
-
-    FOR_EACH_BIT (pmd, set->counted)
-        count += counter_of(set, pmd)->kind == HOST_EVENT_HARDWARE;
-    return count;
-}
-
-static bool stops_target(const struct context *context)
-{
-    return has_flag(context, PFM_FL_NOTIFY_BLOCK) && !context->target.in_this_process;
-}
-
-static bool can_have_gate(const struct context *context, struct set *set, regmask sampled)
-{
-    if (bit_count(sampled) != 1 || set->gate_refused || each_sample_acts(context, set, sampled))
-        return false;
-
-    const struct counter *counter = counter_of(set, next_bit(sampled, 0));
-    if (counter->kind == HOST_EVENT_HARDWARE &&
-        (counter->precise || hardware_events(set) >= pmu_registers()->hardware_counters))
-        return false;
-    /* A clock's gate may fall in the kernel and be dropped, and the target would run on. */
-    if (has_flag(context, PFM_FL_NOTIFY_BLOCK))
-        return counter->kind != HOST_EVENT_CLOCK;
-    return context->target.in_this_process && (counter->flags & PFM_REGFL_OVFL_NOTIFY) != 0;
-}
-
-static struct group_shape shape_for(const struct context *context, struct set *set)
-{
-    struct group_shape shape = {.counted = set->counted, .sampled = pmds_to_sample(set)};
-
-    if (shape.sampled == 0) {
-        shape.pages = context->target.in_this_process && is_self_loaded(context) &&
-                      set->counted != 0 && hardware_events(set) == bit_count(set->counted);
-        return shape;
-    }
-    shape.gate = can_have_gate(context, set, shape.sampled);
-    shape.memory = context->buffer.request.format == BUFFER_MEM;
-    shape.wakes = stops_target(context) ||
-                  (!context->target.in_this_process &&
-                   (!has_buffer(context) || (set->flags & PFM_SETFL_OVFL_SWITCH) != 0));
-    return shape;
-}
-
-static bool same_shape(const struct group_shape *a, const struct group_shape *b)
-{
-    return a->counted == b->counted && a->sampled == b->sampled && a->gate == b->gate &&
-           a->wakes == b->wakes && a->memory == b->memory && a->pages == b->pages;
-}
-
-int arming_open(struct context *context, struct set *set)
-{
-    struct group_shape shape = shape_for(context, set);
-    int result = shape.sampled != 0 ? ring_share_map(context) : 0;
-
-    if (result < 0 || (set->group != NULL && same_shape(&set->group->shape, &shape)))
-        return result;
-    group_close(context, set);
-    result = group_open(context, set, &shape);
-    if (result < 0 && shape.gate && set->gate_refused) {
-        shape.gate = false;
-        result = group_open(context, set, &shape);
-    }
-    return result;
-}
-
-static uint64_t retry_distance(const struct counter *counter)
-{
-    if (counter->kind == HOST_EVENT_CLOCK)
-        return CLOCK_RETRY_NS;
-    return counter->kind == HOST_EVENT_HARDWARE ? HARDWARE_RETRY : 1;
-}
-
-static uint64_t distance_of(uint64_t value)
-{
-    return can_overflow(value) && -value < PERIOD_NEVER ? -value : PERIOD_NEVER;
-}
-
-static uint64_t distance_to_sample(struct set *set, unsigned pmd)
-{
-    const struct counter *counter = counter_of(set, pmd);
-
-    return has_bit(set->overdue, pmd) ? retry_distance(counter) : distance_of(counter->value);
-}
-
-/* Whether the period that the kernel is about to have is not the one that follows a sample. */
-static bool period_will_change(struct set *set, unsigned pmd)
-{
-    const uint64_t period =
-        has_bit(set->rearm, pmd) ? distance_to_sample(set, pmd) : *period_of(set->group, pmd);
-
-    return period != PERIOD_NEVER && period != distance_of(counter_of(set, pmd)->short_reset);
-}
-
-/* A signal for each sample would interrupt system calls if kernel mode is counted. */
-static bool relay_helps(const struct context *context, struct set *set)
-{
-    const struct group_shape *shape = &set->group->shape;
-    bool acts = each_sample_acts(context, set, shape->sampled);
-    bool user_only = true;
-
-    FOR_EACH_BIT (pmd, shape->sampled) {
-        acts |= period_will_change(set, pmd);
-        user_only &= counter_of(set, pmd)->user_only;
-    }
-    if (has_flag(context, PFM_FL_NOTIFY_BLOCK))
-        return acts || !shape->gate;
-    return !has_buffer(context) || (acts && user_only);
-}
-
-static int direct_signals(struct context *context, struct set *set)
-{
-    struct group *group = set->group;
-    const pid_t tid = context->target.tid;
-    int signal = 0;
-    bool each = false;
-    int result = 0;
-
-    if (stops_target(context)) {
-        signal = SIGSTOP;
-        each = !group->shape.gate;
-    } else if (context->target.in_this_process) {
-        each = relay_helps(context, set);
-        signal = each || group->shape.gate ? relay_signal() : 0;
-    }
-    group->is_prompt = signal == SIGSTOP || (each && signal != 0);
-
-    const int sample_signal = each ? signal : 0;
-    if (sample_signal != group->sample_signal) {
-        FOR_EACH_BIT (pmd, group->shape.sampled) {
-            if ((result = group_signal(group, place_of(group, pmd), tid, sample_signal)) < 0)
-                return result;
-        }
-        group->sample_signal = sample_signal;
-    }
-    if (group->shape.gate && signal != group->gate_signal &&
-        (result = group_signal(group, group->gate_place, tid, signal)) == 0)
-        group->gate_signal = signal;
-    return result;
-}
-
-bool arming_period_serves(struct group *group, uint64_t kernel_period, uint64_t period)
-{
-    return period % kernel_period == 0 &&
-           period / kernel_period <= (group->is_prompt ? 1 : MAX_OVERSAMPLING);
-}
+#define SHORTEST_HARDWARE_STEP 128
+/* A short first period stands until it is changed, and a burst of interrupts would be throttled. */
+#define SHORTEST_FIRST_STEP 4096
+/* A change that comes later than this share of a period is too late to keep that period. */
+#define LATE_SHARE 8
 
 static uint64_t common_divisor(uint64_t a, uint64_t b)
 {
@@ -201,70 +26,217 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
     return a;
 }
 
-static int arm_counter(const struct context *context, struct set *set, unsigned pmd)
+/* Events until the value overflows, or 0 for never. */
+static uint64_t distance_of(uint64_t value)
 {
-    struct group *group = set->group;
+    return can_overflow(value) && -value < PERIOD_NEVER ? -value : 0;
+}
+
+static regmask pmds_on(struct set *set, int source)
+{
+    regmask pmds = 0;
+
+    FOR_EACH_BIT (pmd, samplers_of(set))
+        pmds |= counter_of(set, pmd)->source == source ? BIT(pmd) : 0;
+    return pmds;
+}
+
+static regmask reset_by_others(struct set *set)
+{
+    regmask pmds = 0;
+
+    FOR_EACH_BIT (pmd, samplers_of(set))
+        pmds |= counter_of(set, pmd)->reset_pmds & ~BIT(pmd);
+    return pmds;
+}
+
+/*
+ * An event that the kernel counts one by one is sampled at a divisor of every period that may
+ * begin before it can be armed again. Each overflow then has its own sample, however late it is
+ * taken.
+ */
+static uint64_t exact_step(const struct context *context, struct set *set, regmask pmds)
+{
+    const bool is_late = !context->driver->is_prompt;
+    const bool resets_short =
+        is_late && (has_buffer(context) || (set->flags & PFM_SETFL_OVFL_SWITCH) != 0);
+    const bool resets_long =
+        is_late && (has_flag(context, PFM_FL_NOTIFY_BLOCK) || is_self_loaded(context));
+    uint64_t step = 0;
+
+    if (set->events->users > 1 || (set->overdue & pmds) != 0 || context->state == CONTEXT_MASKED ||
+        ((resets_short || resets_long) && (reset_by_others(set) & pmds) != 0))
+        return 1;
+    FOR_EACH_BIT (pmd, pmds) {
+        const struct counter *counter = counter_of(set, pmd);
+        if (is_random(counter) && (resets_short || resets_long))
+            return 1;
+        step = common_divisor(step, distance_of(counter->value));
+        step = common_divisor(step, resets_short ? distance_of(counter->short_reset) : 0);
+        step = common_divisor(step, resets_long ? distance_of(counter->long_reset) : 0);
+    }
+    return step != 0 ? step : PERIOD_NEVER;
+}
+
+/* The step for a period that has begun at a sample, while the target has run on. */
+static uint64_t following_step(struct set *set, const struct counter *counter)
+{
+    const uint64_t period = distance_of(counter->last_reset);
+
+    if (!is_random(counter))
+        return period;
+    if (distance_of(counter->value) >= period - period / LATE_SHARE)
+        return distance_of(counter->value);
+    /* A new step lengthens the period in progress, so short periods are drawn less often. */
+    return set->events->samples_since_arming >= LATE_SHARE ? period : 0;
+}
+
+/* The step for a hardware counter or a clock, or 0 to keep the present one. */
+static uint64_t inexact_step(const struct context *context, struct set *set, unsigned pmd)
+{
     const struct counter *counter = counter_of(set, pmd);
-    const uint64_t following = distance_of(counter->short_reset);
-    uint64_t period = distance_to_sample(set, pmd);
+    const bool is_clock = counter->kind == HOST_EVENT_CLOCK;
+    const uint64_t following =
+        distance_of(has_buffer(context) ? counter->short_reset : counter->long_reset);
+    const uint64_t distance =
+        distance_of(context->state == CONTEXT_MASKED ? counter->long_reset : counter->value);
+    uint64_t shortest = is_clock ? CLOCK_RETRY_NS : SHORTEST_FIRST_STEP;
 
-    if (has_buffer(context) && counter->kind != HOST_EVENT_CLOCK && period != PERIOD_NEVER &&
-        following != PERIOD_NEVER && !is_random(counter)) {
-        const uint64_t divisor = common_divisor(period, following);
-        if (arming_period_serves(group, divisor, following) && divisor >= retry_distance(counter))
-            period = divisor;
-    }
+    if (has_bit(set->overdue, pmd))
+        return following != 0 && following < shortest ? following : shortest;
+    if (distance == 0)
+        return PERIOD_NEVER;
+    if (context->driver->is_prompt || distance == following)
+        return distance;
+    if (has_buffer(context) && set->events->is_on && has_bit(set->off_step, pmd))
+        return following_step(set, counter);
 
-    int result = group_set_period(group, place_of(group, pmd), period);
+    const uint64_t divisor = common_divisor(distance, following);
+    if (has_buffer(context) && !is_clock && !is_random(counter) && following != 0 &&
+        following / divisor <= MAX_OVERSAMPLING && divisor >= SHORTEST_HARDWARE_STEP)
+        return divisor;
+    if (following != 0 && following / LATE_SHARE < shortest)
+        shortest = following / LATE_SHARE;
+    return distance > shortest ? distance : shortest;
+}
+
+static int set_step(struct context *context, int source, uint64_t step)
+{
+    struct events *events = context->active->events;
+    const int result = group_set_period(events, source, step);
+
+    FOR_EACH_BIT (pmd, result == 0 ? pmds_on(context->active, source) : 0)
+        counter_of(context->active, pmd)->step = step;
+    events->samples_since_arming = 0;
+    return result;
+}
+
+/* Whether another thread has been on a CPU since the counters were last read. */
+static bool target_has_run(const struct context *context)
+{
+    const struct events *events = context->active->events;
+    struct group_reading reading;
+
+    return events->is_on && context->target.tid != gettid() &&
+           (group_read(events->groups, &reading) < 0 || reading.enabled != events->groups->enabled);
+}
+
+/* A step of 1 falls on every overflow, wherever a running target has got to. */
+static int arm_exact(struct context *context, int source, regmask pmds)
+{
+    struct set *set = context->active;
+    const uint64_t step = exact_step(context, set, pmds);
+
+    set->off_step &= ~pmds;
+    if (step == 1 && set->events->steps[source] == 1)
+        return 0;
+
+    const int result = set_step(context, source, step);
+    return result == 0 && step != 1 && target_has_run(context) ? set_step(context, source, 1)
+                                                               : result;
+}
+
+static int arm_inexact(struct context *context, int source, unsigned pmd)
+{
+    struct set *set = context->active;
+    const struct counter *counter = counter_of(set, pmd);
+    uint64_t step = inexact_step(context, set, pmd);
+    if (step == 0)
+        return 0;
+
+    int result = set_step(context, source, step);
     /* The last few events of a longer period: the overflow comes late, as if by skid. */
-    if (result == -EINVAL && period < HARDWARE_RETRY && following >= HARDWARE_RETRY) {
-        period = HARDWARE_RETRY;
-        result = group_set_period(group, place_of(group, pmd), period);
+    if (result == -EINVAL && step < SHORTEST_HARDWARE_STEP &&
+        distance_of(counter->long_reset) - 1 >= SHORTEST_HARDWARE_STEP - 1)
+        result = set_step(context, source, step = SHORTEST_HARDWARE_STEP);
+    if (result == -EINVAL)
+        return log_error(EINVAL,
+                         "the kernel refused a period of %lu events for PMD %u with EINVAL: this "
+                         "CPU needs a longer one",
+                         step, pmd);
+    if (distance_of(counter->value) % step != 0 || target_has_run(context))
+        set->off_step |= BIT(pmd);
+    else
+        set->off_step &= ~BIT(pmd);
+    return result;
+}
+
+regmask arm_due(const struct context *context)
+{
+    struct set *set = context->active;
+    regmask due = 0;
+
+    FOR_EACH_BIT (pmd, samplers_of(set)) {
+        const struct counter *counter = counter_of(set, pmd);
+        /* A masked context's periods are known only after the restart. */
+        if (counter->step == 0 || (context->state == CONTEXT_LOADED && has_bit(set->rearm, pmd)))
+            due |= BIT(pmd);
+        /* A sample that raises a signal should be an overflow. */
+        if (context->driver->is_prompt && context->state == CONTEXT_LOADED &&
+            counter->value == counter->last_reset && distance_of(counter->value) > counter->step &&
+            pmds_on(set, counter->source) == BIT(pmd))
+            due |= BIT(pmd);
     }
-    if (result < 0)
-        return log_error(-result,
-                         "the kernel refused a period of %lu events for PMD %u with %s: this CPU "
-                         "needs a longer one",
-                         period, pmd, text_errno(-result));
-    *period_of(group, pmd) = period;
-    set->rearm &= ~BIT(pmd);
+    return due;
+}
+
+int arm(struct context *context)
+{
+    struct set *set = context->active;
+
+    for (regmask due = arm_due(context); due != 0;) {
+        const unsigned pmd = next_bit(due, 0);
+        const struct counter *counter = counter_of(set, pmd);
+        const regmask pmds = pmds_on(set, counter->source);
+        const int result = is_exact(counter) ? arm_exact(context, counter->source, pmds)
+                                             : arm_inexact(context, counter->source, pmd);
+        if (result < 0 && result != -EINVAL)
+            log_error(-result, "the kernel refused a period with %s", text_errno(-result));
+        if (result < 0)
+            return result;
+        if (context->state == CONTEXT_LOADED)
+            set->rearm &= ~pmds;
+        due &= ~pmds;
+    }
     return 0;
 }
 
-/* The gate may fire early, as when the buffer has been emptied since; it is then armed again. */
-static int arm_gate(const struct context *context, struct set *set)
+/* The kernel drops such a clock's samples in kernel mode. With a buffer they count as lost. */
+regmask arm_clocks_at_risk(const struct context *context)
 {
-    struct group *group = set->group;
-    const unsigned pmd = next_bit(group->shape.sampled, 0);
-    const struct counter *counter = counter_of(set, pmd);
-    const uint64_t room = buffer_room(&context->buffer, counter->smpl_pmds);
-    uint64_t distance = distance_to_sample(set, pmd);
-    uint64_t further;
+    struct set *set = context->active;
+    regmask clocks = 0;
 
-    if (room > 1 && !(group->is_prompt && period_will_change(set, pmd))) {
-        if (__builtin_mul_overflow(room - 1, distance_of(counter->short_reset), &further) ||
-            further > PERIOD_NEVER - distance)
-            further = PERIOD_NEVER - distance;
-        distance += further;
+    FOR_EACH_BIT (pmd, has_buffer(context) ? 0 : samplers_of(set)) {
+        const struct counter *counter = counter_of(set, pmd);
+        if (counter->kind == HOST_EVENT_CLOCK && counter->user_only &&
+            counter->step > CLOCK_RETRY_NS)
+            clocks |= BIT(pmd);
     }
-    group->gate_fired = false;
-
-    int result = group_set_period(group, group->gate_place, distance);
-    if (result == -EINVAL)
-        result = group_set_period(group, group->gate_place, distance + HARDWARE_RETRY);
-    return result < 0 ? log_error(-result, "the kernel refused the period that fills the buffer")
-                      : 0;
+    return clocks;
 }
 
-int arming_arm(struct context *context, struct set *set)
+void arm_overdue_clocks(struct context *context)
 {
-    struct group *group = set->group;
-    int result = 0;
-
-    if (group->shape.sampled != 0 && (result = group_direct_samples(group, &context->target)) == 0)
-        result = direct_signals(context, set);
-    set->rearm &= group->shape.sampled;
-    for (unsigned pmd; result == 0 && (pmd = next_bit(set->rearm, 0)) < REGMASK_BITS;)
-        result = arm_counter(context, set, pmd);
-    return result == 0 && group->shape.gate ? arm_gate(context, set) : result;
+    context->active->rearm |= arm_clocks_at_risk(context) & context->active->overdue;
 }

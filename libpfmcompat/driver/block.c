@@ -1,211 +1,271 @@
-#include "engine/hold.h"
+/*
+ * Holds the target of PFM_FL_NOTIFY_BLOCK in a ptrace stop, which its other threads, its parent
+ * and job control cannot see. The tracer is a small process that lasts for one block, and whose
+ * exit releases the target. Where the target cannot be held, the backlog keeps the results exact.
+ */
+#include "driver/state.h"
 
-#include "engine/relay.h"
-#include "engine/table.h"
+#include "support/log.h"
+#include "support/loop.h"
 #include "support/own_fd.h"
 #include "support/packet.h"
 #include "support/proc.h"
-#include "support/sys.h"
+#include "support/slab.h"
 
-#include <fcntl.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/socket.h>
+#include <sys/user.h>
+#include <sys/wait.h>
 
-/* A SIGSTOP that has not arrived by then was undone by somebody else. */
-#define PATIENCE_NS NS_PER_S
-#define QUICK_LOOKS 4
-#define LOOK_NS     (20 * NS_PER_US)
+/* Nothing says that a held thread has a signal, so the service thread looks, ever less often. */
+#define LONGEST_POLL_NS (16 * TICK_NS)
+/* The program's own attach may be slow in coming. */
+#define YIELD_NS NS_PER_S
+/* A tracer that has not left by then is waiting for a target in uninterruptible sleep. */
+#define RELEASE_PATIENCE_MS 20
+/* The kernel's own errno: make the system call again, unless a handler runs. */
+#define ERESTARTNOHAND 514
 
-static _Atomic pid_t continued[4096];
+#define HARMLESS_BY_DEFAULT                                                                        \
+    (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH) |       \
+     SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
 
-static _Atomic pid_t *slot_of(pid_t pid)
+/* The tracer shares the engine's memory, and runs on this block. */
+struct tracer {
+    pid_t pid;
+    pid_t target;
+    int ends[PACKET_FDS]; /* of a socket pair: the engine's, and the tracer's */
+    atomic_bool has_stopped;
+    _Alignas(16) char stack[3072];
+};
+
+/* The sanitizers intercept clone, and would take the tracer for a forked child. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): glibc's name
+int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
+
+/* Tracers that have not been reaped, for a program that waits for all kinds of children. */
+static _Atomic pid_t tracers[4096];
+
+bool driver_claim_tracer(pid_t pid)
 {
-    return &continued[(size_t)pid % COUNT_OF(continued)];
+    return atomic_compare_exchange_strong(&tracers[(size_t)pid % COUNT_OF(tracers)], &pid, 0);
 }
 
-bool hold_has_continued(pid_t pid)
-{
-    return *slot_of(pid) == pid;
-}
+/* The tracer has no thread-local storage of its own, and so no errno and no stack protector. */
+#define BARE __attribute__((no_sanitize("address", "thread", "undefined"), no_stack_protector))
 
-void hold_forget_continued(pid_t pid)
-{
-    atomic_compare_exchange_strong(slot_of(pid), &pid, 0);
-}
-
-static int continue_at_close(int fd, pid_t pid)
-{
-    int result = SYS_INT(fcntl, fd, F_SETOWN, (long)pid);
-
-    if (result == 0)
-        result = SYS_INT(fcntl, fd, F_SETSIG, (long)SIGCONT);
-    return result < 0 ? result : SYS_INT(fcntl, fd, F_SETFL, (long)O_ASYNC);
-}
-
-static void disarm_and_close(const int pipe_ends[PACKET_FDS])
-{
-    for (size_t i = 0; i < PACKET_FDS; i++)
-        SYS(fcntl, pipe_ends[i], F_SETFL, 0L);
-    packet_close(pipe_ends);
-}
-
-/*
- * Closing one end of a pipe signals the other's owner. Inside a socket the ends close after every
- * descriptor of a dying process, so no SIGSTOP from a perf event can follow.
+/* A stop fails a few calls with EINTR, such as epoll_wait, unless the tracer has them made again.
  */
-int hold_prepare(struct context *context)
+static BARE void repair_interrupted_call(pid_t tid)
 {
-    if (!has_flag(context, PFM_FL_NOTIFY_BLOCK) || context->target.in_this_process)
-        return 0;
+#ifdef __x86_64__
+    struct user_regs_struct registers;
 
-    int ends[PACKET_FDS] = {-1, -1};
-    int sockets[PACKET_FDS] = {-1, -1};
-    int result = SYS_INT(pipe2, ends, O_CLOEXEC);
-    if (result == 0)
-        result = SYS_INT(socketpair, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0L, sockets);
-    for (size_t i = 0; result == 0 && i < PACKET_FDS; i++)
-        result = continue_at_close(ends[i], context->target.pid);
-    if (result == 0)
-        result = packet_send(sockets[0], "", 1, ends);
-    if (result < 0) {
-        disarm_and_close(ends);
-        packet_close(sockets);
-        return own_fd_refuse(-result, "releasing a blocked target");
-    }
-    packet_close(ends);
-    SYS(close, sockets[0]);
-    context->hold.rescue = own_fd_adopt(sockets[1], OWN_FD_CLOSE_ON_EXEC);
+    if (sys_bare(SYS_ptrace, PTRACE_GETREGS, tid, 0, (long)&registers, 0) == 0 &&
+        (long)registers.orig_rax >= 0 && (long)registers.rax == -EINTR)
+        sys_bare(SYS_ptrace, PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax),
+                 -ERESTARTNOHAND, 0);
+#else
+    (void)tid;
+#endif
+}
+
+static BARE int trace(void *argument)
+{
+    struct tracer *tracer = argument;
+    const int socket = tracer->ends[1];
+    siginfo_t stop;
+    char byte;
+
+    /* A copy of any other descriptor would hide its last close. */
+    long result = sys_bare(SYS_close_range, socket + 1, INT32_MAX, 0, 0, 0);
+    if (result == 0 && socket > 0)
+        result = sys_bare(SYS_close_range, 0, socket - 1, 0, 0, 0);
+    /* In another pid namespace the target's number would name another thread. */
+    if (result == 0 && sys_bare(SYS_getpid, 0, 0, 0, 0, 0) != tracer->pid)
+        result = -EPERM;
+    if (result == 0 && (result = sys_bare(SYS_ptrace, PTRACE_SEIZE, tracer->target, 0, 0, 0)) == 0)
+        result = sys_bare(SYS_ptrace, PTRACE_INTERRUPT, tracer->target, 0, 0, 0);
+    sys_bare(SYS_write, socket, (long)&result, sizeof(result), 0, 0);
+
+    /* With WNOWAIT, a signal that has stopped the target instead is delivered when the tracer
+     * exits. */
+    if (result < 0 ||
+        sys_bare(SYS_waitid, P_PID, tracer->target, (long)&stop, WEXITED | WNOWAIT | __WALL, 0) <
+            0 ||
+        stop.si_code != CLD_TRAPPED || stop.si_status != (SIGTRAP | PTRACE_EVENT_STOP << 8))
+        return 0;
+    repair_interrupted_call(tracer->target);
+    tracer->has_stopped = true;
+    /* The monitor may give up rights that the tracer, which shares its memory, still has. */
+    sys_bare(SYS_prctl, PR_SET_SECCOMP, SECCOMP_MODE_STRICT, 0, 0, 0);
+    sys_bare(SYS_read, socket, (long)&byte, 1, 0, 0);
     return 0;
 }
 
-static void drop_rescue(struct hold *hold)
+static void release(struct block *block)
 {
-    int ends[PACKET_FDS];
-    char byte;
+    struct tracer *tracer = block->tracer;
+    if (tracer == NULL)
+        return;
 
-    if (hold->rescue >= 0 && packet_receive(hold->rescue, &byte, 1, ends) >= 0)
-        disarm_and_close(ends);
-    own_fd_close(&hold->rescue);
+    if (tracer->pid > 0) {
+        SYS(shutdown, tracer->ends[0], SHUT_WR);
+        if (sys_poll(tracer->ends[0], 0, RELEASE_PATIENCE_MS) <= 0)
+            SYS(kill, tracer->pid, SIGKILL);
+        if (SYS(wait4, tracer->pid, NULL, __WCLONE, NULL) == tracer->pid)
+            driver_claim_tracer(tracer->pid);
+    }
+    own_fd_close(&tracer->ends[0]);
+    slab_give(tracer, sizeof(*tracer));
+    block->tracer = NULL;
 }
 
-enum neighbours {
-    NEIGHBOURS_AGREE,
-    NEIGHBOURS_UNDECIDED, /* a sample waits that may call for holding */
-    NEIGHBOURS_HOLD,
-};
-
-/* SIGCONT continues every thread, whichever context stopped it. */
-static enum neighbours ask_neighbours(const struct context *context)
+/* With no exit signal, the tracer raises no SIGCHLD and is no child to an ordinary wait call. */
+static long start_tracer(struct block *block, pid_t tid)
 {
-    enum neighbours answer = NEIGHBOURS_AGREE;
+    struct tracer *tracer = block->tracer = slab_take(sizeof(*tracer));
+    if (tracer == NULL)
+        return -ENOMEM;
 
-    FOR_EACH_LINK (link, table_on_process(context->target.pid)) {
-        struct context *other = OWNER_OF(link, struct context, by_process);
-        if (other->target.pid != context->target.pid || !has_flag(other, PFM_FL_NOTIFY_BLOCK))
-            continue;
-        if (other->hold.wanted)
-            return NEIGHBOURS_HOLD;
-        if (other->running != NULL && ring_has_records(&other->target.ring))
-            answer = NEIGHBOURS_UNDECIDED;
-    }
-    return answer;
+    tracer->target = tid;
+    tracer->ends[0] = -1;
+    long result = SYS(socketpair, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0L, tracer->ends);
+    if (result < 0)
+        return result;
+
+    tracer->ends[0] = own_fd_adopt(tracer->ends[0], OWN_FD_CLOSE_ON_EXEC);
+    result =
+        sys_result(__clone(trace, tracer->stack + sizeof(tracer->stack),
+                           CLONE_VM | CLONE_PARENT_SETTID | CLONE_UNTRACED, tracer, &tracer->pid));
+    SYS(close, tracer->ends[1]);
+    if (result < 0)
+        return result;
+    tracers[(size_t)tracer->pid % COUNT_OF(tracers)] = tracer->pid;
+    return SYS(recvfrom, tracer->ends[0], &result, sizeof(result), 0L, NULL, NULL) > 0 ? result
+                                                                                       : -EAGAIN;
 }
 
-static void send_continue(const struct context *context, const struct thread_status *status)
+static uint64_t signals_to_take(const struct thread_status *status)
 {
-    const pid_t pid = context->target.pid;
-
-    /*
-     * Ours go to the thread, so this is somebody else's, whose SIGCONT will end both stops. If we
-     * continued and stopped it again, that SIGCONT could come in between and be lost.
-     */
-    if ((status->process_pending & SIGNAL_BIT(SIGSTOP)) == 0) {
-        *slot_of(pid) = pid;
-        SYS(kill, pid, SIGCONT);
-    }
-    FOR_EACH_LINK (link, table_on_process(pid)) {
-        struct context *other = OWNER_OF(link, struct context, by_process);
-        if (other->target.pid == pid)
-            other->hold.stopped = false;
-    }
+    return (status->thread_pending | status->process_pending) & ~status->blocked &
+           ~status->ignored &
+           (status->caught | ~(SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH)));
 }
 
-/* The sample is seen before its SIGSTOP is raised, and a SIGCONT sent too early does nothing. */
-static bool try_release(struct context *context, bool is_last_try)
+/* A stop would make such a call return early, with only a part of its data written. */
+static bool sleeps_in_write(pid_t tid)
 {
+    const long call = proc_sleeping_call(tid);
+
+    return call == SYS_write || call == SYS_writev || call == SYS_sendto || call == SYS_sendmsg ||
+           call == SYS_sendfile || call == SYS_splice;
+}
+
+static void warn_runs_on(const char *cause, int error)
+{
+    log_warn("a target with PFM_FL_NOTIFY_BLOCK runs on after its overflows, since %s (%s): its "
+             "counts and samples are kept all the same",
+             cause, text_errno(error));
+}
+
+/* The service thread tries again later whenever the target cannot be held just now. */
+void block_hold(struct context *context)
+{
+    struct block *block = &context->driver->block;
+    const pid_t tid = context->target.tid;
     struct thread_status status = {0};
 
-    proc_thread_status(context->target.tid, &status);
-    if (!proc_is_stopped(&status) && !proc_has_exited(&status) && !is_last_try)
-        return false;
-
-    const enum neighbours answer = ask_neighbours(context);
-    if (answer == NEIGHBOURS_UNDECIDED && !is_last_try)
-        return false;
-    if (answer != NEIGHBOURS_HOLD)
-        send_continue(context, &status);
-    context->hold.stopped = false;
-    return true;
-}
-
-static void release(struct context *context)
-{
-    struct hold *hold = &context->hold;
-    const uint64_t now = sys_now_ns();
-    const int looks = hold->overdue_at == 0 ? QUICK_LOOKS : 1;
-
-    if (hold->overdue_at == 0)
-        hold->overdue_at = now + PATIENCE_NS;
-    for (int look = 1; !try_release(context, now >= hold->overdue_at) && look < looks; look++)
-        sys_sleep(LOOK_NS);
-}
-
-/* The kernel's signal may have gone with another sample, or been undone by our last SIGCONT. */
-static void confirm(struct context *context)
-{
-    const struct target *target = &context->target;
-    struct thread_status status;
-
-    context->hold.confirmed = true;
-    if (target->in_this_process) {
-        const int signal = context->hold.parked ? 0 : relay_signal();
-        if (signal != 0)
-            SYS(tgkill, target->pid, target->tid, signal);
+    if (block->poll_ns == 0)
+        block->poll_ns = TICK_NS;
+    if (block->tracer != NULL || block->is_refused || context->target.has_ended || tid == gettid())
+        return;
+    proc_thread_status(tid, &status);
+    if (status.is_traced)
+        block->yielded_until = 0;
+    if (proc_is_stopped(&status) || proc_has_exited(&status) || signals_to_take(&status) != 0 ||
+        block->yielded_until > loop_now() || (status.state == 'S' && sleeps_in_write(tid)))
+        return;
+    if (status.is_traced) {
+        warn_runs_on("it is being traced", EPERM);
         return;
     }
-    if (proc_thread_status(target->tid, &status) < 0 || !proc_is_stopped(&status))
-        SYS(tgkill, target->pid, target->tid, SIGSTOP);
-    context->hold.stopped = true;
-}
 
-void hold_follow(struct context *context)
-{
-    struct hold *hold = &context->hold;
-
-    if (!hold->wanted) {
-        hold->confirmed = false;
-        relay_release(context);
-    } else if (!hold->confirmed) {
-        confirm(context);
+    const long result = start_tracer(block, tid);
+    if (result < 0)
+        release(block);
+    if (result < 0 && result != -ESRCH && (result != -EPERM || proc_thread_lives_on(tid))) {
+        warn_runs_on(result == -EPERM ? "ptrace is not allowed on it (see kernel.yama.ptrace_scope)"
+                                      : "no process could be started to hold it",
+                     (int)-result);
+        block->is_refused = result == -EPERM || result == -ENOSYS;
     }
-    if (hold->stopped && !hold->wanted)
-        release(context);
-    if (!hold->stopped || hold->wanted)
-        hold->overdue_at = 0;
 }
 
-void hold_end(struct context *context)
+void block_follow(struct context *context)
 {
-    struct hold *hold = &context->hold;
+    struct block *block = &context->driver->block;
+
+    if (context->block_wanted && !context->target.has_ended)
+        return;
+    release(block);
+    *block = (struct block){.is_refused = block->is_refused && context->state != CONTEXT_UNLOADED};
+}
+
+static bool is_another_thread(int tid, const void *target)
+{
+    return tid != *(const pid_t *)target;
+}
+
+/* A stop of the whole process is complete only once the held thread has joined it. */
+static bool process_is_stopping(const struct target *target)
+{
     struct thread_status status;
+    const int other = proc_find(target->pid, "task", is_another_thread, &target->tid);
 
-    hold->wanted = false;
-    hold->stopped &= !context->target.ended || proc_thread_lives_on(context->target.tid);
-    /* No other context's samples can be taken meanwhile, so do not wait for their verdict. */
-    for (hold_follow(context); hold->stopped; hold_follow(context)) {
-        if (proc_thread_status(context->target.tid, &status) < 0 || proc_is_stopped(&status))
-            try_release(context, true);
-        else
-            sys_sleep(LOOK_NS);
+    return other > 0 && proc_thread_status(other, &status) == 0 && status.state == 'T';
+}
+
+/* As on perfmon2, a signal ends the wait. The target is held again once it has taken the signal. */
+void block_poll(struct context *context)
+{
+    struct block *block = &context->driver->block;
+    struct thread_status status = {0};
+
+    if (block->poll_ns == 0)
+        return;
+    if (block->poll_ns < LONGEST_POLL_NS)
+        block->poll_ns *= 2;
+    if (block->tracer == NULL) {
+        block_hold(context);
+        return;
     }
-    drop_rescue(hold);
+    proc_thread_status(context->target.tid, &status);
+
+    const uint64_t signals = signals_to_take(&status);
+    if (signals == 0 && sys_poll(block->tracer->ends[0], 0, 0) <= 0 &&
+        (status.threads <= 1 || !process_is_stopping(&context->target)))
+        return;
+    block->was_fatal = (signals & ~status.caught & ~HARMLESS_BY_DEFAULT) != 0;
+    block->poll_ns = TICK_NS;
+    release(block);
+}
+
+bool driver_block_was_fatal(const struct context *context)
+{
+    const struct block *block = &context->driver->block;
+
+    return block->was_fatal || (block->tracer != NULL && block->tracer->has_stopped);
+}
+
+void driver_yield_block(struct context *context)
+{
+    context->driver->block.yielded_until = loop_now() + YIELD_NS;
+    release(&context->driver->block);
 }

@@ -1,20 +1,17 @@
-#include "engine/counting.h"
+/* Turns the kernel's samples and readings into records for the contract, and sends its messages. */
+#include "driver/state.h"
 
-#include "engine/arming.h"
-#include "engine/group.h"
-#include "engine/hold.h"
-#include "engine/overflow.h"
-#include "engine/relay.h"
-#include "engine/resets.h"
-#include "engine/sets.h"
-#include "engine/snapshot.h"
-#include "engine/table.h"
-#include "engine/target.h"
-#include "engine/timer.h"
+#include "notify/notify.h"
 #include "support/log.h"
 
-#include <errno.h>
-#include <signal.h>
+/* The kernel's two times may disagree by this share without any event being missed. */
+#define TIME_TOLERANCE 1000
+/* A hypervisor's filter shows only as a count that stays 0, here for this long. */
+#define SUSPECT_ZERO_NS (100 * NS_PER_MS)
+
+#define PUSHED_OFF                                                                                 \
+    "the kernel took its counter away: end the other tools that pin counters, and keep the CPU "   \
+    "online"
 
 /* Readings can arrive out of order: a sample may be older than the latest read(). */
 static uint64_t advance(uint64_t *latest, uint64_t seen)
@@ -25,315 +22,276 @@ static uint64_t advance(uint64_t *latest, uint64_t seen)
     return gain;
 }
 
-static void absorb_times(struct context *context, struct set *set, unsigned lane_number,
-                         const struct group_reading *reading)
+static regmask pmds_with_sources(struct set *set, uint64_t sources)
 {
-    struct lane *lane = &set->group->lanes[lane_number];
-    uint64_t enabled = advance(&lane->enabled, reading->enabled);
-    uint64_t running = advance(&lane->running, reading->running);
+    regmask pmds = 0;
 
-    if (set != context->running)
-        return;
-    if (!set->group->hardware)
-        running = enabled;
-    if (lane_number > 0) /* the lanes are all enabled together, and take turns to run */
-        enabled = 0;
-    context->time_enabled += enabled;
-    set->time_active += enabled;
-    set->time_running += running;
-    set->duration += running;
-    set->time_left -= enabled < set->time_left ? enabled : set->time_left;
+    FOR_EACH_BIT (pmd, set->counted)
+        pmds |= has_bit(sources, (unsigned)counter_of(set, pmd)->source) ? BIT(pmd) : 0;
+    return pmds;
 }
 
-/* Adds what is new in a reading to the set's registers, or discards it if the set is at rest. */
-static void absorb(struct context *context, struct set *set, unsigned lane_number,
-                   const struct group_reading *reading)
+/* Whether what the events count now belongs in the PMDs, at once or through the backlog. */
+static bool counts_matter(const struct context *context)
 {
-    struct group *group = set->group;
+    return context->driver->is_counting &&
+           (context->state != CONTEXT_MASKED || context->backlog.is_open);
+}
 
-    absorb_times(context, set, lane_number, reading);
-    FOR_EACH_BIT (pmd, group->shape.counted) {
-        const unsigned place = place_of(group, pmd);
-        const uint64_t gain =
-            advance(&group->lanes[lane_number].members[place].count, reading->counts[place]);
-        uint64_t *value = &counter_of(set, pmd)->value;
-        if (set != context->running)
-            set->rearm |= gain != 0 ? BIT(pmd) : 0;
-        else if (__builtin_add_overflow(*value, gain, value))
-            set->overdue |= BIT(pmd);
+/* A program may read only its buffer, so that too must show the loss. */
+static void invalidate(struct context *context, regmask pmds, int error, const char *reason)
+{
+    struct set *set = context->active;
+    const regmask samplers = pmds & set->sampled & ~set->invalid.pmds;
+
+    registers_invalidate(set, pmds, error, reason);
+    if (samplers == 0 || reason == NULL)
+        return;
+    log_warn("PMD %u of set %u has missed samples, since %s", next_bit(samplers, 0), set->id,
+             reason);
+    if (has_buffer(context))
+        buffer_count_lost(&context->buffer, 1);
+}
+
+void collect_invalidate(struct context *context, int error)
+{
+    invalidate(context, context->active->counted, -error, error == -EBUSY ? PUSHED_OFF : NULL);
+}
+
+static void take_times(struct context *context, struct group *group,
+                       const struct group_reading *reading, struct record *record)
+{
+    const uint64_t enabled = advance(&group->enabled, reading->enabled);
+    const uint64_t running = advance(&group->running, reading->running);
+
+    record->time = !group->keeps_time ? 0 : group->hardware ? running : enabled;
+    if (!group->hardware || !counts_matter(context))
+        return;
+    if (!group->takes_turns && running + enabled / TIME_TOLERANCE < enabled)
+        collect_invalidate(context, -EBUSY);
+    if (group->lacking != 0 && running > 0)
+        invalidate(context, pmds_with_sources(context->active, group->lacking), EINVAL,
+                   "the target ran on a core type that has no such event: keep it on the other "
+                   "cores with taskset");
+}
+
+static void take(struct context *context, struct group *group, const struct group_reading *reading,
+                 struct record *record)
+{
+    int64_t sums[PMU_MAX_REGISTERS] = {0};
+    uint64_t sources = 0;
+
+    take_times(context, group, reading, record);
+    FOR_EACH_MEMBER(member, group)
+    {
+        if (member->source == NO_SOURCE)
+            continue;
+        sums[member->source] += member->weight * (int64_t)reading->counts[member - group->members];
+        sources |= BIT(member->source);
+    }
+    FOR_EACH_BIT (source, sources) {
+        const uint64_t sum = sums[source] > 0 ? (uint64_t)sums[source] : 0;
+        const uint64_t divisor = group->divisors[source];
+        record->counts[source] = advance(&group->counts[source], divisor > 1 ? sum / divisor : sum);
+    }
+    if (!context->driver->is_counting)
+        return;
+    memory_populate_ahead(&context->buffer);
+    overflow_take(context, record);
+}
+
+void collect_reading(struct context *context, struct group *group,
+                     const struct group_reading *reading)
+{
+    take(context, group, reading, &(struct record){.source = NO_SOURCE});
+}
+
+/* Whether perfmon2 would have interrupted or held the target at an overflow that is reached late.
+ */
+static bool reaches_target(const struct context *context)
+{
+    return has_flag(context, PFM_FL_NOTIFY_BLOCK) ||
+           (is_self_loaded(context) && context->notify->signal != 0 && !context->driver->is_prompt);
+}
+
+/* A sample has only its own group's counts, and those of the others would be dropped after a mask.
+ */
+static void take_other_groups(struct context *context, const struct group *sampled)
+{
+    struct group_reading reading;
+
+    FOR_EACH_GROUP(group, context->driver->enabled)
+    {
+        if (group != sampled && group_read(group, &reading) == 0)
+            collect_reading(context, group, &reading);
     }
 }
 
-static void take_counter_sample(struct context *context, struct set *set, unsigned lane,
-                                unsigned pmd, struct sample *sample)
+/* From about Linux 6.14 a PEBS sample's own count is a period old. Each still ends a period. */
+static void correct_precise_count(struct member *member, uint64_t *count)
 {
-    const struct group *group = set->group;
-    uint64_t *counts = sample->reading.counts;
-
-    /* The kernel counts one occurrence for each event in turn, and samples on the way. */
-    FOR_EACH_BIT (twin, group->twins[pmd_slots[pmd]])
-        counts[place_of(group, twin)] = counts[place_of(group, pmd)];
-    absorb(context, set, lane, &sample->reading);
-    overflow_take_sample(context, set, pmd, sample);
+    if (*count < member->next_sample)
+        *count = member->next_sample;
+    member->next_sample += ((*count - member->next_sample) / member->period + 1) * member->period;
 }
 
-static void note_gate(struct context *context, struct group *group)
+static struct member *find_sampler(const struct events *events, uint64_t id, struct group **found)
 {
-    group->gate_fired = true;
-    context->hold.stopped |= group->gate_signal == SIGSTOP;
-}
-
-static void take_sample(struct context *context, struct set *set, struct sample *sample)
-{
-    struct group *group = set->group;
-
-    if (sample->reading.members != group->member_count)
-        return;
-    for (unsigned lane = 0; lane < group->lane_count; lane++) {
-        const struct member *members = group->lanes[lane].members;
-        if (group->shape.gate && members[group->gate_place].id == sample->id)
-            note_gate(context, group);
-        FOR_EACH_BIT (pmd, group->shape.sampled) {
-            if (members[place_of(group, pmd)].id != sample->id)
-                continue;
-            context->hold.stopped |= group->sample_signal == SIGSTOP;
-            context->relay_is_due |= group->sample_signal != 0 && context->target.in_this_process;
-            if (set == context->running)
-                take_counter_sample(context, set, lane, pmd, sample);
+    FOR_EACH_GROUP(group, events)
+    {
+        FOR_EACH_MEMBER(member, group)
+        {
+            if (member->samples && member->id == id) {
+                *found = group;
+                return member;
+            }
         }
     }
+    return NULL;
 }
 
-void counting_take_samples(struct context *context)
+static void take_sample(struct context *context, struct ring_record *sampled)
 {
-    struct ring *ring = &context->target.ring;
+    struct driver_state *driver = context->driver;
+    struct group *group = NULL;
+    struct member *member = find_sampler(driver->enabled, sampled->id, &group);
+
+    if (member == NULL || sampled->reading.members != group->member_count)
+        return;
+    driver->may_stay_on = false;
+    driver->enabled->samples_since_arming++;
+    if (member->precise)
+        correct_precise_count(member, &sampled->reading.counts[member - group->members]);
+    if (driver->enabled->groups->next != NULL && overflow_may_mask(context) &&
+        !reaches_target(context))
+        take_other_groups(context, group);
+    take(context, group, &sampled->reading,
+         &(struct record){.source = member->source, .sample = sampled->sample});
+}
+
+/* Before Linux 6.16 only the sampler stood still, and the record then names it and not the leader.
+ */
+static void take_throttle(struct context *context, uint64_t id)
+{
+    struct set *set = context->active;
+    struct group *group = NULL;
+    const struct member *member = find_sampler(context->driver->enabled, id, &group);
+
+    if (!counts_matter(context))
+        return;
+    context->throttles++;
+    log_warn("the kernel paused the counters for sampling too fast, so samples are missing: "
+             "lengthen the period, or raise kernel.perf_event_max_sample_rate");
+    if (member == NULL || member == group->members)
+        registers_invalidate(
+            set, set->counted & ~set->sampled, EBUSY,
+            "the kernel paused it beside a counter that sampled too fast: lengthen "
+            "that period, or raise kernel.perf_event_max_sample_rate");
+}
+
+static void take_ring(struct context *context, struct ring *ring)
+{
+    struct driver_state *driver = context->driver;
+    const uint64_t sample_type = driver->enabled != NULL ? driver->enabled->sample_type : 0;
+    struct ring_record record;
+
     if (!ring_begin(ring))
         return;
-
-    struct set *set = context->enabled;
-    const bool memory = set != NULL && set->group->shape.memory;
-    struct sample sample;
-    for (enum ring_item item; (item = ring_next(ring, memory, &sample)) != RING_END;) {
-        if (item == RING_SAMPLE && set != NULL) {
-            take_sample(context, set, &sample);
-        } else if (item == RING_THROTTLE && context->running != NULL) {
-            context->throttles++;
-            log_warn(
-                "the kernel paused the counters for sampling too fast, so counts and samples "
-                "are too low: lengthen the period, or raise kernel.perf_event_max_sample_rate");
-        }
+    driver->idle_ticks = 0;
+    for (enum ring_item item; (item = ring_next(ring, sample_type, &record)) != RING_END;) {
+        if (driver->enabled != NULL && item == RING_SAMPLE)
+            take_sample(context, &record);
+        else if (driver->enabled != NULL)
+            take_throttle(context, record.id);
     }
-    if (ring->overran && context->running != NULL) {
-        context->may_have_lost = true;
-        /*
-         * The gate's sample may be among the dropped. Arming it again costs a running target
-         * events, so the tick takes its place unless it has to hold the target.
-         */
-        if (context->running->group->shape.gate && has_flag(context, PFM_FL_NOTIFY_BLOCK))
-            note_gate(context, context->running->group);
-    }
+    driver->may_have_lost |= ring->overran && driver->is_counting;
+    deadline_close_alarm(context);
 }
 
-static void spoil(struct set *set, int error)
+void collect_notify(struct context *context)
 {
-    set->spoiled = set->counted;
-    set->spoiled_by = -error;
+    if (!context->message_due)
+        return;
+    /* The target stands still by the time that its monitor hears of the overflow. */
+    if (has_flag(context, PFM_FL_NOTIFY_BLOCK))
+        block_hold(context);
+
+    const bool was_sent = message_send_overflow(context, driver_buffer_for_message(context));
+    overflow_notified(context, was_sent, reaches_target(context));
 }
 
-static void absorb_skew(struct set *set, const struct group_reading *readings, bool counts)
+void driver_collect(struct context *context)
 {
-    for (unsigned number = 1; number < set->group->lane_count; number++) {
-        struct lane *lane = &set->group->lanes[number];
-        const int64_t lag = (int64_t)(readings[0].enabled - readings[number].enabled);
-        if (counts && lag > lane->lag)
-            set->time_skew += (uint64_t)(lag - lane->lag);
-        lane->lag = lag;
-    }
+    FOR_EACH_ATTACHMENT(attachment, context)
+    take_ring(context, &attachment->ring);
+    collect_notify(context);
 }
 
-/* Reads first: every sample older than the reading is then in the ring, and is taken before it. */
-static int read_counters(struct context *context, struct set *set)
+/* A CPU's time never stands still while its events are on, unless the CPU has been offline. */
+static int read_group(const struct events *events, const struct group *group,
+                      struct group_reading *reading)
 {
-    struct group *group = set->group;
-    struct group_reading readings[PMU_MAX_CORE_TYPES];
+    const int result = group_read(group, reading);
+    if (result < 0 || group->attachment->tid >= 0 || !events->is_on)
+        return result;
 
-    for (unsigned lane = 0; lane < group->lane_count; lane++) {
-        const int result = group_read(group, lane, &readings[lane]);
+    const uint64_t enabled = reading->enabled;
+    const int again = group_read(group, reading);
+    return again == 0 && reading->enabled == enabled ? -EBUSY : again;
+}
+
+/* Each group is read before the ring, so that every sample older than its reading is taken first.
+ */
+int collect_counters(struct context *context, struct events *events)
+{
+    struct group_reading reading;
+
+    FOR_EACH_GROUP(group, events)
+    {
+        const int result = read_group(events, group, &reading);
+        driver_collect(context);
         if (result < 0)
             return result;
+        collect_reading(context, group, &reading);
     }
-    counting_take_samples(context);
-    for (unsigned lane = 0; lane < group->lane_count; lane++)
-        absorb(context, set, lane, &readings[lane]);
-    absorb_skew(set, readings, set == context->running);
-    group->is_settled = !group->is_on;
+    events->is_settled = !events->is_on;
     return 0;
 }
 
-void counting_update(struct context *context)
+static void warn_of_filtered_events(struct set *set)
 {
-    struct set *set = context->running;
-    if (set == NULL)
-        return;
-
-    const int result = read_counters(context, set);
-    if (result < 0)
-        spoil(set, result);
-    if (set == context->running)
-        overflow_count_lost(context, set, !set->group->is_on || context->may_have_lost);
-    context->may_have_lost = false;
-}
-
-/*
- * A thread that only counts itself stops and starts by snapshots, which is cheaper. Events that
- * take no counter and no trap run on even through an unload.
- */
-static bool may_stay_on(const struct context *context, const struct set *set)
-{
-    return set->group->shape.sampled == 0 && set == context->active &&
-           (context->state == CONTEXT_LOADED ||
-            (context->state == CONTEXT_UNLOADED && !set->group->is_costly)) &&
-           context->target.in_this_process && is_self_loaded(context);
-}
-
-void counting_turn_off(struct context *context)
-{
-    struct set *set = context->enabled;
-    if (set == NULL)
-        return;
-
-    const int result = group_turn(set->group, false);
-    counting_update(context);
-    counting_take_samples(context);
-    relay_summon_if_due(context, set->group->sample_signal);
-    context->running = NULL;
-    context->enabled = NULL;
-    resets_retune(set);
-    if (result < 0)
-        group_close(context, set);
-}
-
-void counting_pause(struct context *context)
-{
-    if (context->enabled != NULL && !may_stay_on(context, context->enabled)) {
-        counting_turn_off(context);
-        return;
-    }
-    counting_update(context);
-    context->running = NULL;
-}
-
-/* Events that another context has left on would compete for the counters. */
-static void turn_off_neighbours(const struct context *context)
-{
-    FOR_EACH_LINK (link, table_on_target(context->target.tid, context->target.cpu)) {
-        struct context *other = OWNER_OF(link, struct context, by_target);
-        if (other == context || other->state != CONTEXT_LOADED)
-            continue;
-        context_enter(other);
-        if (other->running == NULL)
-            counting_turn_off(other);
-        snapshot_publish(other);
+    FOR_EACH_BIT (pmd, pmu_in_guest() ? set->counted : 0) {
+        const struct counter *counter = counter_of(set, pmd);
+        if (counter->kind == HOST_EVENT_HARDWARE && counter->total == 0 && !counter->is_suspect &&
+            set->time - counter->set_time_at_write > SUSPECT_ZERO_NS) {
+            counter_of(set, pmd)->is_suspect = true;
+            log_warn("PMD %u has counted nothing, and a hypervisor can filter an event without a "
+                     "word: run pfminfo check to see whether this one counts here",
+                     pmd);
+        }
     }
 }
 
-static int start_group(struct context *context, struct set *set)
+void driver_update(struct context *context)
 {
-    int result = arming_open(context, set);
-    if (result < 0)
-        return result;
-
-    struct group *group = set->group;
-    if (!group->is_settled && (result = read_counters(context, set)) < 0)
-        return result;
-    if (group->is_on)
-        return 0;
-    if ((result = arming_arm(context, set)) < 0)
-        return result;
-    if (group->hardware)
-        turn_off_neighbours(context);
-    if ((result = group_turn(group, true)) < 0)
-        group_close(context, set);
-    return result;
-}
-
-int counting_resume(struct context *context)
-{
-    struct set *set = context->active;
-
-    if (context->running != NULL)
-        return 0;
-    if (context->enabled != NULL && !may_stay_on(context, context->enabled))
-        counting_turn_off(context);
-
-    const int result = start_group(context, set);
-    if (result < 0)
-        return result == -ESRCH ? 0 : result; /* the exit is about to be noticed */
-    context->running = set;
-    context->enabled = set;
-    timer_plan_check(context);
-    return 0;
-}
-
-static void switch_if_due(struct context *context)
-{
-    struct set *set = context->active;
-    const bool timed_out = (set->flags & PFM_SETFL_TIME_SWITCH) != 0 && set->time_left == 0;
-
-    if (!context->switch_due && !timed_out)
-        return;
-    /* A lone set that only counts has nothing to change, and so loses no event. */
-    if (context->set_count > 1 || set->reset_list != 0)
-        counting_turn_off(context);
-    if (context->state == CONTEXT_MASKED)
-        return;
-    if (context->open_groups > MAX_OPEN_GROUPS)
-        group_close(context, set);
-    sets_enter(context, sets_following(context, set), RESET_SHORT);
-    timer_plan_check(context);
-}
-
-static bool must_rearm(const struct set *set)
-{
-    return (set->rearm & set->group->shape.sampled) != 0 || set->retune != 0 ||
-           set->group->gate_fired;
-}
-
-static bool should_count(const struct context *context)
-{
-    return context->state == CONTEXT_LOADED && context->started;
-}
-
-void context_enter(struct context *context)
-{
-    const struct accumulator *accumulator = snapshot_withdraw(context);
-    if (accumulator == NULL)
+    struct driver_state *driver = context->driver;
+    if (!driver->is_counting)
         return;
 
-    struct group_reading accumulated = accumulator->net;
-    reading_add(&accumulated, &accumulator->latest, accumulator->started);
-    context->running = context->active;
-    absorb(context, context->active, 0, &accumulated);
-    context->running = NULL;
-    absorb(context, context->active, 0, &accumulator->latest);
-    context->started = accumulator->started;
-    context->running = accumulator->started ? context->active : NULL;
+    const bool is_off = !driver->enabled->is_on;
+    const int result = collect_counters(context, driver->enabled);
+    if (result < 0 && counts_matter(context))
+        collect_invalidate(context, result);
+    driver->has_failed = result < 0;
+    driver->is_fresh = true;
+    overflow_count_lost(context, is_off || driver->may_have_lost);
+    driver->may_have_lost = false;
+    if (driver->enabled->hardware)
+        warn_of_filtered_events(context->active);
 }
 
-int context_leave(struct context *context)
+void driver_count_lost(struct context *context)
 {
-    int result = 0;
-
-    if (should_count(context))
-        switch_if_due(context);
-    if (context->running == NULL || !should_count(context) || must_rearm(context->running))
-        counting_pause(context);
-    /* The pause may have taken the sample that masks. */
-    if (should_count(context) && (result = counting_resume(context)) < 0)
-        spoil(context->active, result);
-    hold_follow(context);
-    timer_follow(context);
-    group_reclaim(context, false);
-    snapshot_publish(context);
-    return result;
+    if (context->driver->may_have_lost)
+        driver_update(context);
 }

@@ -1,175 +1,198 @@
-#include "engine/timer.h"
-
-#include "engine/arming.h"
-#include "engine/counting.h"
-#include "engine/group.h"
-#include "engine/service.h"
-#include "support/sys.h"
-
-/* For the rest of a slice, while the target is known to run. */
-#define SHORTEST_WAIT_NS (TICK_NS / 10)
-
 /*
- * Nothing says that a ring has a new record, so the tick must look. Rings that have long been quiet
- * take turns, or a tick would cost more with each sleeping target. One that fills still wakes us.
+ * Decides when the service thread must look at a context. The kernel does not say that a ring has
+ * a new record, so a ring in use is looked at each tick. A quiet ring and a sleeping target cost
+ * nothing: a signal or an alarm says when they are in use again.
  */
-#define QUIET_NS           (20 * TICK_NS)
-#define QUIET_RINGS_A_TICK 64
+#include "driver/state.h"
+
+#include "support/loop.h"
+
+#include <sys/ioctl.h>
+
+#define NEVER UINT64_MAX
+/* The rest of a slice is waited for at least this long. */
+#define SHORTEST_WAIT_NS (TICK_NS / 10)
+#define QUIET_TICKS      3
+/* A target that takes its samples' signal needs the service thread only if it blocks that signal. */
+#define PROMPT_TICK_NS       (20 * TICK_NS)
+#define QUIET_PROMPT_TICK_NS (250 * TICK_NS)
+/* Of the target's own time. */
+#define ALARM_NS (TICK_NS / 5)
 
 static struct list timed;
-static struct list quiet_this_round;
-static struct list quiet_next_round;
+static struct list quiet;
 
 static uint64_t least(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
 }
 
-/* The kernel drops their samples in kernel mode. With a buffer those are counted as lost. */
-static regmask clocks_to_rescue(const struct context *context, struct set *set)
+static bool is_sampling(const struct driver_state *driver)
 {
-    regmask clocks = 0;
+    return driver->is_counting && driver->enabled->sampled != 0;
+}
 
-    FOR_EACH_BIT (pmd, has_buffer(context) ? 0 : set->group->shape.sampled) {
-        const struct counter *counter = counter_of(set, pmd);
-        if (counter->kind == HOST_EVENT_CLOCK && counter->user_only &&
-            *period_of(set->group, pmd) > CLOCK_RETRY_NS)
-            clocks |= BIT(pmd);
-    }
-    return clocks;
+bool deadline_is_quiet(const struct context *context)
+{
+    const struct driver_state *driver = context->driver;
+
+    return is_sampling(driver) && !driver->is_prompt && !driver->enabled->wakes &&
+           driver->idle_ticks >= QUIET_TICKS;
 }
 
 /* A thread's time on a CPU passes no faster than the wall's, so no check comes too late. */
-void timer_plan_check(struct context *context)
+static uint64_t wait_for_check(const struct context *context)
 {
-    struct set *set = context->running;
-    uint64_t wait = UINT64_MAX;
+    struct set *set = context->active;
+    uint64_t wait = NEVER;
 
-    context->check_at = 0;
-    if (set == NULL)
-        return;
-    if ((set->flags & PFM_SETFL_TIME_SWITCH) != 0) {
-        const bool has_run = context->time_enabled != context->enabled_at_check;
-        const uint64_t shortest = has_run ? SHORTEST_WAIT_NS : TICK_NS;
-        wait = set->time_left > shortest ? set->time_left : shortest;
+    if (!context->driver->is_counting || context->state != CONTEXT_LOADED ||
+        context->driver->alarm >= 0)
+        return NEVER;
+    if (is_timed(set)) {
+        loop_raise_priority();
+        wait = set->time_left > SHORTEST_WAIT_NS ? set->time_left : SHORTEST_WAIT_NS;
     }
-    FOR_EACH_BIT (pmd, clocks_to_rescue(context, set)) {
+    FOR_EACH_BIT (pmd, arm_clocks_at_risk(context)) {
         const uint64_t value = counter_of(set, pmd)->value;
-        if (has_bit(set->overdue, pmd))
-            wait = least(wait, TICK_NS);
-        else if (can_overflow(value))
-            wait = least(wait, -value + TICK_NS);
+        if (has_bit(set->overdue, pmd) || can_overflow(value))
+            wait = least(wait, (can_overflow(value) ? -value : 0) + TICK_NS);
     }
-    context->enabled_at_check = context->time_enabled;
-    if (wait < INT64_MAX)
-        context->check_at = sys_now_ns() + wait;
+    return wait < INT64_MAX / 2 ? wait : NEVER;
 }
 
-/* With no buffer, the tick stands in for a relay whose signal is blocked or taken. */
-static bool needs_tick(const struct context *context)
+/* One more tick follows the one that finds a ring quiet, for a sample that raised no signal yet. */
+static uint64_t wait_for_ring(const struct context *context)
 {
-    const struct group *group = context->running != NULL ? context->running->group : NULL;
+    const struct driver_state *driver = context->driver;
 
-    return context->hold.overdue_at != 0 || (group != NULL && group->shape.sampled != 0 &&
-                                             (has_buffer(context) || !group->shape.wakes));
+    if (!is_sampling(driver))
+        return NEVER;
+    if (driver->is_prompt)
+        return driver->idle_ticks > QUIET_TICKS ? QUIET_PROMPT_TICK_NS : PROMPT_TICK_NS;
+    if (driver->enabled->wakes ||
+        (driver->idle_ticks > QUIET_TICKS && driver->enabled->signal != 0 && loop_listen(true)))
+        return NEVER;
+    return TICK_NS;
 }
 
-static void follow_at(struct context *context, uint64_t now)
+static void wake_at(struct driver_state *driver, uint64_t due)
 {
-    uint64_t due = context->check_at != 0 ? context->check_at : UINT64_MAX;
-
-    if (needs_tick(context))
-        due = least(due, now + TICK_NS);
-    list_add(&timed, &context->timed);
-    service_wake_at(due);
+    list_remove(&driver->deadline);
+    list_add(&timed, &driver->deadline);
+    driver->due = driver->due != 0 ? least(driver->due, due) : due;
+    loop_wake_at(driver->due);
 }
 
-void timer_follow(struct context *context)
+void deadline_follow(struct context *context)
 {
-    if (context->running == NULL)
-        context->check_at = 0;
-    list_remove(&context->timed);
-    if (context->check_at == 0 && !needs_tick(context))
-        return;
-    context->followed_at = sys_now_ns();
-    follow_at(context, context->followed_at);
-}
+    struct driver_state *driver = context->driver;
+    const uint64_t check_wait = wait_for_check(context);
+    const uint64_t wait =
+        least(wait_for_ring(context), driver->block.poll_ns != 0 ? driver->block.poll_ns : NEVER);
 
-static void check(struct context *context)
-{
-    counting_update(context);
-
-    struct set *set = context->running;
-    FOR_EACH_BIT (pmd, set != NULL ? clocks_to_rescue(context, set) & set->overdue : 0) {
-        if (group_set_period(set->group, place_of(set->group, pmd), CLOCK_RETRY_NS) == 0)
-            *period_of(set->group, pmd) = CLOCK_RETRY_NS;
+    if (check_wait == NEVER)
+        driver->check_at = 0;
+    if (wait == NEVER && check_wait == NEVER) {
+        list_remove(&driver->deadline);
+        driver->due = 0;
+    } else {
+        const uint64_t now = loop_now();
+        if (check_wait != NEVER)
+            driver->check_at = least(driver->check_at != 0 ? driver->check_at : NEVER, now + check_wait);
+        /* Ticks fall on common times, so that one wake-up serves all contexts. */
+        wake_at(driver, least(wait != NEVER ? (now + wait) / TICK_NS * TICK_NS : NEVER,
+                              driver->check_at != 0 ? driver->check_at : NEVER));
     }
-    timer_plan_check(context);
+    if (deadline_is_quiet(context) && driver->idle_ticks > QUIET_TICKS)
+        list_add(&quiet, &driver->quiet);
+    else
+        list_remove(&driver->quiet);
+    if (quiet.first == NULL)
+        loop_listen(false);
 }
 
-static bool is_idle(const struct context *context)
+void deadline_now(struct context *context)
 {
-    return !context->may_have_lost && context->hold.overdue_at == 0 &&
-           !ring_has_records(&context->target.ring);
+    wake_at(context->driver, loop_now());
 }
 
-static void serve(struct context *context, bool is_due)
+void deadline_close_alarm(struct context *context)
 {
-    context_enter(context);
-    counting_take_samples(context);
-    if (is_due || context->may_have_lost)
-        check(context);
-    context->may_have_lost = false;
-    context_leave(context);
+    if (context->driver->alarm >= 0)
+        kernel->close(context->driver->alarm);
+    context->driver->alarm = -1;
 }
 
-/* Serving one context may move another, so these lists are emptied, not walked. */
-static struct context *take_first(struct list *list)
+/* The alarm's empty records wake the service thread through the ring. */
+static void open_alarm(struct context *context)
 {
-    struct link *link = list->first;
+    const struct attachment *attachment = context->driver->attachments;
+    struct perf_event_attr attr = kernel_attr(&(struct kernel_event){
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK, .user = true});
 
-    if (link == NULL)
-        return NULL;
-    list_remove(link);
-    return OWNER_OF(link, struct context, timed);
+    attr.sample_period = ALARM_NS;
+    attr.wakeup_events = 1;
+    context->driver->alarm = attachment->ring.size != 0 && attachment->next == NULL
+                                 ? kernel->open(&attr, attachment->tid, attachment->cpu, -1)
+                                 : -1;
+    if (context->driver->alarm < 0 || kernel->ioctl(context->driver->alarm, PERF_EVENT_IOC_SET_OUTPUT,
+                                                    (uintptr_t)attachment->anchor) < 0)
+        deadline_close_alarm(context);
 }
 
-static void give_quiet_rings_a_turn(void)
+void deadline_checked(struct context *context)
 {
-    struct context *context = NULL;
+    struct driver_state *driver = context->driver;
 
-    if (quiet_this_round.first == NULL)
-        list_move_all(&quiet_this_round, &quiet_next_round);
-    for (int i = 0; i < QUIET_RINGS_A_TICK && (context = take_first(&quiet_this_round)) != NULL;
-         i++) {
-        if (is_idle(context))
-            list_add(&quiet_next_round, &context->timed);
-        else
-            serve(context, false);
-    }
+    driver->check_at = 0;
+    if (context->time == driver->time_at_check && driver->is_counting && driver->alarm < 0)
+        open_alarm(context);
+    driver->time_at_check = context->time;
 }
 
-void timer_expire(uint64_t now)
+void deadline_cancel(struct context *context)
 {
+    deadline_close_alarm(context);
+    list_remove(&context->driver->deadline);
+    list_remove(&context->driver->quiet);
+}
+
+/* Serving one context may move another, so the list is emptied and not walked. */
+void driver_find_due(void (*serve)(struct context *context, uint64_t now))
+{
+    const uint64_t now = loop_now();
     struct list to_visit;
 
     list_move_all(&to_visit, &timed);
-    give_quiet_rings_a_turn();
-    for (struct context *context = NULL; (context = take_first(&to_visit)) != NULL;) {
-        const bool is_due = context->check_at != 0 && context->check_at <= now;
-
-        if (is_due || !is_idle(context))
-            serve(context, is_due);
-        else if (context->check_at == 0 && context->followed_at + QUIET_NS < now)
-            list_add(&quiet_next_round, &context->timed);
-        else
-            follow_at(context, now);
+    while (to_visit.first != NULL) {
+        struct driver_state *driver = OWNER_OF(to_visit.first, struct driver_state, deadline);
+        if (driver->due > now) {
+            wake_at(driver, driver->due);
+            continue;
+        }
+        list_remove(&driver->deadline);
+        driver->due = 0;
+        serve(driver->context, now);
     }
-    if (quiet_this_round.first != NULL || quiet_next_round.first != NULL)
-        service_wake_at(now + TICK_NS);
 }
 
-void timer_forget_all(void)
+void driver_wake_quiet(bool all)
 {
-    timed = quiet_this_round = quiet_next_round = (struct list){NULL};
+    FOR_EACH_LINK (link, &quiet) {
+        struct driver_state *driver = OWNER_OF(link, struct driver_state, quiet);
+        bool is_woken = all;
+
+        FOR_EACH_ATTACHMENT (attachment, driver->context)
+            is_woken |= ring_has_records(&attachment->ring);
+        if (is_woken) {
+            driver->idle_ticks = 0;
+            deadline_now(driver->context);
+        }
+    }
+}
+
+void driver_forget_deadlines(void)
+{
+    timed = quiet = (struct list){NULL};
 }

@@ -3,8 +3,11 @@ core_sources += files(
   'block.c',
   'collect.c',
   'deadline.c',
+  'events.c',
   'group.c',
+  'memory.c',
   'ring_budget.c',
   'snapshot.c',
+  'sync.c',
   'target.c',
 )

@@ -1,86 +1,114 @@
-#include "engine/ring_share.h"
-
-#include "engine/counting.h"
-#include "engine/group.h"
-#include "engine/table.h"
-#include "engine/target.h"
-#include "support/sys.h"
+/* Sizes the rings, and shares the user's locked memory among them when that runs short. */
+#include "driver/state.h"
 
 #define SMALLEST_RING ((size_t)16 << 10)
-#define LARGEST_RING  ((size_t)8 << 20)
+/* A target that runs on past its overflow fills the ring until the service thread gets to it. */
+#define BACKLOG_RING     ((size_t)256 << 10)
+#define OVERSAMPLED_RING ((size_t)2 << 20)
+#define LARGEST_RING     ((size_t)8 << 20)
 /* A record is about this many times an entry. A ring that holds a full buffer can lose nothing. */
 #define RECORD_RATIO 3
 #define SHRINK_RATIO 4
 
-size_t ring_share_wanted(const struct buffer_request *request)
+static size_t size_for_buffer(size_t size, const struct buffer_request *request)
 {
-    size_t size = SMALLEST_RING > sys_page_size() ? SMALLEST_RING : sys_page_size();
-
-    while (size < LARGEST_RING && size / RECORD_RATIO < request->size)
+    while (size < sys_page_size() || (size < LARGEST_RING && size / RECORD_RATIO < request->size))
         size *= 2;
     return size;
 }
 
-static struct context *largest;
-
-/* A context that blocks could miss the sample that stops its target. */
-static void compare_ring(struct context *context)
+bool driver_ring_suits(const struct context *context, const struct buffer_request *request)
 {
-    const size_t size = context->target.ring.size;
+    const struct attachment *attachment = context->driver->attachments;
 
-    if (size > sys_page_size() && !has_flag(context, PFM_FL_NOTIFY_BLOCK) &&
-        (largest == NULL || size > largest->target.ring.size))
-        largest = context;
+    return attachment == NULL ||
+           size_for_buffer(SMALLEST_RING, request) <= attachment->ring.size * SHRINK_RATIO;
 }
 
-/* Its events count on meanwhile, and a sample that finds no ring is counted as lost. */
-static void shrink_ring(struct context *context)
+static size_t size_wanted(const struct context *context, const struct events *events)
 {
-    const size_t size = context->target.ring.size / SHRINK_RATIO;
-    context_enter(context);
-    counting_take_samples(context);
-    if (target_map(context, size > sys_page_size() ? size : sys_page_size(), 0) < 0 ||
-        (context->enabled != NULL &&
-         group_direct_samples(context->enabled->group, &context->target) < 0))
-        counting_turn_off(context);
-    context->may_have_lost = context->running != NULL;
-    context_leave(context);
+    const bool may_run_on = has_flag(context, PFM_FL_NOTIFY_BLOCK) ||
+                            context->target.locality == LOCALITY_OTHER_SELF ||
+                            (is_self_loaded(context) && has_buffer(context));
+    const size_t size = may_run_on ? BACKLOG_RING : SMALLEST_RING;
+
+    return size_for_buffer(events->is_oversampled ? OVERSAMPLED_RING : size,
+                           &context->buffer.request);
 }
 
-/* Short of locked memory, contexts share it: a small ring would lose samples beside a large one. */
-static int map_fair_share(struct context *context, size_t wanted)
+static struct {
+    struct context *context;
+    struct attachment *attachment;
+} largest;
+
+static void compare_rings(struct context *context)
 {
-    int result = target_map(context, wanted, wanted);
+    FOR_EACH_ATTACHMENT (attachment, context) {
+        const size_t bar =
+            largest.attachment != NULL ? largest.attachment->ring.size : sys_page_size();
+        if (attachment->ring.size > bar) {
+            largest.context = context;
+            largest.attachment = attachment;
+        }
+    }
+}
+
+/*
+ * The context's events count on meanwhile, and a sample that finds no ring is counted as lost. The
+ * service thread does the rest, such as watching the new ring.
+ */
+static void shrink(struct context *context, struct attachment *attachment)
+{
+    struct driver_state *driver = context->driver;
+    const size_t size = attachment->ring.size / SHRINK_RATIO;
+
+    driver_collect(context);
+    if (target_map(attachment, size > sys_page_size() ? size : sys_page_size(), 0) == 0 &&
+        driver->enabled != NULL)
+        group_direct_samples(driver->enabled);
+    driver->may_have_lost = driver->is_counting;
+    deadline_now(context);
+}
+
+/* A small ring would lose samples beside a large one, so the largest gives way. */
+static int map_fair_share(struct attachment *attachment, size_t wanted)
+{
+    int result = target_map(attachment, wanted, wanted);
 
     while (result == -EPERM || result == -ENOMEM) {
-        largest = NULL;
-        table_for_each(compare_ring);
-
-        struct context *other = largest;
-        if (other == NULL || result == -ENOMEM)
-            return target_map(context, wanted, 0);
-        result = target_map(context, wanted, other->target.ring.size / SHRINK_RATIO);
+        largest.attachment = NULL;
+        table_for_each(compare_rings);
+        if (largest.attachment == NULL || result == -ENOMEM)
+            return target_map(attachment, wanted, 0);
+        result = target_map(attachment, wanted, largest.attachment->ring.size / SHRINK_RATIO);
         if (result == -EPERM)
-            shrink_ring(other);
+            shrink(largest.context, largest.attachment);
     }
     return result;
 }
 
-int ring_share_map(struct context *context)
+int ring_budget_map(struct context *context, const struct events *events)
 {
-    struct target *target = &context->target;
-    const size_t wanted = ring_share_wanted(&context->buffer.request);
-    const bool suits = target->ring_wanted >= wanted && target_is_watched_fitly(context);
+    const size_t wanted = size_wanted(context, events);
 
-    if (target->ring.size != 0 && (suits || context->enabled != NULL))
-        return 0;
+    FOR_EACH_ATTACHMENT (attachment, context) {
+        /* Events that are on would lose samples while their ring is replaced. */
+        if (attachment->ring.size != 0 &&
+            (attachment->ring_wanted >= wanted || context->driver->enabled != NULL))
+            continue;
 
-    int result = map_fair_share(context, wanted);
-    if (result == 0) {
-        target->ring_wanted = wanted;
-        return 0;
+        const int result = map_fair_share(attachment, wanted);
+        if (result < 0)
+            return target_refuse_mapping(-result);
+        attachment->ring_wanted = wanted;
     }
-    result = target_refuse_mapping(-result);
-    target_watch(context);
-    return result;
+    return 0;
+}
+
+void ring_budget_try_page(struct context *context)
+{
+    struct attachment *attachment = context->driver->attachments;
+
+    if (attachment->ring.size == 0 && attachment->tid >= 0 && attachment->pidfd < 0)
+        target_map(attachment, sys_page_size(), 0);
 }

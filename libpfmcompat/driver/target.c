@@ -1,11 +1,10 @@
-#include "engine/target.h"
+/* Attaches to the monitored thread or CPU, maps its ring, and watches for its exit. */
+#include "driver/state.h"
 
-#include "engine/group.h"
-#include "engine/service.h"
 #include "support/log.h"
+#include "support/loop.h"
 #include "support/own_fd.h"
-#include "support/proc.h"
-#include "support/sys.h"
+#include "support/slab.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -14,59 +13,22 @@
 #define PIDFD_THREAD O_EXCL
 #endif
 
-int target_attach(struct context *context)
+static void unwatch(struct attachment *attachment)
 {
-    struct target *target = &context->target;
-    const struct kernel_event nothing = KERNEL_DUMMY;
-    struct perf_event_attr attr = kernel_attr(&nothing);
-
-    attr.disabled = 1;
-    const int anchor = kernel->open(&attr, target->tid, target->cpu, -1);
-    if (anchor == -ENODEV && target->cpu >= 0)
-        return log_error(EINVAL, "CPU %d is offline", target->cpu);
-    if (anchor < 0)
-        return kernel_refuse_open(-anchor, &attr, target->tid, target->cpu, "a context's target");
-    target->anchor = anchor;
-    return 0;
+    if (attachment->is_watched)
+        loop_unwatch(attachment->pidfd >= 0 ? attachment->pidfd : attachment->anchor);
+    attachment->is_watched = false;
 }
 
-static void unwatch(struct target *target)
-{
-    if (target->ring.page != NULL && target->pidfd < 0)
-        service_unwatch(target->anchor);
-    ring_unmap(&target->ring);
-    service_unwatch(target->pidfd);
-    own_fd_close(&target->pidfd);
-}
-
-/* Explains no failure of pidfd_open. */
-static int watch_pidfd(struct context *context, long flags)
-{
-    struct target *target = &context->target;
-    const int pidfd = own_fd_adopt(SYS_INT(pidfd_open, target->tid, flags), OWN_FD_CLOSE_ON_EXEC);
-    const int result = pidfd < 0 ? pidfd : service_watch(context, SOURCE_TARGET, pidfd);
-
-    target->pidfd = pidfd < 0 ? -1 : pidfd;
-    if (result < 0)
-        own_fd_close(&target->pidfd);
-    return result;
-}
-
-/* Whoever watches the anchor is woken with each signal to the relay, and finds nothing to do. */
-static bool relay_empties_ring(const struct context *context)
-{
-    return context->target.ring.size != 0 && context->target.in_this_process &&
-           is_self_loaded(context) && !has_buffer(context);
-}
-
-/* An event with no mapping polls as if its thread had exited. */
-int target_map(struct context *context, size_t size, size_t least)
+int target_map(struct attachment *attachment, size_t size, size_t least)
 {
     static uint64_t mappings;
-    struct target *target = &context->target;
 
-    unwatch(target);
-    int result = ring_map(&target->ring, target->anchor, size, least);
+    unwatch(attachment);
+    ring_unmap(&attachment->ring);
+    own_fd_close(&attachment->pidfd);
+
+    const int result = ring_map(&attachment->ring, attachment->anchor, size, least);
     if (result == -EPERM)
         return set_error(EPERM,
                          "there is no locked memory left for another context: raise ulimit -l "
@@ -75,12 +37,8 @@ int target_map(struct context *context, size_t size, size_t least)
         return set_error(-result, "the kernel refused to map an event with %s%s",
                          text_errno(-result),
                          result == -ENOMEM ? ": free some memory, or raise ulimit -v" : "");
-    target->ring_serial = ++mappings;
-    if (relay_empties_ring(context) && watch_pidfd(context, PIDFD_THREAD) == 0)
-        return 0;
-    if ((result = service_watch(context, SOURCE_TARGET, target->anchor)) < 0)
-        ring_unmap(&target->ring);
-    return result;
+    attachment->ring_serial = ++mappings;
+    return 0;
 }
 
 int target_refuse_mapping(int error)
@@ -88,68 +46,123 @@ int target_refuse_mapping(int error)
     return log_error(error == EPERM ? ENOMEM : error, "%s", log_last_error());
 }
 
-bool target_is_watched_fitly(const struct context *context)
+/* An event with no mapping polls as if its thread had exited. A pidfd needs no locked memory. */
+static int prepare_for_exit(struct attachment *attachment)
 {
-    return context->target.pidfd < 0 || relay_empties_ring(context);
+    if (attachment->tid < 0 || attachment->ring.page != NULL || attachment->pidfd >= 0)
+        return 0;
+
+    const int result = target_map(attachment, 0, 0);
+    if (result == 0)
+        return 0;
+
+    int pidfd = SYS_INT(pidfd_open, attachment->tid, (long)PIDFD_THREAD);
+    if (pidfd == -EINVAL) /* before Linux 6.9, only a main thread has a pidfd */
+        pidfd = SYS_INT(pidfd_open, attachment->tid, 0L);
+    if (pidfd < 0)
+        return pidfd == -EMFILE ? own_fd_refuse(EMFILE, "a target")
+                                : target_refuse_mapping(-result);
+    attachment->pidfd = own_fd_adopt(pidfd, OWN_FD_CLOSE_ON_EXEC);
+    return 0;
 }
 
 int target_watch(struct context *context)
 {
-    struct target *target = &context->target;
+    const struct driver_state *driver = context->driver;
+    /* Each signal that a sample raises would also wake whoever watches the anchor. */
+    const bool is_wanted = driver->key != 0 && !context->target.has_ended &&
+                           (!driver->is_prompt || driver->alarm >= 0);
 
-    if (target->tid < 0 || target->ring.page != NULL || target->pidfd >= 0)
-        return 0;
+    FOR_EACH_ATTACHMENT(attachment, context)
+    {
+        int result = prepare_for_exit(attachment);
+        const int fd = attachment->ring.page != NULL ? attachment->anchor : attachment->pidfd;
 
-    const int result = target_map(context, 0, 0);
-    if (result == 0)
-        return 0;
-
-    int fallback = watch_pidfd(context, PIDFD_THREAD);
-    if (fallback == -EINVAL) /* before Linux 6.9, for a main thread alone */
-        fallback = watch_pidfd(context, 0);
-    if (fallback == -EMFILE)
-        return own_fd_refuse(EMFILE, "a target");
-    return fallback < 0 ? target_refuse_mapping(-result) : 0;
-}
-
-void target_note_image(struct context *context)
-{
-    struct target *target = &context->target;
-    const bool is_needed = !target->in_this_process && is_self_loaded(context);
-
-    if (!is_needed || target_has_new_image(target))
-        own_fd_close(&target->image);
-    if (is_needed && target->image < 0) {
-        const int maps = proc_open_maps(target->tid);
-        target->image = maps < 0 ? -1 : own_fd_adopt(maps, OWN_FD_CLOSE_ON_EXEC);
+        if (!is_wanted)
+            unwatch(attachment);
+        else if (result == 0 && fd >= 0 && !attachment->is_watched)
+            attachment->is_watched = (result = loop_watch(fd, driver->key)) == 0;
+        if (result < 0)
+            return result;
     }
+    return 0;
 }
 
-/* The file stays with the address space that it was opened on, and is empty once that is gone. */
-bool target_has_new_image(const struct target *target)
+void driver_serve_as(struct context *context, uint64_t key)
 {
-    char byte;
+    context->driver->key = key;
+}
 
-    return target->image >= 0 && SYS(pread64, target->image, &byte, 1L, 0L) <= 0;
+bool driver_is_served(const struct context *context)
+{
+    return context->driver->key != 0;
+}
+
+bool driver_watches_pidfd(const struct context *context)
+{
+    return context->driver->attachments != NULL && context->driver->attachments->pidfd >= 0;
+}
+
+int target_attach(struct context *context)
+{
+    const struct target *target = &context->target;
+    const struct kernel_event nothing = KERNEL_DUMMY;
+    struct perf_event_attr attr = kernel_attr(&nothing);
+    struct attachment *attachment = slab_take(sizeof(*attachment));
+    if (attachment == NULL)
+        return -ENOMEM;
+
+    attr.read_format = RING_READ_FORMAT;
+    const int anchor = kernel->open(&attr, target->tid, target->cpu, -1);
+    if (anchor >= 0) {
+        *attachment = (struct attachment){
+            .tid = target->tid, .cpu = target->cpu, .anchor = anchor, .pidfd = -1};
+        context->driver->attachments = attachment;
+        return 0;
+    }
+    slab_give(attachment, sizeof(*attachment));
+    if (anchor == -ENODEV && target->cpu >= 0)
+        return log_error(EINVAL, "CPU %d is offline", target->cpu);
+    /* The remedy must be enough for the context's events too. */
+    FOR_EACH_BIT (pmd, context->active->counted)
+        attr.exclude_kernel &= counter_of(context->active, pmd)->user_only;
+    return kernel_refuse_open(-anchor, &attr, target->tid, target->cpu, "a context's target");
 }
 
 void target_release(struct context *context)
 {
-    struct target *target = &context->target;
+    while (context->driver->attachments != NULL) {
+        struct attachment *attachment = context->driver->attachments;
 
-    for (size_t i = 0; i < context->set_count && context->open_groups > 0; i++)
-        group_close(context, context->sets[i]);
-    unwatch(target);
-    if (target->anchor >= 0)
-        kernel->close(target->anchor);
-    own_fd_close(&target->image);
-    target->anchor = -1;
-    target->ring_wanted = 0;
+        context->driver->attachments = attachment->next;
+        unwatch(attachment);
+        ring_unmap(&attachment->ring);
+        own_fd_close(&attachment->pidfd);
+        kernel->close(attachment->anchor);
+        slab_give(attachment, sizeof(*attachment));
+    }
 }
 
-bool target_has_ended(const struct target *target)
+uint64_t target_time(const struct attachment *attachment)
 {
-    if (target->ring.page != NULL)
-        return target->tid >= 0 && kernel->has_ended(target->anchor);
-    return target->pidfd >= 0 && sys_poll(target->pidfd, POLLIN, 0) > 0;
+    struct group_reading reading;
+
+    return kernel->read(attachment->anchor, &reading, sizeof(reading)) > 0 ? reading.enabled : 0;
+}
+
+static bool has_ended(const struct attachment *attachment)
+{
+    if (attachment->ring.page != NULL)
+        return attachment->tid >= 0 && kernel->has_ended(attachment->anchor);
+    return attachment->pidfd >= 0 && sys_poll(attachment->pidfd, POLLIN, 0) > 0;
+}
+
+bool driver_target_has_ended(const struct context *context)
+{
+    FOR_EACH_ATTACHMENT(attachment, context)
+    {
+        if (!has_ended(attachment))
+            return false;
+    }
+    return context->driver->attachments != NULL;
 }

@@ -1,20 +1,17 @@
 /*
- * The engine as its frontends see it. It holds every rule of the contract that concerns a context.
- * It is told who calls, and follows no pointer of a caller's: the frontend copies or checks each
- * one.
+ * The engine as its frontends see it. The engine is told who calls, and follows no pointer of a
+ * caller's: the frontend copies each argument.
  *
  * Results are negative errnos on failure, explained in log_last_error(). Everything but
  * engine_create, engine_available and CALL_ENCODE_EVENT is safe in a signal handler and from any
- * thread, by the rules of lock.h.
+ * thread, by the rules of support/lock.h.
  */
 #pragma once
 
 #include "proto/call.h"
+#include "support/text.h"
 
-#include <perfmon/pfmcompat.h>
-
-/* Names a context within this process. Never 0, and never used twice. */
-typedef uint64_t context_id;
+#include <signal.h>
 
 struct creation {
     uint32_t flags;
@@ -22,47 +19,48 @@ struct creation {
 };
 
 /*
- * Returns the program's end of the new context: a descriptor of this process that the frontend
- * gives away. The context ends when the last copy of it is closed.
+ * Returns the new context's user fd: a descriptor of this process that the frontend gives away.
+ * The context ends when the last copy of that descriptor is closed.
  */
 int engine_create(const struct caller *caller, const struct creation *creation, context_id *id);
 
-/* The registers that any context may use, as masks. */
+/* The registers that any context may use. */
 int engine_available(regmask *pmcs, regmask *pmds);
 
-/* Checks a format's name, and the size of its argument, before a frontend copies that in. */
+/* Adds a space and a description of the value, if the model has that PMC. */
+void engine_describe_pmc(unsigned pmc, uint64_t value, struct text *text);
+
+/* Checks a format's name, and the size of its argument, before a frontend copies the argument. */
 int engine_check_format(const char *name, uint64_t arg_size, enum buffer_format *format);
 
-/* The context whose descriptor has this inode, or 0. Takes no lock while there is no context. */
+/* The context whose user fd has this inode, or 0. Takes no lock while there is no context. */
 context_id engine_find(uint64_t socket_inode);
+
+/* The context that is loaded on this thread, or else on this CPU, or 0. */
+context_id engine_find_loaded(pid_t tid, int cpu);
 
 /* Whether the context has not ended. Takes no lock. */
 bool engine_has(context_id id);
 
-/* 0, or a size where the call has one. */
+/*
+ * Returns 0, or a size where the call has one. On perfmon2 a thread's overflow handler had always
+ * run before its next call. So engine_try_call may return -ERESTART, with no effect: let the
+ * caller's signal in, and call again. engine_call does that for a caller in this process, and gives
+ * another the kernel's own -ERESTARTNOINTR.
+ */
+int64_t engine_try_call(context_id id, const struct caller *caller, struct call *call);
 int64_t engine_call(context_id id, const struct caller *caller, struct call *call);
 
-/* A copy of the context's descriptor was closed: if it was the last, end the context now. */
+#define ERESTARTNOINTR 513
+
+/* Whether any context has no service thread to see its last close. Takes no lock. */
+bool engine_has_unwatched(void);
+
+/* A copy of the user fd was closed: if that was the last, end the context now. 0 means any. */
 void engine_collect(context_id id);
 
-/* In a child that was made without the fork handlers: does what they would have done. */
-void engine_catch_up_with_fork(void);
-
-enum wait_report {
-    WAIT_REPORT_ENDED,
-    WAIT_REPORT_SIGSTOP,
-    WAIT_REPORT_OTHER_STOP,
-    WAIT_REPORT_CONTINUED,
-};
-
-/*
- * A wait call has reported on `pid`: bring the contexts that watch it up to date. True if the
- * report is only of our own blocking or releasing, and must be hidden from the program.
- */
-bool engine_after_wait(pid_t pid, enum wait_report report);
-
-/* A thread waits to exec: send what its overflows so far call for. False if it has no context. */
-bool engine_before_exec(pid_t tid);
+/* From now on no counter's page is mapped, so that a program's own rdpmc faults. */
+void engine_forbid_user_reads(void);
 
 /* Has `prepare` called, under the lock, before each message and its signal. Set it first of all. */
 void engine_call_before_messages(void (*prepare)(void));
@@ -75,3 +73,34 @@ struct engine_usage {
 };
 
 struct engine_usage engine_usage(void);
+
+/* The rest is for what the program does besides its perfmon calls. */
+
+/* Ends the service thread until the resume. Returns false, and does nothing, if there is none. */
+bool engine_suspend_service(void);
+void engine_resume_service(void);
+
+/* Another process may be about to get a user fd, and the service thread must answer its calls. */
+void engine_expect_other_processes(void);
+
+/* In a child that was made without the fork handlers: does what they would have done. */
+void engine_catch_up_with_fork(void);
+
+/*
+ * A wait call has reported on `pid`: bring the contexts that watch it up to date. True if the child
+ * is the engine's own, and the report must be hidden from the program.
+ */
+bool engine_after_wait(pid_t pid);
+
+/* A thread waits to exec: send what its overflows so far call for. False if it has no context. */
+bool engine_before_exec(pid_t tid);
+
+/* The program is about to attach to a thread, which a block must not hold meanwhile. */
+void engine_before_ptrace(pid_t tid);
+
+/* The calling thread may have asked for an overflow signal, or have given that signal a handler. */
+void engine_review_signals(void);
+
+/* Whether engine_sigaction must stand in for sigaction, since the signal's handler is wrapped. */
+bool engine_wraps_signal(int signal);
+int engine_sigaction(int signal, const struct sigaction *action, struct sigaction *old);

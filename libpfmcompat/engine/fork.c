@@ -1,41 +1,53 @@
-#include "engine/forking.h"
+/* Keeps contexts usable in other processes, which reach the engine over the user fd. */
+#include "engine/ops.h"
 
-#include "engine/buffer.h"
-#include "engine/relay.h"
-#include "engine/service.h"
-#include "engine/snapshot.h"
-#include "engine/table.h"
-#include "engine/timer.h"
 #include "remote/announce.h"
 #include "support/lock.h"
+#include "support/loop.h"
 #include "support/own_fd.h"
 #include "support/slab.h"
 
 #include <pthread.h>
+
+static void serve_other_processes(struct context *context)
+{
+    if (driver_is_served(context) || watch_begin(context, -1) < 0)
+        return;
+    driver_enter(context);
+    driver_sync(context);
+}
+
+void engine_expect_other_processes(void)
+{
+    sigset_t mask;
+
+    if (table_count() == 0 || table_process() != getpid())
+        return;
+    engine_lock(&mask);
+    table_for_each(serve_other_processes);
+    engine_unlock(&mask);
+}
+
+static void before_fork(void)
+{
+    engine_expect_other_processes();
+    engine_lock_for_fork();
+}
 
 static void after_fork(void)
 {
     engine_unlock_after_fork(false);
 }
 
-static void withdraw(struct context *context)
-{
-    snapshot_withdraw(context);
-}
-
-/* It reaches the contexts that it inherits over their descriptors. */
 static void after_fork_in_child(void)
 {
-    if (service_thread() != 0) {
-        table_for_each(withdraw);
-        table_forget_all();
-        timer_forget_all();
-        own_fd_close_all();
-        buffer_forget_all();
-        slab_clear();
-        relay_uninstall();
-    }
-    service_forget();
+    table_for_each(driver_forget_snapshot);
+    table_forget_all();
+    driver_forget_deadlines();
+    own_fd_close_all();
+    slab_clear();
+    loop_forget();
+    handler_after_fork();
     announce_forget();
     engine_unlock_after_fork(true);
 }
@@ -46,7 +58,7 @@ void engine_catch_up_with_fork(void)
     after_fork_in_child();
 }
 
-void forking_watch(void)
+void fork_prepare(void)
 {
-    pthread_atfork(engine_lock_for_fork, after_fork, after_fork_in_child);
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }

@@ -1,14 +1,15 @@
 core_sources += files(
+  'engine.c',
   'fork.c',
-  'identity.c',
   'ops.c',
   'ops_buffer.c',
   'ops_load.c',
   'ops_query.c',
   'ops_regs.c',
+  'ops_sets.c',
+  'process.c',
   'rights.c',
   'service.c',
   'teardown.c',
-  'usage.c',
-  'waiting.c',
+  'watch.c',
 )

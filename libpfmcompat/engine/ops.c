@@ -1,18 +1,9 @@
-/* Checks a call's size, and hands it to the part of the engine that has its rules. */
-#include "engine/counting.h"
-#include "engine/inspect.h"
-#include "engine/lifetime.h"
-#include "engine/loading.h"
-#include "engine/program_end.h"
-#include "engine/reading.h"
-#include "engine/registers.h"
-#include "engine/relay.h"
-#include "engine/restart.h"
-#include "engine/rights.h"
-#include "engine/sets.h"
-#include "engine/table.h"
+/* Checks a call's size and its caller's rights, and runs its operation. */
+#include "engine/ops.h"
+
 #include "support/lock.h"
 #include "support/log.h"
+#include "support/proc.h"
 
 #include <errno.h>
 #include <string.h>
@@ -24,37 +15,40 @@ enum data_form {
     DATA_VECTOR,
 };
 
-struct operation {
-    int64_t (*run)(struct context *context, const struct caller *caller, struct call *call);
-    size_t size; /* of one */
-    enum data_form form;
-    bool resumes; /* it fails if the context should count after it, and cannot */
+enum {
+    RESUMES = 1, /* the call fails if the context should count after it, and cannot */
+    OPENS = 2,   /* the call decides what the engine opens; op_write_pmds asks for itself */
 };
 
-static const struct operation OPERATIONS[CALL_OP_COUNT] = {
-    [CALL_WRITE_PMCS] = {registers_write_pmcs, sizeof(pfarg_pmc_t), DATA_VECTOR, true},
-    [CALL_WRITE_PMDS] = {registers_write_pmds, sizeof(pfarg_pmd_t), DATA_VECTOR, true},
-    [CALL_READ_PMDS] = {reading_read_pmds, sizeof(pfarg_pmd_t), DATA_VECTOR, false},
-    [CALL_CREATE_SETS] = {sets_create, sizeof(pfarg_setdesc_t), DATA_VECTOR, false},
-    [CALL_GETINFO_SETS] = {sets_getinfo, sizeof(pfarg_setinfo_t), DATA_VECTOR, false},
-    [CALL_DELETE_SETS] = {sets_delete, sizeof(pfarg_setdesc_t), DATA_VECTOR, false},
-    [CALL_LOAD] = {loading_load, sizeof(pfarg_load_t), DATA_ONE, false},
-    [CALL_START] = {loading_start, sizeof(pfarg_start_t), DATA_ONE_OR_NONE, true},
-    [CALL_STOP] = {loading_stop, 0, DATA_ANY, false},
-    [CALL_RESTART] = {restart_context, 0, DATA_ANY, true},
-    [CALL_UNLOAD] = {loading_unload, 0, DATA_ANY, false},
-    [CALL_RESET] = {restart_reset, 0, DATA_ANY, true},
-    [CALL_DRAIN] = {restart_drain, 0, DATA_ANY, false},
-    [CALL_SET_BUFFER] = {restart_set_buffer, sizeof(struct buffer_request), DATA_ONE, true},
-    [CALL_SET_FLAGS] = {lifetime_set_flags, 0, DATA_ANY, false},
-    [CALL_MAP_BUFFER] = {inspect_map_buffer, 0, DATA_ANY, false},
-    [CALL_LOCATE_BUFFER] = {inspect_locate_buffer, sizeof(void *), DATA_ONE, false},
-    [CALL_STATUS] = {inspect_status, sizeof(struct context_status), DATA_ONE, false},
-    [CALL_LIST_PMCS] = {inspect_pmcs, 0, DATA_ANY, false},
-    [CALL_LIST_PMDS] = {inspect_pmds, 0, DATA_ANY, false},
-    [CALL_LIST_SETS] = {inspect_sets, 0, DATA_ANY, false},
-    [CALL_COPY_BUFFER] = {inspect_copy_buffer, 0, DATA_ANY, false},
-    [CALL_ENCODE_EVENT] = {inspect_controlling_pmc, sizeof(struct event_request), DATA_ONE, false},
+static const struct {
+    operation *run;
+    size_t size; /* of one element */
+    enum data_form form;
+    unsigned traits;
+} OPERATIONS[CALL_OP_COUNT] = {
+    [CALL_WRITE_PMCS] = {op_write_pmcs, sizeof(pfarg_pmc_t), DATA_VECTOR, RESUMES | OPENS},
+    [CALL_WRITE_PMDS] = {op_write_pmds, sizeof(pfarg_pmd_t), DATA_VECTOR, RESUMES},
+    [CALL_READ_PMDS] = {op_read_pmds, sizeof(pfarg_pmd_t), DATA_VECTOR, 0},
+    [CALL_CREATE_SETS] = {op_create_sets, sizeof(pfarg_setdesc_t), DATA_VECTOR, OPENS},
+    [CALL_GETINFO_SETS] = {op_getinfo_sets, sizeof(pfarg_setinfo_t), DATA_VECTOR, 0},
+    [CALL_DELETE_SETS] = {op_delete_sets, sizeof(pfarg_setdesc_t), DATA_VECTOR, OPENS},
+    [CALL_LOAD] = {op_load, sizeof(pfarg_load_t), DATA_ONE, OPENS},
+    [CALL_START] = {op_start, sizeof(pfarg_start_t), DATA_ONE_OR_NONE, RESUMES},
+    [CALL_STOP] = {op_stop, 0, DATA_ANY, 0},
+    [CALL_RESTART] = {op_restart, 0, DATA_ANY, RESUMES},
+    [CALL_UNLOAD] = {op_unload, 0, DATA_ANY, 0},
+    [CALL_RESET] = {op_reset, 0, DATA_ANY, RESUMES},
+    [CALL_DRAIN] = {op_drain, 0, DATA_ANY, 0},
+    [CALL_SET_BUFFER] = {op_set_buffer, sizeof(struct buffer_request), DATA_ONE, RESUMES | OPENS},
+    [CALL_SET_FLAGS] = {op_set_flags, 0, DATA_ANY, OPENS},
+    [CALL_MAP_BUFFER] = {op_map_buffer, 0, DATA_ANY, 0},
+    [CALL_LOCATE_BUFFER] = {op_locate_buffer, sizeof(void *), DATA_ONE, 0},
+    [CALL_STATUS] = {op_status, sizeof(struct context_status), DATA_ONE, 0},
+    [CALL_LIST_PMCS] = {op_list_pmcs, 0, DATA_ANY, 0},
+    [CALL_LIST_PMDS] = {op_list_pmds, 0, DATA_ANY, 0},
+    [CALL_LIST_SETS] = {op_list_sets, 0, DATA_ANY, 0},
+    [CALL_COPY_BUFFER] = {op_copy_buffer, 0, DATA_ANY, 0},
+    [CALL_ENCODE_EVENT] = {op_find_pmc, sizeof(struct event_request), DATA_ONE, 0},
 };
 
 static int check_length(const struct context *context, const struct call *call, size_t elements)
@@ -72,15 +66,16 @@ static int check_length(const struct context *context, const struct call *call, 
 
 static int check_data(const struct context *context, const struct call *call)
 {
-    const struct operation *operation = &OPERATIONS[call->op];
-    bool fits = operation->form == DATA_ANY || call->size == operation->size ||
-                (operation->form == DATA_ONE_OR_NONE && call->size == 0);
+    const size_t size = OPERATIONS[call->op].size;
+    const enum data_form form = OPERATIONS[call->op].form;
+    bool fits =
+        form == DATA_ANY || call->size == size || (form == DATA_ONE_OR_NONE && call->size == 0);
 
-    if (operation->form == DATA_VECTOR) {
-        const int result = check_length(context, call, call->size / operation->size);
+    if (form == DATA_VECTOR) {
+        const int result = check_length(context, call, call->size / size);
         if (result < 0)
             return result;
-        fits = call->size % operation->size == 0;
+        fits = call->size % size == 0;
     }
     if (!fits)
         return log_error(EINVAL, "%zu bytes are not what call %d takes", call->size, call->op);
@@ -89,24 +84,52 @@ static int check_data(const struct context *context, const struct call *call)
     return 0;
 }
 
-static int64_t run(struct context *context, const struct caller *caller, struct call *call)
+/* The handler gets one chance for each message, since the caller may be that very handler. */
+static bool handler_comes_first(struct context *context, const struct caller *caller)
 {
-    const struct operation *operation = &OPERATIONS[call->op];
-    int64_t result = check_data(context, call);
-    if (result < 0 || (result = rights_check(caller, call->op)) < 0)
-        return result;
+    struct notify_state *notify = context->notify;
 
-    program_end_note(context, caller);
-    context_enter(context);
-    if (call->op != CALL_RESTART)
-        loading_refresh(context, caller);
-    result = operation->run(context, caller, call);
-
-    const int resumed = context_leave(context);
-    return result >= 0 && operation->resumes && resumed < 0 ? resumed : result;
+    if (caller->tid != context->target.tid || !context->backlog.is_open || notify->signal == 0 ||
+        notify->caller_has_waited)
+        return false;
+    notify->caller_has_waited = true;
+    return true;
 }
 
-/* On a copy, since a remote caller can still write to its request. */
+/*
+ * A stop or the target's end makes the counts whole. But a monitor that has taken an overflow's
+ * message, and so is handling that overflow, reads them as of the overflow even after the end.
+ */
+static void show_backlog_if_due(struct context *context)
+{
+    if (context->backlog.is_open)
+        context->backlog.is_shown |=
+            !context->started || (context->target.has_ended && message_is_unread(context));
+}
+
+static int64_t run(struct context *context, const struct caller *caller, struct call *call)
+{
+    const unsigned traits = OPERATIONS[call->op].traits;
+    int64_t result = check_data(context, call);
+    if (result < 0 || ((traits & OPENS) != 0 && (result = rights_check(caller, call)) < 0))
+        return result;
+
+    if (caller->fd >= 0)
+        context->notify->fd_owner = (struct fd_owner){caller->pid, caller->fd};
+    driver_enter(context);
+    if (call->op != CALL_RESTART) {
+        teardown_follow_target(context, caller->tid != context->target.tid);
+        show_backlog_if_due(context);
+    }
+    result = call->op != CALL_RESTART && handler_comes_first(context, caller)
+                 ? set_error(ERESTART, "the overflow's handler must run first")
+                 : OPERATIONS[call->op].run(context, caller, call);
+
+    const int resumed = teardown_leave(context);
+    return result >= 0 && (traits & RESUMES) != 0 && resumed < 0 ? resumed : result;
+}
+
+/* The name is copied, since a remote caller can still write to its request. */
 static __attribute__((noinline)) int encode_event(struct event_request *request)
 {
     struct event_request copy = *request;
@@ -121,7 +144,7 @@ static __attribute__((noinline)) int encode_event(struct event_request *request)
     return result;
 }
 
-int64_t engine_call(context_id id, const struct caller *caller, struct call *call)
+int64_t engine_try_call(context_id id, const struct caller *caller, struct call *call)
 {
     sigset_t mask;
 
@@ -132,10 +155,18 @@ int64_t engine_call(context_id id, const struct caller *caller, struct call *cal
     struct context *context = table_find_id(id);
     const int64_t result =
         context != NULL ? run(context, caller, call) : set_error(EBADF, "the context has ended");
-    if (context != NULL && result == 0 && call->op == CALL_START &&
-        caller->tid == context->target.tid)
-        relay_warn_if_blocked(context, &mask);
     engine_unlock(&mask);
 
     return result == 0 && call->op == CALL_ENCODE_EVENT ? encode_event(call->data) : result;
+}
+
+int64_t engine_call(context_id id, const struct caller *caller, struct call *call)
+{
+    int64_t result;
+
+    while ((result = engine_try_call(id, caller, call)) == -ERESTART) {
+        if (caller->pid != table_process() && proc_has_handler_to_run(caller->tid))
+            return -ERESTARTNOINTR;
+    }
+    return result;
 }

@@ -1,74 +1,36 @@
-#include "engine/restart.h"
+/* pfm_restart, and the calls on a sampling buffer. */
+#include "engine/ops.h"
 
-#include "engine/buffer.h"
-#include "engine/counting.h"
-#include "engine/group.h"
-#include "engine/loading.h"
-#include "engine/overflow.h"
-#include "engine/resets.h"
-#include "engine/ring_share.h"
 #include "support/log.h"
 
 #include <errno.h>
+#include <string.h>
 
-static void unmask(struct context *context)
+int64_t op_restart(struct context *context, const struct caller *caller, struct call *call)
 {
-    /* Samples from while it was masked must not be taken for new ones. */
-    counting_turn_off(context);
-    overflow_unmask(context);
+    /* This comes first, so that samples that the program has not seen go into the emptied buffer. */
+    const bool is_early = state_restart_early(context);
+
+    (void)call;
+    teardown_follow_target(context, caller->tid != context->target.tid);
+
+    const int result = is_early ? 0 : state_check_restart(context);
+    if (is_early || result < 0)
+        return result;
+    driver_before_unmask(context);
+    state_restart(context);
+    return 0;
 }
 
 static void unmask_if_there_is_room(struct context *context)
 {
-    if (context->state == CONTEXT_MASKED && context->masked_by_buffer &&
-        !buffer_is_full(&context->buffer))
-        unmask(context);
+    if (!state_can_unmask(context))
+        return;
+    driver_before_unmask(context);
+    overflow_unmask(context);
 }
 
-static void restart_periods(struct context *context)
-{
-    counting_pause(context);
-    resets_restart_periods(context);
-}
-
-static int refuse_restart(const struct context *context)
-{
-    if (context->state == CONTEXT_UNLOADED)
-        return set_error(EBUSY, "pfm_restart: the context is not loaded%s",
-                         context->target.ended ? ", since its target has exited" : "");
-    if (context->state == CONTEXT_LOADED && context->buffer.header.hdr_count > 0)
-        return log_error(EBUSY,
-                         "pfm_restart before the buffer is full is refused, as on perfmon2: "
-                         "set PFMCOMPAT_MODE=relaxed to have it empty the buffer at any time");
-    return set_error(EBUSY, "pfm_restart: no overflow has been notified; with "
-                            "PFMCOMPAT_MODE=relaxed it succeeds at any time");
-}
-
-int64_t restart_context(struct context *context, const struct caller *caller, struct call *call)
-{
-    (void)call;
-    const bool relaxed = has_flag(context, PFMC_FL_RELAXED);
-    /* Samples that the program has not been shown go into the emptied buffer. */
-    const bool empties_first = relaxed && has_buffer(context) && context->state != CONTEXT_MASKED;
-
-    if (empties_first)
-        buffer_empty(&context->buffer);
-    loading_refresh(context, caller);
-    if (empties_first)
-        return 0;
-    if (!relaxed && context->credits == 0)
-        return refuse_restart(context);
-
-    if (has_buffer(context))
-        buffer_empty(&context->buffer);
-    if (context->state == CONTEXT_MASKED)
-        unmask(context);
-    else if (!has_buffer(context))
-        restart_periods(context);
-    return 0;
-}
-
-int64_t restart_reset(struct context *context, const struct caller *caller, struct call *call)
+int64_t op_reset(struct context *context, const struct caller *caller, struct call *call)
 {
     (void)caller;
     if (call->arg == 0 || (call->arg & ~(uint64_t)(PFMC_RESET_BUFFER | PFMC_RESET_PERIODS)) != 0)
@@ -76,42 +38,70 @@ int64_t restart_reset(struct context *context, const struct caller *caller, stru
                          "pfmc_reset takes PFMC_RESET_BUFFER, PFMC_RESET_PERIODS or both, "
                          "not 0x%lx",
                          call->arg);
-    if ((call->arg & PFMC_RESET_PERIODS) != 0)
-        restart_periods(context);
+    if ((call->arg & PFMC_RESET_PERIODS) != 0) {
+        driver_update(context);
+        period_restart_all(context);
+    }
     if ((call->arg & PFMC_RESET_BUFFER) != 0 && has_buffer(context))
         buffer_empty(&context->buffer);
     unmask_if_there_is_room(context);
     return 0;
 }
 
-int64_t restart_drain(struct context *context, const struct caller *caller, struct call *call)
+int64_t op_drain(struct context *context, const struct caller *caller, struct call *call)
 {
     (void)caller;
     if (!has_buffer(context))
-        return buffer_refuse_none();
-    if (context->may_have_lost)
-        counting_update(context);
+        return driver_refuse_no_buffer();
+    driver_count_lost(context);
 
     const int64_t moved = buffer_drain(&context->buffer, call->data, call->size);
     unmask_if_there_is_room(context);
     return moved;
 }
 
-int64_t restart_set_buffer(struct context *context, const struct caller *caller, struct call *call)
+int64_t op_set_buffer(struct context *context, const struct caller *caller, struct call *call)
 {
+    const struct buffer_request request = *(const struct buffer_request *)call->data;
+
     (void)caller;
-    const struct buffer_request copy = *(const struct buffer_request *)call->data;
-    const struct buffer_request *request = &copy;
-    const struct buffer_request *old = &context->buffer.request;
-
     /* A change of size alone leaves the perf events running, so that no event is lost. */
-    const bool has_gate = context->enabled != NULL && context->enabled->group->shape.gate;
-    if (request->format != old->format || (has_gate && request->size < old->size) ||
-        ring_share_wanted(request) > context->target.ring.size * 4 + 1)
-        counting_turn_off(context);
+    if (request.format != context->buffer.request.format || !driver_ring_suits(context, &request))
+        driver_turn_off(context);
+    if (request.format != context->buffer.request.format && context->active != NULL) {
+        overflow_flush_backlog(context);
+        for (size_t i = 0; i < context->set_count; i++)
+            context->sets[i]->rearm |= context->sets[i]->sampled;
+    }
+    return driver_replace_buffer(context, &request);
+}
 
-    const int result = buffer_replace(&context->buffer, request);
-    if (result == 0 && !has_buffer(context))
-        context->masked_by_buffer = false;
-    return result;
+int64_t op_map_buffer(struct context *context, const struct caller *caller, struct call *call)
+{
+    const int fd = driver_open_buffer(context, call->arg);
+
+    (void)caller;
+    call->descriptor = fd < 0 ? -1 : fd;
+    return fd < 0 ? fd : 0;
+}
+
+int64_t op_locate_buffer(struct context *context, const struct caller *caller, struct call *call)
+{
+    if (caller->pid != table_process())
+        return log_error(EINVAL, "pfmc_buffer serves the process that created the context: in this "
+                                 "one, mmap the descriptor");
+    return driver_locate_buffer(context, call->data);
+}
+
+int64_t op_copy_buffer(struct context *context, const struct caller *caller, struct call *call)
+{
+    const struct buffer *buffer = &context->buffer;
+
+    (void)caller;
+    if (!has_buffer(context))
+        return driver_refuse_no_buffer();
+    driver_update(context);
+    if (buffer->header.hdr_cur_offs <= call->size)
+        memcpy(call->data, buffer->memory, buffer->header.hdr_cur_offs);
+    return (int64_t)buffer->header.hdr_cur_offs;
 }

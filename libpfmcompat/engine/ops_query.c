@@ -1,30 +1,21 @@
-#include "engine/inspect.h"
+/* Describes a context, its registers and its sets, for pfmfs and the multiplexing calls. */
+#include "engine/ops.h"
 
-#include "engine/buffer.h"
-#include "engine/counting.h"
-#include "engine/reading.h"
-#include "engine/sets.h"
-#include "support/log.h"
-
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
-
-int64_t inspect_status(struct context *context, const struct caller *caller, struct call *call)
+int64_t op_status(struct context *context, const struct caller *caller, struct call *call)
 {
     const pfm_dfl_smpl_hdr_t *header = &context->buffer.header;
     const struct target *target = &context->target;
 
     (void)caller;
     if (has_buffer(context))
-        counting_update(context);
+        driver_update(context);
     *(struct context_status *)call->data = (struct context_status){
         .state = context->state,
         .flags = context->flags,
         .target = target->cpu >= 0 ? target->cpu : target->tid,
         .active_set = context->active != NULL ? context->active->id : 0,
         .started = context->started,
-        .target_ended = target->ended,
+        .target_ended = target->has_ended && context->state == CONTEXT_UNLOADED,
         .available_pmcs = pmu_registers()->pmcs,
         .available_pmds = pmu_registers()->pmds,
         .buffer = context->buffer.request,
@@ -63,7 +54,7 @@ static size_t size_of_rows(const struct context *context, regmask (*registers)(s
     return rows * sizeof(struct register_row);
 }
 
-int64_t inspect_pmcs(struct context *context, const struct caller *caller, struct call *call)
+int64_t op_list_pmcs(struct context *context, const struct caller *caller, struct call *call)
 {
     const size_t size = size_of_rows(context, programmed_pmcs);
     struct register_row *row = call->data;
@@ -85,14 +76,15 @@ static void describe_pmd(const struct context *context, struct set *set, unsigne
                          struct register_row *row)
 {
     const struct counter *counter = counter_of(set, pmd);
-    const struct times now = times_of(context, set);
+    const uint64_t backlog = registers_backlog_of(context, set, pmd);
     struct host_event event;
 
     *row = (struct register_row){
         .set = set->id,
         .number = (uint16_t)pmd,
         .flags = counter->flags,
-        .value = counter->value,
+        .value = counter->value + backlog,
+        .total = counter->total + backlog,
         .long_reset = counter->long_reset,
         .short_reset = counter->short_reset,
         .last_reset = counter->last_reset,
@@ -100,27 +92,27 @@ static void describe_pmd(const struct context *context, struct set *set, unsigne
         .switch_count = counter->switch_count,
         .reset_pmds = counter->reset_pmds,
         .smpl_pmds = counter->smpl_pmds,
-        .time_enabled = now.enabled - counter->written_at.enabled,
-        .time_active = now.active - counter->written_at.active,
-        .time_running = now.running - counter->written_at.running,
+        .time_enabled = context->time - counter->context_time_at_write,
+        .time_active = set->time - counter->set_time_at_write,
+        .time_running = set->time - counter->set_time_at_write,
     };
-    if (pmu_event_counted(pmd, *pmc_of(set, pmu_pmc_controlling(pmd)), &event)) {
+    if (registers_event(set, pmd, &event)) {
         struct text name = TEXT_IN(row->event);
         text_add(&name, "%s", event.name);
     }
 }
 
-int64_t inspect_pmds(struct context *context, const struct caller *caller, struct call *call)
+int64_t op_list_pmds(struct context *context, const struct caller *caller, struct call *call)
 {
     const size_t size = size_of_rows(context, used_pmds);
     struct register_row *row = call->data;
 
     (void)caller;
-    counting_update(context);
+    driver_update(context);
     for (size_t i = 0; size <= call->size && i < context->set_count; i++) {
         struct set *set = context->sets[i];
         FOR_EACH_BIT (pmd, set->used) {
-            const int result = reading_check_spoiled(set, pmd);
+            const int result = registers_check_valid(set, pmd);
             if (result < 0)
                 return result;
             describe_pmd(context, set, pmd, row++);
@@ -129,13 +121,13 @@ int64_t inspect_pmds(struct context *context, const struct caller *caller, struc
     return (int64_t)size;
 }
 
-int64_t inspect_sets(struct context *context, const struct caller *caller, struct call *call)
+int64_t op_list_sets(struct context *context, const struct caller *caller, struct call *call)
 {
     const size_t size = context->set_count * sizeof(struct set_row);
     struct set_row *rows = call->data;
 
     (void)caller;
-    counting_update(context);
+    driver_update(context);
     for (size_t i = 0; size <= call->size && i < context->set_count; i++) {
         const struct set *set = context->sets[i];
         rows[i] = (struct set_row){set->id, set->flags, set->timeout, set->runs, set->duration};
@@ -143,38 +135,7 @@ int64_t inspect_sets(struct context *context, const struct caller *caller, struc
     return (int64_t)size;
 }
 
-int64_t inspect_copy_buffer(struct context *context, const struct caller *caller, struct call *call)
-{
-    const struct buffer *buffer = &context->buffer;
-
-    (void)caller;
-    if (!has_buffer(context))
-        return buffer_refuse_none();
-    counting_update(context);
-    if (buffer->header.hdr_cur_offs <= call->size)
-        memcpy(call->data, buffer->shared, buffer->header.hdr_cur_offs);
-    return (int64_t)buffer->header.hdr_cur_offs;
-}
-
-int64_t inspect_map_buffer(struct context *context, const struct caller *caller, struct call *call)
-{
-    const int fd = buffer_open_for_mapping(&context->buffer, call->arg);
-
-    (void)caller;
-    call->descriptor = fd < 0 ? -1 : fd;
-    return fd < 0 ? fd : 0;
-}
-
-int64_t inspect_locate_buffer(struct context *context, const struct caller *caller,
-                              struct call *call)
-{
-    if (caller->pid != getpid())
-        return log_error(EINVAL, "pfmc_buffer serves the process that created the context: in this "
-                                 "one, mmap the descriptor");
-    return buffer_locate(&context->buffer, call->data);
-}
-
-int64_t inspect_controlling_pmc(struct context *context, const struct caller *caller,
+int64_t op_find_pmc(struct context *context, const struct caller *caller,
                                 struct call *call)
 {
     struct event_request *request = call->data;

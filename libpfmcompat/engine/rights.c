@@ -1,6 +1,9 @@
-#include "engine/rights.h"
+/*
+ * The engine opens events with its own process's rights, and must lend them to nobody. Every call
+ * that decides what is opened comes here if its caller is another process.
+ */
+#include "engine/ops.h"
 
-#include "engine/service.h"
 #include "support/log.h"
 #include "support/own_fd.h"
 #include "support/proc.h"
@@ -8,11 +11,9 @@
 
 #include <linux/capability.h>
 
-#define CAPABILITY(number) (UINT64_C(1) << (number))
-#define WIDEN_COUNTING                                                                             \
-    (CAPABILITY(CAP_PERFMON) | CAPABILITY(CAP_SYS_ADMIN) | CAPABILITY(CAP_SYS_PTRACE))
+#define WIDEN_COUNTING (BIT(CAP_PERFMON) | BIT(CAP_SYS_ADMIN) | BIT(CAP_SYS_PTRACE))
 
-static uint64_t our_capabilities(void)
+static uint64_t own_capabilities(void)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {{0}};
@@ -21,21 +22,45 @@ static uint64_t our_capabilities(void)
     return (uint64_t)sets[1].effective << 32 | sets[0].effective;
 }
 
-int rights_check(const struct caller *caller, enum call_op op)
+/* Capabilities in another user namespace are worth nothing in the engine's. */
+static int has_capabilities(const struct caller *caller, uint64_t needed)
 {
-    if (!call_chooses_events(op) || caller->pid == service_process())
-        return 0;
-
-    const uint64_t needed = our_capabilities() & WIDEN_COUNTING;
-    if (needed == 0)
-        return 0;
-
     struct thread_status status;
     const int result = proc_thread_status(caller->tid, &status);
+
+    if (result < 0)
+        return result;
+    if (status.pid != caller->pid || (needed & ~status.capabilities) != 0)
+        return false;
+    return proc_share_user_namespace(caller->tid, gettid());
+}
+
+int rights_check(const struct caller *caller, const struct call *call)
+{
+    const uid_t *user = call->sender;
+
+    if (caller->pid == table_process())
+        return 0;
+    if (user != NULL && *user != geteuid() && *user != getuid() && *user != 0)
+        return set_error(EPERM, "the context was created by another user, who alone may choose its "
+                                "target and its events");
+
+    const uint64_t needed = own_capabilities() & WIDEN_COUNTING;
+    const int result = needed != 0 ? has_capabilities(caller, needed) : true;
     if (sys_is_resource_error(result))
         return own_fd_refuse(-result, "a look at the caller's capabilities");
-    if (result == 0 && (needed & ~status.capabilities) == 0)
+    if (result > 0)
         return 0;
     return log_error(EPERM, "the caller has given up capabilities that its context's engine still "
                             "has, so it may not choose the target or the events: do that first");
+}
+
+int rights_check_target(const struct caller *caller, pid_t tid)
+{
+    if (caller->pid == table_process() || tid == caller->tid ||
+        proc_share_user_namespace(caller->tid, gettid()) > 0 ||
+        (tid > 0 && proc_share_user_namespace(caller->tid, tid) > 0))
+        return 0;
+    return log_error(EPERM, "the caller is in another user namespace than its context's engine, so "
+                            "it may load the context only on a thread of that namespace");
 }

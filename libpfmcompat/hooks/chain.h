@@ -47,12 +47,12 @@ static inline int cancellable_call(long number, long a, long b, long c, long d)
     return (int)result;
 }
 
-#define BINDING_STRONG
-#define BINDING_WEAK __attribute__((weak))
-
-#define EXPORT_HOOK(name, binding)                                                                 \
+#define EXPORT_STRONG(name)                                                                        \
     extern __typeof__(hook_##name) symbol_##name __asm__(#name)                                    \
-        __attribute__((alias("hook_" #name))) EXPORTED BINDING_##binding;
+        __attribute__((alias("hook_" #name))) EXPORTED;
+#define EXPORT_WEAK(name) __attribute__((weak)) EXPORT_STRONG(name)
+#define EXPORT_PATCHED(name)
+#define EXPORT_HOOK(name, binding) EXPORT_##binding(name)
 
 #define LIST_HOOK(name, binding) hooks[HOOK_##name] = (void *)hook_##name;
 
@@ -66,6 +66,7 @@ static inline int cancellable_call(long number, long a, long b, long c, long d)
 
 void hooks_list_descriptors(void *hooks[HOOK_COUNT]);
 void hooks_list_waits(void *hooks[HOOK_COUNT]);
+void hooks_list_process(void *hooks[HOOK_COUNT]);
 void hooks_list_paths(void *hooks[HOOK_COUNT]);
 
 /*

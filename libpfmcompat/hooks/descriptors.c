@@ -156,6 +156,8 @@ HOOK(int, dup3, int from, int to, int flags)
 HOOK(FILE *, fdopen, int fd, const char *mode)
 {
     process_note_stream(fd);
+    if (engine_has_unwatched() && engine_find(sys_socket_inode(fd)) != 0)
+        engine_expect_other_processes(); /* only the service thread will see that close */
     return NEXT(fdopen, (fd, mode), libc_fdopen(fd, mode));
 }
 

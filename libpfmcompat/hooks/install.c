@@ -32,14 +32,6 @@ static void *choose_hook(const char *name, void *argument)
     return NULL;
 }
 
-static bool any_hook_is_behind(void)
-{
-    for (size_t i = 0; i < HOOK_COUNT; i++)
-        if (hook_links[i].behind)
-            return true;
-    return false;
-}
-
 struct patching {
     uint64_t loads;
     void *libpfm3[CONFLICT_COUNT];
@@ -97,8 +89,7 @@ static int patch_object(struct dl_phdr_info *info, size_t size, void *argument)
         return 1;
     if (!object_read(info, &object))
         return 0;
-    if (any_hook_is_behind())
-        object_redirect_imports(&object, choose_hook, NULL);
+    object_redirect_imports(&object, choose_hook, NULL);
     if (patching->libpfm4[0] != NULL)
         separate_conflicts(patching, &object);
     return 0;
@@ -162,6 +153,7 @@ __attribute__((constructor(PATCH_PRIORITY))) static void install_at_start(void)
     pin_own_object();
     hooks_list_descriptors(hooks);
     hooks_list_waits(hooks);
+    hooks_list_process(hooks);
     hooks_list_paths(hooks);
     library_call_after_creation(patch_all);
     patch_all();

@@ -4,7 +4,8 @@
  * alone.
  *
  * A weak hook would lose to a sanitizer's, so a hook is WEAK only if libc.a defines it strongly:
- * a -static link would otherwise find two definitions.
+ * a -static link would otherwise find two definitions. A PATCHED hook has no symbol, since a static
+ * program could not get past it to libc; only the GOT patch leads to it.
  */
 #pragma once
 
@@ -18,6 +19,12 @@
     X(wait, STRONG)         X(waitpid, STRONG)      X(waitid, STRONG)                              \
     X(wait3, STRONG)        X(wait4, STRONG)
 
+#define PROCESS_HOOKS(X)                                                                           \
+    X(sigaction, STRONG)    X(signal, STRONG)       X(__sysv_signal, PATCHED)                      \
+    X(ptrace, STRONG)       X(unshare, STRONG)      X(setns, STRONG)                               \
+    X(posix_spawn, PATCHED) X(posix_spawnp, PATCHED) X(system, PATCHED)     X(popen, PATCHED)      \
+    X(sendmsg, PATCHED)     X(vfork, PATCHED)       X(fcntl, STRONG)        X(fcntl64, STRONG)
+
 #define PATH_HOOKS(X)                                                                              \
     X(fopen, STRONG)        X(fopen64, STRONG)                                                     \
     X(open, STRONG)         X(open64, STRONG)       X(__open_2, WEAK)       X(__open64_2, WEAK)    \
@@ -30,4 +37,4 @@
     X(access, STRONG)       X(faccessat, STRONG)    X(eaccess, STRONG)      X(euidaccess, STRONG)
 // clang-format on
 
-#define ALL_HOOKS(X) DESCRIPTOR_HOOKS(X) WAIT_HOOKS(X) PATH_HOOKS(X)
+#define ALL_HOOKS(X) DESCRIPTOR_HOOKS(X) WAIT_HOOKS(X) PROCESS_HOOKS(X) PATH_HOOKS(X)

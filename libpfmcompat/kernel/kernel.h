@@ -1,6 +1,6 @@
 /*
- * The one frontend to perf_event and to the files that describe it. Tests put a scripted PMU behind
- * it by setting `kernel` before the first context is made. All of it is safe in a signal handler.
+ * The only way to perf_event and to the files that describe it. Tests put a scripted PMU behind
+ * it by setting `kernel` before the first context is made. Every call is safe in a signal handler.
  */
 #pragma once
 
@@ -41,6 +41,7 @@ struct kernel_event {
     uint8_t precise_ip;
     bool user;
     bool kernel;
+    bool own_pmu; /* as IBS: it cannot share a group with the core's events, and takes no filter */
 };
 
 /* Initialises a kernel_event that counts nothing, and needs the least permission. */

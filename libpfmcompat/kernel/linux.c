@@ -91,5 +91,8 @@ struct perf_event_attr kernel_attr(const struct kernel_event *event)
         .exclude_kernel = !event->kernel,
         /* Some PMUs, IBS for one, refuse any filter. */
         .exclude_hv = !event->user || !event->kernel,
+        /* A host that lends its PMU to guests refuses a core event that would count them. */
+        .exclude_guest = !event->own_pmu && event->type != PERF_TYPE_SOFTWARE &&
+                         event->type != PERF_TYPE_BREAKPOINT,
     };
 }

@@ -1,3 +1,4 @@
+/* Maps a ring, and parses its records. */
 #include "kernel/ring.h"
 
 #include "support/sys.h"
@@ -6,7 +7,7 @@
 
 #define WORD sizeof(uint64_t)
 /* The longest sample, with the LOST record that may precede it. */
-#define LONGEST_WRITE (sizeof(struct sample) + 8 * WORD)
+#define LONGEST_WRITE (sizeof(struct ring_record) + 8 * WORD)
 
 int ring_map(struct ring *ring, int fd, size_t size, size_t least)
 {
@@ -41,7 +42,7 @@ bool ring_begin(struct ring *ring)
 {
     if (ring->size == 0)
         return false;
-    /* Acquire: the records up to the head are read after it. */
+    /* The records up to the head must be read after the head itself. */
     ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
     ring->overran = false;
     return ring->head != ring->tail;
@@ -71,16 +72,37 @@ static void take_halves(struct cursor *cursor, uint32_t *first, uint32_t *second
     *second = halves[1];
 }
 
-static bool take_sample(struct cursor *cursor, bool memory, struct sample *sample)
+static uint64_t take_if(struct cursor *cursor, uint64_t present)
 {
-    struct group_reading *reading = &sample->reading;
+    return present != 0 ? take_word(cursor) : 0;
+}
+
+/*
+ * A counter that excludes the kernel can still skid into it, and the sample's address is then the
+ * kernel's or 0. Such a counter asks for the user's instruction pointer as its only register.
+ */
+static void take_user_ip(struct cursor *cursor, unsigned misc, struct sample *sample)
+{
+    if (take_word(cursor) == PERF_SAMPLE_REGS_ABI_NONE)
+        return;
+
+    const uint64_t user_ip = take_word(cursor);
+    if (sample->ip == 0 || (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
+        sample->ip = user_ip;
+}
+
+static bool take_sample(struct cursor *cursor, uint64_t type, unsigned misc,
+                        struct ring_record *record)
+{
+    struct sample *sample = &record->sample;
+    struct group_reading *reading = &record->reading;
     uint32_t reserved;
 
     sample->ip = take_word(cursor);
     take_halves(cursor, &sample->pid, &sample->tid);
     sample->time = take_word(cursor);
-    sample->address = memory ? take_word(cursor) : 0;
-    sample->id = take_word(cursor);
+    sample->address = take_if(cursor, type & PERF_SAMPLE_ADDR);
+    record->id = take_word(cursor);
     take_halves(cursor, &sample->cpu, &reserved);
     reading->members = take_word(cursor);
     reading->enabled = take_word(cursor);
@@ -89,12 +111,14 @@ static bool take_sample(struct cursor *cursor, bool memory, struct sample *sampl
         return false;
     for (size_t i = 0; i < reading->members; i++)
         reading->counts[i] = take_word(cursor);
-    sample->latency = memory ? take_word(cursor) : 0;
-    sample->source = memory ? take_word(cursor) : 0;
+    if ((type & PERF_SAMPLE_REGS_USER) != 0)
+        take_user_ip(cursor, misc, sample);
+    sample->latency = take_if(cursor, type & PERF_SAMPLE_WEIGHT);
+    sample->data_source = take_if(cursor, type & PERF_SAMPLE_DATA_SRC);
     return true;
 }
 
-enum ring_item ring_next(struct ring *ring, bool memory_samples, struct sample *sample)
+enum ring_item ring_next(struct ring *ring, uint64_t sample_type, struct ring_record *record)
 {
     while (ring->tail != ring->head) {
         struct cursor cursor = {.ring = ring, .at = ring->tail};
@@ -108,15 +132,18 @@ enum ring_item ring_next(struct ring *ring, bool memory_samples, struct sample *
             break;
         }
         ring->tail += header.size;
-        if (header.type == PERF_RECORD_THROTTLE)
+        if (header.type == PERF_RECORD_THROTTLE) {
+            take_word(&cursor); /* the time */
+            record->id = take_word(&cursor);
             return RING_THROTTLE;
-        if (header.type == PERF_RECORD_SAMPLE && take_sample(&cursor, memory_samples, sample) &&
+        }
+        if (header.type == PERF_RECORD_SAMPLE && take_sample(&cursor, sample_type, header.misc, record) &&
             cursor.at == ring->tail)
             return RING_SAMPLE;
     }
     /* The kernel may overwrite the records only after they have been read. */
     __atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_SEQ_CST);
-    /* It may have filled during the pass. */
+    /* The ring may have filled during the pass. */
     const uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_SEQ_CST);
     ring->overran |= head - ring->released + LONGEST_WRITE > ring->size;
     ring->released = ring->tail;

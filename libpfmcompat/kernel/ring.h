@@ -2,16 +2,25 @@
 #pragma once
 
 #include "kernel/kernel.h"
+#include "proto/regmask.h"
+#include "proto/sample.h"
 #include "support/sys.h"
 
 #define RING_SAMPLE_TYPE                                                                           \
     (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU |      \
      PERF_SAMPLE_READ)
-#define RING_MEMORY_SAMPLE_TYPE (PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC)
 #define RING_READ_FORMAT                                                                           \
     (PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
-#define RING_MAX_MEMBERS 10
+/* The instruction pointer, in sample_regs_user. */
+#ifdef __aarch64__
+#define USER_REGISTER_IP BIT(32)
+#else
+#define USER_REGISTER_IP BIT(8)
+#endif
+
+/* A group may also have a leader that no PMD counts, and further terms of a sum. */
+#define RING_MAX_MEMBERS (MAX_COUNTERS + 4)
 
 /* A group in RING_READ_FORMAT, from read() or from a sample. The leader comes first. */
 struct group_reading {
@@ -21,7 +30,7 @@ struct group_reading {
     uint64_t counts[RING_MAX_MEMBERS];
 };
 
-/* kernel->read, keeping errno, and inline for the reason that sys_inline gives. */
+/* Calls kernel->read and keeps errno. It is inline for the reason that sys_inline gives. */
 static inline ssize_t kernel_read_group(int fd, struct group_reading *reading)
 {
     if (kernel == &linux_kernel)
@@ -33,16 +42,9 @@ static inline ssize_t kernel_read_group(int fd, struct group_reading *reading)
     return result;
 }
 
-struct sample {
-    uint64_t id;
-    uint64_t ip;
-    uint64_t time;
-    uint32_t pid;
-    uint32_t tid;
-    uint32_t cpu;
-    uint64_t address; /* these three with RING_MEMORY_SAMPLE_TYPE only */
-    uint64_t latency;
-    uint64_t source;
+struct ring_record {
+    uint64_t id; /* of the event; all that a RING_THROTTLE has */
+    struct sample sample;
     struct group_reading reading;
 };
 
@@ -53,7 +55,7 @@ struct ring {
     uint64_t tail;
     uint64_t released; /* the tail as the kernel knows it */
     uint64_t head;     /* where the pass under way ends */
-    bool overran;      /* the latest pass found it so full that samples may have been dropped */
+    bool overran;      /* the latest pass found the ring so full that samples may have been dropped */
 };
 
 /*
@@ -74,5 +76,8 @@ enum ring_item {
     RING_THROTTLE,
 };
 
-/* Skips every other record. LOST is among them: losses are worked out from the counts. */
-enum ring_item ring_next(struct ring *ring, bool memory_samples, struct sample *sample);
+/*
+ * `sample_type` is RING_SAMPLE_TYPE with any further bits. Other records are skipped, LOST among
+ * them: losses are worked out from the counts.
+ */
+enum ring_item ring_next(struct ring *ring, uint64_t sample_type, struct ring_record *record);

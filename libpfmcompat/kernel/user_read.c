@@ -1,3 +1,4 @@
+/* Reads a counter and its times from the counter's perf page. */
 #include "kernel/user_read.h"
 
 #include "kernel/kernel.h"

@@ -1,118 +1,193 @@
-#include "engine/relay.h"
+/* Runs before the program's own signal handler, and turns a perf event's signal into a message. */
+#include "notify/notify.h"
 
-#include "engine/counting.h"
-#include "engine/group.h"
-#include "engine/table.h"
 #include "support/lock.h"
-#include "support/log.h"
+#include "support/own_fd.h"
 #include "support/sys.h"
 
 #include <limits.h>
 
-/* Ignored by default, so a stray one is harmless; not real-time, so they cannot flood a queue. */
-static const int CANDIDATES[] = {SIGURG, SIGWINCH};
+#define FIRST_REALTIME_SIGNAL 32
 
-static atomic_int releases;
+/* The kernel does not say which descriptor has raised these. */
+#define HAVE_OWN_CODES                                                                             \
+    (SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) |          \
+     SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGSYS))
 
-/* True if the thread must wait for a restart. */
-static bool serve_thread(pid_t tid)
+typedef void handler(int signal, siginfo_t *info, void *interrupted);
+
+static void (*collect_overflows)(pid_t tid);
+static struct sigaction program_actions[NSIG];
+static _Atomic uint64_t wrapped;
+static pid_t process;
+static int lowest_event_fd = INT_MAX;
+/* Lets this file's own calls pass the library's hook on sigaction. */
+static THREAD_LOCAL volatile bool is_installing;
+
+void handler_prepare(void (*collect)(pid_t tid))
 {
-    bool must_wait = false;
+    collect_overflows = collect;
+    process = getpid();
+}
+
+void handler_after_fork(void)
+{
+    process = getpid();
+}
+
+/* An event may have been closed while its signal was pending. */
+static bool is_from_event(const siginfo_t *info)
+{
+    return info->si_code == POLL_IN && info->si_fd >= lowest_event_fd &&
+           (own_fd_is_ours(info->si_fd) || SYS(fcntl, info->si_fd, F_GETFD) < 0);
+}
+
+static bool take_pending(int signal, siginfo_t *info)
+{
+    const uint64_t set = SIGNAL_BIT(signal);
+
+    return SYS(rt_sigtimedwait, &set, info, &(struct timespec){0}, sizeof(set)) == signal;
+}
+
+/* Returns the user fd of a context on this thread whose message the handler has yet to hear of. */
+static int take_unseen(pid_t tid, int signal)
+{
+    int fd = -1;
 
     FOR_EACH_LINK (link, table_on_target(tid, -1)) {
         struct context *context = OWNER_OF(link, struct context, by_target);
-        if (context->target.tid != tid)
+        struct notify_state *notify = context->notify;
+        if (context->target.tid != tid || notify->signal != signal || !notify->signal_is_unseen)
             continue;
-        context_enter(context);
-        counting_take_samples(context);
-        context->relay_is_due = false;
-        context->hold.parked = context->hold.wanted;
-        context_leave(context);
-        must_wait |= context->hold.parked;
+        notify->signal_is_unseen = false;
+        fd = notify->signal_fd;
     }
-    return must_wait;
+    return fd;
 }
 
-static void relay(int signal)
+/* Puts the signal of the message, if there is one, in the place of the event's signal. */
+static bool is_for_program(int signal, siginfo_t *info)
+{
+    const pid_t tid = gettid();
+    bool is_event = is_from_event(info);
+
+    while (is_event) {
+        collect_overflows(tid);
+        if (!take_pending(signal, info))
+            break;
+        is_event = is_from_event(info);
+    }
+
+    /* A standard signal is not queued, so a message's may have merged with an event's. */
+    const int unseen = take_unseen(tid, signal);
+    if (!is_event || unseen < 0 || signal >= FIRST_REALTIME_SIGNAL)
+        return !is_event;
+    *info = (siginfo_t){.si_signo = signal, .si_code = POLL_IN};
+    info->si_fd = unseen;
+    return true;
+}
+
+static __attribute__((noinline)) handler *handler_to_call(int signal, siginfo_t *info)
 {
     const int saved_errno = errno;
-    const pid_t tid = gettid();
+    handler *to_call = program_actions[signal].sa_sigaction;
+    sigset_t mask;
 
-    (void)signal;
-    for (;;) {
-        engine_lock_blocked();
-        const bool must_wait = serve_thread(tid);
-        const int seen = releases;
-        engine_unlock_blocked();
-        if (!must_wait)
-            break;
-        futex_wait(&releases, seen);
+    /* In a child that was made without the fork handlers, the lock may be held for good. */
+    if (info->si_code == POLL_IN || getpid() == process) {
+        engine_lock(&mask);
+        to_call = is_for_program(signal, info) ? program_actions[signal].sa_sigaction : NULL;
+        engine_unlock(&mask);
     }
     errno = saved_errno;
+    return to_call;
 }
 
-static __sighandler_t handler_of(int signal)
+/* The tail call leaves the program's handler right above the kernel's frame, for unwinders. */
+static void wrapper(int signal, siginfo_t *info, void *interrupted)
 {
-    struct sigaction action = {.sa_handler = SIG_ERR};
+    handler *to_call = handler_to_call(signal, info);
 
-    sigaction(signal, NULL, &action);
-    return action.sa_handler;
+    if (to_call != NULL)
+        to_call(signal, info, interrupted);
 }
 
-int relay_signal(void)
+static int install(int signal, const struct sigaction *action, struct sigaction *old)
 {
-    for (size_t i = 0; i < COUNT_OF(CANDIDATES); i++) {
-        const __sighandler_t handler = handler_of(CANDIDATES[i]);
-        if (handler == relay)
-            return CANDIDATES[i];
-        if (handler != SIG_DFL)
-            continue;
+    is_installing = true;
+    const int result = sigaction(signal, action, old);
+    is_installing = false;
+    return result;
+}
 
-        /* No SA_ONSTACK: a program's alternate stack may be too small for us. */
-        struct sigaction action = {.sa_handler = relay, .sa_flags = SA_RESTART};
-        sigfillset(&action.sa_mask);
-        if (sigaction(CANDIDATES[i], &action, NULL) == 0)
-            return CANDIDATES[i];
+bool handler_can_be_wrapped(const struct sigaction *action)
+{
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN &&
+           ((unsigned)action->sa_flags & SA_RESETHAND) == 0;
+}
+
+/* The wrapper has the program's flags and mask, and so runs on the stack that the program chose. */
+static int install_wrapper(int signal, const struct sigaction *action)
+{
+    struct sigaction wrapping = *action;
+
+    if (action->sa_sigaction != wrapper)
+        program_actions[signal] = *action;
+    wrapped |= SIGNAL_BIT(signal);
+    wrapping.sa_sigaction = wrapper;
+    wrapping.sa_flags |= SA_SIGINFO;
+    return install(signal, &wrapping, NULL);
+}
+
+bool handler_wrap(int signal, int event_fd)
+{
+    struct sigaction action;
+
+    if ((SIGNAL_BIT(signal) & HAVE_OWN_CODES) != 0 || install(signal, NULL, &action) < 0)
+        return false;
+    if (!handler_can_be_wrapped(&action)) {
+        wrapped &= ~SIGNAL_BIT(signal);
+        return false;
     }
-    log_warn("the program has taken both SIGURG and SIGWINCH, so overflows are notified late, with "
-             "their right counts, and PFM_FL_NOTIFY_BLOCK cannot hold a thread of this process");
-    return 0;
+    if (event_fd < lowest_event_fd)
+        lowest_event_fd = event_fd;
+    return action.sa_sigaction == wrapper || install_wrapper(signal, &action) == 0;
 }
 
-void relay_warn_if_blocked(const struct context *context, const sigset_t *mask)
+bool handler_is_installed(int signal)
 {
-    if (context->running == NULL || !context->target.in_this_process)
-        return;
+    struct sigaction action;
 
-    const struct group *group = context->running->group;
-    const int signal = group->sample_signal != 0 ? group->sample_signal : group->gate_signal;
-    if (signal != 0 && sigismember(mask, signal) == 1)
-        log_warn(
-            "while the monitored thread blocks %s, its overflows are notified late, with their "
-            "right counts",
-            signal == SIGURG ? "SIGURG" : "SIGWINCH");
+    return install(signal, NULL, &action) == 0 && action.sa_sigaction == wrapper;
 }
 
-void relay_summon_if_due(struct context *context, int signal)
+bool handler_is_installing(void)
 {
-    if (context->relay_is_due && signal != 0)
-        SYS(tgkill, context->target.pid, context->target.tid, signal);
-    context->relay_is_due = false;
+    return is_installing;
 }
 
-void relay_release(struct context *context)
+/* A child of vfork shares the table, and must leave it alone. */
+bool handler_is_wrapped(int signal)
 {
-    if (!context->hold.parked)
-        return;
-    context->hold.parked = false;
-    releases++;
-    futex_wake(&releases, INT_MAX);
+    return signal > 0 && signal < NSIG && (wrapped & SIGNAL_BIT(signal)) != 0 && !is_installing &&
+           getpid() == process;
 }
 
-void relay_uninstall(void)
+int handler_exchange(int signal, const struct sigaction *action, struct sigaction *old)
 {
-    for (size_t i = 0; i < COUNT_OF(CANDIDATES); i++) {
-        if (handler_of(CANDIDATES[i]) == relay)
-            sigaction(CANDIDATES[i], &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    install(signal, NULL, old);
+    if (old->sa_sigaction == wrapper) {
+        old->sa_sigaction = program_actions[signal].sa_sigaction;
+        old->sa_flags &= program_actions[signal].sa_flags | ~SA_SIGINFO;
     }
+    if (action == NULL)
+        return 0;
+    if (handler_can_be_wrapped(action))
+        return install_wrapper(signal, action);
+
+    /* Ignoring the signal discards what the events have raised, which could kill the program. */
+    install(signal, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+    program_actions[signal].sa_sigaction = NULL;
+    wrapped &= ~SIGNAL_BIT(signal);
+    return install(signal, action, NULL);
 }

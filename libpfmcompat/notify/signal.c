@@ -1,15 +1,15 @@
-#include "engine/recipient.h"
+/* Works out which thread gets the user fd's signal, and what the signal does there. */
+#include "notify/notify.h"
 
-#include "engine/service.h"
+#include "support/lock.h"
 #include "support/log.h"
+#include "support/loop.h"
 #include "support/proc.h"
 #include "support/sys.h"
 
-#include <signal.h>
-
 #define LIBC_SIGNALS (SIGNAL_BIT(32) | SIGNAL_BIT(33))
 
-/* As we do under the lock and libc does round a spawn: for a moment, and so no protection. */
+/* The engine's lock and libc's spawn block every signal, so a full mask is taken as temporary. */
 static bool blocks_everything(const struct thread_status *status)
 {
     const uint64_t never_blocked = SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP) | LIBC_SIGNALS;
@@ -17,7 +17,82 @@ static bool blocks_everything(const struct thread_status *status)
     return (status->blocked | never_blocked) == UINT64_MAX;
 }
 
-/* What cannot be seen must be taken for deadly. */
+/* The signal that a message raises, or 0. */
+static int signal_of(int user_fd)
+{
+    if ((SYS(fcntl, user_fd, F_GETFL) & O_ASYNC) == 0)
+        return 0;
+
+    const int chosen = SYS_INT(fcntl, user_fd, F_GETSIG);
+    return chosen > 0 ? chosen : SIGIO;
+}
+
+/* Where the answer is unsure it is yes, since no would leave the thread's events uncounted. */
+static bool takes_signal(pid_t tid, int signal, bool *is_sure)
+{
+    struct thread_status status;
+    struct sigaction action;
+
+    *is_sure = true;
+    if (tid == gettid())
+        return !engine_lock_holder_blocks(signal) &&
+               SYS(rt_sigaction, signal, NULL, &action, sizeof(uint64_t)) == 0 &&
+               action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+
+    const int result = proc_thread_status(tid, &status);
+    *is_sure = result == 0 && !blocks_everything(&status);
+    return result < 0 ||
+           (status.caught & (*is_sure ? ~status.blocked : UINT64_MAX) & SIGNAL_BIT(signal)) != 0;
+}
+
+/*
+ * Old programs give F_SETOWN a thread id and expect that thread to be signalled. The kernel shows
+ * such an owner as process 0, or as the process if the thread is the main one.
+ */
+void signal_review(struct context *context, int user_fd)
+{
+    struct notify_state *notify = context->notify;
+    const pid_t tid = context->target.tid;
+    struct f_owner_ex owner;
+    const int signal = SYS(fcntl, user_fd, F_GETOWN_EX, &owner) == 0 ? signal_of(user_fd) : 0;
+    const bool names_target = signal != 0 && owner.type != F_OWNER_PGRP &&
+                              (owner.pid == tid || (owner.type == F_OWNER_PID && owner.pid == 0));
+
+    if (signal != notify->signal)
+        notify->signal_fd = notify->fd_owner.fd;
+    if (!names_target)
+        notify->signal = 0;
+    else if (signal != notify->signal || !notify->signal_is_sure)
+        notify->signal = takes_signal(tid, signal, &notify->signal_is_sure) ? signal : 0;
+    if (names_target && owner.type == F_OWNER_PID && (notify->signal != 0 || owner.pid == 0))
+        SYS(fcntl, user_fd, F_SETOWN_EX, &((struct f_owner_ex){F_OWNER_TID, tid}));
+}
+
+void signal_review_if_sampling(struct context *context)
+{
+    const bool matters = is_self_loaded(context) && context->active->sampled != 0 &&
+                         context->state == CONTEXT_LOADED;
+    const int user_fd = matters ? user_fd_borrow(context) : -1;
+
+    if (user_fd < 0)
+        return;
+    signal_review(context, user_fd);
+    SYS(close, user_fd);
+}
+
+bool signal_is_settled(const struct context *context)
+{
+    const struct notify_state *notify = context->notify;
+    struct f_owner_ex owner;
+
+    return notify->signal != 0 && notify->signal_is_sure &&
+           context->target.locality == LOCALITY_SELF &&
+           notify->fd_owner.pid == context->target.pid &&
+           SYS(fcntl, notify->fd_owner.fd, F_GETOWN_EX, &owner) == 0 && owner.type == F_OWNER_TID &&
+           owner.pid == context->target.tid;
+}
+
+/* A recipient that cannot be looked at must be taken to die of the signal. */
 static bool is_unknown(int result)
 {
     if (sys_is_resource_error(result))
@@ -31,13 +106,13 @@ static bool would_die_of(int tid, const void *signal)
     const uint64_t bit = SIGNAL_BIT(*(const int *)signal);
     struct thread_status status;
 
-    if (tid == service_thread())
+    if (tid == loop_thread())
         return false;
 
     const int result = proc_thread_status(tid, &status);
     if (result < 0)
         return is_unknown(result);
-    if (proc_has_exited(&status) || (status.handled & bit) != 0)
+    if (proc_has_exited(&status) || ((status.caught | status.ignored) & bit) != 0)
         return false;
     return (status.blocked & bit) != 0 ? blocks_everything(&status) : !proc_awaits_signal(tid);
 }
@@ -55,17 +130,16 @@ static bool is_handled(pid_t pid, int signal)
     struct thread_status status;
     const int result = proc_thread_status(pid, &status);
 
-    return !is_unknown(result) && result == 0 && (status.handled & SIGNAL_BIT(signal)) != 0;
+    return !is_unknown(result) && result == 0 &&
+           ((status.caught | status.ignored) & SIGNAL_BIT(signal)) != 0;
 }
 
-bool recipient_survives_signal(const struct context *context, int program_end,
-                               const struct f_owner_ex *owner)
+bool signal_is_harmless(const struct context *context, int user_fd, const struct f_owner_ex *owner)
 {
-    const int chosen = SYS_INT(fcntl, program_end, F_GETSIG);
-    const int signal = chosen > 0 ? chosen : SIGIO;
-    const pid_t recipient = owner->pid != 0 ? owner->pid : context->holder.pid;
+    const int signal = signal_of(user_fd);
+    const pid_t recipient = owner->pid != 0 ? owner->pid : context->notify->fd_owner.pid;
 
-    if ((SYS(fcntl, program_end, F_GETFL) & O_ASYNC) == 0)
+    if (signal == 0)
         return true;
     if (owner->type == F_OWNER_PGRP || !proc_thread_lives_on(recipient))
         return is_handled(recipient, signal);

@@ -1,36 +1,23 @@
-#include "engine/program_end.h"
+/* Finds the user fd, of which the engine keeps no copy: a copy would hide the last close. */
+#include "notify/notify.h"
 
+#include "support/own_fd.h"
 #include "support/proc.h"
 #include "support/sys.h"
 
-#include <fcntl.h>
-
-void program_end_note(struct context *context, const struct caller *caller)
+static int copy_from(struct fd_owner owner, uint64_t inode)
 {
-    if (caller->fd >= 0)
-        context->holder = (struct holder){caller->pid, caller->fd};
-}
-
-static int copy_from(struct holder holder, uint64_t inode)
-{
+    if (owner.pid != getpid())
+        return sys_copy_fd(owner.pid, owner.fd);
     /* The number may be a file's by now, and closing a copy of that would drop its record locks. */
-    if (holder.pid == getpid())
-        return sys_socket_inode(holder.fd) == inode
-                   ? SYS_INT(fcntl, holder.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1L)
-                   : -EBADF;
-
-    const int process = SYS_INT(pidfd_open, holder.pid, 0L);
-    if (process < 0)
-        return process;
-
-    const int copy = SYS_INT(pidfd_getfd, process, holder.fd, 0L);
-    SYS(close, process);
-    return copy;
+    return sys_socket_inode(owner.fd) == inode
+               ? SYS_INT(fcntl, owner.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1L)
+               : -EBADF;
 }
 
-static int borrow_from(const struct context *context, struct holder holder)
+static int borrow_from(const struct context *context, struct fd_owner owner)
 {
-    const int copy = holder.fd >= 0 ? copy_from(holder, context->inode) : -1;
+    const int copy = owner.fd >= 0 ? copy_from(owner, context->inode) : -1;
 
     if (copy < 0 || sys_socket_inode(copy) == context->inode)
         return copy;
@@ -52,37 +39,58 @@ static bool lends_the_socket(int fd, const void *wanted)
     uint64_t inode;
 
     if (proc_read_socket_inode(search->task, fd, &inode) == 0 && inode == search->context->inode)
-        *search->copy = borrow_from(search->context, (struct holder){search->pid, fd});
+        *search->copy = borrow_from(search->context, (struct fd_owner){search->pid, fd});
     return *search->copy >= 0;
 }
 
 static int search_in(struct context *context, pid_t pid)
 {
     int copy = -1;
-    /* By our own thread id, since a main thread that has exited shows no descriptors. */
+    /* This process is searched by the calling thread's id, since a main thread that has exited shows no descriptors. */
     const struct search search = {context, pid, pid == getpid() ? gettid() : pid, &copy};
     const int fd = proc_find(search.task, "fd", lends_the_socket, &search);
 
     if (fd >= 0)
-        context->holder = (struct holder){pid, fd};
+        context->notify->fd_owner = (struct fd_owner){pid, fd};
     return copy;
 }
 
-int program_end_borrow(struct context *context)
+int user_fd_borrow(struct context *context)
 {
-    int copy = borrow_from(context, context->holder);
+    int copy = borrow_from(context, context->notify->fd_owner);
 
     if (copy < 0)
-        copy = search_in(context, context->holder.pid);
-    if (copy < 0 && context->holder.pid != context->creator)
-        copy = search_in(context, context->creator);
+        copy = search_in(context, context->notify->fd_owner.pid);
+    if (copy < 0 && context->notify->fd_owner.pid != context->notify->creator)
+        copy = search_in(context, context->notify->creator);
     return copy;
 }
 
-int program_end_number(const struct context *context)
+int user_fd_number(const struct context *context)
 {
-    const struct holder *holder = &context->holder;
+    const struct fd_owner *owner = &context->notify->fd_owner;
 
-    return holder->pid == getpid() && sys_socket_inode(holder->fd) == context->inode ? holder->fd
+    return owner->pid == getpid() && sys_socket_inode(owner->fd) == context->inode ? owner->fd
                                                                                      : -1;
+}
+
+void user_fd_note_image(struct context *context)
+{
+    struct notify_state *notify = context->notify;
+    const bool is_needed = context->target.locality == LOCALITY_OTHER_SELF;
+
+    if (!is_needed || user_fd_has_new_image(context))
+        own_fd_close(&notify->image);
+    if (is_needed && notify->image < 0) {
+        const int maps = proc_open_maps(context->target.tid);
+        notify->image = maps < 0 ? -1 : own_fd_adopt(maps, OWN_FD_CLOSE_ON_EXEC);
+    }
+}
+
+/* A maps file stays with the address space that it was opened on, and is empty once that is gone. */
+bool user_fd_has_new_image(const struct context *context)
+{
+    char byte;
+
+    return context->notify->image >= 0 && SYS(pread64, context->notify->image, &byte, 1L, 0L) <= 0;
 }

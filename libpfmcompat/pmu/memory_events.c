@@ -55,6 +55,7 @@ static void resolve_ibs(uint32_t type, struct translation *translation)
     translation->note = "IBS counts cycles and samples micro-ops of every kind, so look at each "
                         "entry's operation";
     form->type = type;
+    form->own_pmu = true;
     translation->has_no_filter = !sysfs_event_set(IBS, "swfilt", 1, form);
     form->kernel = translation->has_no_filter;
     if (translation->has_no_filter && !host()->kernel_allowed)

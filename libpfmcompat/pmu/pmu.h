@@ -10,7 +10,7 @@
 #include "support/text.h"
 
 /* A model has at most this many available registers of each kind. */
-#define PMU_MAX_REGISTERS  8
+#define PMU_MAX_REGISTERS  MAX_COUNTERS
 #define PMU_MAX_CORE_TYPES 3
 
 enum host_event_kind {

@@ -15,6 +15,12 @@
 #define MAX_SETS             4096
 #define MAX_EVENT_NAME       4096
 
+/* Names a context within the engine's process. An id is never 0, and never used twice. */
+typedef uint64_t context_id;
+
+/* An id's low bits are the context's slot, which a later context may take. */
+#define CONTEXT_SLOT_BITS 20
+
 struct caller {
     pid_t tid;
     pid_t pid;
@@ -60,7 +66,7 @@ enum call_op {
     CALL_OP_COUNT
 };
 
-/* These decide what the engine opens with its own rights. */
+/* These calls name threads or events, so the caller must be in the engine's pid namespace. */
 static inline bool call_chooses_events(enum call_op op)
 {
     return op == CALL_LOAD || op == CALL_WRITE_PMCS || op == CALL_SET_FLAGS;
@@ -75,6 +81,7 @@ struct call {
     /* NULL with a size for a vector that the frontend could not or would not copy. */
     void *data;
     size_t size;
+    const uid_t *sender; /* the user, if the call has come over a socket */
     int descriptor; /* out, for CALL_MAP_BUFFER alone; the caller closes it */
 };
 
@@ -127,6 +134,7 @@ struct register_row {
     char event[128]; /* as pmu_describe_pmc gives it; for a PMD, the host event or nothing */
 
     /* The rest is for PMDs. */
+    uint64_t total; /* events since the PMD was written, whatever its resets */
     uint64_t long_reset;
     uint64_t short_reset;
     uint64_t last_reset;

@@ -6,6 +6,9 @@
 
 typedef uint64_t regmask;
 
+/* The most counters that a PMU model offers at once. */
+#define MAX_COUNTERS 8
+
 #define REGMASK_BITS 64
 #define BIT(n)       (UINT64_C(1) << (n))
 

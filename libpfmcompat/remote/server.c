@@ -57,15 +57,6 @@ static int map_data(struct call *call, int fd)
     return 0;
 }
 
-/* Only the socket tells who the sender is. The engine checks the sender's capabilities. */
-static int check_user(uid_t user, enum call_op op)
-{
-    if (user == geteuid() || user == getuid() || user == 0 || !call_chooses_events(op))
-        return 0;
-    return set_error(EPERM, "the context was created by another user, who alone may choose its "
-                            "target and its events");
-}
-
 int remote_unpack(struct remote_request *request)
 {
     const int answer = request->fds[REMOTE_FD_ANSWER];
@@ -81,10 +72,7 @@ int remote_unpack(struct remote_request *request)
         SYS(tgkill, request->caller.pid, request->caller.tid, 0L) < 0 && errno != EPERM)
         return set_error(EINVAL, "a context cannot be set up from another pid namespace than its "
                                  "creator's");
-
-    const int result = check_user(request->user, request->call.op);
-    return result < 0 || data < 0 || request->call.size == 0 ? result
-                                                             : map_data(&request->call, data);
+    return data < 0 || request->call.size == 0 ? 0 : map_data(&request->call, data);
 }
 
 /* The call has taken effect, so its caller must not be left to think that it was dropped. */

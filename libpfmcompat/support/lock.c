@@ -1,3 +1,4 @@
+/* Implements the engine's lock on a futex, so that a signal handler may take it. */
 #include "support/lock.h"
 
 #include "support/sys.h"
@@ -20,6 +21,8 @@ static atomic_int state;
 static _Atomic pid_t forker;
 /* A handler that has interrupted a cancellation point could be cancelled at any instruction. */
 static THREAD_LOCAL int cancel_type;
+/* The signals that the holder had blocked before it took the lock, or NULL for all. */
+static const sigset_t *holder_mask;
 
 void futex_wait(atomic_int *word, int seen)
 {
@@ -41,7 +44,7 @@ void engine_lock_blocked(void)
     while (atomic_exchange(&state, CONTENDED) != FREE) {
         const struct timespec patience = {.tv_nsec = FORK_PATIENCE_NS};
         pid_t holder = forker;
-        /* fork goes on to take malloc's and stdio's locks, which we may hold, being a handler. */
+        /* fork goes on to take malloc's locks, which a waiting signal handler's thread may hold. */
         if (SYS(futex, &state, FUTEX_WAIT_PRIVATE, CONTENDED, &patience) == -ETIMEDOUT &&
             holder != 0 && atomic_compare_exchange_strong(&forker, &holder, 0))
             return;
@@ -50,6 +53,7 @@ void engine_lock_blocked(void)
 
 void engine_unlock_blocked(void)
 {
+    holder_mask = NULL;
     if (atomic_exchange(&state, FREE) == CONTENDED)
         futex_wake(&state, 1);
     pthread_setcanceltype(cancel_type, NULL);
@@ -76,6 +80,12 @@ void engine_lock(sigset_t *saved_mask)
     else
         pthread_sigmask(SIG_BLOCK, &all, saved_mask);
     engine_lock_blocked();
+    holder_mask = saved_mask;
+}
+
+bool engine_lock_holder_blocks(int signal)
+{
+    return holder_mask == NULL || sigismember(holder_mask, signal) == 1;
 }
 
 void engine_unlock(const sigset_t *saved_mask)

@@ -1,13 +1,13 @@
 /*
  * The engine's one lock, and the rules that make calls safe in signal handlers:
  *
- * - Whoever holds it has all signals blocked. So no handler can meet it held by its own thread,
- *   and a longjmp abandons nothing.
- * - Under it there is no malloc, stdio, libpfm4, loader or cancellation point. Starting the service
- *   thread is the exception; no context exists then for a handler to use.
- * - Nothing under it can fault: a call's data is a copy, or memory that the frontend has checked.
- * - Its holder cannot be cancelled.
- * - It guards everything in engine/ but the snapshot (fastpath.h).
+ * - The holder has all signals blocked. So no handler can meet the lock held by its own thread, and
+ *   a longjmp abandons nothing.
+ * - Under the lock there is no malloc, stdio, libpfm4, loader or cancellation point. Starting the
+ *   service thread is the exception.
+ * - Nothing under the lock can fault: a call's data is a copy.
+ * - The holder cannot be cancelled.
+ * - The lock guards everything in the engine but the snapshots of engine/fastpath.h.
  */
 #pragma once
 
@@ -21,7 +21,10 @@ void engine_unlock(const sigset_t *saved_mask);
 /* For a frontend's own thread: spares each of its calls two changes of the signal mask. */
 void engine_block_signals_for_good(void);
 
-/* For the service thread and the relay, whose signals are blocked already. */
+/* Whether the holder had blocked the signal before it took the lock. */
+bool engine_lock_holder_blocks(int signal);
+
+/* For the service thread, whose signals are blocked already. */
 void engine_lock_blocked(void);
 void engine_unlock_blocked(void);
 
@@ -31,5 +34,5 @@ void futex_wake(atomic_int *word, int sleepers);
 
 /* A waiter may take the lock over meanwhile, so the child must trust no list of the parent's. */
 void engine_lock_for_fork(void);
-void engine_seize_after_fork(void); /* in a child whose parent did not take it */
+void engine_seize_after_fork(void); /* in a child whose parent did not take the lock */
 void engine_unlock_after_fork(bool in_child);

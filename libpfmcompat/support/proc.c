@@ -1,3 +1,4 @@
+/* Reads /proc with no malloc and a small stack. */
 #include "support/proc.h"
 
 #include "support/sys.h"
@@ -6,6 +7,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define PATH_SIZE        64
 #define STAT_FLAGS_FIELD 9
@@ -53,12 +55,15 @@ static void take_line(const char *line, struct thread_status *status)
         status->process_pending = text_number(value, 16);
     else if ((value = value_of(line, "SigBlk:")) != NULL)
         status->blocked = text_number(value, 16);
-    else if ((value = value_of(line, "SigIgn:")) != NULL ||
-             (value = value_of(line, "SigCgt:")) != NULL)
-        status->handled |= text_number(value, 16);
+    else if ((value = value_of(line, "SigIgn:")) != NULL)
+        status->ignored = text_number(value, 16);
+    else if ((value = value_of(line, "SigCgt:")) != NULL)
+        status->caught = text_number(value, 16);
+    else if ((value = value_of(line, "TracerPid:")) != NULL)
+        status->is_traced = text_number(value, 10) != 0;
 }
 
-/* In pieces: a line's length has no bound, and a handler's stack may be small. */
+/* A file is read in pieces: a line's length has no bound, and a handler's stack may be small. */
 struct lines {
     int fd;
     long got; /* by the latest read: 0 at the end, or a negative errno */
@@ -129,15 +134,47 @@ bool proc_thread_lives_on(pid_t tid)
     return flags >= 0 && (flags & PF_EXITING) == 0;
 }
 
-bool proc_awaits_signal(pid_t tid)
+bool proc_has_handler_to_run(pid_t tid)
+{
+    struct thread_status status;
+
+    if (proc_thread_status(tid, &status) < 0)
+        return false;
+
+    const uint64_t pending =
+        status.thread_pending | (status.threads == 1 ? status.process_pending : 0);
+    return (pending & status.caught & ~status.blocked) != 0;
+}
+
+long proc_sleeping_call(pid_t tid)
 {
     char path[PATH_SIZE];
     char call[16];
 
-    if (sys_read_text(path_of(path, tid, "syscall"), call, sizeof(call)) <= 0)
-        return false;
+    if (sys_read_text(path_of(path, tid, "syscall"), call, sizeof(call)) <= 0 || call[0] < '0' ||
+        call[0] > '9')
+        return -1;
+    return (long)text_number(call, 10);
+}
 
-    const uint64_t number = text_number(call, 10);
+int proc_share_user_namespace(pid_t tid, pid_t other)
+{
+    char path[PATH_SIZE];
+    struct stat first = {0};
+    struct stat second = {0};
+    int result = SYS_INT(newfstatat, AT_FDCWD, path_of(path, tid, "ns/user"), &first, 0L);
+
+    if (result == -ENOENT && proc_thread_lives_on(tid)) /* the kernel has no user namespaces */
+        return true;
+    if (result == 0)
+        result = SYS_INT(newfstatat, AT_FDCWD, path_of(path, other, "ns/user"), &second, 0L);
+    return result < 0 ? result : first.st_ino == second.st_ino;
+}
+
+bool proc_awaits_signal(pid_t tid)
+{
+    const long number = proc_sleeping_call(tid);
+
 #ifdef __x86_64__
     if (number == I386_SIGTIMEDWAIT || number == I386_SIGTIMEDWAIT_TIME64)
         return true;

@@ -9,6 +9,7 @@ struct thread_status {
     pid_t pid;
     char state; /* R, S, T, t, Z and so on */
     bool has_memory;
+    bool is_traced;
     unsigned threads;
     unsigned seccomp_filters;
     uint64_t capabilities; /* effective */
@@ -16,7 +17,8 @@ struct thread_status {
     uint64_t thread_pending;
     uint64_t process_pending;
     uint64_t blocked;
-    uint64_t handled; /* caught or ignored */
+    uint64_t caught;
+    uint64_t ignored;
 };
 
 /* 0 or a negative errno. */
@@ -32,19 +34,28 @@ static inline bool proc_has_exited(const struct thread_status *status)
     return status->state == 'Z' || status->state == 'X';
 }
 
-/* The CPU that it last ran on, or a negative errno. */
+/* The CPU that the thread last ran on, or a negative errno. */
 int proc_thread_cpu(pid_t tid);
 
-/* Whether it exists and has not begun to exit. */
+/* Whether the thread exists and has not begun to exit. */
 bool proc_thread_lives_on(pid_t tid);
 
-/* Its list of mappings, or a negative errno. */
+/* Opens the thread's list of mappings, or returns a negative errno. */
 int proc_open_maps(pid_t tid);
 
-/* The path of the file that is mapped at this address of ours. -ENOENT if none, or too long. */
+/* The path of the file that is mapped at this process's address. -ENOENT if none, or too long. */
 int proc_mapped_file(uintptr_t address, char *path, size_t size);
 
-/* Whether it sits in sigwait, which unblocks the signals that it waits for. */
+/* Whether a signal with a handler is pending that no other thread can take. */
+bool proc_has_handler_to_run(pid_t tid);
+
+/* The number of the system call in which the thread sleeps, or -1. */
+long proc_sleeping_call(pid_t tid);
+
+/* 1 if the two threads are in the same user namespace, 0 if they are not, or a negative errno. */
+int proc_share_user_namespace(pid_t tid, pid_t other);
+
+/* Whether the thread sits in sigwait, which unblocks the signals that it waits for. */
 bool proc_awaits_signal(pid_t tid);
 
 /* As sys_socket_inode, for that thread's descriptor. 0 or a negative errno. */

@@ -1,3 +1,4 @@
+/* Hands out blocks in powers of two from mapped slabs, and keeps freed blocks for reuse. */
 #include "support/slab.h"
 
 #include "support/log.h"
@@ -6,9 +7,11 @@
 #include <string.h>
 
 #define SMALLEST_SHIFT 5
-#define LARGEST_SHIFT  15 /* the index of MAX_SETS sets */
+#define LARGEST_SHIFT  15
 #define SLAB_SIZE      ((size_t)256 << 10)
 #define SLAB_HEADER    64
+
+_Static_assert(SLAB_LARGEST == 1 << LARGEST_SHIFT, "the largest size class");
 
 struct chain {
     struct chain *next;
@@ -39,6 +42,8 @@ static void *carve(size_t size)
         slabs = slab;
         slab_used = SLAB_HEADER;
     }
+    /* A thread that counts its own page faults must not see the first touch of a block. */
+    sys_populate((char *)slabs + slab_used, size);
     slab_used += size;
     return (char *)slabs + slab_used - size;
 }
@@ -63,6 +68,12 @@ void slab_give(void *block, size_t size)
         return;
     given->next = *spare;
     *spare = given;
+}
+
+void slab_trim(void)
+{
+    if (slabs != NULL && slabs->next != NULL)
+        slab_clear();
 }
 
 void slab_clear(void)

@@ -11,6 +11,10 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
 uint64_t sys_now_ns(void)
 {
     struct timespec now;
@@ -136,4 +140,12 @@ void sys_unmap(const void *address, size_t size)
 size_t sys_page_size(void)
 {
     return getauxval(AT_PAGESZ);
+}
+
+void sys_populate(const void *address, size_t size)
+{
+    const uintptr_t before = (uintptr_t)address % sys_page_size();
+
+    sys_inline(SYS_madvise, (long)((uintptr_t)address - before), (long)(size + before),
+               MADV_POPULATE_WRITE, 0);
 }

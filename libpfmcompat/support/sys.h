@@ -22,27 +22,44 @@ static inline long sys_result(long result)
 #define SYS(name, ...)     sys_result(syscall(SYS_##name, __VA_ARGS__))
 #define SYS_INT(name, ...) ((int)SYS(name, __VA_ARGS__))
 
+/* A system call that touches neither errno nor any other thread-local data. */
+static ALWAYS_INLINE long sys_bare(long number, long a, long b, long c, long d, long e)
+{
+#if defined(__x86_64__)
+    register long fourth __asm__("r10") = d;
+    register long fifth __asm__("r8") = e;
+
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth)
+                     : "rcx", "r11", "memory");
+    return number;
+#elif defined(__aarch64__)
+    register long x8 __asm__("x8") = number;
+    register long x0 __asm__("x0") = a;
+    register long x1 __asm__("x1") = b;
+    register long x2 __asm__("x2") = c;
+    register long x3 __asm__("x3") = d;
+    register long x4 __asm__("x4") = e;
+
+    __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4) : "memory");
+    return x0;
+#else
+    const int saved_errno = errno;
+    const long result = sys_result(syscall(number, a, b, c, d, e));
+
+    errno = saved_errno;
+    return result;
+#endif
+}
+
 /*
  * SYS for the hottest calls, keeping errno. The kernel leaves the return predictor empty, so
  * each frame round a system call adds a few percent to a short one.
  */
 static ALWAYS_INLINE long sys_inline(long number, long a, long b, long c, long d)
 {
-#ifdef __x86_64__
-    register long fourth __asm__("r10") = d;
-
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(a), "S"(b), "d"(c), "r"(fourth)
-                     : "rcx", "r11", "memory");
-    return number;
-#else
-    const int saved_errno = errno;
-    const long result = sys_result(syscall(number, a, b, c, d));
-
-    errno = saved_errno;
-    return result;
-#endif
+    return sys_bare(number, a, b, c, d, 0);
 }
 
 /* A lack of memory or descriptors says nothing about the request that failed. */
@@ -102,3 +119,6 @@ void *sys_map_memory(size_t size);
 void sys_unmap(const void *address, size_t size);
 
 size_t sys_page_size(void);
+
+/* Makes pages present with no page fault that a counter would see, where the kernel can. */
+void sys_populate(const void *address, size_t size);

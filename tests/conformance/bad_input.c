@@ -322,10 +322,16 @@ CASE(running_out_of_threads_is_refused_until_one_is_allowed)
     become_unprivileged();
     assert_ok(getrlimit(RLIMIT_NPROC, &before));
     set_limit(RLIMIT_NPROC, 0);
-    assert_errno(pfm_create_context(&(pfarg_ctx_t){0}, NULL, NULL, 0), ENOMEM);
+    const int fd = counting_context(gettid());
+    pfarg_pmd_t sampler = sampling_pmd(0, SCENE_PERIOD);
+
+    assert_errno(pfm_write_pmds(fd, &sampler, 1), ENOMEM);
     assert_logged("thread");
+    cause(EVENT_A, 3);
+    assert_int_equal(pmd_value(fd, 0), 3);
     set_limit(RLIMIT_NPROC, before.rlim_cur);
-    close(counting_context(gettid()));
+    assert_ok(pfm_write_pmds(fd, &sampler, 1));
+    close(fd);
 }
 
 CASE(the_sysfs_files_can_be_read_where_no_file_may_grow)

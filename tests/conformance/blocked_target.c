@@ -28,7 +28,6 @@ static void *restart_each_overflow(void *fd)
 
 static void assert_wait_reports_the_exit_alone(int options)
 {
-    need_engine_inside("wait calls are not trapped");
     need_breakpoints();
     const pid_t child = child_start(stop_then_work_and_exit, NULL);
     pthread_t restarter;
@@ -37,7 +36,7 @@ static void assert_wait_reports_the_exit_alone(int options)
     assert_int_equal(waitpid(child, NULL, WUNTRACED), child);
     int fd = notifying_context(child, PFM_FL_NOTIFY_BLOCK);
     assert_ok(kill(child, SIGCONT));
-    waitpid(child, NULL, WCONTINUED | WNOHANG);
+    waitid(P_PID, child, NULL, WCONTINUED | WNOHANG);
 
     assert_int_equal(pthread_create(&restarter, NULL, restart_each_overflow, &fd), 0);
     WAIT_UNTIL(waitpid(child, &status, options) != 0);
@@ -78,6 +77,7 @@ CASE(somebody_elses_stop_is_reported_and_kept)
 CASE(a_blocked_target_can_be_attached_to_and_restarted)
 {
     need_ptrace();
+    need_engine_inside("ptrace calls are not trapped");
     struct worker worker = worker_process();
     const int fd = notifying_context(worker.tid, PFM_FL_NOTIFY_BLOCK);
 
@@ -122,7 +122,7 @@ static void block_target_and_end(void *argument)
         child_start(linger, NULL);
     worker_begin(&plot->target, EVENT_A, 100 * SCENE_PERIOD);
     next_message(fd, PFM_MSG_OVFL);
-    WAIT_UNTIL(thread_state(plot->target.tid) == 'T');
+    WAIT_UNTIL(thread_state(plot->target.tid) == 't');
     if (plot->ending == BY_EXEC)
         assert_ok(execlp("sleep", "sleep", "100", NULL));
     if (plot->ending != BY_EXIT)

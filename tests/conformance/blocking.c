@@ -1,51 +1,55 @@
 /* Rules 60 and 76, and defect 9: PFM_FL_NOTIFY_BLOCK. */
-#include "frontends.h"
 #include "support.h"
 
+#include <dirent.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 
 #define ROUNDS 20
 
+/* Whether the blocked worker has yet to answer its first order. */
+static bool owes_answer;
+
 static void assert_is_blocked(const struct worker *worker)
 {
+    WAIT_UNTIL(thread_state(worker->tid) == 't');
     sleep_ms(10);
     assert_false(worker_is_done(worker));
 }
 
-/* Leaves the worker blocked at its first overflow, with half a period still to do. */
+/* Leaves the worker blocked by its first overflow, with half a period still to do. */
 static int blocked_context(const struct worker *worker)
 {
     const int fd = notifying_context(worker->tid, PFM_FL_NOTIFY_BLOCK);
 
-    worker_begin(worker, EVENT_A, SCENE_PERIOD + SCENE_PERIOD / 2);
+    worker_begin(worker, EVENT_A, SCENE_PERIOD);
     next_message(fd, PFM_MSG_OVFL);
+    WAIT_UNTIL(thread_state(worker->tid) == 't');
+    owes_answer = !worker_is_done(worker);
+    if (!owes_answer)
+        worker_await(worker);
+    worker_begin(worker, EVENT_A, SCENE_PERIOD / 2);
     assert_is_blocked(worker);
     return fd;
+}
+
+static void await_release(const struct worker *worker)
+{
+    if (owes_answer)
+        worker_await(worker);
+    worker_await(worker);
 }
 
 static void assert_restart_releases(int fd, struct worker *worker)
 {
     assert_ok(pfm_restart(fd));
-    worker_await(worker);
+    await_release(worker);
     assert_int_equal(pmd_value(fd, 0), PERIOD(SCENE_PERIOD / 2));
     close(fd);
     worker_end(worker);
-}
-
-/* An engine outside the program could only stop all its threads, and refuses the load. */
-static void with_sibling(void (*check)(struct worker))
-{
-    struct worker worker = worker_thread();
-
-    if (frontend()->inside) {
-        check(worker);
-        return;
-    }
-    const int fd = new_context(PFM_FL_NOTIFY_BLOCK);
-    assert_errno(try_load(fd, worker.tid), EINVAL);
-    assert_logged("cannot hold a sibling thread");
-    close(fd);
-    worker_end(&worker);
 }
 
 static void assert_waits_for_the_restart(struct worker worker)
@@ -60,7 +64,7 @@ CASE(rule_060_a_notified_process_waits_for_the_restart)
 
 CASE(rule_060_a_notified_sibling_thread_waits_for_the_restart)
 {
-    with_sibling(assert_waits_for_the_restart);
+    assert_waits_for_the_restart(worker_thread());
 }
 
 static void assert_no_event_is_lost(struct worker worker, enum event event)
@@ -96,7 +100,7 @@ static void assert_no_write_is_lost(struct worker worker)
 
 CASE(rule_060_a_blocked_sibling_thread_loses_no_event)
 {
-    with_sibling(assert_no_write_is_lost);
+    assert_no_write_is_lost(worker_thread());
 }
 
 static void assert_no_sample_is_lost(struct worker worker)
@@ -125,7 +129,7 @@ CASE(rule_060_a_process_blocked_by_a_full_buffer_loses_no_sample)
 
 CASE(rule_060_a_sibling_thread_blocked_by_a_full_buffer_loses_no_sample)
 {
-    with_sibling(assert_no_sample_is_lost);
+    assert_no_sample_is_lost(worker_thread());
 }
 
 CASE(rule_060_masking_without_notify_never_blocks)
@@ -140,12 +144,62 @@ CASE(rule_060_masking_without_notify_never_blocks)
     worker_end(&worker);
 }
 
-CASE(rule_060_differs_the_whole_process_stops)
+static void *idle(void *unused)
+{
+    pause();
+    return unused;
+}
+
+static void start_a_sibling(void *unused)
+{
+    pthread_t thread;
+
+    assert_int_equal(pthread_create(&thread, NULL, idle, unused), 0);
+}
+
+static unsigned threads_in_state(pid_t pid, char state)
+{
+    char path[32];
+    unsigned count = 0;
+
+    snprintf(path, sizeof(path), "/proc/%d/task", pid);
+    DIR *threads = opendir(path);
+    assert_non_null(threads);
+    for (const struct dirent *entry; (entry = readdir(threads)) != NULL;)
+        count += entry->d_name[0] != '.' &&
+                 thread_state((pid_t)strtol(entry->d_name, NULL, 10)) == state;
+    closedir(threads);
+    return count;
+}
+
+CASE(rule_060_only_the_target_stops_and_its_parent_is_not_told)
 {
     struct worker worker = worker_process();
-    const int fd = blocked_context(&worker);
 
-    WAIT_UNTIL(thread_state(worker.tid) == 'T');
+    record_signal(SIGCHLD);
+    worker_call(&worker, start_a_sibling, NULL);
+    const int fd = blocked_context(&worker);
+    WAIT_UNTIL(threads_in_state(worker.tid, 'S') == 1);
+    assert_int_equal(syscall(SYS_wait4, -1, NULL, WNOHANG | WUNTRACED | WCONTINUED, NULL), 0);
+    assert_ok(pfm_restart(fd));
+    await_release(&worker);
+    assert_int_equal(syscall(SYS_wait4, -1, NULL, WNOHANG | WUNTRACED | WCONTINUED, NULL), 0);
+    assert_int_equal(signals_seen.count, 0);
+    close(fd);
+    worker_end(&worker);
+}
+
+CASE(rule_060_a_blocked_process_with_several_threads_can_be_stopped)
+{
+    struct worker worker = worker_process();
+    int status = 0;
+
+    worker_call(&worker, start_a_sibling, NULL);
+    const int fd = blocked_context(&worker);
+    assert_ok(kill(worker.tid, SIGSTOP));
+    assert_int_equal(waitpid(worker.tid, &status, WUNTRACED), worker.tid);
+    assert_true(WIFSTOPPED(status));
+    assert_ok(kill(worker.tid, SIGCONT));
     assert_restart_releases(fd, &worker);
 }
 
@@ -154,7 +208,7 @@ static void assert_released_by(int (*call)(int), struct worker worker)
     const int fd = blocked_context(&worker);
 
     assert_ok(call(fd));
-    worker_await(&worker);
+    await_release(&worker);
     worker_cause(&worker, EVENT_A, 5 * SCENE_PERIOD);
     if (call != close)
         close(fd);
@@ -164,15 +218,13 @@ static void assert_released_by(int (*call)(int), struct worker worker)
 CASE(rule_060_an_unload_releases_the_target)
 {
     assert_released_by(pfm_unload_context, worker_process());
-    if (frontend()->inside)
-        assert_released_by(pfm_unload_context, worker_thread());
+    assert_released_by(pfm_unload_context, worker_thread());
 }
 
 CASE(rule_076_the_last_close_releases_the_target)
 {
     assert_released_by(close, worker_process());
-    if (frontend()->inside)
-        assert_released_by(close, worker_thread());
+    assert_released_by(close, worker_thread());
 }
 
 static void assert_restart_works_after_a_signal(struct worker worker)
@@ -183,14 +235,29 @@ static void assert_restart_works_after_a_signal(struct worker worker)
         assert_int_equal(pthread_kill(worker.thread, SIGUSR1), 0);
     else
         assert_ok(kill(worker.tid, SIGUSR1));
-    assert_is_blocked(&worker);
+    /* As on perfmon2, the signal ends the wait. The worker is then blocked again. */
+    if (worker.is_thread)
+        WAIT_UNTIL(signals_seen.count == 1);
     assert_restart_releases(fd, &worker);
 }
 
-CASE(defect_09_a_signal_leaves_a_blocked_target_to_the_restart)
+CASE(defect_09_a_restart_works_after_a_blocked_target_has_taken_a_signal)
 {
     record_signal(SIGUSR1);
     assert_restart_works_after_a_signal(worker_process());
-    with_sibling(assert_restart_works_after_a_signal);
-    assert_int_equal(signals_seen.count, frontend()->inside ? 1 : 0);
+    assert_restart_works_after_a_signal(worker_thread());
+}
+
+CASE(rule_060_a_deadly_signal_ends_a_blocked_target_with_no_restart)
+{
+    for (int round = 0; round < 2; round++) {
+        struct worker worker = worker_process();
+        const int fd = blocked_context(&worker);
+
+        assert_ok(kill(worker.tid, round == 0 ? SIGTERM : SIGKILL));
+        next_message(fd, PFM_MSG_END);
+        assert_int_equal(waitpid(worker.tid, NULL, 0), worker.tid);
+        close(worker.socket);
+        close(fd);
+    }
 }

@@ -205,8 +205,7 @@ CASE(rule_083_a_blocking_target_has_exactly_those_periods_too)
     worker_end(&worker);
 }
 
-/* Only the short period is certain to come; each entry must tell the period that it really ends. */
-CASE(rule_083_differs_a_running_target_changes_period_late_and_entries_say_so)
+CASE(rule_083_a_running_target_changes_period_exactly)
 {
     struct worker worker = worker_process();
     const struct sampler sampler = new_sampler(0, 1000, 1);
@@ -218,27 +217,24 @@ CASE(rule_083_differs_a_running_target_changes_period_late_and_entries_say_so)
     program_counter(sampler.fd, 0, EVENT_FAULTS);
     program(sampler.fd, EVENT_FAULTS, pmd);
     load_and_start(sampler.fd, worker.tid);
-    worker_cause(&worker, EVENT_FAULTS, 33);
-    samples_in(&sampler);
-    worker_cause(&worker, EVENT_FAULTS, 10 * SHORT_PERIOD);
+    worker_cause(&worker, EVENT_FAULTS, FIRST_PERIOD + 10 * SHORT_PERIOD + 3);
 
     const uint64_t count = samples_in(&sampler);
-    assert_in_range(count, 10, 20);
+    assert_int_equal(count, 11);
     assert_int_equal(entry_at(sampler.header, 0, 1)->last_reset_val, PERIOD(FIRST_PERIOD));
     assert_int_equal(entry_at(sampler.header, count - 1, 1)->last_reset_val, PERIOD(SHORT_PERIOD));
     for (uint64_t i = 0; i < count; i++) {
         const pfm_dfl_smpl_entry_t *entry = entry_at(sampler.header, i, 1);
 
-        /* The kernel counts one fault for the two PMDs in turn. */
         total -= entry->last_reset_val;
-        assert_in_range(values_of(entry)[0], total - 1, total);
+        assert_int_equal(values_of(entry)[0], total);
     }
 
     /* No sample is missing: the entries' periods and the period in progress hold every event. */
     const uint64_t in_progress = pmd_value(sampler.fd, 1) - PERIOD(SHORT_PERIOD);
-    assert_in_range(in_progress, 0, SHORT_PERIOD - 1);
-    assert_int_equal(total + in_progress, 33 + 10 * SHORT_PERIOD);
-    assert_int_equal(pmd_value(sampler.fd, 0), 33 + 10 * SHORT_PERIOD);
+    assert_int_equal(in_progress, 3);
+    assert_int_equal(total + in_progress, FIRST_PERIOD + 10 * SHORT_PERIOD + 3);
+    assert_int_equal(pmd_value(sampler.fd, 0), FIRST_PERIOD + 10 * SHORT_PERIOD + 3);
     assert_int_equal(sampler.header->hdr_lost, 0);
     close_sampler(&sampler);
     worker_end(&worker);

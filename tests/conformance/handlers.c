@@ -106,22 +106,6 @@ CASE(a_handler_sees_the_address_that_overflowed)
     close(fd);
 }
 
-CASE(differs_overflows_come_late_if_the_program_takes_both_relay_signals)
-{
-    need_engine_inside("the engine takes none of the program's signals");
-    record_signal(SIGURG);
-    record_signal(SIGWINCH);
-    const int fd = notifying_context(gettid(), 0);
-
-    cause(EVENT_A, 3 * SCENE_PERIOD);
-    cause(EVENT_B, 5);
-    next_message(fd, PFM_MSG_OVFL);
-    assert_int_equal(pmd_value(fd, 1), 0);
-    assert_int_equal(signals_seen.count, 0);
-    assert_logged("SIGURG");
-    close(fd);
-}
-
 CASE(an_overflow_is_notified_while_the_thread_blocks_every_signal)
 {
     const int fd = notifying_context(gettid(), 0);

@@ -10,14 +10,14 @@
 /* When the last thread returns, exit() finds cmocka's own memory still allocated. */
 #define NO_LEAK_CHECK "ASAN_OPTIONS=detect_leaks=0"
 
-CASE(a_zombie_is_ebusy_and_a_reaped_process_esrch)
+CASE(a_zombie_is_eperm_and_a_reaped_process_esrch)
 {
     struct worker worker = worker_process();
     const int fd = new_context(0);
 
     program_counter(fd, 0, EVENT_A);
     worker_exit(&worker);
-    assert_errno(try_load(fd, worker.tid), EBUSY);
+    assert_errno(try_load(fd, worker.tid), EPERM);
     worker_reap(&worker);
     assert_errno(try_load(fd, worker.tid), ESRCH);
     close(fd);
@@ -184,7 +184,7 @@ static void exec_as_setuid(void *input)
     assert_ok(execl("/bin/sh", "sh", "-c", "read line", NULL));
 }
 
-CASE(differs_counting_ends_at_a_setuid_exec)
+CASE(differs_a_count_that_ends_at_a_setuid_exec_is_refused)
 {
     int ends[2];
 
@@ -199,7 +199,7 @@ CASE(differs_counting_ends_at_a_setuid_exec)
     const int fd = counting_context(child);
     assert_ok(kill(child, SIGCONT));
     next_message(fd, PFM_MSG_END);
-    assert_int_equal(pmd_value(fd, 0), 7);
+    assert_errno(pfm_read_pmds(fd, &(pfarg_pmd_t){0}, 1), EPERM);
     assert_logged("when it ran a setuid");
     assert_ok(kill(child, SIGKILL));
     assert_ok(waitpid(child, NULL, 0));

@@ -15,7 +15,6 @@ int model_write_pmc(struct model *model, unsigned set, unsigned pmc, enum event 
     if (pmc >= MODEL_PMDS || !has_set(model, set))
         return EINVAL;
     model->sets[set].events[pmc] = event;
-    model->sets[set].steady = 0;
     return 0;
 }
 
@@ -31,7 +30,6 @@ int model_write_pmd(struct model *model, const pfarg_pmd_t *pmd)
     set->pmds[pmd->reg_num] = (struct model_pmd){true, *pmd, pmd->reg_ovfl_switch_cnt};
     set->pmds[pmd->reg_num].written.reg_last_reset_val = pmd->reg_value;
     set->overflowed &= ~BIT(pmd->reg_num);
-    set->steady = 0;
     for (unsigned i = 0; i < MODEL_PMDS; i++)
         set->pmds[i].used |= (named & BIT(i)) != 0;
     return 0;
@@ -64,7 +62,6 @@ static void activate(struct model *model, unsigned id)
 
     model->active = id;
     set->runs++;
-    set->steady = 0;
     for (unsigned i = 0; i < MODEL_PMDS && set->switches; i++)
         set->pmds[i].overflows_left = set->pmds[i].written.reg_ovfl_switch_cnt;
 }
@@ -124,7 +121,6 @@ int model_start(struct model *model, const unsigned *set)
         reset_listed(model, true);
     } else if (set != NULL) {
         model->active = *set;
-        model->sets[*set].steady = 0;
     }
     return 0;
 }
@@ -140,7 +136,6 @@ static void restart_periods(struct model *model)
     for (unsigned i = 0; i < MODEL_SETS * MODEL_PMDS; i++) {
         pfarg_pmd_t *pmd = &model->sets[i / MODEL_PMDS].pmds[i % MODEL_PMDS].written;
 
-        model->sets[i / MODEL_PMDS].steady = 0;
         if (pmd->reg_long_reset != 0)
             pmd->reg_value = pmd->reg_last_reset_val = pmd->reg_long_reset;
     }
@@ -150,6 +145,7 @@ int model_restart(struct model *model)
 {
     if (!model->has_credit && !model->relaxed)
         return EBUSY;
+    model->early_restarts += model->buffer_size != 0 && !model->masked;
     model->entry_count = 0;
     model->entry_bytes = 0;
     if (model->switch_waits)
@@ -181,7 +177,7 @@ static void record(struct model *model, struct model_overflow overflow)
     model->times_full += is_full(model);
 }
 
-static bool overflow(struct model *model, unsigned number)
+static void overflow(struct model *model, unsigned number)
 {
     struct model_set *set = &model->sets[model->active];
     struct model_pmd *pmd = &set->pmds[number];
@@ -198,31 +194,24 @@ static bool overflow(struct model *model, unsigned number)
 
     model->masked = model->buffer_size != 0 ? is_full(model) : notifies || !switch_is_due;
     if (model->masked) {
-        set->steady = 0;
         model->switch_waits = switch_is_due;
         model->has_credit = notifies;
         if (notifies)
             model->messages[model->message_count++] = what;
-        return false;
+        return;
     }
-
-    const bool was_steady = set->steady & BIT(number);
-    set->steady |= BIT(number);
     if (switch_is_due)
         activate_next(model);
     reset_listed(model, false);
-    return !was_steady || switch_is_due || pmd->written.reg_last_reset_val != what.last_reset ||
-           pmd->written.reg_reset_pmds[0] != 0;
 }
 
-bool model_count(struct model *model, enum event event)
+void model_count(struct model *model, enum event event)
 {
     struct model_set *set = &model->sets[model->active];
 
     if (!model->started || model->masked)
-        return false;
+        return;
     for (unsigned i = 0; i < MODEL_PMDS; i++)
         if (set->events[i] == event && set->pmds[i].used && ++set->pmds[i].written.reg_value == 0)
-            return overflow(model, i);
-    return false;
+            overflow(model, i);
 }

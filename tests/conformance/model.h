@@ -23,7 +23,6 @@ struct model_set {
     struct model_pmd pmds[MODEL_PMDS];
     uint64_t overflowed;
     uint64_t reset_list;
-    uint64_t steady; /* PMDs that have overflowed since the events last changed or paused */
     uint64_t runs;
 };
 
@@ -56,6 +55,7 @@ struct model {
     struct model_overflow entries[MODEL_CAPACITY];
     uint64_t entry_bytes;
     uint64_t times_full;
+    uint64_t early_restarts;
 };
 
 int model_write_pmc(struct model *model, unsigned set, unsigned pmc, enum event event);
@@ -68,5 +68,5 @@ int model_start(struct model *model, const unsigned *set);
 int model_stop(struct model *model);
 int model_restart(struct model *model);
 
-/* One event. True if it changed the period or the set, which must happen before the next one. */
-bool model_count(struct model *model, enum event event);
+/* One event. */
+void model_count(struct model *model, enum event event);

@@ -2,7 +2,6 @@
  * Random calls and events, given to a context and to the model. TEST_SEED picks the first sequence
  * and TEST_SEQUENCES how many; with TEST_TRACE and -v a failing one shows call by call.
  */
-#include "frontends.h"
 #include "model.h"
 #include "support.h"
 
@@ -172,29 +171,22 @@ static void restart(struct trial *trial)
     assert_agree(pfm_restart(trial->sampler.fd), model_restart(&trial->model));
 }
 
-/* Pauses only where the documented lateness of a change of period or set would show. */
+/* The events come with no pause, so that each change of period or set is made late. */
 static void cause_events(struct trial *trial)
 {
     const unsigned set = any_set(trial);
     const enum event event = event_for(trial, set, below(trial, MODEL_PMDS));
-    const bool acts_late = trial->worker != NULL || !frontend()->inside;
-    uint64_t batch = 0;
+    const unsigned count = event != 0 ? 1 + below(trial, 25) : 0;
 
-    for (unsigned left = event != 0 ? 1 + below(trial, 25) : 0; left > 0; left--) {
-        const bool must_pause = model_count(&trial->model, event) && acts_late;
-
-        batch++;
-        if (!must_pause && left > 1)
-            continue;
-        printf("cause(%#x, %u)\n", event, (unsigned)batch);
-        if (trial->worker != NULL)
-            worker_cause(trial->worker, event, batch);
-        else
-            cause(event, batch);
-        if (must_pause)
-            catch_up(trial);
-        batch = 0;
-    }
+    if (count == 0)
+        return;
+    for (unsigned i = 0; i < count; i++)
+        model_count(&trial->model, event);
+    printf("cause(%#x, %u)\n", event, count);
+    if (trial->worker != NULL)
+        worker_cause(trial->worker, event, count);
+    else
+        cause(event, count);
 }
 
 static void compare_set(const struct trial *trial, uint16_t id)
@@ -223,7 +215,8 @@ static void compare_buffer(const struct trial *trial)
 
     assert_int_equal(header->hdr_count, trial->model.entry_count);
     assert_int_equal(header->hdr_cur_offs, HEADER_SIZE + trial->model.entry_bytes);
-    assert_int_equal(header->hdr_overflows, trial->model.times_full);
+    assert_int_equal(header->hdr_fills, trial->model.times_full);
+    assert_int_equal(header->hdr_overflows, trial->model.times_full + trial->model.early_restarts);
     for (unsigned i = 0; i < trial->model.entry_count; i++) {
         const struct model_overflow *expected = &trial->model.entries[i];
 

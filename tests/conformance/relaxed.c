@@ -37,7 +37,8 @@ CASE(a_relaxed_restart_empties_the_buffer_and_the_period_runs_on)
     assert_ok(pfm_restart(sampler.fd));
     assert_int_equal(sampler.header->hdr_count, 0);
     assert_int_equal(sampler.header->hdr_cur_offs, HEADER_SIZE);
-    assert_int_equal(sampler.header->hdr_overflows, 0);
+    assert_int_equal(sampler.header->hdr_overflows, 1);
+    assert_int_equal(sampler.header->hdr_fills, 0);
     assert_int_equal(sampler.header->hdr_resets, 1);
     cause(EVENT_A, SCENE_PERIOD - 6);
     assert_int_equal(samples_in(&sampler), 1);

@@ -36,19 +36,14 @@ static void begin_sampling_self(void)
     request_signal(own_context, gettid(), SIGRTMIN + 2);
 }
 
-/* An engine outside the program notifies late, and the thread must not run on masked meanwhile. */
+/* An engine outside the program notifies late, but before the thread's next call. */
 static void overflow_self(unsigned times)
 {
     const unsigned goal = own_overflows + times;
 
-    if (frontend()->inside) {
-        cause(EVENT_A, (uint64_t)times * SCENE_PERIOD);
-    } else {
-        for (unsigned next = own_overflows + 1; next <= goal; next++) {
-            cause(EVENT_A, SCENE_PERIOD);
-            WAIT_UNTIL(own_overflows == next);
-        }
-    }
+    cause(EVENT_A, (uint64_t)times * SCENE_PERIOD);
+    if (!frontend()->inside)
+        set_info(own_context, 0);
     assert_int_equal(own_overflows, goal);
 }
 
@@ -59,7 +54,7 @@ static void *sample_own_thread(void *use_owner_ex)
     begin_sampling_self();
     if (use_owner_ex != NULL)
         assert_ok(fcntl(own_context, F_SETOWN_EX, &owner));
-    overflow_self(frontend()->inside ? 1000 : 50);
+    overflow_self(1000);
     close(own_context);
     return NULL;
 }

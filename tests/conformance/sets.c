@@ -142,14 +142,12 @@ CASE(rule_090_timed_sets_rotate_by_rising_id_and_are_not_scaled)
         assert_in_range(sets[1].set_runs, sets[2].set_runs, sets[0].set_runs);
         assert_in_range(sets[0].set_runs - sets[2].set_runs, 0, 1);
 
-        /* Events can be missed only during a switch. Otherwise the active set has them all. */
-        assert_in_range(gains[0] + gains[1] + gains[2], 0, BATCH);
+        assert_int_equal(counts[0] + counts[1] + counts[2], caused);
         if (runs_of(sets) == runs)
             assert_int_equal(gains[(runs - 1) % 3], BATCH);
     }
     for (size_t i = 0; i < 3; i++)
         assert_int_not_equal(counts[i], 0);
-    assert_in_range(counts[0] + counts[1] + counts[2], caused / 2, caused);
     close(fd);
     worker_end(&worker);
 }

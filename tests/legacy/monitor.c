@@ -70,7 +70,7 @@ static void finish(struct child *child)
     take_samples(child);
     assert_int_equal(child->samples, child->caused / child->period);
     assert_int_equal(pmd_value(child->sampler.fd, 0), child->caused);
-    assert_int_equal(child->sampler.header->hdr_overflows, 0);
+    assert_int_equal(child->sampler.header->hdr_fills, 0);
     assert_int_equal(child->sampler.header->hdr_lost, 0);
     close_sampler(&child->sampler);
 }

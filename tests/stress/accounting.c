@@ -124,7 +124,7 @@ static void overrun_rings(unsigned ring_records, unsigned rounds)
     figure("%u runs, %lu overflows, of which %lu in hdr_lost", rounds, overflows, lost);
 }
 
-#define RECORD_SIZE 88 /* of a sample in the ring, with a group of two */
+#define RECORD_SIZE 72 /* of a sample in the ring, where both PMDs share one event */
 
 CASE_WITH(a_starved_service_thread_loses_no_count, .seconds = 120)
 {

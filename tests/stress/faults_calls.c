@@ -79,16 +79,20 @@ static int cause_overflow(void)
     return 0;
 }
 
-/* The overflow is served in this thread, by the relay, so its faults are tried too. */
+/* The overflow is served in this thread, by the wrapper of its handler, so its faults are tried
+ * too. */
 static void restart_on_self(void)
 {
     STEP(create(0, 0));
+    record_signal(SIGIO);
+    request_signal(fd, getpid(), 0);
     STEP(pfm_write_pmcs(fd, PMC(0, 0, EVENT_A), 1));
     STEP(pfm_write_pmds(fd, &sampled, 1));
     STEP(pfm_load_context(fd, ON(gettid())));
     STEP(pfm_start(fd, NULL));
     for (int round = 0; round < 2; round++) {
         STEP(cause_overflow());
+        set_info(fd, 0); /* after a fault the overflow may be notified late */
         if (!has_message(fd) && message_is_lost())
             return;
         expect(has_message(fd));
@@ -110,11 +114,13 @@ static void block_another_process(void)
     worker_begin(&worker, EVENT_A, HITS);
     for (int round = 0; round < HITS / SCENE_PERIOD; round++) {
         next_message(fd, PFM_MSG_OVFL);
-        WAIT_UNTIL(thread_state(worker.tid) == 'T');
+        WAIT_UNTIL(thread_state(worker.tid) == 't');
         if (round == 0)
             STEP(pfm_restart(fd));
         else
             STEP(pfm_unload_context(fd));
+        if (message_is_lost())
+            return;
     }
     WAIT_UNTIL(worker_is_done(&worker));
 }

@@ -119,7 +119,7 @@ static void tell_with_worker(void)
     if (has_killed_worker) {
         assert_ok(waitpid(worker.tid, NULL, 0));
     } else {
-        WAIT_UNTIL(thread_state(worker.tid) != 'T');
+        WAIT_UNTIL(thread_state(worker.tid) != 't');
         worker_end(&worker);
     }
 }

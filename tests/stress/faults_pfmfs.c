@@ -156,7 +156,7 @@ static void sample(void)
     STEP(command("load %d\n", worker.tid));
     STEP(command("start\n"));
     worker_begin(&worker, EVENT_A, (uint64_t)2 * entries * SCENE_PERIOD + 1);
-    WAIT_UNTIL(thread_state(worker.tid) == 'T');
+    WAIT_UNTIL(thread_state(worker.tid) == 't');
     assert_ok(get("status")); /* so that the service thread sends the message, or has done so */
     STEP(get("msg"));
     memcpy(&message, text, sizeof(message));
@@ -223,7 +223,7 @@ static void tell_in_mount(void)
     assert_true(rmdir(CONTEXT) == 0 || errno == ENOENT);
     WAIT_UNTIL(descriptors_of(daemon, "") <= descriptors && buffers_of(daemon) == 0);
     if (worker.tid != 0) {
-        WAIT_UNTIL(thread_state(worker.tid) != 'T');
+        WAIT_UNTIL(thread_state(worker.tid) != 't');
         worker_end(&worker);
     }
     assert_ok(kill(daemon, SIGTERM));

@@ -2,8 +2,8 @@
 #include "faults_library.h"
 
 #undef BIT /* the engine has its own */
-#include "contract/contract.h"
-#include "engine/table.h"
+#include "driver/state.h"
+#include "engine/engine.h"
 #include "support/lock.h"
 
 #include <signal.h>
@@ -24,7 +24,7 @@ static bool is_running(unsigned set)
     const context_id id = engine_find(socket.st_ino);
     engine_lock(&mask);
     const struct context *context = table_find_id(id);
-    const bool runs = context != NULL && context->running != NULL && context->running->id == set;
+    const bool runs = context != NULL && context->driver->is_counting && context->active->id == set;
     engine_unlock(&mask);
     return runs;
 }
@@ -106,7 +106,7 @@ static void switch_sets(void)
 
 static bool is_held(void)
 {
-    return has_message(fd) && thread_state(worker.tid) == 'T';
+    return has_message(fd) && thread_state(worker.tid) == 't';
 }
 
 static void block_a_target(void)

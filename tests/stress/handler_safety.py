@@ -16,13 +16,14 @@ ROOTS = """
     pfm_create_evtsets pfm_getinfo_evtsets pfm_delete_evtsets pfm_unload_context
     pfm_write pfm_read pfm_attach pfm_set_state pfm_create_sets pfm_getinfo_sets
     pfmc_reset pfmc_drain pfmc_set_buffer pfmc_buffer pfmc_last_error
-    close close_range closefrom dup2 dup3 mmap wait waitpid waitid wait3 wait4 relay
+    close close_range closefrom dup2 dup3 mmap wait waitpid waitid wait3 wait4 wrapper
+    collect_in_handler sigaction signal ptrace
 """.split()
 
 # The tables of calls lead here too, but only for a creation, or for an event named through pfmfs.
-# The host is probed once, by the first creation.
+# The one call that starts the service thread is documented as unsafe. The host is probed once, by the first creation.
 NOT_FOR_HANDLERS = """
-    settings_load engine_create engine_available patch_all pmu_encode_event host
+    settings_load engine_create engine_available patch_all pmu_encode_event start_thread host
 """.split()
 
 IN_SIGNAL_SAFETY_7 = """
@@ -33,6 +34,7 @@ IN_SIGNAL_SAFETY_7 = """
 # Not in POSIX's list: bare system calls, and reads of constant or thread-local data.
 SAFE_IN_GLIBC = """
     syscall gettid getrlimit getrlimit64 getauxval strerrorname_np pthread_setcanceltype bcmp
+    __clone __sigaction ssignal
     __close __dup2 __wait __waitpid __errno_location __stack_chk_fail
     strcasecmp strncasecmp __memcpy_chk __memmove_chk __memset_chk
 """.split()

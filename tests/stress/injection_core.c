@@ -1,8 +1,8 @@
 /* The calls that the engine and all below it make. */
 #include "injection.h"
 
-#include "engine/service.h"
 #include "kernel/kernel.h"
+#include "support/loop.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,7 +33,7 @@ bool injection_reads_proc(int fd)
 
 bool fails(struct failures failures)
 {
-    return injection_strikes(failures, gettid() == service_thread());
+    return injection_strikes(failures, gettid() == loop_thread());
 }
 
 #define FAILS_WITH(call, ...)                                                                      \

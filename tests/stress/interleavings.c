@@ -212,12 +212,14 @@ CASE_WITH(the_signal_finds_its_thread_whenever_the_latest_copy_is_closed, .secon
     /* Above the copies, so that a search meets them first. */
     context = (int)assert_ok(fcntl(first, F_DUPFD, 100));
     close(first);
+    record_signal(SIGIO);
+    request_signal(context, gettid(), 0);
     meddling = dice_for(0);
     for (unsigned round = 0; round < rounds; round++) {
         const int copy = passing = (int)assert_ok(dup(context));
         struct f_owner_ex owner;
 
-        assert_ok(fcntl(context, F_SETOWN, gettid()));
+        assert_ok(syscall(SYS_fcntl, context, F_SETOWN, gettid())); /* unseen by the hooks */
         set_info(copy, 0);
         before_system_call = meddle;
         cause(EVENT_A, SCENE_PERIOD);

@@ -22,7 +22,8 @@ struct subject {
     struct sampler sampler; /* with no header where there is no buffer */
     unsigned period;        /* 0 for a thread that only counts */
     uint64_t hits;
-    _Atomic uint64_t rounds; /* EVENT_B comes once in each */
+    _Atomic uint64_t rounds;              /* EVENT_B comes once in each */
+    _Atomic uint64_t rounds_before_batch; /* that the thread itself has read */
     _Atomic uint64_t notifications;
     _Atomic uint64_t entries;
 };
@@ -51,9 +52,16 @@ static void on_overflow(int signal, siginfo_t *info, void *context)
     errno = saved_errno;
 }
 
+/* A context that is masked reads as of its overflow, which a full buffer's notification follows
+ * late. */
+static uint64_t least_count(const struct subject *subject)
+{
+    return subject->sampler.header == NULL ? subject->rounds : subject->rounds_before_batch;
+}
+
 static void assert_count_is_current(const struct subject *subject)
 {
-    const uint64_t before = subject->rounds;
+    const uint64_t before = least_count(subject);
     const uint64_t count = pmd_value(subject->sampler.fd, 1);
 
     assert_in_range(count, before, subject->rounds + 1);
@@ -116,11 +124,12 @@ static uint64_t hits_per_notification(const struct subject *subject)
     return (uint64_t)subject->period * (subject->sampler.header != NULL ? ENTRIES : 1);
 }
 
-/* A thread reads its own view under a sequence count, which ThreadSanitizer takes for a race. */
+/* A thread reads its own snapshot under a sequence count, which ThreadSanitizer takes for a race.
+ */
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the runtime's name
 const char *__tsan_default_suppressions(void)
 {
-    return "race:calls/quick.c\n";
+    return "race:calls/fastpath.c\n";
 }
 
 /* Its runtime has one saved mask for nested handlers, and so may leave every signal blocked. */
@@ -197,7 +206,8 @@ static void *be_subject(void *argument)
             hit(self, roll(&dice, 1, 10));
         cause(EVENT_B, 1);
         self->rounds++;
-        assert_count_is_current(self);
+        assert_int_equal(pmd_value(self->sampler.fd, 1), self->rounds);
+        self->rounds_before_batch = self->rounds;
         if (roll(&dice, 0, 9) == 0) {
             assert_ok(pfm_stop(self->sampler.fd));
             assert_ok(pfm_start(self->sampler.fd, NULL));
@@ -224,7 +234,7 @@ static void read_in_child(void *argument)
 {
     const struct subject *subject = argument;
 
-    assert_true(pmd_value(subject->sampler.fd, 1) >= subject->rounds);
+    assert_true(pmd_value(subject->sampler.fd, 1) >= least_count(subject));
     assert_ok(close(subject->sampler.fd));
 }
 

@@ -45,3 +45,10 @@ test(
   protocol: 'tap',
   suite: 'unit',
 )
+
+test(
+  'contract',
+  executable('test-contract', ['mem_format.c'], dependencies: [support_dep, core_dep]),
+  protocol: 'tap',
+  suite: 'unit',
+)

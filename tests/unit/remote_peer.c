@@ -1,4 +1,5 @@
 /* A remote caller shares its request's memory with the engine, and may write to it at any time. */
+#include "engine/engine.h"
 #include "support.h"
 
 #include "remote/protocol.h"
@@ -62,6 +63,7 @@ static struct wire_answer encode(void (*_Atomic *step)(void), void (*change)(voi
     *shared = (struct event_request){.name = EVENT};
     assert_ok(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, answers));
 
+    engine_expect_other_processes();
     *step = change;
     assert_int_equal(
         packet_send(context, &request, sizeof(request), (int[PACKET_FDS]){answers[1], data}), 0);

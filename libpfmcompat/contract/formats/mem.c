@@ -1,4 +1,7 @@
-#include "engine/data_source.h"
+/* The "mem" format: the default format's entry, then the data's address, latency and source. */
+#include "contract/contract.h"
+
+#include <linux/perf_event.h>
 
 /* PERF_MEM_LVLNUM_*, of which older kernel headers lack several. */
 static const uint8_t LEVEL_BY_NUMBER[16] = {
@@ -14,12 +17,12 @@ static const uint8_t LEVEL_BY_NUMBER[16] = {
 #define REMOTE_RAM   (PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2)
 #define REMOTE_CACHE (PERF_MEM_LVL_REM_CCE1 | PERF_MEM_LVL_REM_CCE2)
 
-struct meaning {
+struct mapping {
     uint16_t bits;
     uint8_t value;
 };
 
-static const struct meaning LEVEL_BY_BITS[] = {
+static const struct mapping LEVEL_BY_BITS[] = {
     {PERF_MEM_LVL_L1, PFMC_MEM_LEVEL_L1},
     {PERF_MEM_LVL_LFB, PFMC_MEM_LEVEL_FILL_BUFFER},
     {PERF_MEM_LVL_L2, PFMC_MEM_LEVEL_L2},
@@ -31,7 +34,7 @@ static const struct meaning LEVEL_BY_BITS[] = {
     {0, PFMC_MEM_LEVEL_UNKNOWN},
 };
 
-static const struct meaning OPERATIONS[] = {
+static const struct mapping OPERATIONS[] = {
     {PERF_MEM_OP_LOAD, PFMC_MEM_OP_LOAD},
     {PERF_MEM_OP_STORE, PFMC_MEM_OP_STORE},
     {PERF_MEM_OP_PFETCH, PFMC_MEM_OP_PREFETCH},
@@ -39,11 +42,11 @@ static const struct meaning OPERATIONS[] = {
     {0, PFMC_MEM_OP_UNKNOWN},
 };
 
-static uint8_t first_meaning(const struct meaning *meanings, unsigned bits)
+static uint8_t first_match(const struct mapping *mappings, unsigned bits)
 {
-    while (meanings->bits != 0 && (meanings->bits & bits) == 0)
-        meanings++;
-    return meanings->value;
+    while (mappings->bits != 0 && (mappings->bits & bits) == 0)
+        mappings++;
+    return mappings->value;
 }
 
 static unsigned flag_if(unsigned bits, unsigned flag)
@@ -51,17 +54,19 @@ static unsigned flag_if(unsigned bits, unsigned flag)
     return bits != 0 ? flag : 0;
 }
 
-void data_source_describe(const struct sample *sample, pfmc_mem_entry_t *entry)
+static void write_entry(void *at, struct set *set, unsigned pmd, const struct sample *sample)
 {
-    const union perf_mem_data_src source = {.val = sample->source};
+    pfmc_mem_entry_t *entry = at;
+    const union perf_mem_data_src source = {.val = sample->data_source};
     const unsigned levels = source.mem_lvl;
     const uint8_t level = LEVEL_BY_NUMBER[source.mem_lvl_num];
 
+    default_format_write(entry, sizeof(*entry), set, pmd, sample);
     entry->address = sample->address;
-    entry->source = sample->source;
+    entry->source = sample->data_source;
     entry->latency = sample->latency < UINT32_MAX ? (uint32_t)sample->latency : UINT32_MAX;
-    entry->operation = first_meaning(OPERATIONS, source.mem_op);
-    entry->level = level != PFMC_MEM_LEVEL_UNKNOWN ? level : first_meaning(LEVEL_BY_BITS, levels);
+    entry->operation = first_match(OPERATIONS, source.mem_op);
+    entry->level = level != PFMC_MEM_LEVEL_UNKNOWN ? level : first_match(LEVEL_BY_BITS, levels);
     entry->flags = (uint16_t)(flag_if(levels & PERF_MEM_LVL_HIT, PFMC_MEM_HIT) |
                               flag_if(levels & PERF_MEM_LVL_MISS, PFMC_MEM_MISS) |
                               flag_if(levels & (REMOTE_RAM | REMOTE_CACHE), PFMC_MEM_REMOTE) |
@@ -70,3 +75,12 @@ void data_source_describe(const struct sample *sample, pfmc_mem_entry_t *entry)
                               flag_if(source.mem_lock & PERF_MEM_LOCK_LOCKED, PFMC_MEM_LOCKED) |
                               flag_if(source.mem_snoop & PERF_MEM_SNOOP_HITM, PFMC_MEM_MODIFIED));
 }
+
+const struct sample_format mem_format = {
+    .name = PFMC_MEM_SMPL_NAME,
+    .arg_size = sizeof(pfm_dfl_smpl_arg_t),
+    .sample_type = PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC,
+    .entry_size = sizeof(pfmc_mem_entry_t),
+    .write_header = default_format_write_header,
+    .write_entry = write_entry,
+};

@@ -66,6 +66,7 @@ static void *sample_self(void *argument)
     request_signal(fd, gettid(), SIGRTMIN);
     load_and_start(fd, gettid());
     cause(EVENT_A, period * BATCH * BATCHES);
+    assert_ok(pfm_stop(fd));
 
     assert_int_equal(entries_seen, BATCH * BATCHES);
     assert_int_equal(values_seen, BATCH * BATCHES * values);

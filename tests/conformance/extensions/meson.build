@@ -10,10 +10,3 @@ test(
   suite: 'extensions',
   timeout: 300,
 )
-
-test(
-  'data-source',
-  executable('test-data-source', 'data_source.c', dependencies: [support_dep, core_dep]),
-  protocol: 'tap',
-  suite: 'extensions',
-)

@@ -7,25 +7,18 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#define UNTOUCHED 0x5a5a5a5a
-
 static struct {
-    bool hides;
+    pid_t hidden;
     unsigned reports;
     pid_t pid;
-    enum wait_report report;
 } engine;
 
-bool engine_after_wait(pid_t pid, enum wait_report report)
+bool engine_after_wait(pid_t pid)
 {
-    const bool hidden =
-        engine.hides && (report == WAIT_REPORT_SIGSTOP || report == WAIT_REPORT_CONTINUED);
-
     engine.reports++;
     engine.pid = pid;
-    engine.report = report;
     errno = EDOM;
-    return hidden;
+    return pid == engine.hidden;
 }
 
 static void await_report(pid_t child, int kind)
@@ -55,7 +48,6 @@ static void end_child(pid_t child)
 {
     assert_ok(kill(child, SIGKILL));
     assert_int_equal(waitpid(child, NULL, 0), child);
-    assert_int_equal(engine.report, WAIT_REPORT_ENDED);
 }
 
 static pid_t wait_by(unsigned which, pid_t child, int *status, int options)
@@ -82,59 +74,54 @@ CASE(each_call_tells_the_engine_of_an_exit_and_keeps_errno)
         assert_int_equal(errno, ENOTTY);
         assert_int_equal(status, W_EXITCODE(3, 0));
         assert_int_equal(engine.pid, child);
-        assert_int_equal(engine.report, WAIT_REPORT_ENDED);
         assert_errno(wait_by(which, child, &status, 0), ECHILD);
         assert_int_equal(engine.reports, which + 1);
     }
 }
 
-CASE(stops_and_continues_are_told_apart)
+CASE(stops_and_continues_reach_the_engine_and_the_program)
 {
     int status = 0;
-    pid_t child = child_stopped_by(SIGSTOP);
+    const pid_t child = child_stopped_by(SIGTSTP);
 
-    assert_int_equal(waitpid(child, NULL, WUNTRACED), child);
-    assert_int_equal(engine.report, WAIT_REPORT_SIGSTOP);
+    assert_int_equal(waitpid(child, &status, WUNTRACED), child);
+    assert_int_equal(WSTOPSIG(status), SIGTSTP);
     assert_ok(kill(child, SIGCONT));
     assert_int_equal(waitpid(child, &status, WCONTINUED), child);
     assert_true(WIFCONTINUED(status));
-    assert_int_equal(engine.report, WAIT_REPORT_CONTINUED);
+    assert_int_equal(engine.reports, 2);
     end_child(child);
+}
 
-    engine.hides = true;
-    child = child_stopped_by(SIGTSTP);
-    assert_int_equal(waitpid(child, &status, WUNTRACED), child);
-    assert_int_equal(WSTOPSIG(status), SIGTSTP);
-    assert_int_equal(engine.report, WAIT_REPORT_OTHER_STOP);
-    end_child(child);
+static pid_t exited_child(void)
+{
+    const pid_t child = (pid_t)assert_ok(fork());
+
+    if (child == 0)
+        _exit(0);
+    await_report(child, WEXITED);
+    return child;
 }
 
 CASE(a_hidden_report_is_no_report_under_wnohang)
 {
-    engine.hides = true;
-    for (unsigned which = 0; which < 3; which++) {
-        int status = UNTOUCHED;
-        const pid_t child = child_stopped_by(SIGSTOP);
+    const pid_t other = child_stopped_by(SIGSTOP);
 
-        assert_int_equal(wait_by(which, child, &status, WUNTRACED | WNOHANG), 0);
-        assert_int_equal(engine.report, WAIT_REPORT_SIGSTOP);
-        assert_int_equal(status, UNTOUCHED);
-        end_child(child);
+    for (unsigned which = 0; which < 3; which++) {
+        engine.hidden = exited_child();
+        assert_int_equal(wait_by(which, -1, NULL, WNOHANG), 0);
+        assert_int_equal(engine.pid, engine.hidden);
     }
+    end_child(other);
 }
 
 CASE(a_blocking_wait_goes_on_to_the_next_report)
 {
-    int status = 0;
-    const pid_t hidden = child_stopped_by(SIGSTOP);
-    const pid_t shown = child_stopped_by(SIGTSTP);
+    engine.hidden = exited_child();
+    const pid_t shown = exited_child();
 
-    engine.hides = true;
-    assert_int_equal(waitpid(-1, &status, WUNTRACED), shown);
-    assert_int_equal(WSTOPSIG(status), SIGTSTP);
+    assert_int_equal(waitpid(-1, NULL, 0), shown);
     assert_int_equal(engine.reports, 2);
-    end_child(hidden);
-    end_child(shown);
 }
 
 CASE(waitid_with_wnowait_consumes_hidden_reports_alone)
@@ -146,15 +133,14 @@ CASE(waitid_with_wnowait_consumes_hidden_reports_alone)
     assert_ok(waitid(P_PID, child, &info, peek));
     assert_int_equal(info.si_code, CLD_STOPPED);
 
-    engine.hides = true;
-    assert_ok(waitid(P_PID, child, &info, peek));
-    assert_int_equal(info.si_pid, 0);
+    engine.hidden = exited_child();
+    assert_errno(waitid(P_PID, engine.hidden, &info, peek), ECHILD);
     assert_int_equal(engine.reports, 2);
 
     assert_ok(kill(child, SIGCONT));
     await_report(child, WCONTINUED);
     assert_ok(waitid(P_ALL, 0, NULL, peek));
-    assert_int_equal(engine.report, WAIT_REPORT_CONTINUED);
+    assert_int_equal(engine.pid, child);
 
     assert_ok(kill(child, SIGKILL));
     assert_ok(waitid(P_PID, child, &info, WEXITED | WNOWAIT));

@@ -131,3 +131,38 @@ HARDWARE_CASE(a_thread_that_changes_core_type_keeps_its_samples)
     assert_int_equal(sampler.header->hdr_lost, 0);
     close_sampler(&sampler);
 }
+
+static void assert_masking_keeps_the_counts(uint64_t period, unsigned slices)
+{
+    const uint64_t instructions = 96 * MILLION;
+
+    need_both_core_types();
+    need_overflows();
+
+    const int fd = new_context(0);
+    restart_at_each_signal(fd);
+    sample_on(fd, 0, INSTRUCTIONS, period);
+    count_on(fd, 1, INSTRUCTIONS);
+    count_on(fd, 2, CYCLES);
+    load_and_start(fd, gettid());
+    work_on_both(instructions, slices);
+    assert_ok(pfm_stop(fd));
+    WAIT_UNTIL(notifications >= (int)(instructions / period));
+    assert_in_range(pmd_value(fd, 1), instructions, instructions + instructions / 100);
+    if (in_lab())
+        assert_in_range(pmd_value(fd, 2), lab_cycles(instructions),
+                        lab_cycles(instructions + instructions / 100));
+    assert_int_equal(notifications, instructions / period);
+    assert_int_equal(logged_lines(""), 0);
+    close(fd);
+}
+
+HARDWARE_CASE(an_overflow_keeps_what_the_other_core_type_counted)
+{
+    assert_masking_keeps_the_counts(10 * MILLION, 2);
+}
+
+HARDWARE_CASE(overflows_keep_the_counts_over_many_changes_of_core_type)
+{
+    assert_masking_keeps_the_counts(2900000, 64);
+}

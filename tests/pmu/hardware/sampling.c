@@ -259,6 +259,27 @@ HARDWARE_CASE(a_thread_handles_its_own_overflows_where_they_happen)
     close(fd);
 }
 
+/* PAPI_overflow's pattern. A handler's way back to the work is counted too. */
+HARDWARE_CASE(a_thread_that_handles_its_overflows_loses_no_event)
+{
+    const uint64_t instructions = 16 * MILLION + MILLION / 2;
+
+    need_overflows();
+
+    const int fd = new_context(0);
+    restart_at_each_signal(fd);
+    sample_on(fd, 0, INSTRUCTIONS, MILLION);
+    count_on(fd, 1, INSTRUCTIONS);
+    load_and_start(fd, gettid());
+    run_instructions(instructions);
+    assert_ok(pfm_stop(fd));
+    WAIT_UNTIL(notifications >= 16);
+    assert_in_range(pmd_value(fd, 1), instructions, instructions + instructions / 100);
+    assert_int_equal(notifications, 16);
+    assert_int_equal(logged_lines(""), 0);
+    close(fd);
+}
+
 HARDWARE_CASE(timed_sets_share_the_work_in_proportion)
 {
     struct worker child = worker_process();

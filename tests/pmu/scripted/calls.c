@@ -146,6 +146,7 @@ static int set_enabled(struct event *target, bool enabled, bool whole_group)
     FOR_EACH_EVENT (event)
         if (event == target || (whole_group && event->leader == target->leader))
             event->enabled = enabled;
+    target->in_error &= !enabled;
     if (enabled)
         spend_time(target, script.machine.enable_ns);
     reschedule();
@@ -197,20 +198,14 @@ size_t event_values(const struct event *event, uint64_t *values)
     return count;
 }
 
-/* Linux puts such a group into an error state, in which it reads as end of file. */
-static bool is_pinned_without_counters(const struct event *event)
-{
-    return event->attr.pinned && event->enabled && !event->scheduled && event->core != NO_CORE &&
-           (unsigned)event->last_cpu % script.machine.core_types == (unsigned)event->core;
-}
-
 static int copy_values(const struct event *event, void *out, size_t room)
 {
     uint64_t values[MAX_VALUES];
 
     if (event == NULL)
         return -EBADF;
-    if (is_pinned_without_counters(event))
+    reschedule();
+    if (event->in_error)
         return 0;
     run_until_call(event, false);
 

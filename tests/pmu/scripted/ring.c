@@ -9,7 +9,8 @@
 #define MAX_WORDS 1024
 #define KNOWN_FIELDS                                                                               \
     (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |     \
-     PERF_SAMPLE_CPU | PERF_SAMPLE_READ | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC)
+     PERF_SAMPLE_CPU | PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_WEIGHT |             \
+     PERF_SAMPLE_DATA_SRC)
 
 struct record {
     struct perf_event_header header;
@@ -103,15 +104,23 @@ void ring_add_sample(struct event *event, const struct scripted_work *work)
         return;
     }
     begin(&record, PERF_RECORD_SAMPLE);
-    record.header.misc = work->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
-    put_if(&record, fields & PERF_SAMPLE_IP, work->ip);
+    record.header.misc =
+        work->in_kernel || work->skid_ip != 0 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+    put_if(&record, fields & PERF_SAMPLE_IP, work->skid_ip != 0 ? work->skid_ip : work->ip);
     put_if(&record, fields & PERF_SAMPLE_TID, (uint64_t)work->tid << 32 | (uint32_t)getpid());
     put_if(&record, fields & PERF_SAMPLE_TIME, script.now);
     put_if(&record, fields & PERF_SAMPLE_ADDR, work->address);
     put_if(&record, fields & PERF_SAMPLE_ID, event->id);
     put_if(&record, fields & PERF_SAMPLE_CPU, (uint32_t)work->cpu);
+    const uint64_t age = script.machine.stale_precise_counts && event->attr.precise_ip != 0
+                             ? event->attr.sample_period
+                             : 0;
+    event->count -= age;
     for (size_t i = 0, count = event_values(event, values); i < count; i++)
         put_if(&record, fields & PERF_SAMPLE_READ, values[i]);
+    event->count += age;
+    put_if(&record, fields & PERF_SAMPLE_REGS_USER, PERF_SAMPLE_REGS_ABI_64);
+    put_if(&record, fields & PERF_SAMPLE_REGS_USER, work->ip);
     put_if(&record, fields & PERF_SAMPLE_WEIGHT, work->weight);
     put_if(&record, fields & PERF_SAMPLE_DATA_SRC, work->data_source);
     write_record(event, &record);

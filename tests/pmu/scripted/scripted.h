@@ -47,9 +47,11 @@ struct scripted_machine {
     bool dead;             /* hardware events open and run, but count nothing */
     bool cannot_sample;    /* the kernel knows that there is no overflow interrupt */
     bool never_interrupts; /* it does not know */
-    uint64_t least_period; /* a shorter one gives EINVAL */
-    size_t lockable_pages; /* mapping more gives EPERM; 0 for no limit */
-    uint64_t enable_ns;    /* a thread's own time in each enable, after its event has begun */
+    bool throttles_alone;  /* as before Linux 6.16: the sampler, and not its group */
+    bool stale_precise_counts; /* as from Linux 6.14: a PEBS sample's own count is a period old */
+    uint64_t least_period;     /* a shorter one gives EINVAL */
+    size_t lockable_pages;     /* mapping more gives EPERM; 0 for no limit */
+    uint64_t enable_ns;        /* a thread's own time in each enable, after its event has begun */
 
     /* Work that a thread does unprompted, before each disable. */
     uint64_t steps_per_disable;
@@ -75,11 +77,12 @@ struct scripted_work {
     pid_t tid;                /* 0 for the caller */
     int cpu;
     bool in_kernel;
-    bool throttled; /* sampling counters stand still, between a THROTTLE and an UNTHROTTLE */
+    bool throttled; /* groups that sample stand still, between a THROTTLE and an UNTHROTTLE */
     bool dropped;   /* its samples find no room, and a LOST record comes before the next record */
 
     /* What its samples say. */
     uint64_t ip;
+    uint64_t skid_ip; /* in the kernel, where a user-only counter's interrupt has arrived */
     uint64_t address;
     uint64_t weight;
     uint64_t data_source;
@@ -88,7 +91,7 @@ struct scripted_work {
 void scripted_run(const struct scripted_work *work);
 #define SCRIPTED_RUN(...) scripted_run(&(struct scripted_work){__VA_ARGS__})
 
-/* The thread's events hang up, as at its exit. */
+/* The thread's events stop and hang up, as at its exit. With -1, those of all CPUs stop. */
 void scripted_end_thread(pid_t tid);
 
 /* Writes a record with `size` bytes of filler, a multiple of 8, to every ring. */

@@ -22,6 +22,7 @@ struct event {
     struct event *next; /* in the order of opening */
 
     bool enabled;
+    bool in_error; /* pinned, and found no counters */
     bool ended;
     bool scheduled;
     uint32_t slot; /* its counter, while it is scheduled */

@@ -60,20 +60,24 @@ bool group_could_fit(const struct event *leader)
 
 static bool is_active(const struct event *event)
 {
-    return event->enabled && event->leader->enabled && !event->ended;
+    return event->enabled && event->leader->enabled && !event->leader->in_error && !event->ended;
 }
 
 /* A group runs whole or not at all. */
-static void schedule_group(const struct event *leader, struct counters *use)
+static void schedule_group(struct event *leader, struct counters *use)
 {
     const unsigned types = script.machine.core_types;
     struct counters trial = *use;
+    bool is_here = true;
     bool fits = true;
 
-    FOR_EACH_EVENT (event)
-        if (event->leader == leader && event->core != NO_CORE && is_active(event))
-            fits = fits && (unsigned)event->last_cpu % types == (unsigned)event->core &&
-                   take_counter(event, &trial, &event->slot);
+    FOR_EACH_EVENT (event) {
+        if (event->leader != leader || event->core == NO_CORE || !is_active(event))
+            continue;
+        is_here &= (unsigned)event->last_cpu % types == (unsigned)event->core;
+        fits = fits && is_here && take_counter(event, &trial, &event->slot);
+    }
+    leader->in_error |= leader->attr.pinned && is_here && !fits;
     FOR_EACH_EVENT (event)
         if (event->leader == leader)
             event->scheduled = fits && is_active(event);
@@ -144,13 +148,22 @@ static bool is_clock(const struct event *event)
     return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
 }
 
+static bool is_throttled(const struct event *event, const struct scripted_work *work)
+{
+    FOR_EACH_EVENT (sampler)
+        if (work->throttled && sampler->attr.sample_period != 0 &&
+            (script.machine.throttles_alone ? sampler == event : sampler->leader == event->leader))
+            return true;
+    return false;
+}
+
 /* Events per step, or per software event once the steps are done. */
 static uint64_t rate(const struct event *event, const struct scripted_work *work)
 {
     const struct perf_event_attr *attr = &event->attr;
     const bool is_software = attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_BREAKPOINT;
 
-    if (!sees(event, work) || !event->scheduled || (work->throttled && attr->sample_period != 0) ||
+    if (!sees(event, work) || !event->scheduled || is_throttled(event, work) ||
         (work->in_kernel ? attr->exclude_kernel : attr->exclude_user))
         return 0;
     if (is_clock(event))
@@ -211,7 +224,10 @@ static siginfo_t advance(struct scripted_work *work)
             continue;
         ring_add_sample(event, work);
         if (event->signal != 0) {
-            assert(event->signal_tid == gettid() && "only a thread itself can forge POLL_IN");
+            if (event->signal_tid != gettid()) { /* only a thread itself can forge POLL_IN */
+                SYS(tgkill, getpid(), event->signal_tid, event->signal);
+                continue;
+            }
             due = (siginfo_t){.si_signo = event->signal, .si_code = POLL_IN};
             due.si_fd = event->fd;
         }
@@ -244,7 +260,8 @@ void run_until_call(const struct event *event, bool disables)
 static void mark_throttling(const struct scripted_work *work, uint32_t type)
 {
     FOR_EACH_EVENT (event)
-        if (work->throttled && sees(event, work) && event->scheduled && event->attr.sample_period)
+        if (is_throttled(event, work) && sees(event, work) && event->scheduled &&
+            (script.machine.throttles_alone || event->leader == event))
             ring_add_throttle(event, type);
 }
 
@@ -280,7 +297,9 @@ void scripted_end_thread(pid_t tid)
     FOR_EACH_EVENT (event) {
         if (event->tid == tid) {
             event->ended = true;
-            wake(event);
+            event->in_error = false; /* as on Linux, where the exit is a state of its own */
+            if (tid >= 0)
+                wake(event);
         }
     }
     reschedule();

@@ -97,6 +97,7 @@ static void fuzz_engine(struct input *input)
         engine_create(&(struct caller){gettid(), getpid(), -1}, &(struct creation){0}, &id);
 
     check(fd >= 0);
+    engine_expect_other_processes();
     while (input->left > 0)
         make_request(fd, input);
     sandbox_check(id);

@@ -32,14 +32,17 @@ static void parse(struct input input, bool memory, uint64_t start)
     struct perf_event_mmap_page page = {.data_head = start + input.left};
     uint64_t *words = calloc(1, SMALL_RING);
     struct ring ring = {.page = &page, .size = SMALL_RING, .words = words, .tail = start};
-    struct sample sample;
+    const uint64_t type = RING_SAMPLE_TYPE | (memory ? PERF_SAMPLE_ADDR | PERF_SAMPLE_REGS_USER |
+                                                           PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC
+                                                     : 0);
+    struct ring_record record;
     size_t items = 0;
 
     for (uint64_t at = start; input.left > 0 && at - start < SMALL_RING; at += WORD)
         words[at % SMALL_RING / WORD] = take_number(&input, WORD);
     if (ring_begin(&ring)) {
-        for (enum ring_item item; (item = ring_next(&ring, memory, &sample)) != RING_END; items++)
-            check(item != RING_SAMPLE || sample.reading.members <= RING_MAX_MEMBERS);
+        for (enum ring_item item; (item = ring_next(&ring, type, &record)) != RING_END; items++)
+            check(item != RING_SAMPLE || record.reading.members <= RING_MAX_MEMBERS);
         check(page.data_tail == page.data_head && items <= (page.data_head - start) / WORD);
     }
     free(words);

@@ -202,7 +202,7 @@ class Commands(Mounted):
 
     def test_a_command_that_the_kernel_refuses_changes_nothing(self):
         target = self.subject()
-        self.make(*(f"event {n} {WORD_B}" for n in range(4)), f"load {target.pid}", name="hog")
+        self.make(*(f"event {n} mem:{0x70000040 + 8 * n:#x}:w" for n in range(4)), f"load {target.pid}", name="hog")
         context = self.make(f"event 0 {WORD_A}")
         self.assert_refused(context, f"load {target.pid}", EBUSY, "no breakpoint is free")
         context.ctl("event 0 page-faults", f"load {target.pid}", "start")

@@ -342,7 +342,7 @@ class Sampling(Mounted):
         context = self.make("flags notify-block", f"event 0 {WORD_A}", "period 0 10")
         context.ctl(f"load {target.pid}", "start")
         target.tell("a", 10)
-        wait_until(lambda: process_state(target.pid) == "T")
+        wait_until(lambda: process_state(target.pid) == "t")
         self.daemon.kill()
         self.daemon.wait()
         self.assertEqual((target.answer(), target.ask("a", 100)), (0, 0))

@@ -145,26 +145,10 @@ static void serve_mmap(struct request *request)
         request_answer(request, result);
 }
 
-/* The kernel's inner errno that runs the handler and then repeats the call, whatever SA_RESTART. */
-#define ERESTARTNOINTR 513
-
-/* A signal counts only if no other thread can take it: else the program would see that errno. */
-static bool has_handler_to_run(pid_t tid)
-{
-    struct thread_status status;
-
-    if (proc_thread_status(tid, &status) < 0)
-        return false;
-
-    const uint64_t pending =
-        status.thread_pending | (status.threads == 1 ? status.process_pending : 0);
-    return (pending & status.handled & ~status.blocked) != 0;
-}
-
 /* An exec resets the handlers, so a signal that is late for its overflow must arrive first. */
 static void serve_exec(struct request *request)
 {
-    if (engine_before_exec(request->frontend.tid) && has_handler_to_run(request->frontend.tid))
+    if (engine_before_exec(request->frontend.tid) && proc_has_handler_to_run(request->frontend.tid))
         request_answer(request, -ERESTARTNOINTR);
     else
         request_pass_on(request);

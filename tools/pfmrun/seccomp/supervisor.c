@@ -72,12 +72,8 @@ static void pass_signal_down(struct supervisor *supervisor)
 /* A shell knows only the launcher, and must see it stop and continue with the program. */
 static void mirror_job_state(const struct supervisor *supervisor, int status)
 {
-    const enum wait_report report = WIFCONTINUED(status)          ? WAIT_REPORT_CONTINUED
-                                    : WSTOPSIG(status) == SIGSTOP ? WAIT_REPORT_SIGSTOP
-                                                                  : WAIT_REPORT_OTHER_STOP;
-    const bool is_our_blocking = engine_after_wait(supervisor->program, report);
-
-    if (getppid() == supervisor->launcher && (WIFCONTINUED(status) || !is_our_blocking))
+    engine_after_wait(supervisor->program);
+    if (getppid() == supervisor->launcher)
         kill(supervisor->launcher, WIFCONTINUED(status) ? SIGCONT : SIGSTOP);
 }
 

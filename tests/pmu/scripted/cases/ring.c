@@ -6,8 +6,9 @@
 
 #include <string.h>
 
-#define EVERY 1000
-#define IP    0x401000
+#define MEMORY (PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC)
+#define EVERY  1000
+#define IP     0x401000
 
 static struct ring ring;
 static int event;
@@ -49,11 +50,11 @@ static void close_ring(void)
 static const char *items(void)
 {
     static char text[1024];
-    struct sample sample;
+    struct ring_record record;
     size_t length = 0;
 
     if (ring_begin(&ring))
-        for (enum ring_item item; (item = ring_next(&ring, false, &sample)) != RING_END;)
+        for (enum ring_item item; (item = ring_next(&ring, RING_SAMPLE_TYPE, &record)) != RING_END;)
             text[length++] = item == RING_SAMPLE ? 's' : 't';
     text[length] = '\0';
     assert_false(ring_has_records(&ring));
@@ -63,26 +64,26 @@ static const char *items(void)
 
 CASE(the_ring_gives_every_field_wherever_a_sample_wraps)
 {
-    struct sample sample;
+    struct ring_record record;
 
-    use_small_ring(RING_MEMORY_SAMPLE_TYPE);
+    use_small_ring(MEMORY);
     /* A sample has 13 words, so 512 of them begin once at each word of a 4 KiB ring. */
     for (uint64_t i = 1; i <= page_size() / sizeof(uint64_t); i++) {
         SCRIPTED_RUN(.steps = EVERY, .cpu = 3, .ip = IP + i, .address = 2 * i, .weight = 3 * i,
                      .data_source = 5 * i);
         assert_true(ring_begin(&ring));
-        assert_int_equal(ring_next(&ring, true, &sample), RING_SAMPLE);
-        assert_int_equal(sample.ip, IP + i);
-        assert_int_equal(sample.pid, getpid());
-        assert_int_equal(sample.tid, gettid());
-        assert_int_equal(sample.time, i * EVERY);
-        assert_int_equal(sample.cpu, 3);
-        assert_int_equal(sample.address, 2 * i);
-        assert_int_equal(sample.latency, 3 * i);
-        assert_int_equal(sample.source, 5 * i);
-        assert_int_equal(sample.reading.members, 1);
-        assert_int_equal(sample.reading.counts[0], i * EVERY);
-        assert_int_equal(ring_next(&ring, true, &sample), RING_END);
+        assert_int_equal(ring_next(&ring, RING_SAMPLE_TYPE | MEMORY, &record), RING_SAMPLE);
+        assert_int_equal(record.sample.ip, IP + i);
+        assert_int_equal(record.sample.pid, getpid());
+        assert_int_equal(record.sample.tid, gettid());
+        assert_int_equal(record.sample.time, i * EVERY);
+        assert_int_equal(record.sample.cpu, 3);
+        assert_int_equal(record.sample.address, 2 * i);
+        assert_int_equal(record.sample.latency, 3 * i);
+        assert_int_equal(record.sample.data_source, 5 * i);
+        assert_int_equal(record.reading.members, 1);
+        assert_int_equal(record.reading.counts[0], i * EVERY);
+        assert_int_equal(ring_next(&ring, RING_SAMPLE_TYPE | MEMORY, &record), RING_END);
         assert_false(ring.overran);
     }
     assert_int_equal(scripted_wrapped_records(), 12);
@@ -127,15 +128,15 @@ CASE(the_ring_says_that_it_overran_and_passes_the_lost_record)
 CASE(the_ring_says_that_it_overran_during_a_pass)
 {
     const size_t room = page_size() / (10 * sizeof(uint64_t));
-    struct sample sample;
+    struct ring_record record;
 
     use_small_ring(0);
     SCRIPTED_RUN(.steps = room / 2 * EVERY);
     assert_true(ring_begin(&ring));
     for (size_t i = 0; i < room / 2; i++)
-        assert_int_equal(ring_next(&ring, false, &sample), RING_SAMPLE);
+        assert_int_equal(ring_next(&ring, RING_SAMPLE_TYPE, &record), RING_SAMPLE);
     SCRIPTED_RUN(.steps = room * EVERY);
-    assert_int_equal(ring_next(&ring, false, &sample), RING_END);
+    assert_int_equal(ring_next(&ring, RING_SAMPLE_TYPE, &record), RING_END);
     assert_true(ring.overran);
     assert_int_equal(strlen(items()), room - room / 2);
     assert_false(ring.overran);

@@ -29,6 +29,85 @@ UNMAPPED_CASE(throttling_is_reported)
     close_sampler(&sampler);
 }
 
+static void assert_throttled_neighbour(unsigned sampling, bool is_whole)
+{
+    const unsigned counting = 1 - sampling;
+    const struct sampler sampler = new_sampler(0, 100, 0);
+
+    sample_on(sampler.fd, sampling, INSTRUCTIONS, EVERY);
+    count_on(sampler.fd, counting, BRANCHES);
+    load_and_start(sampler.fd, gettid());
+    SCRIPTED_RUN(.steps = 20 * EVERY, .throttled = true);
+    SCRIPTED_RUN(.steps = 3 * EVERY);
+    assert_int_equal(samples_in(&sampler), 3);
+    assert_int_equal(pmd_value(sampler.fd, sampling), PERIOD(EVERY));
+    if (is_whole) {
+        assert_int_equal(pmd_value(sampler.fd, counting), 23 * EVERY);
+    } else {
+        assert_errno(try_read_pmd(sampler.fd, counting), EBUSY);
+        assert_last_error_has("perf_event_max_sample_rate");
+    }
+    close_sampler(&sampler);
+}
+
+UNMAPPED_CASE(a_counter_that_was_throttled_with_its_group_refuses_to_be_read)
+{
+    scripted_use(&SCRIPTED_SKYLAKE);
+    assert_throttled_neighbour(0, false);
+    assert_throttled_neighbour(1, false);
+}
+
+UNMAPPED_CASE(a_counter_beside_a_sampler_that_was_throttled_alone_is_whole)
+{
+    scripted_use(&SCRIPTED_SKYLAKE)->throttles_alone = true;
+    assert_throttled_neighbour(0, true);
+    assert_throttled_neighbour(1, true);
+}
+
+UNMAPPED_CASE(a_user_only_sample_that_skids_into_the_kernel_has_the_users_address)
+{
+    scripted_use(&SCRIPTED_SKYLAKE);
+
+    const struct sampler sampler = start_sampler(100);
+    SCRIPTED_RUN(.steps = EVERY, .ip = IP, .skid_ip = UINT64_C(0xffffffff81000000));
+    assert_int_equal(samples_in(&sampler), 1);
+    assert_int_equal(entry_at(sampler.header, 0, 0)->ip, IP);
+    assert_true(scripted_hardware_event(0)->exclude_guest);
+    close_sampler(&sampler);
+}
+
+UNMAPPED_CASE(a_kernel_that_cannot_share_the_ring_is_named)
+{
+    scripted_use(&SCRIPTED_SKYLAKE);
+
+    const struct sampler sampler = new_sampler(0, 100, 0);
+    sample_on(sampler.fd, 0, INSTRUCTIONS, EVERY);
+    assert_ok(try_load(sampler.fd, gettid()));
+    scripted_fail(SCRIPTED_IOCTL, 1, EINVAL);
+    assert_errno(pfm_start(sampler.fd, NULL), EINVAL);
+    assert_last_error_has("update it to Linux 6.2");
+    close_sampler(&sampler);
+}
+
+/* The short first period would otherwise stand, and interrupt every few events. */
+UNMAPPED_CASE(a_tiny_first_period_does_not_become_the_kernels)
+{
+    scripted_use(&SCRIPTED_SKYLAKE);
+
+    const struct sampler sampler = new_sampler(0, 100, 0);
+    pfarg_pmd_t pmd = sampling_pmd(0, 1000003);
+    sample_on(sampler.fd, 0, INSTRUCTIONS, EVERY);
+    pmd.reg_value = PERIOD(128);
+    write_pmd(sampler.fd, pmd);
+    load_and_start(sampler.fd, gettid());
+    assert_int_equal(scripted_hardware_event(0)->sample_period, 4096);
+    SCRIPTED_RUN(.steps = 4096);
+    assert_int_equal(samples_in(&sampler), 1);
+    assert_int_equal(entry_at(sampler.header, 0, 0)->last_reset_val, PERIOD(4096));
+    assert_int_equal(scripted_hardware_event(0)->sample_period, 1000003);
+    close_sampler(&sampler);
+}
+
 UNMAPPED_CASE(dropped_samples_are_counted_as_lost)
 {
     scripted_use(&SCRIPTED_SKYLAKE);

@@ -147,14 +147,11 @@ UNMAPPED_CASE(a_self_read_notices_time_off_the_counters)
     SCRIPTED_RUN(.steps = 1000000);
     machine->taken = 0;
     SCRIPTED_RUN(.steps = 1000000);
-    assert_int_equal(pmd_value(fd, 0), 2000000);
-    assert_logged("of the time");
+    assert_errno(try_read_pmd(fd, 0), EBUSY);
 
-    /* Once the user has been told, the page serves again, also while the event waits. */
-    assert_read_by_rdpmc(fd, 2000000);
-    machine->taken = 6;
-    SCRIPTED_RUN(.steps = 1000000);
-    check_read(fd, 2000000, 0, 0);
+    write_pmd(fd, (pfarg_pmd_t){0});
+    SCRIPTED_RUN(.steps = 1000);
+    assert_read_by_rdpmc(fd, 1000);
     close(fd);
 }
 
@@ -164,8 +161,8 @@ UNMAPPED_CASE(a_self_read_of_an_event_that_never_ran_is_an_error)
 
     const int fd = new_context(0);
     count_on(fd, 0, INSTRUCTIONS);
-    machine->taken = 6;
     load_and_start(fd, gettid());
+    machine->taken = 6;
     SCRIPTED_RUN(.steps = 1000000);
     assert_errno(try_read_pmd(fd, 0), EBUSY);
     assert_ok(pfm_stop(fd));
@@ -224,7 +221,7 @@ UNMAPPED_CASE(a_whole_cpu_is_read_by_the_kernel)
     count_on(fd, 0, INSTRUCTIONS);
     load_and_start(fd, 0);
     SCRIPTED_RUN(.steps = 1000);
-    assert_read_by_kernel(fd, 1000);
+    check_read(fd, 1000, 0, 2); /* the second read shows that the CPU is online */
     close(fd);
 }
 

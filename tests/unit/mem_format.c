@@ -1,6 +1,8 @@
 /* The digest of perf_event's data source in a "mem" entry. */
-#include "engine/data_source.h"
 #include "cases.h"
+#include "contract/contract.h"
+
+#include <linux/perf_event.h>
 
 #define LOAD    PERF_MEM_S(OP, LOAD)
 #define HIT     PERF_MEM_S(LVL, HIT)
@@ -14,12 +16,14 @@ struct digest {
     uint16_t flags;
 };
 
+static struct set set;
+
 static void assert_digests(const struct digest *digests, size_t count)
 {
     for (const struct digest *due = digests; due < digests + count; due++) {
         pfmc_mem_entry_t entry = {0};
 
-        data_source_describe(&(struct sample){.source = due->source}, &entry);
+        mem_format.write_entry(&entry, &set, 0, &(struct sample){.data_source = due->source});
         assert_int_equal(entry.source, due->source);
         assert_int_equal(entry.operation, due->operation);
         assert_int_equal(entry.level, due->level);
@@ -79,6 +83,6 @@ CASE(a_latency_too_long_for_its_field_saturates)
 {
     pfmc_mem_entry_t entry = {0};
 
-    data_source_describe(&(struct sample){.latency = (UINT64_C(1) << 32) + 5}, &entry);
+    mem_format.write_entry(&entry, &set, 0, &(struct sample){.latency = (UINT64_C(1) << 32) + 5});
     assert_int_equal(entry.latency, UINT32_MAX);
 }

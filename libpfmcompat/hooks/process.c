@@ -1,0 +1,184 @@
+/*
+ * Hooks on the calls by which a program would otherwise run into the engine's service thread, its
+ * tracer or its signal wrapper.
+ */
+#include "engine/engine.h"
+#include "hooks/chain.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/socket.h>
+
+int libc_fcntl(int fd, int command, ...) __asm__("__fcntl");
+int libc_sigaction(int signal, const struct sigaction *action,
+                   struct sigaction *old) __asm__("__sigaction");
+
+static void review_signals(void)
+{
+    const int saved_errno = errno;
+
+    engine_review_signals();
+    errno = saved_errno;
+}
+
+/* Old programs may ask for their signal after they have started counting. */
+#define FCNTL_HOOK(name)                                                                           \
+    HOOK(int, name, int fd, int command, long argument)                                            \
+    {                                                                                              \
+        const int result = NEXT(name, (fd, command, argument), libc_fcntl(fd, command, argument)); \
+        if (command == F_SETOWN || command == F_SETOWN_EX || command == F_SETSIG ||                \
+            (command == F_SETFL && (argument & O_ASYNC) != 0))                                     \
+            review_signals();                                                                      \
+        return result;                                                                             \
+    }
+
+FCNTL_HOOK(fcntl)
+FCNTL_HOOK(fcntl64)
+
+HOOK(int, sigaction, int signal, const struct sigaction *action, struct sigaction *old)
+{
+    if (engine_wraps_signal(signal))
+        return engine_sigaction(signal, action, old);
+
+    const int result = NEXT(sigaction, (signal, action, old), libc_sigaction(signal, action, old));
+    /* Another thread may have wrapped the handler meanwhile. */
+    if (result == 0 && action != NULL && action != old && engine_wraps_signal(signal))
+        return engine_sigaction(signal, action, NULL);
+    if (action != NULL)
+        review_signals();
+    return result;
+}
+
+static sighandler_t exchange_handler(int signal, sighandler_t handler, unsigned flags)
+{
+    const struct sigaction action = {.sa_handler = handler, .sa_flags = (int)flags};
+    struct sigaction old;
+
+    return engine_sigaction(signal, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
+}
+
+HOOK(sighandler_t, signal, int signal, sighandler_t handler)
+{
+    if (engine_wraps_signal(signal))
+        return exchange_handler(signal, handler, SA_RESTART);
+
+    const sighandler_t old = NEXT(signal, (signal, handler), ssignal(signal, handler));
+    review_signals();
+    return old;
+}
+
+/* This is signal() in a program that is compiled as strict ISO C. */
+HOOK(sighandler_t, __sysv_signal, int signal, sighandler_t handler)
+{
+    if (engine_wraps_signal(signal))
+        return exchange_handler(signal, handler, SA_RESETHAND | SA_NODEFER);
+    return NEXT(__sysv_signal, (signal, handler), sysv_signal(signal, handler));
+}
+
+/* The kernel stores a word that is peeked at, where libc returns it. */
+static long direct_ptrace(int request, pid_t tid, void *address, void *data)
+{
+    const bool peeks = request >= PTRACE_PEEKTEXT && request <= PTRACE_PEEKUSER;
+    long word = 0;
+    const long result = syscall(SYS_ptrace, request, tid, address, peeks ? &word : data);
+
+    if (result < 0 || !peeks)
+        return result;
+    errno = 0;
+    return word;
+}
+
+HOOK(long, ptrace, int request, pid_t tid, void *address, void *data)
+{
+    if (request == PTRACE_ATTACH || request == PTRACE_SEIZE)
+        engine_before_ptrace(tid);
+    return NEXT(ptrace, (request, tid, address, data), direct_ptrace(request, tid, address, data));
+}
+
+/* The kernel refuses some namespaces to a process with several threads. */
+#define RETURN_WITHOUT_SERVICE_THREAD(call)                                                        \
+    int result = (call);                                                                           \
+    if (result < 0 && errno == EINVAL && engine_suspend_service()) {                               \
+        result = (call);                                                                           \
+        const int error = errno;                                                                   \
+        engine_resume_service();                                                                   \
+        errno = error;                                                                             \
+    }                                                                                              \
+    return result
+
+HOOK(int, unshare, int flags)
+{
+    RETURN_WITHOUT_SERVICE_THREAD(NEXT(unshare, (flags), (int)syscall(SYS_unshare, flags)));
+}
+
+HOOK(int, setns, int fd, int type)
+{
+    RETURN_WITHOUT_SERVICE_THREAD(NEXT(setns, (fd, type), (int)syscall(SYS_setns, fd, type)));
+}
+
+/* The remaining calls can pass a context to another process, and run no fork handler. */
+
+static void expect_other_processes(void)
+{
+    const int saved_errno = errno;
+
+    engine_expect_other_processes();
+    errno = saved_errno;
+}
+
+#define SPAWN_HOOK(name)                                                                           \
+    HOOK(int, name, pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,       \
+         const posix_spawnattr_t *attributes, char *const arguments[], char *const variables[])    \
+    {                                                                                              \
+        expect_other_processes();                                                                  \
+        return NEXT(name, (pid, path, actions, attributes, arguments, variables), ENOSYS);         \
+    }
+
+SPAWN_HOOK(posix_spawn)
+SPAWN_HOOK(posix_spawnp)
+
+HOOK(int, system, const char *command)
+{
+    expect_other_processes();
+    return NEXT(system, (command), -1);
+}
+
+HOOK(FILE *, popen, const char *command, const char *mode)
+{
+    expect_other_processes();
+    return NEXT(popen, (command, mode), NULL);
+}
+
+HOOK(ssize_t, sendmsg, int socket, const struct msghdr *message, int flags)
+{
+    const ssize_t sent = NEXT(sendmsg, (socket, message, flags), -1);
+
+    /* The message can be read safely only once the kernel has read it. */
+    if (sent >= 0 && message->msg_controllen > 0)
+        expect_other_processes();
+    return sent;
+}
+
+#ifdef __x86_64__
+static __attribute__((used)) void *before_vfork(void)
+{
+    expect_other_processes();
+    return hooks_next(HOOK_vfork, "vfork");
+}
+
+/* The child returns from this frame before the parent does, so the hook must jump to libc. */
+static __attribute__((naked)) pid_t hook_vfork(void)
+{
+    __asm__("push %rax; call before_vfork; pop %rdx; jmp *%rax");
+}
+#else
+HOOK(pid_t, vfork, void)
+{
+    return fork();
+}
+#endif
+
+ANNOUNCE_HOOKS(PROCESS_HOOKS, hooks_list_process)

@@ -1,0 +1,96 @@
+/*
+ * Tells the program of overflows and of its target's end. A context's descriptor, the user fd, is
+ * one end of a socket pair: a message is a packet, and the kernel raises the program's signal.
+ */
+#pragma once
+
+#include "contract/contract.h"
+
+#include <fcntl.h>
+#include <signal.h>
+
+/* The process, and the number there, under which the user fd was last seen. */
+struct fd_owner {
+    pid_t pid;
+    int fd;
+};
+
+struct notify_state {
+    int socket;  /* the engine's end */
+    int watcher; /* the engine's end of pfmfs's link, or -1 */
+    pid_t creator;
+    struct fd_owner fd_owner;
+    int image; /* of a thread of another process that has loaded itself, or -1 */
+    bool has_messages;
+
+    /* The signal by which a message interrupts a target that has loaded itself, or 0. */
+    int signal;
+    int signal_fd; /* that the signal's si_fd gives */
+    bool signal_is_sure;
+    bool signal_is_unseen;  /* the handler has not run since the latest message */
+    bool caller_has_waited; /* for the handler, since the latest message */
+};
+
+/* message.c. `buffer` is the buffer's address for a long message. */
+
+bool message_send_overflow(struct context *context, const void *buffer);
+void message_send_end(struct context *context, const void *buffer);
+void message_discard_all(struct context *context);
+bool message_is_unread(const struct context *context);
+
+/* Has `prepare` called, under the lock, before each message and its signal. */
+void message_call_before(void (*prepare)(void));
+
+/* user_fd.c */
+
+/* Returns a copy of the user fd for the caller to close, or a negative number. */
+int user_fd_borrow(struct context *context);
+
+/* The user fd's number in this process, or -1. Another thread may close it at any time. */
+int user_fd_number(const struct context *context);
+
+/* At load: remembers which program a thread of another process runs, if it has loaded itself. */
+void user_fd_note_image(struct context *context);
+
+/* Whether that program has since been replaced by exec. */
+bool user_fd_has_new_image(const struct context *context);
+
+/* signal.c */
+
+/* Finds out whether a message interrupts a target that has loaded itself, and sets `signal`. */
+void signal_review(struct context *context, int user_fd);
+
+/* The same, if the context samples and is not masked. */
+void signal_review_if_sampling(struct context *context);
+
+/* Whether the previous review still holds, by a test that needs no copy of the user fd. */
+bool signal_is_settled(const struct context *context);
+
+/* Whether whoever gets the user fd's signal would live. */
+bool signal_is_harmless(const struct context *context, int user_fd, const struct f_owner_ex *owner);
+
+/*
+ * handler.c: wraps the program's handler, so that a perf event may raise the program's own signal.
+ * The wrapper collects the overflow, and calls the program's handler if that gave a message.
+ */
+
+/* `collect` is called under the lock, in the interrupted thread. */
+void handler_prepare(void (*collect)(pid_t tid));
+
+/* False if the signal has no handler that can be wrapped. `event_fd` will raise the signal. */
+bool handler_wrap(int signal, int event_fd);
+
+bool handler_is_installed(int signal);
+
+/* Whether a call to sigaction is this file's own, made under the lock. */
+bool handler_is_installing(void);
+
+/* Whether calls to sigaction for this signal must go to handler_exchange. Needs no lock. */
+bool handler_is_wrapped(int signal);
+bool handler_can_be_wrapped(const struct sigaction *action);
+
+/* sigaction for a wrapped signal. No event may raise the signal unless `action` can be wrapped. */
+int handler_exchange(int signal, const struct sigaction *action, struct sigaction *old);
+
+/* The wrapper stays in a forked child, whose table this then is. */
+void handler_after_fork(void);
