@@ -1,10 +1,15 @@
-libdw_dep = dependency('libdw', required: get_option('report'), disabler: true)
+# libstdc++ demangles the names of C++ functions.
+pfmreport_deps = [json_dep]
+pfmreport_deps += cc.find_library('stdc++', required: get_option('report'), disabler: true)
+foreach name : ['libdw', 'libelf']
+  pfmreport_deps += dependency(name, required: get_option('report'), disabler: true)
+endforeach
 
 pfmreport = executable(
   'pfmreport',
-  ['main.c', 'print.c', 'profile.c', 'saved.c', 'symbols.c'],
+  ['main.c', 'objects.c', 'print.c', 'process.c', 'profile.c', 'saved.c', 'stream.c'],
   c_args: strict_args,
   include_directories: private_includes,
-  dependencies: [libdw_dep, json_dep],
+  dependencies: pfmreport_deps,
   install: install_all,
 )

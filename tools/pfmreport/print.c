@@ -6,16 +6,13 @@
 #include <json_tokener.h>
 
 #define FULL_BAR "####################"
-#define FILLS_NOTE                                                                                 \
-    "The buffer was full %" PRIu64 " time(s). Nothing was sampled until it was emptied."
 
 static const struct {
     const char *name;
     const char *title;
 } lists[] = {
-    [LIST_FUNCTION] = {"function", "Functions"},
-    [LIST_ADDRESS] = {"address", "Addresses"},
-    [LIST_DATA] = {"data", "Data addresses"},
+    [LIST_FUNCTION] = {"function", "Functions"}, [LIST_PROCESS] = {"process", "Processes"},
+    [LIST_ADDRESS] = {"address", "Addresses"},   [LIST_DATA] = {"data", "Data addresses"},
     [LIST_LEVEL] = {"level", "Memory levels"},
 };
 
@@ -33,15 +30,15 @@ struct fields {
 
 static struct fields fields_of(const struct section *section, size_t index)
 {
-    const struct row *row = &section->rows[index];
+    const struct row *row = section->rows[index];
     struct fields fields = {
         .percent = 100.0 * (double)row->samples / (double)section->samples,
         .symbol = row->place.symbol,
         .object = row->place.object,
     };
 
-    if (row->process != 0)
-        snprintf(fields.process, sizeof(fields.process), "%" PRIu32, row->process);
+    if (row->pid != 0)
+        snprintf(fields.process, sizeof(fields.process), "%" PRIu32, row->pid);
     if (row->latency_samples != 0)
         snprintf(fields.latency, sizeof(fields.latency), "%.1f",
                  (double)row->latency_sum / (double)row->latency_samples);
@@ -49,10 +46,10 @@ static struct fields fields_of(const struct section *section, size_t index)
         snprintf(fields.level, sizeof(fields.level), "%s%s",
                  memory_level_name((uint8_t)row->key, "unknown"),
                  (row->key & LEVEL_MISSED) != 0 ? " miss" : "");
-    } else if (row->list != LIST_FUNCTION) {
+    } else if (row->list == LIST_ADDRESS || row->list == LIST_DATA) {
         snprintf(fields.address, sizeof(fields.address), "%#" PRIx64, row->key);
         if (fields.symbol != NULL)
-            snprintf(fields.offset, sizeof(fields.offset), "%" PRIu64, row->key - row->place.start);
+            snprintf(fields.offset, sizeof(fields.offset), "%" PRIu64, row->place.offset);
     }
     return fields;
 }
@@ -64,7 +61,7 @@ static void print_table_place(const struct row *row, const struct fields *fields
         print_visibly(stdout, fields->symbol != NULL ? fields->symbol : "[no symbol]");
     }
     if (fields->offset[0] != '\0')
-        printf("+0x%" PRIx64, row->key - row->place.start);
+        printf("+0x%" PRIx64, row->place.offset);
     if (fields->object != NULL) {
         const char *slash = strrchr(fields->object, '/');
         fputs("  in ", stdout);
@@ -75,7 +72,7 @@ static void print_table_place(const struct row *row, const struct fields *fields
 static void print_table_row(const struct profile *profile, const struct section *section,
                             size_t index)
 {
-    const struct row *row = &section->rows[index];
+    const struct row *row = section->rows[index];
     const struct fields fields = fields_of(section, index);
     const int width = (int)strlen(FULL_BAR);
     const int filled = (int)((fields.percent * width + 50) / 100);
@@ -83,23 +80,47 @@ static void print_table_row(const struct profile *profile, const struct section 
     printf("%7.1f%% %9" PRIu64 "  %-*.*s", fields.percent, row->samples, width, filled, FULL_BAR);
     if (row->list != LIST_FUNCTION)
         printf("  %s%s", fields.address, fields.level);
+    if (row->list == LIST_PROCESS)
+        print_visibly(stdout, row->command != NULL ? row->command : "[no name]");
     print_table_place(row, &fields);
-    if (profile->has_other_processes && fields.process[0] != '\0')
+    if (profile->has_several_processes && fields.process[0] != '\0')
         printf("  (pid %s)", fields.process);
     if (fields.latency[0] != '\0')
         printf("  (mean latency %s cycles)", fields.latency);
     putchar('\n');
 }
 
+/* The file is named only where it tells sections apart. */
+static const char *file_of(const struct profile *profile, const struct counter *counter)
+{
+    return profile->file_count > 1 ? counter->file : NULL;
+}
+
+static void print_title(const struct profile *profile, const struct section *section)
+{
+    const struct counter *counter = section->rows[0]->counter;
+
+    printf("\n%s, of %" PRIu64 " samples ", lists[section->rows[0]->list].title, section->samples);
+    if (counter->event != NULL) {
+        fputs("of ", stdout);
+        print_visibly(stdout, counter->event);
+        putchar(' ');
+    }
+    printf("on PMD %u in set %u", counter->pmd, counter->set);
+    if (file_of(profile, counter) != NULL) {
+        fputs(" of ", stdout);
+        print_visibly(stdout, counter->file);
+    }
+    putchar('\n');
+}
+
 void print_table(const struct profile *profile, size_t top)
 {
     printf("%" PRIu64 " samples, %" PRIu64 " lost\n", profile->samples, profile->lost);
-    if (profile->fills > 0)
-        printf(FILLS_NOTE "\n", profile->fills);
+    for (size_t i = 0; i < profile->note_count; i++)
+        puts(profile->notes[i]);
     for (struct section section = {0}; profile_next_section(profile, &section);) {
-        printf("\n%s, of %" PRIu64 " samples on PMD %u in set %u\n",
-               lists[section.rows->list].title, section.samples, section.rows->pmd,
-               section.rows->set);
+        print_title(profile, &section);
         for (size_t i = 0; i < section.count && i < top; i++)
             print_table_row(profile, &section, i);
         if (section.count > top)
@@ -124,20 +145,28 @@ void print_csv(const struct profile *profile, size_t top)
 {
     if (profile->lost > 0)
         warning("%" PRIu64 " more samples were lost", profile->lost);
-    if (profile->fills > 0)
-        warning(FILLS_NOTE, profile->fills);
-    puts("set,pmd,view,samples,percent,pid,address,symbol,offset,object,level,latency");
+    for (size_t i = 0; i < profile->note_count; i++)
+        warning("%s", profile->notes[i]);
+    puts("set,pmd,view,samples,percent,pid,address,symbol,offset,object,level,latency,command,"
+         "event,file");
     for (struct section section = {0}; profile_next_section(profile, &section);) {
         for (size_t i = 0; i < section.count && i < top; i++) {
-            const struct row *row = &section.rows[i];
+            const struct row *row = section.rows[i];
             const struct fields fields = fields_of(&section, i);
 
-            printf("%u,%u,%s,%" PRIu64 ",%.2f,%s,%s,", row->set, row->pmd, lists[row->list].name,
-                   row->samples, fields.percent, fields.process, fields.address);
+            printf("%u,%u,%s,%" PRIu64 ",%.2f,%s,%s,", row->counter->set, row->counter->pmd,
+                   lists[row->list].name, row->samples, fields.percent, fields.process,
+                   fields.address);
             print_csv_field(fields.symbol);
             printf(",%s,", fields.offset);
             print_csv_field(fields.object);
-            printf(",%s,%s\n", fields.level, fields.latency);
+            printf(",%s,%s,", fields.level, fields.latency);
+            print_csv_field(row->command);
+            putchar(',');
+            print_csv_field(row->counter->event);
+            putchar(',');
+            print_csv_field(file_of(profile, row->counter));
+            putchar('\n');
         }
     }
 }
@@ -154,9 +183,10 @@ static json_object *json_of_row(const struct section *section, size_t index)
     const struct fields fields = fields_of(section, index);
     json_object *row = must_have(json_object_new_object());
 
-    json_object_object_add(row, "samples", json_object_new_uint64(section->rows[index].samples));
+    json_object_object_add(row, "samples", json_object_new_uint64(section->rows[index]->samples));
     json_object_object_add(row, "percent", json_decimal(fields.percent, "%.2f"));
     add_field(row, "pid", fields.process, true);
+    add_field(row, "command", section->rows[index]->command, false);
     add_field(row, "address", fields.address, false);
     add_field(row, "symbol", fields.symbol, false);
     add_field(row, "offset", fields.offset, true);
@@ -175,14 +205,23 @@ void print_json(const struct profile *profile, size_t top)
     json_object_object_add(report, "lost", json_object_new_uint64(profile->lost));
     if (profile->fills > 0)
         json_object_object_add(report, "fills", json_object_new_uint64(profile->fills));
+    if (profile->note_count > 0) {
+        json_object *notes = must_have(json_object_new_array());
+        json_object_object_add(report, "notes", notes);
+        for (size_t i = 0; i < profile->note_count; i++)
+            json_object_array_add(notes, json_text(profile->notes[i]));
+    }
     json_object_object_add(report, "sections", sections);
     for (struct section section = {0}; profile_next_section(profile, &section);) {
+        const struct counter *counter = section.rows[0]->counter;
         json_object *object = must_have(json_object_new_object());
         json_object *rows = must_have(json_object_new_array());
 
-        json_object_object_add(object, "set", json_object_new_int(section.rows->set));
-        json_object_object_add(object, "pmd", json_object_new_int(section.rows->pmd));
-        json_object_object_add(object, "view", json_text(lists[section.rows->list].name));
+        json_object_object_add(object, "set", json_object_new_int(counter->set));
+        json_object_object_add(object, "pmd", json_object_new_int(counter->pmd));
+        add_field(object, "event", counter->event, false);
+        add_field(object, "file", file_of(profile, counter), false);
+        json_object_object_add(object, "view", json_text(lists[section.rows[0]->list].name));
         json_object_object_add(object, "samples", json_object_new_uint64(section.samples));
         json_object_object_add(object, "rows", rows);
         for (size_t i = 0; i < section.count && i < top; i++)

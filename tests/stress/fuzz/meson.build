@@ -14,10 +14,17 @@ fuzz_targets = {
     'include_directories': include_directories('../../../tools/pfmrun'),
     'dependencies': [core_dep, message_dep],
   },
-  'saved': {
-    'include_directories': [private_includes, include_directories('../../../tools', '../../../tools/pfmreport')],
-  },
 }
+if not is_disabler(pfmreport)
+  fuzz_targets += {
+    'saved': {
+      'objects': pfmreport.extract_objects('objects.c', 'process.c', 'profile.c', 'saved.c', 'stream.c'),
+      'include_directories': private_includes,
+      'link_args': ['-Wl,--wrap=fail', '-Wl,--wrap=warning'],
+      'dependencies': pfmreport_deps,
+    },
+  }
+endif
 if fuse_dep.found()
   fuzz_targets += {
     'ctl': sandboxed + {

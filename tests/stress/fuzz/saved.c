@@ -1,4 +1,5 @@
-/* A saved buffer, as pfmreport reads it. A refusal, which would end that program, returns here. */
+/* A file of samples, as pfmreport reads it. A refusal, which would end that program, returns here.
+ */
 #include "fuzz.h"
 
 #include "pfmreport/pfmreport.h"
@@ -6,45 +7,44 @@
 #include <setjmp.h>
 
 static jmp_buf refused;
-static size_t bytes_left;
 
-void fail(int status, const char *format, ...)
+void __wrap_fail(int status, const char *format, ...)
 {
     (void)status, (void)format;
     longjmp(refused, 1);
 }
 
-void *must_have(void *memory)
+void __wrap_warning(const char *format, ...)
 {
-    check(memory != NULL);
-    return memory;
+    (void)format;
 }
 
-#include "pfmreport/saved.c" // NOLINT(bugprone-suspicious-include)
-
-void profile_add(struct profile *profile, const pfm_dfl_smpl_entry_t *entry,
-                 const pfmc_mem_entry_t *mem)
+static void read_and_check(struct source *source, struct profile *profile, size_t size)
 {
-    const size_t size =
-        (mem != NULL ? sizeof(*mem) : sizeof(*entry)) + entry->num_pmds * sizeof(uint64_t);
-    const volatile char *bytes = (const char *)entry;
+    uint64_t listed = 0;
 
-    (void)profile;
-    check(size <= bytes_left);
-    bytes_left -= size;
-    (void)bytes[size - 1];
+    if (!stream_read(source, profile))
+        saved_read(source, profile);
+    profile_finish(profile);
+    for (struct section section = {0}; profile_next_section(profile, &section);)
+        listed += section.rows[0]->list == LIST_ADDRESS ? section.samples : 0;
+    check(listed == profile->samples && listed <= size / sizeof(struct perf_sample_record));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static struct source input;
+    static struct source source;
+    static struct profile profile;
 
-    bytes_left = size;
-    input = (struct source){.path = "input", .file = fmemopen((void *)data, size, "r")};
-    check(input.file != NULL);
+    profile = (struct profile){0};
+    source = (struct source){.path = "input", .file = fmemopen((void *)data, size, "r")};
+    check(source.file != NULL);
     if (setjmp(refused) == 0)
-        saved_read(&input, &(struct profile){0});
-    free(input.bytes);
-    fclose(input.file);
+        read_and_check(&source, &profile, size);
+    tdestroy(profile.tree, free);
+    tdestroy(profile.counters, free);
+    free((void *)profile.rows);
+    free(source.bytes);
+    fclose(source.file);
     return 0;
 }

@@ -17,8 +17,9 @@ from pathlib import Path
 import tap
 
 PFMREPORT, PIE, FIXED, LIBRARY = (os.path.abspath(path) for path in sys.argv[1:])
-KERNEL = 0xFFFFFFFF81000000
+KERNEL = 0xFFFF000000000000  # and no symbol's
 L1, RAM, HIT, MISS = 1, 7, 1, 2
+EVENT = 1 << 32
 clock = itertools.count(1)
 
 # Saved from the pfmfs of version 1.0.0, whose headers have no hdr_fills.
@@ -57,6 +58,25 @@ def image(entries, size=10000, lost=0, extra=0, count=None, end=None, version=0x
     return struct.pack("=5Q2I4Q48x", count, end, 0, size, 72, version, 0, lost, 0, 0, extra) + body
 
 
+def record(kind, body, misc=0):
+    return struct.pack("=IHH", kind, misc, 8 + len(body)) + body
+
+
+def stream(*records):
+    attributes = struct.pack("=24xQ96xQ", 0x10187, EVENT)
+    name = struct.pack("=2Q8s", 2, EVENT, b"cycles")
+    start = b"PERFILE2" + struct.pack("=Q", 16) + record(64, attributes) + record(78, name)
+    return start + b"".join(records)
+
+
+def mapping(pid, start, length, name):
+    return record(10, struct.pack("=2I3Q24x2I16s", pid, pid, start, length, 0, 5, 2, name.encode()))
+
+
+def sample(pid, ip):
+    return record(9, struct.pack("=2Q2I3Q", EVENT, ip, pid, pid, next(clock), 0, 1000))
+
+
 def run(data, *options, **how):
     how.setdefault("stdout", subprocess.PIPE)
     return subprocess.run(
@@ -69,14 +89,14 @@ class Report(unittest.TestCase):
         self.folder = Path(tempfile.mkdtemp())
         self.addCleanup(shutil.rmtree, self.folder)
 
-    def start(self, program=PIE, library=LIBRARY):
+    def start(self, program=PIE, library=LIBRARY, launcher=()):
         process = subprocess.Popen(
-            [program, library], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [*launcher, program, library], stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
         self.addCleanup(process.wait)
         self.addCleanup(process.stdin.close)
         with process.stdout:
-            words = process.stdout.readline().decode().split()
+            words = process.stdout.readline().decode().replace("(nil)", "0").split()
         self.at = {name: int(address, 16) for name, address in zip(words[::2], words[1::2])}
         self.process, self.pid = process, process.pid
         self.maps = self.folder / "maps"
@@ -157,11 +177,12 @@ class Report(unittest.TestCase):
             [(None, stripped, 2), ("hidden_address", stripped, 1)],
         )
 
-    def test_a_replaced_or_missing_file_gets_a_warning(self):
+    def test_a_replaced_or_missing_file_gives_no_names_and_the_reason(self):
         copy = shutil.copy(LIBRARY, self.folder)
         self.start(library=copy)
         os.replace(shutil.copy(LIBRARY, self.folder / "new"), copy)
-        self.report(self.samples(hidden=1), "--maps", self.maps)
+        rows = self.rows("function", "symbol", self.samples(hidden=1), "--maps", self.maps)
+        self.assertEqual(rows, [(None,)])
         self.assertIn("is not the file that was mapped", self.warnings)
         os.remove(copy)
         self.assertEqual(
@@ -185,6 +206,108 @@ class Report(unittest.TestCase):
             ],
         )
         self.refused("several processes", data, "--maps", self.maps, "-")
+
+    def test_a_file_overwritten_in_place_gives_no_names(self):
+        copy = Path(shutil.copy(LIBRARY, self.folder))
+        self.start(library=copy)
+        self.process.stdin.close()
+        self.process.wait()
+        while copy.stat().st_ctime_ns <= self.maps.stat().st_mtime_ns:
+            copy.write_bytes(Path(LIBRARY).read_bytes().replace(b"\0hidden\0", b"\0others\0"))
+        rows = self.rows("function", "symbol", self.samples(hidden=1), "--maps", self.maps)
+        self.assertEqual(rows, [(None,)])
+        self.assertIn("is not the file that was mapped", self.warnings)
+
+    def test_a_live_process_leads_to_its_own_files(self):
+        if subprocess.run(["unshare", "-rm", "true"], check=False).returncode != 0:
+            self.skipTest("there are no mount namespaces here")
+        decoy = self.folder / "decoy.so"
+        decoy.write_bytes(Path(LIBRARY).read_bytes().replace(b"\0hidden\0", b"\0others\0"))
+        script = f'mount --bind {LIBRARY} {decoy} && exec "$@"'
+        self.start(library=decoy, launcher=["unshare", "-rm", "sh", "-c", script, "-"])
+        rows = self.rows("function", "symbol", self.samples(hidden=1), "--pid", self.pid)
+        self.assertEqual(rows, [("hidden",)])
+
+    def test_a_file_that_is_also_mapped_as_data_keeps_its_names(self):
+        self.start()
+        lines = self.maps.read_text().splitlines(True)
+        first = next(line for line in lines if LIBRARY in line)
+        start = int(first.split("-")[0], 16)
+        below = [line for line in lines if int(line.split("-")[0], 16) < start - 2**32]
+        data = f"{start - 0x9000:x}-{start:x} r--p 00000000 {first.split(None, 3)[3]}"
+        self.maps.write_text("".join(below + [data] + lines[lines.index(first) :]))
+        self.check_functions(PIE, "--maps", self.maps)
+
+    def test_the_vdso_and_the_kernel_have_names(self):
+        self.start()
+        if self.at["vdso"] == 0:
+            self.skipTest("this process has no vDSO")
+        for how in (("--pid", self.pid), ("--maps", self.maps)):
+            ((symbol, file),) = self.rows("function", "symbol object", self.samples(vdso=1), *how)
+            self.assertEqual((symbol[-12:], file), ("clock_getres", "[vdso]"))
+        lines = Path("/proc/kallsyms").read_text().splitlines()
+        line = next(line for line in lines if line.endswith(" vfs_read"))
+        self.at["kernel"] = int(line.split()[0], 16)
+        if self.at["kernel"] != 0:
+            data = self.samples(kernel=1)
+            rows = self.rows("function", "symbol", data, "--pid", self.pid)
+            self.assertEqual(rows, [("vfs_read",)])
+            self.assertEqual(self.rows("function", "symbol", data, "--maps", self.maps), [(None,)])
+            self.assertIn("moves at each boot", self.warnings)
+
+    def test_cxx_names_are_demangled(self):
+        self.start()
+        rows = self.rows("function", "symbol", self.samples(mangled=1), "--pid", self.pid)
+        self.assertEqual(rows, [("solver::step(int)",)])
+
+    def test_several_programs_each_get_their_own_maps(self):
+        pids, both = [], []
+        for name, program, symbol in (("a", PIE, "main"), ("b", FIXED, "hidden")):
+            self.start(program)
+            (self.folder / f"{name}.samples").write_bytes(self.samples(**{symbol: 2}))
+            shutil.copy(self.maps, self.folder / f"{name}.maps")
+            shutil.copy(self.maps, self.folder / f"copy-{self.pid}.maps")
+            pids += ["--pid", self.pid]
+            both += [entry(self.at[symbol], self.pid)] * 2
+        result = run(b"", "--json", "--maps", *sorted(self.folder.glob("?.*")))
+        sections = [s for s in json.loads(result.stdout)["sections"] if s["view"] == "function"]
+        self.assertEqual(
+            [(Path(s["file"]).name, s["rows"][0]["symbol"]) for s in sections],
+            [("a.samples", "main"), ("b.samples", "hidden")],
+        )
+        for how in (pids, ["--maps", *self.folder.glob("copy-*")]):
+            rows = self.rows("function", "symbol", image(both), *how)
+            self.assertCountEqual(rows, [("main",), ("hidden",)])
+            rows = self.rows("process", "pid", image(both), *how)
+            self.assertCountEqual(rows, [(pids[1],), (pids[3],)])
+
+    def test_a_stream_follows_mappings_forks_and_execs(self):
+        data = stream(
+            mapping(1, 0x1000, 0x9000, "[first]"),
+            sample(1, 0x2000),
+            record(7, struct.pack("=4IQ", 2, 1, 2, 1, 0)),
+            mapping(1, 0x2000, 0x1000, "[second]"),
+            *[sample(1, 0x2000)] * 4,
+            sample(1, 0x3000),
+            sample(2, 0x2000),
+            record(3, struct.pack("=2I8s", 2, 2, b"new"), misc=1 << 13),
+            *[sample(2, 0x2000)] * 2,
+        )
+        self.assertEqual(
+            self.rows("function", "object samples", data),
+            [("[second]", 4), ("[first]", 3), ("[not mapped]", 2)],
+        )
+        self.assertEqual(self.rows("function", "samples", data, "--pid", 2), [(2,), (1,)])
+        lost = data + record(2, struct.pack("=2Q", 0, 1)) + sample(1, 0x2000) * 9
+        self.assertEqual(self.rows("function", "object samples", lost)[0], ("[not mapped]", 11))
+
+    def test_damaged_and_foreign_streams_are_refused(self):
+        self.refused("truncated", stream(sample(1, 16))[:-8], "-")
+        self.refused("of no event", stream(record(9, bytes(48))), "-")
+        self.refused("too short", stream(record(10, bytes(8))), "-")
+        self.refused("impossible size", stream(bytes(8)), "-")
+        self.refused("use perf report", stream(record(64, bytes(136))), "-")
+        self.refused("use perf report", b"PERFILE2" + struct.pack("=Q", 104), "-")
 
     def test_a_thread_id_stands_for_its_whole_process(self):
         self.start()
@@ -237,9 +360,10 @@ class Report(unittest.TestCase):
     def test_table_has_shares_bars_and_losses(self):
         data = image([entry(0x10)] * 6 + [entry(0x20)] * 3 + [entry(0x30)], lost=4)
         self.assertEqual(
-            self.output(data, "--top", " 2 ").splitlines()[:6],
+            [line[:50] for line in self.output(data, "--top", " 2 ").splitlines()[:7]],
             [
                 "10 samples, 4 lost",
+                "If the event is a clock in user mode, the lost sam",
                 "",
                 "Addresses, of 10 samples on PMD 0 in set 0",
                 "   60.0%         6  ############          0x10",
@@ -260,7 +384,7 @@ class Report(unittest.TestCase):
             ],
             self.rows("function", "symbol object samples percent", data, "--pid", self.pid),
         )
-        self.assertEqual([len(row) for row in rows], [12] * 5)
+        self.assertEqual([len(row) for row in rows], [15] * 5)
 
     def test_names_stay_text(self):
         odd = self.folder / 'a "b", c.so'
@@ -296,16 +420,18 @@ class Report(unittest.TestCase):
             struct.pack_into("=2Q", data, 80, fills, 1)
             return data
 
-        cases = [(FILLED_IN_1_0, 3, 1), (RESTARTED_IN_1_0, 1, 0), (new(5, 0), 1, 0), (new(5, 2), 1, 2)]
+        cases = [(FILLED_IN_1_0, 3, 1), (RESTARTED_IN_1_0, 1, 0)]
+        cases += [(new(5, 0), 1, 0), (new(5, 2), 1, 2)]
         for data, samples, fills in cases:
             report = self.report(data)
             self.assertEqual((report["samples"], report.get("fills", 0)), (samples, fills))
             self.assertEqual("was full" in self.output(data).splitlines()[1], fills > 0)
 
-    def test_files_add_up(self):
+    def test_files_add_up_but_their_events_stay_apart(self):
         (self.folder / "first").write_bytes(image([entry(0x10)], lost=1))
         report = self.report(image([entry(0x10), entry(0x20)], lost=2), self.folder / "first")
         self.assertEqual((report["samples"], report["lost"]), (3, 3))
+        self.assertEqual([section["samples"] for section in report["sections"]], [1, 2])
 
     def test_a_file_cut_anywhere_is_refused(self):
         first = image([entry(0x10, values=1)])
