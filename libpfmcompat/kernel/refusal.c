@@ -35,13 +35,15 @@ static bool can_open(const struct perf_event_attr *attr, pid_t tid, int cpu)
     return fd >= 0;
 }
 
+/* Debian's and Ubuntu's levels above 2 yield to CAP_SYS_ADMIN alone. */
 static int refuse_by_level(const char *what, int needed, const char *alternative)
 {
+    const int level = kernel_paranoid_level();
+
     return log_error(EPERM,
                      "%s is not permitted: kernel.perf_event_paranoid is %d; run "
-                     "'sysctl kernel.perf_event_paranoid=%d' as root or give the program "
-                     "CAP_PERFMON%s",
-                     what, kernel_paranoid_level(), needed, alternative);
+                     "'sysctl kernel.perf_event_paranoid=%d' as root or give the program %s%s",
+                     what, level, needed, level > 2 ? "CAP_SYS_ADMIN" : "CAP_PERFMON", alternative);
 }
 
 /* Asks for less and less, so that the first thing to be refused names the cause. */
@@ -53,7 +55,12 @@ static int refuse_permission(const struct perf_event_attr *attr, pid_t tid, int 
 
     if (!can_open(&least, 0, -1)) {
         if (kernel_paranoid_level() > 2)
-            return refuse_by_level("counting", 2, "");
+            return refuse_by_level("counting",
+                                   cpu >= 0               ? 0
+                                   : attr->exclude_kernel ? 2
+                                                          : 1,
+                                   cpu < 0 && attr->exclude_kernel ? "; kernel mode needs level 1"
+                                                                   : "");
         return log_error(EPERM,
                          "counting is not permitted although kernel.perf_event_paranoid allows "
                          "it: look for a security module's rule on perf_event");
@@ -74,12 +81,18 @@ static int refuse_permission(const struct perf_event_attr *attr, pid_t tid, int 
                      name);
 }
 
-static int refuse_event(int error, const struct perf_event_attr *attr, const char *name)
+static int refuse_event(int error, const struct perf_event_attr *attr, pid_t tid, const char *name)
 {
     if (attr->type == PERF_TYPE_BREAKPOINT)
         return log_error(EINVAL,
                          "this CPU cannot watch %s: align the address to its length, and use an "
                          "access that it supports (w, rw or x)",
+                         name);
+    if (attr->type >= PERF_TYPE_MAX && tid >= 0 && !can_open(attr, tid, -1) &&
+        can_open(attr, -1, 0))
+        return log_error(EINVAL,
+                         "this kernel has %s only for whole CPUs: use a system-wide context, "
+                         "or Linux 6.2 or later",
                          name);
     if (attr->sample_period != 0 && error == EOPNOTSUPP)
         return log_error(EINVAL, "this machine can count %s but cannot sample it: see pfminfo",
@@ -97,7 +110,10 @@ int kernel_refuse_open(int error, const struct perf_event_attr *attr, pid_t tid,
     if ((error == EPERM || error == EACCES || error == ENOSYS) && is_filtered())
         return log_error(EPERM,
                          "a seccomp filter, as containers have, blocks perf_event_open: allow "
-                         "that call, for example with 'docker run --cap-add PERFMON'");
+                         "that call, for example with 'docker run --cap-add PERFMON'%s",
+                         kernel_paranoid_level() > 2
+                             ? ", and run 'sysctl kernel.perf_event_paranoid=2' as root on the host"
+                             : "");
     switch (error) {
     case ENOSYS:
         return log_error(ENOSYS, "this kernel has no perf_event: use one with CONFIG_PERF_EVENTS");
@@ -119,6 +135,6 @@ int kernel_refuse_open(int error, const struct perf_event_attr *attr, pid_t tid,
         return log_error(EBUSY, "another tool holds the PMU for itself, so %s cannot run: end it",
                          name);
     default:
-        return refuse_event(error, attr, name);
+        return refuse_event(error, attr, tid, name);
     }
 }

@@ -11,7 +11,9 @@ static bool is_permitted(const struct event *event)
 {
     const int highest_level = event->tid == -1 ? 0 : !event->attr.exclude_kernel ? 1 : 2;
 
-    return script.machine.capable || script.machine.paranoid <= highest_level;
+    /* Debian's levels above 2 do not yield to CAP_PERFMON. */
+    return (script.machine.capable && script.machine.paranoid <= 2) ||
+           script.machine.paranoid <= highest_level;
 }
 
 bool is_ibs(const struct event *event)
@@ -45,6 +47,9 @@ static int choose_core(struct event *event)
             return -ENOENT;
         if (event->cpu >= 0 && (unsigned)event->cpu % script.machine.core_types != i)
             return -ENOENT;
+        /* The kernel cannot check a group on a PMU that has no CPU online. */
+        if (core->type == SCRIPTED_ATOM_TYPE && *script_file("cpu_atom/cpus") == '\0')
+            return -ENOMEM;
         event->core = (int)i;
         return 0;
     }
@@ -76,7 +81,9 @@ int check_event(struct event *event)
     if (attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_BREAKPOINT)
         return 0;
     if (is_ibs(event))
-        return check_ibs(attr);
+        return event->tid != -1 && script_file(SCRIPTED_IBS_FOR_CPUS_ONLY) != NULL
+                   ? -EINVAL
+                   : check_ibs(attr);
 
     const int result = choose_core(event);
     if (result < 0)

@@ -20,7 +20,10 @@
 #define SCRIPTED_CYCLES_PER_STEP 3
 #define SCRIPTED_PMUS            "/sys/bus/event_source/devices/"
 #define SCRIPTED_ATOM_TYPE       10
-#define SCRIPTED_IBS_TYPE        11
+/* While this file exists, IBS refuses single threads, as it did before Linux 6.2. */
+#define SCRIPTED_IBS_FOR_CPUS_ONLY "ibs_op/for_cpus_only"
+
+#define SCRIPTED_IBS_TYPE 11
 
 struct scripted_file {
     const char *path; /* under SCRIPTED_PMUS unless it begins with a slash */

@@ -62,13 +62,19 @@ UNMAPPED_CASE(paranoid_2_forbids_kernel_mode_too)
 UNMAPPED_CASE(paranoid_3_forbids_all)
 {
     try_level(3, false, "perf_event_paranoid=2", "perf_event_paranoid is 3",
-              "perf_event_paranoid is 3");
+              "perf_event_paranoid=0");
 }
 
 UNMAPPED_CASE(paranoid_4_forbids_all)
 {
     try_level(4, false, "perf_event_paranoid=2", "perf_event_paranoid is 4",
               "perf_event_paranoid is 4");
+}
+
+UNMAPPED_CASE(paranoid_3_does_not_offer_cap_perfmon_as_a_remedy)
+{
+    try_level(3, true, "CAP_SYS_ADMIN", "CAP_SYS_ADMIN", "CAP_SYS_ADMIN");
+    assert_not_logged("CAP_PERFMON");
 }
 
 UNMAPPED_CASE(a_capability_overrides_the_level)
