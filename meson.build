@@ -30,7 +30,7 @@ subdir('tools')
 subdir('fusefs')
 
 # The libraries and tools embed libpfm4, so its notice goes wherever they do.
-install_data('LICENSE', 'LICENSE.libpfm4', install_dir: get_option('datadir') / 'doc/pfmcompat')
+install_data('LICENSE', 'LICENSE.intel-perfmon', 'LICENSE.libpfm4', install_dir: get_option('datadir') / 'doc/pfmcompat')
 
 meson.override_dependency(
   'pfmcompat',

@@ -26,11 +26,11 @@ Compile and link with *pkg-config --cflags --libs pfmcompat*.
 These exist so that old programs link. They describe the old processors, not the
 host; for memory samples see *pfmc_mem_entry_t*(3pfmcompat).
 
-*pfm_core_is_pebs*(), *pfm_nhm_is_pebs*()
+*pfm_core_is_pebs*(), *pfm_nhm_is_pebs*(), *pfm_intel_atom_has_pebs*()
 	Whether that processor could sample the event with PEBS.
 
-*pfm_nhm_is_uncore*(), *pfm_intel_atom_has_pebs*()
-	Always 0, since no model has uncore events and none is an Atom.
+*pfm_nhm_is_uncore*()
+	Always 0, since no model has uncore events.
 
 *pfm_nhm_data_src_desc*()
 	Describes the data source of a load-latency record, from 0 to 15. The caller

@@ -25,14 +25,15 @@ and so are those for which the host has no counter free.
 
 _pfp_pmcs_ receives the values for *pfm_write_pmcs*(), and _pfp_pmds_[i] the PMD
 that counts event i. The lists can differ in length, since one PMC controls
-Intel's three fixed counters.
+Intel's three fixed counters, and an off-core event has a second PMC.
 
 An event from outside the model is dispatched as a token, which is valid in the
 calling process only.
 
 _model_in_ is NULL or the input type of *<perfmon/pfmlib_amd64.h>*,
-*<perfmon/pfmlib_core.h>*, *<perfmon/pfmlib_intel_nhm.h>* or
-*<perfmon/pfmlib_gen_ia32.h>*, with a threshold and flags for each event.
+*<perfmon/pfmlib_core.h>*, *<perfmon/pfmlib_intel_nhm.h>*,
+*<perfmon/pfmlib_intel_atom.h>* or *<perfmon/pfmlib_gen_ia32.h>*, with a threshold
+and flags for each event.
 _model_out_ is not used.
 
 The first call fixes the PMU model. The call is not safe in a signal handler.
@@ -46,7 +47,8 @@ The first call fixes the PMU model. The call is not safe in a signal handler.
 	why.
 
 *PFMLIB_ERR_NOASSIGN*
-	The events do not fit the counters together.
+	The events do not fit the counters together. An event may take several of
+	the host's counters.
 
 *PFMLIB_ERR_NOTSUPP*
 	_model_in_ asks for PEBS, IBS or branch records.
@@ -59,7 +61,7 @@ The first call fixes the PMU model. The call is not safe in a signal handler.
 	or threshold.
 
 *PFMLIB_ERR_NOMEM*
-	No memory, or the process has used 4096 tokens.
+	No memory or descriptor, or the process has used 4096 tokens.
 
 *PFMLIB_ERR_NOINIT*
 	*pfm_initialize*() has not succeeded.

@@ -33,13 +33,15 @@ Compile and link with *pkg-config --cflags --libs pfmcompat*.
 
 # DESCRIPTION
 
-*pfm_initialize*() probes the host and reads the event tables. It may be called
+*pfm_initialize*() probes the host. It may be called
 again, and from any thread. The context calls do not need it. Of the event API,
 only the first group above works before it.
 
 *pfm_force_pmu*() initialises too, with another model: *PFMLIB_AMD64_PMU*,
-*PFMLIB_CORE_PMU*, *PFMLIB_INTEL_NHM_PMU* or *PFMLIB_GEN_IA32_PMU*. Event indices
-from before it are void. The model cannot change once a context has been created
+*PFMLIB_CORE_PMU*, *PFMLIB_INTEL_NHM_PMU*, *PFMLIB_INTEL_WSM_PMU*,
+*PFMLIB_INTEL_ATOM_PMU* or *PFMLIB_GEN_IA32_PMU*. AMD's models share one type, so
+only the variables below choose among them. Event indices from before the call
+are void. The model cannot change once a context has been created
 or events have been dispatched.
 
 With _pfm_verbose_ set by *pfm_set_options*(), each dispatched PMC is printed with
@@ -52,10 +54,11 @@ short to fit _size_.
 # ENVIRONMENT
 
 *PFMCOMPAT_PMU*
-	*amd64* (the default), *core*, *nehalem* or *architectural*.
+	*amd64* (the default), *core*, *nehalem*, *architectural*, *westmere*, *atom*,
+	*k8* or *fam15h*.
 
 *LIBPFM_FORCE_PMU*
-	16, 36, 40 or 63, for the same four.
+	16, 36, 40, 63, 41, 39, "16,15,65,2" or "16,21,1,2", for the same models.
 
 *PFMCOMPAT_MAP*
 	Stand-ins for events, as OLD=NEW,...

@@ -1,7 +1,10 @@
 /* Assigns a program's events to counters and gives their PMC values, in one event set or more. */
 #include "events/events.h"
 
+#include <string.h>
+
 #define GENERAL_PMDS (BIT(FIXED_FIRST_PMD) - 1)
+#define MAX_COST     (2 * PMU_MAX_TERMS)
 
 static regmask general_counters_for(const struct model *model, uint64_t select)
 {
@@ -36,6 +39,7 @@ int request_event(const pfmlib_input_param_t *in, unsigned n, uint64_t settings,
     const pfmlib_event_t *event = &in->pfp_events[n];
     const unsigned levels = event->plm != 0 ? event->plm : in->pfp_dfl_plm;
     struct selection selection;
+    struct translation translation;
     uint64_t select = 0;
     const int result = selection_of_event(event, &selection);
 
@@ -58,7 +62,16 @@ int request_event(const pfmlib_input_param_t *in, unsigned n, uint64_t settings,
     select |= (levels & PFM_PLM3 ? SELECT_USER : 0) | (levels & PFM_PLM0 ? SELECT_KERNEL : 0);
     select |= SELECT_ENABLE | SELECT_INTERRUPT;
     *request = (struct request){.select = select, .pmds = counters_for(selection.event, select)};
-    return select_check(events_model(), select) == 0 ? PFMLIB_SUCCESS : PFMLIB_ERR_BADHOST;
+    model_note_asked();
+    if (select_check(events_model(), select, &translation) < 0)
+        return translation.resource_error != 0 ? PFMLIB_ERR_NOMEM : PFMLIB_ERR_BADHOST;
+    request->counted = translation.event;
+    return PFMLIB_SUCCESS;
+}
+
+static unsigned response_pmc_of(const struct request *request)
+{
+    return is_token(request->select) ? 0 : model_off_core_pmc(events_model(), request->select);
 }
 
 static regmask usable_pmds(const pfmlib_input_param_t *in)
@@ -71,46 +84,96 @@ static regmask usable_pmds(const pfmlib_input_param_t *in)
     return pmds;
 }
 
-/* Takes the candidate that the fewest sets use so far. */
-static bool place(struct request *request, regmask candidates, unsigned sets,
-                  unsigned uses[REGMASK_BITS])
-{
-    unsigned fewest = sets;
+/* What has been placed so far. */
+struct placing {
+    unsigned sets;
+    unsigned uses[REGMASK_BITS]; /* the number of sets that use each PMD */
+    struct {
+        regmask pmds;
+        struct counter_use host;
+        uint64_t off_core[2]; /* the codes that use the off-core registers, or 0 */
+    } in_set[PFMLIB_MAX_PMCS];
+};
 
-    FOR_EACH_BIT (pmd, candidates) {
-        if (uses[pmd] < fewest) {
-            fewest = uses[pmd];
-            request->pmd = (uint16_t)pmd;
+/* Events of a set can share an off-core register only if they ask for the same response. */
+static bool take_resources(const struct request *request, struct placing *placing, unsigned set)
+{
+    const struct model *model = events_model();
+    const unsigned pmc = response_pmc_of(request);
+    uint64_t *holder = &placing->in_set[set].off_core[pmc != model->off_core[0].pmc];
+    const uint64_t code = request->select & SELECT_CODE;
+
+    if ((pmc != 0 && *holder != 0 && *holder != code) ||
+        !counters_take(&placing->in_set[set].host, &request->counted))
+        return false;
+    if (pmc != 0)
+        *holder = code;
+    return true;
+}
+
+/* Takes the candidate that the fewest sets use, in a set for which the host has counters left. */
+static bool place(struct request *request, regmask candidates, struct placing *placing)
+{
+    while (candidates != 0) {
+        unsigned best = next_bit(candidates, 0);
+
+        FOR_EACH_BIT (pmd, candidates)
+            best = placing->uses[pmd] < placing->uses[best] ? pmd : best;
+        for (unsigned i = 0; placing->uses[best] < placing->sets && i < placing->sets; i++) {
+            const unsigned set = (placing->uses[best] + i) % placing->sets;
+
+            if (has_bit(placing->in_set[set].pmds, best) || !take_resources(request, placing, set))
+                continue;
+            placing->in_set[set].pmds |= BIT(best);
+            placing->uses[best]++;
+            request->pmd = (uint16_t)best;
+            request->set = (uint16_t)set;
+            return true;
         }
+        candidates &= ~BIT(best);
     }
-    if (fewest < sets)
-        request->set = (uint16_t)uses[request->pmd]++;
-    return fewest < sets;
+    return false;
+}
+
+/* Orders the events that wait for a general counter: by fewest choices, then by highest cost. */
+static unsigned turn_of(const struct request *request, regmask pmds)
+{
+    const unsigned cost = request->counted.cost;
+
+    return bit_count(pmds) * (MAX_COST + 1) - (cost > 1 ? cost : 0);
 }
 
 /*
- * No search is needed. A fixed counter serves one event alone, so using it never hurts. Of two
- * events' choices among the general counters, either one choice contains the other or they do not
- * meet, so serving the narrower choice first is enough.
+ * No search is needed for the model's counters. A fixed counter serves one event alone, so using it
+ * never hurts. Of two events' choices among the general counters, either one choice contains the
+ * other or they do not meet, so serving the narrower choice first is enough. The host's counters
+ * are packed greedily, so a plan may have a set more than it must where events take several.
  */
 bool assign_counters(const pfmlib_input_param_t *in, unsigned sets, struct request *requests)
 {
     const regmask usable = usable_pmds(in);
-    regmask waiting_for[PFMLIB_MAX_PMCS];
-    unsigned uses[REGMASK_BITS] = {0};
+    unsigned turns[PFMLIB_MAX_PMCS];
+    uint64_t all_turns = 0;
+    struct placing placing;
 
+    placing.sets = sets;
+    memset(placing.uses, 0, sizeof(placing.uses));
+    memset(placing.in_set, 0, sets * sizeof(placing.in_set[0]));
     for (unsigned i = 0; i < in->pfp_event_count; i++) {
         const regmask pmds = requests[i].pmds & usable;
-        const bool is_fixed = place(&requests[i], pmds & ~GENERAL_PMDS, sets, uses);
+        const bool is_fixed = place(&requests[i], pmds & ~GENERAL_PMDS, &placing);
+        const unsigned response = response_pmc_of(&requests[i]);
 
-        waiting_for[i] = is_fixed ? 0 : pmds & GENERAL_PMDS;
-        if (!is_fixed && waiting_for[i] == 0)
+        if ((!is_fixed && (pmds & GENERAL_PMDS) == 0) ||
+            (response != 0 && pfm_regmask_isset(&in->pfp_unavail_pmcs, response)))
             return false;
+        turns[i] = is_fixed ? REGMASK_BITS : turn_of(&requests[i], pmds & GENERAL_PMDS);
+        all_turns |= is_fixed ? 0 : BIT(turns[i]);
     }
-    for (unsigned choices = 1; choices <= events_model()->counters; choices++)
+    FOR_EACH_BIT (turn, all_turns)
         for (unsigned i = 0; i < in->pfp_event_count; i++)
-            if (bit_count(waiting_for[i]) == choices &&
-                !place(&requests[i], waiting_for[i], sets, uses))
+            if (turns[i] == turn &&
+                !place(&requests[i], requests[i].pmds & usable & GENERAL_PMDS, &placing))
                 return false;
     return true;
 }
@@ -127,8 +190,19 @@ unsigned pmcs_of_set(const struct request *requests, unsigned count, unsigned se
             fixed |= fixed_control_of(each->pmd - FIXED_FIRST_PMD, each->select);
     if (fixed != 0)
         writes[written++] = (struct pmc_write){FIXED_PMC, fixed};
-    for (const struct request *each = requests; each < end; each++)
+    for (const struct request *each = requests; each < end; each++) {
+        const uint64_t response = response_pmc_of(each) != 0 ? SELECT_RESPONSE : 0;
+
         if (each->set == set && each->pmd < FIXED_FIRST_PMD)
-            writes[written++] = (struct pmc_write){each->pmd, each->select};
+            writes[written++] = (struct pmc_write){each->pmd, each->select & ~response};
+    }
+    for (const struct off_core_event *off = events_model()->off_core; off->pmc != 0; off++) {
+        const struct request *each = requests;
+
+        while (each < end && (each->set != set || response_pmc_of(each) != off->pmc))
+            each++;
+        if (each < end)
+            writes[written++] = (struct pmc_write){off->pmc, each->select >> SELECT_RESPONSE_SHIFT};
+    }
     return written;
 }

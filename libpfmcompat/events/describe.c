@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-/* This is room for any breakpoint, raw code or name from sysfs. */
-#define UNLISTED_NAME_LENGTH 64
 /* libpfm 3 reported this code for UNHALTED_REFERENCE_CYCLES. */
 #define OLD_REFERENCE_CODE 0x13c
 
@@ -30,32 +28,17 @@ static int hand_over(const char *text, char **description)
     return *description != NULL ? PFMLIB_SUCCESS : PFMLIB_ERR_NOMEM;
 }
 
-static size_t longest_name_in(const struct table *table, size_t longest)
-{
-    for (const struct event *event = table->events; event < table->events + table->count; event++) {
-        size_t length = strlen(event->name);
-
-        for (unsigned i = 0; i < event->mask_count; i++)
-            length += 1 + strlen(event->masks[i].name);
-        longest = length > longest ? length : longest;
-    }
-    return longest;
-}
-
 EXPORTED pfm_err_t pfm_get_num_events(unsigned int *count)
 {
     REQUIRE(count != NULL);
-    *count = listed_event_count();
-    return PFMLIB_SUCCESS;
+    return count_listed_events(count);
 }
 
-/* Programs size a buffer by this before they look an event up, so unlisted events count too. */
+/* Programs size a buffer by this before they look an event up, so it must cover any name. */
 EXPORTED pfm_err_t pfm_get_max_event_name_len(size_t *length)
 {
     REQUIRE(length != NULL);
-    *length = longest_name_in(table_of_host(0), UNLISTED_NAME_LENGTH);
-    for (size_t i = 0; i < MODEL_COUNT; i++)
-        *length = longest_name_in(&MODEL_TABLES[i], *length);
+    *length = MAX_NAME_LENGTH;
     return PFMLIB_SUCCESS;
 }
 
@@ -93,6 +76,8 @@ EXPORTED pfm_err_t pfm_get_event_code(unsigned int event, int *code)
 
     const struct model *model = model_of_event(event_at(event));
     const uint64_t bits = event_at(event)->code;
+
+    model_note_asked();
     if (model == NULL)
         *code = (int)(bits & INT32_MAX);
     else if (model->has_fixed_counters && bits == CODE_REFERENCE_CYCLES)

@@ -46,9 +46,9 @@ static void write_output(const struct request *requests, unsigned count, pfmlib_
 static int fail_to_assign(unsigned count)
 {
     set_error(EINVAL,
-              "these %u events do not fit the available counters together; pfmc_dispatch splits "
-              "them into sets",
-              count);
+              "these %u events do not fit the available counters together, since some may take "
+              "several of this machine's %u; pfmc_dispatch splits them into sets",
+              count, host()->counters);
     return PFMLIB_ERR_NOASSIGN;
 }
 

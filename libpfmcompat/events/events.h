@@ -25,12 +25,12 @@ FILE *events_verbose_stream(void);
  * The model's events have the first indices, and the host's countable events the next: those two
  * groups are listed. Any other event gets the next free index when a name first leads to it.
  */
-unsigned listed_event_count(void);
+int count_listed_events(unsigned *count);
 
 /* Gives NULL if no event has the index. */
 const struct event *event_at(unsigned index);
 
-/* Returns PFMLIB_SUCCESS, or PFMLIB_ERR_FULL once the indices are used up. */
+/* Returns a PFMLIB_ code, which is PFMLIB_ERR_FULL once the indices are used up. */
 int index_of(const struct event *event, unsigned *index);
 
 /* Checks a program's event. Returns PFMLIB_SUCCESS, PFMLIB_ERR_INVAL or PFMLIB_ERR_UMASK. */
@@ -40,7 +40,8 @@ int selection_of_event(const pfmlib_event_t *event, struct selection *selection)
 struct request {
     uint64_t select; /* the event's select value on a general counter */
     regmask pmds;    /* the PMDs that can count the event */
-    uint16_t set;    /* assign_counters chooses the set and the PMD */
+    struct host_event counted;
+    uint16_t set; /* assign_counters chooses the set and the PMD */
     uint16_t pmd;
 };
 

@@ -31,12 +31,14 @@ EXPORTED pfm_err_t pfm_find_event_byname(const char *name, unsigned int *event)
     struct selection selection;
 
     REQUIRE(name != NULL && event != NULL);
-    for (unsigned i = 0, count = listed_event_count(); i < count; i++) {
-        if (is_named(event_at(i)->name, name, strcspn(name, ":"))) {
-            *event = i;
-            return PFMLIB_SUCCESS;
-        }
-    }
+
+    /* The masks are ignored, so a listed event wins over another model's that has them. */
+    const size_t length = strcspn(name, ":");
+    selection.event = table_find(table_of_model(events_model()), name, length);
+    if (selection.event == NULL && perf_name_find(name, length) == NULL)
+        selection.event = table_find(table_of_host(0), name, length);
+    if (selection.event != NULL)
+        return index_of(selection.event, event);
 
     const int result = lookup(events_model(), name, &selection);
     return result == 0 || result == -EINVAL ? index_of(selection.event, event)
@@ -98,6 +100,8 @@ static int find_or_clock(enum generic_id generic, const char *clock, pfmlib_even
     while (old->generic != generic)
         old++;
     translate_code(events_model(), old->code, &translation);
+    if (translation.resource_error != 0)
+        return PFMLIB_ERR_NOMEM;
     if (translation.verdict != VERDICT_REFUSED)
         return pfm_find_full_event(old->name, event);
     notice_clock("this machine has no hardware PMU, so the cycle event is cpu-clock and the "

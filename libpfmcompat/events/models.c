@@ -39,6 +39,7 @@ EXPORTED pfm_err_t pfm_get_pmu_name_bytype(int type, char *name, size_t size)
 EXPORTED pfm_err_t pfm_get_pmu_name(char *name, int size)
 {
     REQUIRE(name != NULL && size > 0);
+    model_note_asked();
     snprintf(name, (size_t)size, "%s", events_model()->libpfm_name);
     return PFMLIB_SUCCESS;
 }
@@ -46,6 +47,7 @@ EXPORTED pfm_err_t pfm_get_pmu_name(char *name, int size)
 EXPORTED pfm_err_t pfm_get_pmu_type(int *type)
 {
     REQUIRE(type != NULL);
+    model_note_asked();
     *type = events_model()->type;
     return PFMLIB_SUCCESS;
 }
@@ -124,7 +126,7 @@ EXPORTED int pfm_core_is_pebs(pfmlib_event_t *event)
 
 EXPORTED int pfm_nhm_is_pebs(pfmlib_event_t *event)
 {
-    return is_precise_on(&nehalem_model, event);
+    return is_precise_on(&nehalem_model, event) || is_precise_on(&westmere_model, event);
 }
 
 EXPORTED int pfm_nhm_is_uncore(pfmlib_event_t *event)
@@ -135,8 +137,7 @@ EXPORTED int pfm_nhm_is_uncore(pfmlib_event_t *event)
 
 EXPORTED int pfm_intel_atom_has_pebs(pfmlib_event_t *event)
 {
-    (void)event;
-    return false;
+    return is_precise_on(&atom_model, event);
 }
 
 /* AMD's event codes have no mask built in. */

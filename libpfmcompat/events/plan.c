@@ -30,14 +30,15 @@ static int split_into_sets(const pfmlib_input_param_t *in, struct request *reque
     for (unsigned sets = 1; sets <= in->pfp_event_count; sets++)
         if (assign_counters(in, sets, requests))
             return (int)sets;
-    return log_error(EINVAL, "an event can run on no available counter: look at pfp_unavail_pmcs");
+    return log_error(EINVAL, "an event can run on no available counter: look at pfp_unavail_pmcs, "
+                             "and at the free counters in pfminfo");
 }
 
-/* The plan is one block of memory. No event needs more than one PMC. */
+/* The plan is one block of memory. No event needs more than two PMCs. */
 static pfmc_plan_t *new_plan(unsigned sets, unsigned events)
 {
     pfmc_plan_t *plan = calloc(1, sizeof(*plan) + sets * sizeof(*plan->sets) +
-                                      events * (sizeof(*plan->pmcs) + sizeof(*plan->pmds)));
+                                      events * (2 * sizeof(*plan->pmcs) + sizeof(*plan->pmds)));
 
     if (plan == NULL)
         return NULL;
@@ -45,7 +46,7 @@ static pfmc_plan_t *new_plan(unsigned sets, unsigned events)
     plan->num_events = events;
     plan->sets = (pfarg_setdesc_t *)(plan + 1);
     plan->pmcs = (pfarg_pmc_t *)(plan->sets + sets);
-    plan->pmds = (pfarg_pmd_t *)(plan->pmcs + events);
+    plan->pmds = (pfarg_pmd_t *)(plan->pmcs + 2 * (size_t)events);
     return plan;
 }
 
@@ -71,14 +72,18 @@ static void fill_plan(pfmc_plan_t *plan, const struct request *requests, uint64_
 
 EXPORTED pfmc_plan_t *pfmc_dispatch(const pfmlib_input_param_t *in, uint64_t timeout)
 {
-    struct request requests[PFMLIB_MAX_PMCS];
-    const int checked = check_arguments(in, timeout);
-    const int sets = checked < 0 ? checked : split_into_sets(in, requests);
-    pfmc_plan_t *plan = sets > 0 ? new_plan((unsigned)sets, in->pfp_event_count) : NULL;
+    int result = check_arguments(in, timeout);
+    struct request *requests = result == 0 ? calloc(in->pfp_event_count, sizeof(*requests)) : NULL;
+    pfmc_plan_t *plan = NULL;
 
+    if (requests != NULL && (result = split_into_sets(in, requests)) > 0)
+        plan = new_plan((unsigned)result, in->pfp_event_count);
     if (plan != NULL)
         fill_plan(plan, requests, timeout);
-    else
-        errno = sets < 0 ? -sets : -log_error(ENOMEM, "no memory for a plan of %d sets", sets);
+    else if (result >= 0)
+        result = log_error(ENOMEM, "no memory for a plan of %u events", in->pfp_event_count);
+    free(requests);
+    if (plan == NULL)
+        errno = -result;
     return plan;
 }

@@ -1,7 +1,6 @@
 /* The event API's state: initialisation, options, and the indices of events. */
 #include "events/events.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,24 +40,42 @@ static bool can_be_counted(const struct event *event)
     return translation.verdict != VERDICT_REFUSED && !translation.is_fallback;
 }
 
-static void list_host_events(void)
+/* The host's events are listed when an index first needs them, since that starts libpfm4. */
+static int list_host_events(void)
 {
-    const struct table *native = table_of_host(0);
+    const struct table *model = table_of_model(model_in_use());
+    unsigned count = 0;
 
+    resource_error_forget();
     for (size_t i = 0; i < PERF_NAME_COUNT; i++)
         if (can_be_counted(&PERF_NAMES[i].event))
-            others[listed_others++] = &PERF_NAMES[i].event;
-    for (unsigned i = 0; i < native->count && listed_others < MAX_LISTED; i++) {
-        const char *name = native->events[i].name;
+            others[count++] = &PERF_NAMES[i].event;
 
-        if (table_find(table_of_model(model_in_use()), name, strlen(name)) == NULL)
-            others[listed_others++] = &native->events[i];
-    }
+    const struct table *native = table_of_host(0);
+    for (unsigned i = 0; i < native->count && count < MAX_LISTED; i++)
+        if (table_find(model, native->events[i].name, strlen(native->events[i].name)) == NULL)
+            others[count++] = &native->events[i];
+
+    const int result = resource_error_check();
+    while (result < 0 && count > 0)
+        others[--count] = NULL;
+    listed_others = count;
+    return result;
 }
 
-unsigned listed_event_count(void)
+static bool has_list(void)
 {
-    return table_of_model(events_model())->count + listed_others;
+    static struct once once;
+
+    return once_until_done(&once, list_host_events) == 0;
+}
+
+int count_listed_events(unsigned *count)
+{
+    if (!has_list())
+        return PFMLIB_ERR_NOMEM;
+    *count = table_of_model(events_model())->count + listed_others;
+    return PFMLIB_SUCCESS;
 }
 
 const struct event *event_at(unsigned index)
@@ -67,7 +84,7 @@ const struct event *event_at(unsigned index)
 
     if (index < table->count)
         return &table->events[index];
-    return index < MAX_INDICES ? others[index - table->count] : NULL;
+    return index < MAX_INDICES && has_list() ? others[index - table->count] : NULL;
 }
 
 int index_of(const struct event *event, unsigned *index)
@@ -78,6 +95,8 @@ int index_of(const struct event *event, unsigned *index)
         *index = (unsigned)(event - table->events);
         return PFMLIB_SUCCESS;
     }
+    if (!has_list())
+        return PFMLIB_ERR_NOMEM;
     for (unsigned i = table->count; i < MAX_INDICES; i++) {
         const struct event *held = NULL;
 
@@ -112,7 +131,6 @@ int selection_of_event(const pfmlib_event_t *event, struct selection *selection)
 
 EXPORTED pfm_err_t pfm_initialize(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     const struct model *model = NULL;
     int result = model_current(&model);
 
@@ -120,7 +138,6 @@ EXPORTED pfm_err_t pfm_initialize(void)
         result = translation_prepare();
     if (result < 0)
         return result == -ENOMEM ? PFMLIB_ERR_NOMEM : PFMLIB_ERR_NOTSUPP;
-    pthread_once(&once, list_host_events);
     initialised = true;
     return PFMLIB_SUCCESS;
 }

@@ -58,6 +58,8 @@ static void explain_selection(const struct selection *selection, struct explanat
     selection_name(selection, &shown);
     selection_name(selection, &whole);
     translate_selection(selection, name, &translation);
+    if (translation.verdict != VERDICT_REFUSED && translation.has_no_filter)
+        translation_set_modes(SELECT_USER, &translation);
     add_translation(&translation, explanation);
 }
 
@@ -72,8 +74,7 @@ static int explain_value(const char *digits, struct explanation *explanation)
     uint64_t select = strtoull(digits, &end, 16);
     if (errno != 0 || end[strspn(end, TEXT_BLANKS)] != '\0')
         return set_error(EINVAL, "'%.*s' is not a hexadecimal value of 64 bits", 64, digits);
-    if (!is_token(select))
-        select &= ~model->pmcs[0].reserved;
+    select &= ~model->pmcs[0].reserved | select_extra_bits(model, select);
     select = (select & ~SELECT_MODES) | IN_USER_MODE;
 
     const bool has_name =
@@ -114,11 +115,14 @@ static void visit_selection(const struct selection *selection, const struct visi
 
 static void visit_table(const struct table *table, const struct visitor *visitor)
 {
-    for (const struct event *event = table->events; event < table->events + table->count; event++) {
-        if (event->mask_count == 0)
+    for (unsigned i = 0; i < table->count; i++) {
+        const struct event *event = &table->events[i];
+
+        if (event->mask_count == 0 && !event->is_later)
             visit_selection(&(struct selection){.event = event}, visitor);
         for (unsigned mask = 0; mask < event->mask_count; mask++)
-            visit_selection(&(struct selection){event, 1, {mask}}, visitor);
+            if (!event->is_later && !event->masks[mask].is_later)
+                visit_selection(&(struct selection){event, 1, {mask}}, visitor);
     }
 }
 

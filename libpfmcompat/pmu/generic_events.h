@@ -1,12 +1,7 @@
 /* Generic events: the things that old events count, stated apart from any CPU. */
 #pragma once
 
-#include <stdint.h>
-
-#define MAX_EQUIVALENTS 6
-
-/* Stands in place of a code where perf knows the event by name, or sysfs lists it. */
-#define BY_NAME 0
+#include <stdbool.h>
 
 enum generic_id {
     CYCLES,
@@ -15,11 +10,18 @@ enum generic_id {
     INSTRUCTIONS,
     DECODED,
     MICRO_OPS,
+    ISSUED_MICRO_OPS,
+    EXECUTED_MICRO_OPS,
+    MICROCODE_OPS,
     LOADS,
     STORES,
+    NO_MEMORY_ACCESS,
     INTERRUPTS,
     FRONT_END_STALLS,
     BACK_END_STALLS,
+    PREFIX_STALLS,
+    DIVIDER_BUSY,
+    BLOCKED_LOADS,
 
     BRANCHES,
     BRANCH_MISSES,
@@ -28,8 +30,12 @@ enum generic_id {
     NOT_TAKEN,
     CONDITIONAL,
     CONDITIONAL_MISSES,
+    JUMPS,
     DIRECT_JUMPS,
+    INDIRECT_JUMPS,
     CALLS,
+    DIRECT_CALLS,
+    INDIRECT_CALLS,
     RETURNS,
     RETURN_MISSES,
     INDIRECT_MISSES,
@@ -59,9 +65,35 @@ enum generic_id {
     L2_FILLS,
     LLC_REFERENCES,
     LLC_MISSES,
+
+    LOAD_L1_MISSES,
+    LOAD_L2_HITS,
+    LOAD_L2_MISSES,
+    LOAD_L3_UNSHARED,
+    LOAD_OTHER_CORE,
+    LOAD_OTHER_CORE_MODIFIED,
     L3_LOAD_MISSES,
+    LOAD_LOCAL_MEMORY,
+    LOAD_REMOTE_MEMORY,
+    LOAD_REMOTE_CACHE,
+    OFF_CORE_READS,
+    OFF_CORE_READS_L3,
+    OFF_CORE_READS_LOCAL,
+    OFF_CORE_READS_REMOTE,
+    OFF_CORE_RFOS,
+    OFF_CORE_RFOS_L3,
+    OFF_CORE_RFOS_LOCAL,
+    OFF_CORE_RFOS_REMOTE,
+    OFF_CORE_FETCHES,
+    OFF_CORE_FETCHES_L3,
+    OFF_CORE_FETCHES_LOCAL,
+    OFF_CORE_FETCHES_REMOTE,
+
     DTLB_WALKS,
+    DTLB_LOAD_WALKS,
+    LOAD_TLB_MISSES,
     ITLB_WALKS,
+    RETIRED_ITLB_MISSES,
 
     ALL_FLOPS,
     SINGLE_FLOPS,
@@ -69,16 +101,23 @@ enum generic_id {
     FLOPS,
     ADD_FLOPS,
     MULTIPLY_FLOPS,
+    ADD_AND_FMA_FLOPS,
+    MULTIPLY_AND_FMA_FLOPS,
     DIVIDE_FLOPS,
+
     FP_INSTRUCTIONS,
-    FP_SINGLE,
-    FP_DOUBLE,
     FP_SCALAR,
-    FP_PACKED,
     FP_SCALAR_SINGLE,
     FP_SCALAR_DOUBLE,
-    FP_PACKED_SINGLE,
-    FP_PACKED_DOUBLE,
+    FP_PACKED,
+
+    SSE_ARITHMETIC,
+    SSE_SINGLE,
+    SSE_DOUBLE,
+    SSE_PACKED,
+    SSE_PACKED_SINGLE,
+    SSE_PACKED_DOUBLE,
+
     FPU_IDLE,
     SSE_INSTRUCTIONS,
     SSE_INTEGER,
@@ -87,17 +126,24 @@ enum generic_id {
     GENERIC_EVENT_COUNT
 };
 
+/*
+ * A formula is one of perf's names, on Arm a name that sysfs lists, or a sum of the vendor's events
+ * such as "2*EVENT.A|B - OTHER.C|?D / 6". A bar joins unit masks, and a mask with a question mark
+ * is left out on a CPU that lacks it. The divisor applies to the whole sum.
+ */
 struct equivalent {
     unsigned hosts; /* kinds of core */
-    const char *event;
-    uint64_t code;    /* the event's bits in an event select, or BY_NAME */
-    const char *note; /* how the event differs from the generic one, or NULL */
+    const char *formula;
+    const char *note;  /* how the count differs from the generic event, or NULL */
+    const char *label; /* a shorter name for messages, or NULL */
 };
 
 struct generic_event {
     const char *description;
-    /* A core uses the first equivalent that it can count. The list ends with a NULL event. */
-    struct equivalent equivalents[MAX_EQUIVALENTS + 1];
+    /* A core uses the first equivalent that it can count. The list ends with a NULL formula. */
+    const struct equivalent *equivalents;
+    /* "Cycles with none" and "with some" keep their meaning, although the count is approximate. */
+    bool takes_threshold;
 };
 
 extern const struct generic_event GENERIC_EVENTS[GENERIC_EVENT_COUNT];

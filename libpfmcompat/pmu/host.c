@@ -11,10 +11,8 @@
 
 #define PMU_DIRECTORY "/sys/bus/event_source/devices"
 #define MAX_TRIED     32
-
-/* These are tried first, so that the performance cores of a hybrid CPU are core type 0. */
-static const char *const USUAL_CORES[] = {"cpu",         "cpu_core",      "cpu_atom",
-                                          "armv8_pmuv3", "armv8_pmuv3_0", "armv8_pmuv3_1"};
+/* The driver opens a sampling event with its longest period, and IBS wants a multiple of 16. */
+#define TRIAL_PERIOD (INT64_MAX - 63)
 
 static struct host probed;
 static THREAD_LOCAL int resource_error;
@@ -29,6 +27,14 @@ int resource_error_note(int result)
     if (sys_is_resource_error(result))
         resource_error = -result;
     return result;
+}
+
+int resource_error_swap(int error)
+{
+    const int earlier = resource_error;
+
+    resource_error = error;
+    return earlier;
 }
 
 int resource_error_check(void)
@@ -60,22 +66,27 @@ static bool read_text(const char *path, char *text, size_t size)
     return resource_error_note((int)kernel->read_text(path, text, size)) >= 0;
 }
 
-static int open_for_self(const struct perf_event_attr *attr, int leader)
-{
-    return resource_error_note(kernel->open(attr, 0, -1, leader));
-}
-
-int host_try(const struct kernel_event *event, uint64_t period)
+static int try_open(const struct kernel_event *event, uint64_t period, int cpu)
 {
     struct perf_event_attr attr = kernel_attr(event);
 
     attr.disabled = 1;
     attr.sample_period = period;
 
-    const int fd = open_for_self(&attr, -1);
+    const int fd = resource_error_note(kernel->open(&attr, cpu < 0 ? 0 : -1, cpu, -1));
     if (fd >= 0)
         kernel->close(fd);
     return fd < 0 ? fd : 0;
+}
+
+int host_try(const struct kernel_event *event)
+{
+    return try_open(event, 0, -1);
+}
+
+int host_try_sampling(const struct kernel_event *event, int cpu)
+{
+    return try_open(event, TRIAL_PERIOD, cpu);
 }
 
 bool host_read_pmu_file(const char *pmu, const char *file, char *text, size_t size)
@@ -135,7 +146,7 @@ static void identify_cpu(void)
     const char *model_name = cpu_field(cpuinfo, "model name");
     if (strncmp(vendor, "GenuineIntel", 12) == 0)
         probed.vendor = HOST_VENDOR_INTEL;
-    else if (strncmp(vendor, "AuthenticAMD", 12) == 0)
+    else if (strncmp(vendor, "AuthenticAMD", 12) == 0 || strncmp(vendor, "HygonGenuine", 12) == 0)
         probed.vendor = HOST_VENDOR_AMD;
     probed.is_guest = strstr(cpu_field(cpuinfo, "flags"), " hypervisor") != NULL;
     probed.family = cpu_number(cpuinfo, "cpu family");
@@ -143,28 +154,38 @@ static void identify_cpu(void)
     text_add(&name, "%.*s", (int)strcspn(model_name, "\n"), model_name);
 }
 
+/* The kernel registers a hybrid model's PMUs even for a kind of core of which none is online. */
 static void add_core_type(const char *name)
 {
-    char type[16];
+    char text[16];
 
     for (unsigned i = 0; i < probed.core_types; i++)
         if (strcmp(probed.cores[i].name, name) == 0)
             return;
     if (probed.core_types == PMU_MAX_CORE_TYPES || strlen(name) >= sizeof(probed.cores[0].name) ||
-        !host_read_pmu_file(name, "type", type, sizeof(type)))
+        !host_read_pmu_file(name, "type", text, sizeof(text)))
         return;
 
-    struct core_type *core = &probed.cores[probed.core_types++];
-    memcpy(core->name, name, strlen(name) + 1);
-    core->type = (uint32_t)text_number(type, 10);
+    struct core_type core = {.type = (uint32_t)text_number(text, 10)};
+    memcpy(core.name, name, strlen(name) + 1);
+    if (!host_read_pmu_file(name, "cpus", text, sizeof(text)) || text[0] != '\0')
+        probed.cores[probed.core_types++] = core;
 }
 
 static void find_core_types(void)
 {
+    /* The order makes the performance cores of a hybrid CPU core type 0. */
+    static const char *const USUAL[] = {"cpu_core",    "cpu_atom",      "cpu_lowpower",
+                                        "armv8_pmuv3", "armv8_pmuv3_0", "armv8_pmuv3_1"};
     char cpus[16];
 
-    for (size_t i = 0; i < COUNT_OF(USUAL_CORES); i++)
-        add_core_type(USUAL_CORES[i]);
+    add_core_type("cpu");
+    if (probed.core_types > 0)
+        return;
+    for (size_t i = 0; i < COUNT_OF(USUAL); i++)
+        add_core_type(USUAL[i]);
+    if (probed.vendor == HOST_VENDOR_INTEL || probed.vendor == HOST_VENDOR_AMD)
+        return;
 
     DIR *directory = opendir(PMU_DIRECTORY);
     if (directory == NULL) {
@@ -184,51 +205,51 @@ static struct kernel_event generic(unsigned core_type, uint64_t config)
         .type = PERF_TYPE_HARDWARE, .config = host_generic_config(core_type, config), .user = true};
 }
 
-struct trial {
-    int fds[MAX_TRIED];
-    unsigned count;
-};
-
 /* A pinned group that cannot get its counters reads as end of file. */
-static bool runs_with(struct trial *trial, const struct kernel_event *event)
+static bool can_run(int leader)
 {
-    struct perf_event_attr attr = kernel_attr(event);
-    const bool leads = trial->count == 0;
     uint64_t value = 0;
 
-    attr.disabled = leads;
-    attr.pinned = leads;
-    const int fd = trial->count < MAX_TRIED ? open_for_self(&attr, leads ? -1 : trial->fds[0]) : -1;
-    if (fd < 0)
-        return false;
-    trial->fds[trial->count++] = fd;
-
-    kernel->ioctl(trial->fds[0], PERF_EVENT_IOC_ENABLE, 0);
-    const bool ran = kernel->read(trial->fds[0], &value, sizeof(value)) > 0;
-    kernel->ioctl(trial->fds[0], PERF_EVENT_IOC_DISABLE, 0);
+    kernel->ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
+    const bool ran = kernel->read(leader, &value, sizeof(value)) > 0;
+    kernel->ioctl(leader, PERF_EVENT_IOC_DISABLE, 0);
     return ran;
 }
 
-static unsigned count_counters(unsigned core_type, bool beside_fixed)
+/* Opens the largest group that the kernel takes, and shrinks it until it runs beside other users.
+ */
+static unsigned count_counters(unsigned core_type, uint64_t config)
 {
-    static const uint64_t FIXED[] = {PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES,
-                                     PERF_COUNT_HW_REF_CPU_CYCLES};
-    struct kernel_event general = generic(core_type, PERF_COUNT_HW_BRANCH_MISSES);
-    struct trial trial = {.count = 0};
-    unsigned counters = 0;
+    const struct kernel_event event = generic(core_type, config);
+    struct perf_event_attr attr = kernel_attr(&event);
+    int fds[MAX_TRIED];
+    unsigned count = 0;
 
-    if (host_try(&general, 0) < 0)
-        general = generic(core_type, PERF_COUNT_HW_INSTRUCTIONS);
-    for (size_t i = 0; beside_fixed && i < COUNT_OF(FIXED); i++) {
-        const struct kernel_event fixed = generic(core_type, FIXED[i]);
-
-        runs_with(&trial, &fixed);
+    for (; count < MAX_TRIED; count++) {
+        attr.disabled = attr.pinned = count == 0;
+        fds[count] = resource_error_note(kernel->open(&attr, 0, -1, count == 0 ? -1 : fds[0]));
+        if (fds[count] < 0)
+            break;
     }
-    while (runs_with(&trial, &general))
-        counters++;
-    while (trial.count > 0)
-        kernel->close(trial.fds[--trial.count]);
-    return counters;
+    while (count > 0 && !can_run(fds[0]))
+        kernel->close(fds[--count]);
+    for (unsigned i = count; i > 0; i--)
+        kernel->close(fds[i - 1]);
+    return count;
+}
+
+/* No fixed counter serves mispredicted branches, but a virtual PMU may lack that event. */
+static void count_all_counters(void)
+{
+    for (unsigned type = 0; type < probed.core_types; type++) {
+        struct core_type *core = &probed.cores[type];
+
+        core->counters = count_counters(type, PERF_COUNT_HW_BRANCH_MISSES);
+        if (core->counters == 0)
+            core->counters = count_counters(type, PERF_COUNT_HW_INSTRUCTIONS);
+        if (type == 0 || core->counters < probed.counters)
+            probed.counters = core->counters;
+    }
 }
 
 static int probe(void)
@@ -244,26 +265,20 @@ static int probe(void)
     if (probed.core_types == 0)
         probed.cores[probed.core_types++].type = PERF_TYPE_RAW;
 
-    probed.forbidden = host_try(&nothing, 0) < 0;
+    for (unsigned type = 0; type < probed.core_types; type++)
+        probed.cores[type].known = known_core(&probed, probed.cores[type].name);
+
     nothing.kernel = true;
-    probed.kernel_allowed = host_try(&nothing, 0) == 0;
+    probed.kernel_allowed = host_try(&nothing) == 0;
+    nothing.kernel = false;
+    probed.forbidden = !probed.kernel_allowed && host_try(&nothing) < 0;
     probed.watchdog = read_text("/proc/sys/kernel/nmi_watchdog", watchdog, sizeof(watchdog)) &&
                       watchdog[0] == '1';
-
     if (!probed.forbidden) {
         const struct kernel_event cycles = generic(0, PERF_COUNT_HW_CPU_CYCLES);
 
-        probed.has_pmu = host_try(&cycles, 0) == 0;
-    }
-    for (unsigned type = 0; probed.has_pmu && !probed.forbidden && type < probed.core_types;
-         type++) {
-        const unsigned alone = count_counters(type, false);
-        const unsigned beside_fixed = count_counters(type, true);
-
-        if (type == 0 || alone < probed.counters)
-            probed.counters = alone;
-        if (type == 0 || beside_fixed < probed.counters_beside_fixed)
-            probed.counters_beside_fixed = beside_fixed;
+        count_all_counters();
+        probed.has_pmu = probed.counters > 0 || host_try(&cycles) == 0;
     }
     return resource_error_check();
 }

@@ -30,25 +30,40 @@ static void begin(const char *name, enum host_event_kind kind, struct translatio
         event->on[i] = (struct kernel_event){.type = host()->cores[i].type, .user = true};
 }
 
+void translation_lacks(struct translation *translation, unsigned core_type)
+{
+    translation->event.lacking |= 1U << core_type;
+    translation->event.sums[core_type] = (struct host_sum){0};
+    translation->event.on[core_type] = (struct kernel_event){
+        .type = PERF_TYPE_HARDWARE,
+        .config = host_generic_config(core_type, PERF_COUNT_HW_INSTRUCTIONS),
+        .user = true,
+    };
+}
+
 /* Where nothing may be opened, the load will say so, and that is the better explanation. */
 static void check_hardware(struct translation *translation)
 {
-    if (!host()->has_pmu)
-        translation_refuse(translation, NO_PMU_NOTE);
     for (unsigned i = 0; host()->has_pmu && !host()->forbidden && i < host()->core_types; i++) {
-        const int result = host_try(&translation->event.on[i], 0);
+        const int result = host_try(&translation->event.on[i]);
 
         if (result == -ENOENT || result == -EINVAL || result == -EOPNOTSUPP)
-            translation_refuse(translation,
-                               "the kernel does not offer it on every core of this CPU; "
-                               "'pfminfo events' lists what it does offer");
+            translation_lacks(translation, i);
     }
+    translation->event.cost = counters_cost(&translation->event);
+    if (!host()->has_pmu)
+        translation_refuse(translation, NO_PMU_NOTE);
+    else if (bit_count(translation->event.lacking) == host()->core_types)
+        translation_refuse(translation,
+                           "the kernel does not offer it on this CPU; 'pfminfo events' "
+                           "lists what it does offer");
 }
 
 void host_event_raw(const char *name, uint64_t config, struct translation *translation)
 {
     begin(name, HOST_EVENT_HARDWARE, translation);
     translation->event.on[0].config = config;
+    translation->event.cost = counters_cost(&translation->event);
     if (!host()->has_pmu)
         translation_refuse(translation, NO_PMU_NOTE);
     else if (host()->core_types > 1)
@@ -80,6 +95,7 @@ static void resolve_perf_name(const struct perf_name *perf, struct translation *
     begin(perf->event.name, HOST_EVENT_HARDWARE, translation);
     if (perf->kind == PERF_NAME_MEMORY) {
         memory_event_resolve(translation);
+        translation->event.cost = counters_cost(&translation->event);
         return;
     }
     for (unsigned i = 0; i < translation->event.core_types; i++) {
@@ -192,14 +208,15 @@ bool host_listed_resolve(const char *name, native_encoder *encode, struct transl
         return true;
     }
     begin(name, HOST_EVENT_HARDWARE, translation);
-    for (unsigned i = 0; i < host()->core_types; i++)
-        found += encode_from_sysfs(host()->cores[i].name, name, &translation->event.on[i]) ||
-                 (encode != NULL && encode(i, name, &translation->event.on[i]));
-    if (found == host()->core_types)
+    for (unsigned i = 0; i < host()->core_types; i++) {
+        if (encode_from_sysfs(host()->cores[i].name, name, &translation->event.on[i]) ||
+            (encode != NULL && encode(i, name, &translation->event.on[i])))
+            found++;
+        else
+            translation_lacks(translation, i);
+    }
+    if (found > 0)
         check_hardware(translation);
-    else
-        translation_refuse(translation, "only some cores of this CPU have it, so it would miss "
-                                        "work done on the others");
     return found > 0;
 }
 

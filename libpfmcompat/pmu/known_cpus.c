@@ -1,124 +1,111 @@
-/* Tells the kind of a core, and finds libpfm4's table for it, from the CPU's family and model. */
+/* Knows CPUs by family and model, and the codes of their events, from the vendors' lists. */
 #include "pmu/host.h"
-#include "pmu/libpfm4.h"
-#include "support/log.h"
-#include "support/sys.h"
 
 #include <string.h>
 
-#define INTEL_FAMILY 6
-#define ZEN_FAMILY   0x17
-#define ANY_MODEL    0, 0xff
+#define ZEN_FAMILY 0x17
+#define NAME_SIZE  96
 
-struct known_cpu {
-    enum host_vendor vendor;
-    unsigned family;
-    unsigned first_model;
-    unsigned last_model;
-    unsigned kind; /* of the P-cores, if the CPU is hybrid */
-    const char *tables[PMU_MAX_CORE_TYPES];
-};
+#include "pmu/vendor_lists.inc"
 
 // clang-format off
-#define AMD(family, ...)        {HOST_VENDOR_AMD, family, __VA_ARGS__}
-#define INTEL(model, kind, ...) {HOST_VENDOR_INTEL, INTEL_FAMILY, model, model, ON_##kind, {__VA_ARGS__}}
-#define ALDER_LAKE(model)       INTEL(model, GOLDEN_COVE, "adl_glc", "adl_grt")
+#define OLD_AMD(family, table)  {HOST_VENDOR_AMD, family, 0, 0xff, "", ON_OLD_AMD, 0, table}
+#define OLD_INTEL(model, table) {HOST_VENDOR_INTEL, 6, model, model, "", ON_OTHER_INTEL, 0, table}
 
-/* The first entry that matches counts. */
-static const struct known_cpu KNOWN_CPUS[] = {
-    AMD(0x10, ANY_MODEL, ON_OLD_AMD, {"amd64_fam10h_barcelona"}),
-    AMD(0x17, 0x00, 0x2f, ON_ZEN_1, {"amd64_fam17h_zen1"}),
-    AMD(0x17, ANY_MODEL, ON_ZEN_2, {"amd64_fam17h_zen2"}),
-    AMD(0x19, 0x00, 0x0f, ON_ZEN_3, {"amd64_fam19h_zen3"}),
-    AMD(0x19, 0x20, 0x5f, ON_ZEN_3, {"amd64_fam19h_zen3"}),
-    AMD(0x19, ANY_MODEL, ON_ZEN_4, {"amd64_fam19h_zen4"}),
-    AMD(0x1a, 0x00, 0x2f, ON_ZEN_5, {"amd64_fam1ah_zen5"}),
-    AMD(0x1a, 0x40, 0x4f, ON_ZEN_5, {"amd64_fam1ah_zen5"}),
-    AMD(0x1a, 0x60, 0x7f, ON_ZEN_5, {"amd64_fam1ah_zen5"}),
-
-    INTEL(15, OTHER_INTEL, "core"), INTEL(22, OTHER_INTEL, "core"),
-    INTEL(23, OTHER_INTEL, "core"), INTEL(29, OTHER_INTEL, "core"),
-    INTEL(26, OTHER_INTEL, "nhm"), INTEL(30, OTHER_INTEL, "nhm"),
-    INTEL(31, OTHER_INTEL, "nhm"), INTEL(46, OTHER_INTEL, "nhm"),
-    INTEL(60, HASWELL, "hsw"), INTEL(69, HASWELL, "hsw"), INTEL(70, HASWELL, "hsw"),
-    INTEL(63, HASWELL, "hsw_ep"),
-    INTEL(61, BROADWELL, "bdw"), INTEL(71, BROADWELL, "bdw"),
-    INTEL(79, BROADWELL, "bdw_ep"), INTEL(86, BROADWELL, "bdw_ep"),
-    INTEL(78, SKYLAKE, "skl"), INTEL(94, SKYLAKE, "skl"), INTEL(142, SKYLAKE, "skl"),
-    INTEL(158, SKYLAKE, "skl"), INTEL(165, SKYLAKE, "skl"), INTEL(166, SKYLAKE, "skl"),
-    INTEL(85, SKYLAKE, "skx"),
-    INTEL(125, ICE_LAKE, "icl"), INTEL(126, ICE_LAKE, "icl"), INTEL(140, ICE_LAKE, "icl"),
-    INTEL(141, ICE_LAKE, "icl"), INTEL(167, ICE_LAKE, "icl"),
-    INTEL(106, ICE_LAKE, "icx"), INTEL(108, ICE_LAKE, "icx"),
-    INTEL(143, SAPPHIRE_RAPIDS, "spr"), INTEL(207, SAPPHIRE_RAPIDS, "spr"),
-    INTEL(173, SAPPHIRE_RAPIDS, NULL), INTEL(174, SAPPHIRE_RAPIDS, NULL),
-    ALDER_LAKE(151), ALDER_LAKE(154), ALDER_LAKE(183), ALDER_LAKE(186), ALDER_LAKE(191),
-    INTEL(170, GOLDEN_COVE, NULL), INTEL(172, GOLDEN_COVE, NULL), INTEL(181, GOLDEN_COVE, NULL),
-    INTEL(189, LION_COVE, NULL), INTEL(197, LION_COVE, NULL), INTEL(198, LION_COVE, NULL),
-    INTEL(190, E_CORE, NULL), INTEL(175, E_CORE, NULL),
+/* These are the models' own CPUs, which take the old codes as they are. */
+static const struct known_core OLD_CORES[] = {
+    OLD_AMD(0xf, "amd64_k8_revf"), OLD_AMD(0x10, "amd64_fam10h_barcelona"),
+    OLD_AMD(0x15, "amd64_fam15h_interlagos"),
+    OLD_INTEL(15, "core"), OLD_INTEL(22, "core"), OLD_INTEL(23, "core"), OLD_INTEL(29, "core"),
+    OLD_INTEL(26, "nhm"), OLD_INTEL(30, "nhm"), OLD_INTEL(31, "nhm"), OLD_INTEL(46, "nhm"),
+    OLD_INTEL(37, "wsm"), OLD_INTEL(28, "atom"), OLD_INTEL(38, "atom"),
+    {0},
 };
 // clang-format on
 
-static const struct known_cpu *known_cpu(void)
+static const struct known_core *find_core(const struct known_core *core, const struct host *cpu,
+                                          const char *pmu)
 {
-    const struct host *machine = host();
-
-    for (const struct known_cpu *cpu = KNOWN_CPUS; cpu < KNOWN_CPUS + COUNT_OF(KNOWN_CPUS); cpu++)
-        if (cpu->vendor == machine->vendor && cpu->family == machine->family &&
-            cpu->first_model <= machine->model && machine->model <= cpu->last_model)
-            return cpu;
+    for (; core->kind != 0; core++)
+        if (core->vendor == cpu->vendor && core->family == cpu->family &&
+            core->first_model <= cpu->model && cpu->model <= core->last_model &&
+            (core->pmu[0] == '\0' || strcmp(core->pmu, pmu) == 0))
+            return core;
     return NULL;
 }
 
-unsigned kind_of_core(unsigned core_type)
+/* A hybrid model that shows one PMU stays unknown, since a guest may run on both kinds of core. */
+struct known_core known_core(const struct host *cpu, const char *pmu)
 {
-    const struct known_cpu *cpu = known_cpu();
-    const char *pmu = host()->cores[core_type].name;
+    const struct known_core *core = find_core(VENDOR_CORES, cpu, pmu);
 
-    if (cpu == NULL && host()->vendor == HOST_VENDOR_AMD)
-        return host()->family < ZEN_FAMILY ? ON_OLD_AMD : ON_LATER_AMD;
-    if (cpu == NULL && host()->vendor == HOST_VENDOR_INTEL)
-        return ON_OTHER_INTEL;
-    if (cpu == NULL)
-        return host()->vendor == HOST_VENDOR_ARM ? ON_ARM : ON_OTHER;
-    if ((cpu->kind & (ON_GOLDEN_COVE | ON_LION_COVE)) == 0 || strcmp(pmu, "cpu_core") == 0)
-        return cpu->kind;
-    if (strcmp(pmu, "cpu_atom") == 0 || strcmp(pmu, "cpu_lowpower") == 0)
-        return ON_E_CORE;
-    /* A guest may see one PMU, and run on both kinds of core. */
-    return ON_OTHER_INTEL;
+    if (core != NULL || (core = find_core(OLD_CORES, cpu, pmu)) != NULL)
+        return *core;
+    if (cpu->vendor == HOST_VENDOR_AMD)
+        return (struct known_core){.kind = cpu->family < ZEN_FAMILY ? ON_OLD_AMD : ON_LATER_AMD};
+    if (cpu->vendor == HOST_VENDOR_INTEL)
+        return (struct known_core){.kind = ON_OTHER_INTEL};
+    return (struct known_core){.kind = cpu->vendor == HOST_VENDOR_ARM ? ON_ARM : ON_OTHER};
 }
 
-const char *table_name_of_core(unsigned core_type)
+static const struct vendor_event *find_event(const char *name, uint64_t list)
 {
-    const struct known_cpu *cpu = known_cpu();
-
-    return cpu != NULL ? cpu->tables[core_type] : NULL;
+    for (const struct vendor_event *event = VENDOR_EVENTS; event->name != NULL; event++)
+        if ((event->lists & list) != 0 && event->name[0] == name[0] &&
+            strcmp(event->name, name) == 0)
+            return event;
+    return NULL;
 }
 
-static struct table tables[PMU_MAX_CORE_TYPES];
-
-/* libpfm4 asks the processor itself, and that answer serves for a CPU that the list lacks. */
-static const char *table_name(unsigned core_type)
+/* Joins the codes of "EVENT.A|?B". The config stays 0 if each mask is optional and absent. */
+static bool read_term(const char *term, uint64_t list, uint64_t *config, uint64_t *config1)
 {
-    const char *name = table_name_of_core(core_type);
+    const size_t event_length = strcspn(term, ". ");
+    const int prefix = term[event_length] == '.' ? (int)event_length + 1 : 0;
 
-    if (name != NULL)
-        return name;
-    return host()->core_types == 1 && kernel == &linux_kernel ? libpfm4_detected() : NULL;
+    for (const char *mask = term + prefix;; mask++) {
+        const bool is_optional = *mask == '?';
+        const size_t length = strcspn(mask += is_optional, "| ");
+        char name[NAME_SIZE];
+        struct text text = TEXT_IN(name);
+
+        text_add(&text, "%.*s%.*s", prefix, term, (int)length, mask);
+        const struct vendor_event *event = find_event(name, list);
+        if (event == NULL && !is_optional)
+            return false;
+        *config |= event != NULL ? event->config : 0;
+        *config1 |= event != NULL ? event->config1 : 0;
+        mask += length;
+        if (*mask != '|')
+            return true;
+    }
 }
 
-/* After a failure, the tables that are whole are kept. */
-int host_tables_load(void)
+bool vendor_formula(const char *formula, uint64_t list, struct kernel_event *form,
+                    struct host_sum *sum)
 {
-    for (unsigned type = 0; host()->has_pmu && type < host()->core_types; type++)
-        if (table_name(type) != NULL && tables[type].count == 0 &&
-            libpfm4_read_table(table_name(type), &tables[type]) == -ENOMEM)
-            return log_error(ENOMEM, "no memory for the event tables");
-    return 0;
-}
+    int32_t sign = 1;
 
-const struct table *table_of_host(unsigned core_type)
-{
-    return &tables[core_type];
+    *sum = (struct host_sum){0};
+    form->config1 = 0;
+    for (const char *at = formula; *at != '\0'; at += strcspn(at, " "), at += *at == ' ') {
+        const size_t digits = strspn(at, "0123456789");
+        uint64_t config = 0;
+
+        if (*at == '+' || *at == '-') {
+            sign = *at == '-' ? -1 : 1;
+        } else if (*at == '/') {
+            at += 2;
+            sum->divisor = (uint32_t)text_number(at, 10);
+        } else if (!read_term(digits > 0 ? at + digits + 1 : at, list, &config, &form->config1)) {
+            return false;
+        } else if (config != 0) {
+            sum->term[sum->terms].config = config;
+            sum->term[sum->terms++].weight = sign * (digits > 0 ? (int32_t)text_number(at, 10) : 1);
+        }
+    }
+    form->config = sum->term[0].config;
+    if (sum->terms == 1 && sum->term[0].weight == 1 && sum->divisor == 0)
+        *sum = (struct host_sum){0};
+    return form->config != 0;
 }

@@ -68,7 +68,8 @@ static int read_event(int index, const struct table *table, struct event *event)
         return -ENOMEM;
 
     struct event_mask *masks = calloc((size_t)info.nattrs + 1, sizeof(*masks));
-    *event = (struct event){info.name, info.desc, info.code, info.is_precise != 0, masks, 0, table};
+    *event = (struct event){info.name, info.desc, info.code, info.is_precise != 0,
+                            false,     masks,     0,         table};
     if (masks == NULL)
         return -ENOMEM;
 
@@ -80,7 +81,7 @@ static int read_event(int index, const struct table *table, struct event *event)
         if (mask.type != PFM_ATTR_UMASK)
             break; /* the modifiers come last */
         masks[event->mask_count++] =
-            (struct event_mask){mask.name, mask.desc, mask.code, mask.is_precise != 0};
+            (struct event_mask){mask.name, mask.desc, mask.code, mask.is_precise != 0, false};
     }
     return 0;
 }

@@ -131,7 +131,11 @@ int lookup(const struct model *model, const char *name, struct selection *select
 
     *selection = (struct selection){.event = search.first_named};
     if (search.first_named == NULL)
-        return set_error(ENOENT, "there is no event '%.*s': see 'pfminfo events'", SHOWN, bare);
+        return set_error(ENOENT, "there is no event '%.*s': see 'pfminfo events'%s", SHOWN, bare,
+                         host()->has_pmu && table_of_host(0)->count == 0
+                             ? "; this build's libpfm4 does not know this CPU, so give the CPU's "
+                               "own events as rCODE"
+                             : "");
     return set_error(EINVAL, "'%.*s' has a missing or unknown unit mask: see 'pfminfo events %s'",
                      SHOWN, bare, search.first_named->name);
 }

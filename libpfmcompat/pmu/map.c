@@ -46,7 +46,8 @@ static struct pattern pattern_in(const struct model *model, const char *name)
     if (!table_select(table_of_model(model), name, &old))
         return (struct pattern){0, 0};
     if (old.mask_count == 0 && old.event->mask_count > 0)
-        return (struct pattern){old.event->code, all_bits & ~SELECT_MASKS};
+        return (struct pattern){old.event->code & ~SELECT_MASKS,
+                                all_bits & ~SELECT_MASKS & ~SELECT_RESPONSE};
     return (struct pattern){selection_code(&old), all_bits};
 }
 

@@ -4,15 +4,14 @@
 #include <string.h>
 
 #define IBS           "ibs_op"
-#define LEAST_LATENCY 30 /* cycles: perf mem's default */
-#define MOST_PRECISE  3
-#define TRIAL_PERIOD  0x100000
+#define LEAST_LATENCY 30   /* cycles: perf mem's default */
+#define MOST_PRECISE  2    /* level 3 takes one particular counter, and refuses short periods */
 #define IDLE_LEADER   0xc0 /* instructions, for which every Intel core has a fixed counter */
 #define USE_FAULTS    "; page-faults gives data addresses on any machine"
 
 static bool can_sample(const struct kernel_event *event)
 {
-    return host()->forbidden || host_try(event, TRIAL_PERIOD) == 0;
+    return host()->forbidden || host_try_sampling(event, -1) == 0;
 }
 
 static bool resolve_pebs(struct host_event *event, unsigned core_type)
@@ -58,14 +57,18 @@ static void resolve_ibs(uint32_t type, struct translation *translation)
     form->own_pmu = true;
     translation->has_no_filter = !sysfs_event_set(IBS, "swfilt", 1, form);
     form->kernel = translation->has_no_filter;
-    if (translation->has_no_filter && !host()->kernel_allowed)
+    if (translation->has_no_filter && !host()->kernel_allowed && !host()->forbidden)
         translation_refuse(translation,
                            "this kernel's IBS always samples kernel mode too: give the "
                            "program CAP_PERFMON, or use a kernel with ibs_op/format/swfilt");
-    else if (!can_sample(form))
+    else if (can_sample(form))
+        return;
+    else if (host_try_sampling(form, 0) == 0)
+        translation->more_note = "this kernel samples IBS only in a system-wide context";
+    else
         translation_refuse(translation,
-                           "the kernel refuses IBS for one thread, as it did before Linux "
-                           "6.2" USE_FAULTS);
+                           "before Linux 6.2, IBS samples only whole CPUs, which needs "
+                           "CAP_PERFMON" USE_FAULTS);
 }
 
 void memory_event_resolve(struct translation *translation)

@@ -4,13 +4,20 @@ model_sources = files(
   'model.c',
   'models/amd64.c',
   'models/architectural.c',
+  'models/atom.c',
   'models/core.c',
+  'models/fam15h.c',
+  'models/k8.c',
   'models/nehalem.c',
+  'models/westmere.c',
 )
 core_sources += model_sources + files(
+  'counters.c',
+  'equivalents.c',
   'explain.c',
   'host.c',
   'host_events.c',
+  'host_table.c',
   'known_cpus.c',
   'lookup.c',
   'map.c',
@@ -60,7 +67,8 @@ endif
 libpfm4_wrapper = static_library(
   'libpfm4-wrapper',
   'libpfm4.c',
-  c_args: strict_args,
+  # objcopy cannot rename or hide the symbols of an object that awaits link-time optimisation.
+  c_args: strict_args + ['-fno-lto'],
   include_directories: '..',
   implicit_include_directories: false,
   gnu_symbol_visibility: 'hidden',

@@ -16,6 +16,7 @@ const struct model *const MODELS[MODEL_COUNT] = {FOR_EACH_MODEL(MODEL_ADDRESS)};
 
 static const struct model *_Atomic current;
 static atomic_bool is_settled;
+static atomic_bool was_asked_for;
 
 size_t model_index(const struct model *model)
 {
@@ -35,9 +36,12 @@ static const struct model *model_of(long type, long family)
     return NULL;
 }
 
+/* Several models have AMD's type, and the one in use stands for it. */
 const struct model *model_of_type(int type)
 {
-    return model_of(type, 0);
+    const struct model *in_use = current;
+
+    return in_use != NULL && in_use->type == type ? in_use : model_of(type, 0);
 }
 
 /* A number is a type, or for AMD "type,family,model,stepping". */
@@ -66,6 +70,8 @@ static int choose_from_settings(void)
         return log_error(EINVAL, "%s=%.*s is not understood: set PFMCOMPAT_PMU to one of%s",
                          is_ours ? "PFMCOMPAT_PMU" : "LIBPFM_FORCE_PMU", 64, name,
                          FOR_EACH_MODEL(MODEL_NAME));
+    if (is_given)
+        was_asked_for = true;
     atomic_compare_exchange_strong(&current, &none, model);
     return 0;
 }
@@ -85,6 +91,16 @@ const struct model *model_in_use(void)
     return current;
 }
 
+void model_note_asked(void)
+{
+    was_asked_for = true;
+}
+
+bool model_was_asked_for(void)
+{
+    return was_asked_for;
+}
+
 int model_force(const struct model *model)
 {
     if (is_settled && current != model)
@@ -93,6 +109,7 @@ int model_force(const struct model *model)
                          "already; set PFMCOMPAT_PMU=%s instead",
                          model->name, current->name, model->name);
     current = model;
+    was_asked_for = true;
     return 0;
 }
 
@@ -129,4 +146,13 @@ const struct old_event *model_event(const struct model *model, uint64_t code)
         if (old->code == code)
             return old;
     return NULL;
+}
+
+unsigned model_off_core_pmc(const struct model *model, uint64_t select)
+{
+    const struct off_core_event *each = model->off_core;
+
+    while (each->pmc != 0 && each->event != (select & SELECT_EVENT))
+        each++;
+    return each->pmc;
 }

@@ -7,7 +7,8 @@
 #include <stddef.h>
 
 /* Each name here is a file in models/ that defines NAME_model. The first is the default. */
-#define FOR_EACH_MODEL(X) X(amd64) X(core) X(nehalem) X(architectural)
+#define FOR_EACH_MODEL(X)                                                                          \
+    X(amd64) X(core) X(nehalem) X(architectural) X(westmere) X(atom) X(k8) X(fam15h)
 
 /* The fields of an event select, on AMD and Intel alike. */
 #define SELECT_EVENT     UINT64_C(0xff)
@@ -26,11 +27,15 @@
 #define SELECT_GUEST      (UINT64_C(1) << 40)
 #define SELECT_HOST       (UINT64_C(1) << 41)
 
+/* pfmcompat keeps the value of an off-core response register in reserved bits of its select. */
+#define SELECT_RESPONSE       (UINT64_C(0xffff) << SELECT_RESPONSE_SHIFT)
+#define SELECT_RESPONSE_SHIFT 42
+
 #define SELECT_MASKS_SHIFT     8
 #define SELECT_THRESHOLD_SHIFT 24
 
 /* The bits that say what is counted, under which condition, for whom, and in which mode. */
-#define SELECT_CODE      (SELECT_EVENT | SELECT_MASKS | SELECT_EVENT_HIGH)
+#define SELECT_CODE      (SELECT_EVENT | SELECT_MASKS | SELECT_EVENT_HIGH | SELECT_RESPONSE)
 #define SELECT_CONDITION (SELECT_EDGE | SELECT_INVERT | SELECT_THRESHOLD)
 #define SELECT_SCOPE     (SELECT_ANY | SELECT_GUEST | SELECT_HOST)
 #define SELECT_MODES     (SELECT_USER | SELECT_KERNEL)
@@ -83,13 +88,19 @@ struct constraint {
     uint8_t events[12]; /* the list ends with 0 */
 };
 
-/* A unit mask that libpfm4 lacks, or to which libpfm 3 gave another code. */
+/* A unit mask, or with a NULL name an event, that libpfm4 lacks or gives another code. */
 struct mask_fix {
     const char *event;
     const char *name;
     const char *description;
     uint64_t code;
     bool is_precise;
+};
+
+/* An event whose unit masks belong in an off-core response register. */
+struct off_core_event {
+    uint8_t event;
+    unsigned pmc;
 };
 
 /* libpfm 3 added the named unit mask where the program set no bit of the field. */
@@ -128,9 +139,13 @@ struct model {
     const char *table; /* libpfm4's name for the model's events; NULL if `events` has them all */
     const struct old_event *events;
     struct constraint constraints[3];
-    struct mask_fix mask_fixes[2];
+    const struct mask_fix *mask_fixes;
+    /* Names of libpfm4's that libpfm 3 lacked, each " EVENT ", " EVENT:MASK " or " :MASK ". */
+    const char *later_names;
     struct default_mask default_masks[3];
-    uint64_t off_core_event;     /* its unit masks belong in a register of their own; or 0 */
+    bool keeps_any_thread; /* libpfm 3 set that bit for some masks, instead of leaving it to
+                              programs */
+    struct off_core_event off_core[3];
     uint64_t load_latency_event; /* it counts only under PEBS; or 0 */
 
     struct model_input (*read_input)(const void *input, unsigned event);
@@ -146,6 +161,11 @@ enum {
 };
 
 extern const struct model *const MODELS[MODEL_COUNT];
+
+static inline bool model_is_amd(const struct model *model)
+{
+    return model->family != 0;
+}
 
 /* The model's position in MODELS. */
 size_t model_index(const struct model *model);
@@ -163,6 +183,12 @@ int model_current(const struct model **model);
 /* Gives the same model, once model_current has succeeded. */
 const struct model *model_in_use(void);
 
+/* Records that the program has learnt the model, or has taken its codes from the model's table. */
+void model_note_asked(void);
+
+/* Whether that has happened, or the user or the program has chosen the model. */
+bool model_was_asked_for(void);
+
 /* Overrides the variables. Refuses with EBUSY once model_settle has fixed another model. */
 int model_force(const struct model *model);
 
@@ -173,3 +199,6 @@ int model_settle(const struct model **model);
 const struct model_register *model_pmc(const struct model *model, unsigned number);
 const struct model_register *model_pmd(const struct model *model, unsigned number);
 const struct old_event *model_event(const struct model *model, uint64_t code);
+
+/* The PMC that holds the response for an off-core event; 0 for any other select. */
+unsigned model_off_core_pmc(const struct model *model, uint64_t select);

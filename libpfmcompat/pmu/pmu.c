@@ -6,21 +6,23 @@
 #include <errno.h>
 #include <string.h>
 
-#define FIXED_PMDS  ((BIT(FIXED_COUNTERS) - 1) << FIXED_FIRST_PMD)
-#define FIXED_FIELD (FIXED_KERNEL | FIXED_USER | FIXED_ANY)
+#define FIXED_PMDS              ((BIT(FIXED_COUNTERS) - 1) << FIXED_FIRST_PMD)
+#define OFF_CORE_MASK           0x100
+#define READS_FROM_LOCAL_MEMORY 0x4001
+#define READS_FROM_ANYWHERE     0xf701
+#define FIXED_FIELD             (FIXED_KERNEL | FIXED_USER | FIXED_ANY)
 
 static const struct model *model;
 static struct pmu_registers available;
 
-/* With no counter free, offering no register would also bar the events that need no counter. */
+/*
+ * The events of fixed counters may take general counters of the host too, which dispatch allows
+ * for. With no counter free, offering no register would also bar the events that need no counter.
+ */
 unsigned pmu_general_counters(const struct model *of)
 {
-    const unsigned spare =
-        of->has_fixed_counters ? host()->counters_beside_fixed : host()->counters;
-
-    if (host()->counters == 0 || spare >= of->counters)
-        return of->counters;
-    return spare > 0 ? spare : 1;
+    return host()->counters == 0 || host()->counters > of->counters ? of->counters
+                                                                    : host()->counters;
 }
 
 static int prepare(void)
@@ -37,6 +39,8 @@ static int prepare(void)
         available.pmcs |= BIT(FIXED_PMC) | (model_pmc(model, PEBS_PMC) != NULL ? BIT(PEBS_PMC) : 0);
         available.pmds |= FIXED_PMDS;
     }
+    for (const struct off_core_event *each = model->off_core; each->pmc != 0; each++)
+        available.pmcs |= BIT(each->pmc);
     return 0;
 }
 
@@ -97,8 +101,32 @@ unsigned pmu_pmc_controlling(unsigned pmd)
     return pmd >= FIXED_FIRST_PMD ? FIXED_PMC : pmd;
 }
 
+/* The select that counts an off-core PMC's response in user mode; 0 for any other PMC. */
+static uint64_t off_core_select(unsigned pmc, uint64_t response)
+{
+    for (const struct off_core_event *each = model->off_core; each->pmc != 0; each++)
+        if (each->pmc == pmc)
+            return pmu_with_response(OFF_CORE_MASK | each->event | SELECT_USER | SELECT_ENABLE,
+                                     response);
+    return 0;
+}
+
+unsigned pmu_response_pmc(uint64_t pmc_value)
+{
+    return is_token(pmc_value) || (pmc_value & SELECT_RESPONSE) != 0
+               ? 0
+               : model_off_core_pmc(model, pmc_value);
+}
+
+uint64_t pmu_with_response(uint64_t pmc_value, uint64_t response)
+{
+    return pmc_value | (response << SELECT_RESPONSE_SHIFT & SELECT_RESPONSE);
+}
+
 regmask pmu_pmds_controlled_by(unsigned pmc)
 {
+    if (off_core_select(pmc, 0) != 0)
+        return available.pmds & ~FIXED_PMDS;
     if (pmc == FIXED_PMC)
         return FIXED_PMDS;
     return pmc < model->counters ? BIT(pmc) : 0;
@@ -119,11 +147,55 @@ static uint64_t with_reserved_bits(unsigned pmc, bool no_emul64, uint64_t value)
     const struct model_register *layout = model_pmc(model, pmc);
     uint64_t reserved = layout->reserved;
 
-    if (pmc < model->counters && is_token(value))
-        reserved &= ~TOKEN_BITS;
+    if (pmc < model->counters)
+        reserved &= ~select_extra_bits(model, value);
     if (no_emul64)
         reserved &= ~SELECT_INTERRUPT;
     return (value & ~reserved) | (layout->default_value & reserved);
+}
+
+/* A program that never asked which PMU it has may have been written for the other vendor's. */
+static int check_vendor(uint64_t select, const struct translation *translation)
+{
+    const enum host_vendor vendor = model_is_amd(model) ? HOST_VENDOR_AMD : HOST_VENDOR_INTEL;
+
+    if (model_was_asked_for() || host()->vendor == vendor || is_token(select) ||
+        translation->verdict == VERDICT_MAPPED)
+        return 0;
+
+    const struct model *other = model_that_disagrees(model, select);
+    if (other == NULL)
+        return 0;
+    return log_error(EINVAL,
+                     "event code 0x%llx means different things on AMD and Intel, and the program "
+                     "never asked which PMU it has: set PFMCOMPAT_PMU=%s for %s, or to the model "
+                     "that it was written for, such as %s",
+                     (unsigned long long)(select & SELECT_CODE), model->name,
+                     model_event(model, select & SELECT_CODE)->name, other->name);
+}
+
+/* An off-core select may be written before its response, so the rest of it is checked alone. */
+static int accept_off_core_select(uint64_t select)
+{
+    struct translation translation;
+
+    select_translate(model, pmu_with_response(select, READS_FROM_LOCAL_MEMORY), &translation);
+    if (translation.verdict != VERDICT_REFUSED)
+        return 0;
+    return select_check(model, pmu_with_response(select, READS_FROM_ANYWHERE), &translation);
+}
+
+static int accept_select(uint64_t select)
+{
+    struct translation translation;
+
+    if (pmu_response_pmc(select) != 0)
+        return accept_off_core_select(select);
+
+    int result = select_check(model, select, &translation);
+    if (result == 0 && (result = check_vendor(select, &translation)) == 0)
+        select_give_notices(model, select, &translation);
+    return result;
 }
 
 int pmu_accept_pmc(unsigned pmc, bool no_emul64, uint64_t *value)
@@ -137,18 +209,16 @@ int pmu_accept_pmc(unsigned pmc, bool no_emul64, uint64_t *value)
         return log_error(EINVAL, "PEBS cannot be enabled through PMC17; sample mem-loads or "
                                  "mem-stores with the \"mem\" format instead");
 
-    FOR_EACH_BIT (pmd, pmu_pmds_controlled_by(pmc)) {
-        const uint64_t select = select_for(pmd, accepted);
-        const int result = select_is_on(select) ? select_check(model, select) : 0;
-
-        if (result < 0)
-            return result;
-    }
-    FOR_EACH_BIT (pmd, pmu_pmds_controlled_by(pmc))
-        if (select_is_on(select_for(pmd, accepted)))
-            select_give_notices(model, select_for(pmd, accepted));
-    *value = accepted;
-    return 0;
+    int result = 0;
+    if (off_core_select(pmc, 0) != 0)
+        result = accepted != 0 ? accept_select(off_core_select(pmc, accepted)) : 0;
+    else
+        FOR_EACH_BIT (pmd, pmu_pmds_controlled_by(pmc))
+            if (result == 0 && select_is_on(select_for(pmd, accepted)))
+                result = accept_select(select_for(pmd, accepted));
+    if (result == 0)
+        *value = accepted;
+    return result;
 }
 
 bool pmu_event_counted(unsigned pmd, uint64_t pmc_value, struct host_event *event)
@@ -156,7 +226,7 @@ bool pmu_event_counted(unsigned pmd, uint64_t pmc_value, struct host_event *even
     const uint64_t select = select_for(pmd, pmc_value);
     struct translation translation;
 
-    if (!select_is_on(select))
+    if (!select_is_on(select) || pmu_response_pmc(select) != 0)
         return false;
     select_translate(model, select, &translation);
     *event = translation.event;
@@ -172,6 +242,13 @@ void pmu_describe_pmc(unsigned pmc, uint64_t value, struct text *text)
         return;
     }
     value = with_reserved_bits(pmc, false, value);
+    if (off_core_select(pmc, 0) != 0 && value != 0) {
+        value = off_core_select(pmc, value);
+        pmc = 0;
+    } else if (pmc < model->counters && select_is_on(value) && pmu_response_pmc(value) != 0) {
+        text_add(text, "the off-core response in PMC%u", pmu_response_pmc(value));
+        return;
+    }
     FOR_EACH_BIT (pmd, pmu_pmds_controlled_by(pmc)) {
         struct translation translation;
 
@@ -226,8 +303,10 @@ int pmu_encode_event(const char *name, unsigned pmd, uint64_t *pmc_value)
 {
     char bare[MAX_NAME_LENGTH + 1];
     struct selection selection;
+    struct translation translation;
     uint64_t select = 0;
 
+    model_note_asked();
     if (trim_name(name, bare) < 0)
         return -EINVAL;
 
@@ -239,7 +318,7 @@ int pmu_encode_event(const char *name, unsigned pmd, uint64_t *pmc_value)
         result = select_of(model, &selection, &select);
     select |= modes | SELECT_ENABLE | SELECT_INTERRUPT;
     if (result == 0)
-        result = select_check(model, select);
+        result = select_check(model, select, &translation);
     if (result < 0)
         return result;
     if (pmd >= FIXED_FIRST_PMD)

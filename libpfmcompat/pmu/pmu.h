@@ -84,6 +84,12 @@ int pmu_accept_pmc(unsigned pmc, bool no_emul64, uint64_t *value);
 /* What `pmd` counts under an accepted value of its PMC. False if it counts nothing. */
 bool pmu_event_counted(unsigned pmd, uint64_t pmc_value, struct host_event *event);
 
+/* For an off-core event's select, the PMC that holds its response; otherwise 0. */
+unsigned pmu_response_pmc(uint64_t pmc_value);
+
+/* Joins such a select with that PMC's value, for pmu_event_counted. */
+uint64_t pmu_with_response(uint64_t pmc_value, uint64_t response);
+
 /* Adds a description of any PMC value, such as "RETIRED_INSTRUCTIONS as instructions:u". */
 void pmu_describe_pmc(unsigned pmc, uint64_t value, struct text *text);
 

@@ -85,6 +85,13 @@ bool is_token(uint64_t value)
     return (value & MARK_BITS) == MARK;
 }
 
+uint64_t select_extra_bits(const struct model *model, uint64_t select)
+{
+    if (is_token(select))
+        return TOKEN_BITS;
+    return model_off_core_pmc(model, select) != 0 ? SELECT_RESPONSE : 0;
+}
+
 /* Gives NULL for a token that this process did not make. */
 static const struct token *token_in(uint64_t value)
 {
@@ -130,7 +137,7 @@ static bool drops_kernel_mode(uint64_t select)
     return (select & SELECT_KERNEL) != 0 && settings()->user_only && !host()->kernel_allowed;
 }
 
-static void set_modes(uint64_t select, struct translation *translation)
+void translation_set_modes(uint64_t select, struct translation *translation)
 {
     const bool user = (select & SELECT_USER) != 0;
     const bool in_kernel = translation->only_in_kernel ||
@@ -158,7 +165,7 @@ void select_translate(const struct model *model, uint64_t select, struct transla
     else
         translate_code(model, select, translation);
     if (translation->verdict != VERDICT_REFUSED)
-        set_modes(select, translation);
+        translation_set_modes(select, translation);
 }
 
 void select_name(const struct model *model, uint64_t select, struct text *text)
@@ -177,6 +184,12 @@ void translation_add_notes(const struct translation *translation, struct text *t
         text_add(text, "%s", translation->note);
     if (translation->more_note != NULL)
         text_add(text, "; %s", translation->more_note);
+    if (translation->verdict != VERDICT_REFUSED && translation->event.lacking != 0)
+        text_add(text,
+                 "%sonly the %s have this event, so reading fails if the thread ran on another "
+                 "core: pin it with taskset",
+                 translation->note != NULL ? "; " : "",
+                 has_bit(translation->event.lacking, 0) ? "E-cores" : "P-cores");
 }
 
 /* Not inline, so that its buffers take no stack in the usual case, which may be in a handler. */
@@ -191,20 +204,21 @@ static __attribute__((noinline)) int tell(const struct model *model, uint64_t se
     select_name(model, select, &name_text);
     translation_add_notes(translation, &notes_text);
     if (translation->verdict == VERDICT_REFUSED)
-        return log_error(EINVAL, "%s cannot be counted: %s", name, notes);
+        return log_error(translation->resource_error != 0 ? translation->resource_error : EINVAL,
+                         "%s cannot be counted: %s", name, notes);
     if (translation->is_fallback)
         log_warn("%s is really %s, as '*' in PFMCOMPAT_MAP asks", name, translation->event.name);
     else
-        log_warn("%s is approximated by %s: %s", name, translation->event.name, notes);
+        log_warn("%s is %s %s: %s", name,
+                 translation->note != NULL ? "approximated by" : "counted as",
+                 translation->event.name, notes);
     return 0;
 }
 
-int select_check(const struct model *model, uint64_t select)
+int select_check(const struct model *model, uint64_t select, struct translation *translation)
 {
-    struct translation translation;
-
-    select_translate(model, select, &translation);
-    return translation.verdict == VERDICT_REFUSED ? tell(model, select, &translation) : 0;
+    select_translate(model, select, translation);
+    return translation->verdict == VERDICT_REFUSED ? tell(model, select, translation) : 0;
 }
 
 void notice_clock(const char *reason)
@@ -215,14 +229,12 @@ void notice_clock(const char *reason)
         log_warn("%sa clock counts nanoseconds on a CPU, kernel time included", reason);
 }
 
-void select_give_notices(const struct model *model, uint64_t select)
+void select_give_notices(const struct model *model, uint64_t select,
+                         const struct translation *translation)
 {
-    struct translation translation;
-
-    select_translate(model, select, &translation);
-    if (translation.note != NULL || translation.is_fallback)
-        tell(model, select, &translation);
-    if (translation.event.kind == HOST_EVENT_CLOCK && (select & SELECT_MODES) != SELECT_MODES)
+    if (translation->note != NULL || translation->is_fallback || translation->event.lacking != 0)
+        tell(model, select, translation);
+    if (translation->event.kind == HOST_EVENT_CLOCK && (select & SELECT_MODES) != SELECT_MODES)
         notice_clock("whatever privilege level is asked for, ");
     if (drops_kernel_mode(select))
         log_warn("kernel mode may not be counted here, so user mode is counted alone, as "

@@ -18,12 +18,18 @@ const struct event *table_find(const struct table *table, const char *name, size
     return NULL;
 }
 
+/* The value of the unit masks in an old model's code. */
+static uint64_t masks_in(uint64_t code)
+{
+    return (code & SELECT_RESPONSE) != 0 ? code >> SELECT_RESPONSE_SHIFT
+                                         : (code & SELECT_MASKS) >> SELECT_MASKS_SHIFT;
+}
+
 unsigned event_mask_value(const struct event *event, unsigned mask)
 {
     const uint64_t code = event->masks[mask].code;
 
-    return (unsigned)(model_of_event(event) != NULL ? (code & SELECT_MASKS) >> SELECT_MASKS_SHIFT
-                                                    : code);
+    return (unsigned)(model_of_event(event) != NULL ? masks_in(code) : code);
 }
 
 static bool read_number(const char *text, size_t length, unsigned long *number)
@@ -45,7 +51,8 @@ static int find_named_mask(const struct event *event, const char *text, size_t l
 /* A number never stands for a mask that brings a condition with it. */
 static bool is_plain(const struct event *event, unsigned mask)
 {
-    return model_of_event(event) == NULL || (event->masks[mask].code & ~SELECT_MASKS) == 0;
+    return model_of_event(event) == NULL ||
+           (event->masks[mask].code & ~(SELECT_MASKS | SELECT_RESPONSE)) == 0;
 }
 
 int event_find_mask(const struct event *event, const char *name_or_value, size_t length)
@@ -147,8 +154,7 @@ static bool has_code_whole(const struct event *event, uint64_t code, struct sele
 static bool has_code_in_parts(const struct event *event, uint64_t code, struct selection *selection)
 {
     *selection = (struct selection){.event = event};
-    return add_value(selection, (code & SELECT_MASKS) >> SELECT_MASKS_SHIFT) &&
-           selection_code(selection) == code;
+    return add_value(selection, masks_in(code)) && selection_code(selection) == code;
 }
 
 static bool search(const struct table *table, uint64_t code, struct selection *selection,
@@ -163,7 +169,8 @@ static bool search(const struct table *table, uint64_t code, struct selection *s
 
 bool selection_of_code(const struct table *table, uint64_t code, struct selection *selection)
 {
-    return search(table, code & (SELECT_CODE | SELECT_CONDITION), selection, has_code_whole) ||
+    return search(table, code, selection, has_code_whole) ||
+           search(table, code & (SELECT_CODE | SELECT_CONDITION), selection, has_code_whole) ||
            search(table, code & SELECT_CODE, selection, has_code_whole) ||
            search(table, code & SELECT_CODE, selection, has_code_in_parts);
 }

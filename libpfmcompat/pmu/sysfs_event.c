@@ -1,7 +1,6 @@
-/* Reads events as a PMU's directory in sysfs spells them. */
+/* Reads events as a PMU's directory in sysfs spells them. This is safe in a signal handler. */
 #include "pmu/host.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define TEXT_SIZE 160
@@ -14,6 +13,16 @@ static bool read_file(const char *pmu, const char *directory, const char *name,
 
     text_add(&path, "%s/%s", directory, name);
     return host_read_pmu_file(pmu, storage, text, TEXT_SIZE);
+}
+
+/* Ends the string at the first `separator`, and returns what follows, or NULL. */
+static char *split(char *text, char separator)
+{
+    char *at = strchr(text, separator);
+
+    if (at != NULL)
+        *at++ = '\0';
+    return at;
 }
 
 static uint64_t *word_named(const char *name, struct kernel_event *event)
@@ -29,19 +38,19 @@ static uint64_t *word_named(const char *name, struct kernel_event *event)
 bool sysfs_event_set(const char *pmu, const char *name, uint64_t value, struct kernel_event *event)
 {
     char format[TEXT_SIZE];
-    char *ranges = format;
 
     if (!read_file(pmu, "format", name, format))
         return false;
 
-    uint64_t *word = word_named(strsep(&ranges, ":"), event);
-    while (word != NULL && ranges != NULL) {
-        char *end = NULL;
-        const unsigned long first = strtoul(strsep(&ranges, ","), &end, 10);
-        const unsigned long last = *end == '-' ? strtoul(end + 1, NULL, 10) : first;
+    char *range = split(format, ':');
+    uint64_t *word = word_named(format, event);
+    for (char *next; word != NULL && range != NULL; range = next) {
+        next = split(range, ',');
 
-        for (unsigned long bit = first; bit <= last && bit < 64; bit++, value >>= 1)
-            *word = (*word & ~(UINT64_C(1) << bit)) | (value & 1) << bit;
+        const char *end = split(range, '-');
+        const uint64_t last = text_number(end != NULL ? end : range, 10);
+        for (uint64_t bit = text_number(range, 10); bit <= last && bit < 64; bit++, value >>= 1)
+            *word = (*word & ~BIT(bit)) | (value & 1) << bit;
     }
     return word != NULL && value == 0;
 }
@@ -57,11 +66,15 @@ bool sysfs_event_read(const char *pmu, const char *name, struct kernel_event *ev
     if (!read_file(pmu, "events", name, text))
         return false;
 
-    for (char *terms = text; terms != NULL;) {
-        char *value = strsep(&terms, ",");
-        const char *field = strsep(&value, "=");
+    for (char *field = text, *next; field != NULL; field = next) {
+        next = split(field, ',');
 
-        if (!sysfs_event_set(pmu, field, value == NULL ? 1 : strtoull(value, NULL, 0), event))
+        const char *digits = split(field, '=');
+        uint64_t value = 1;
+        if (digits != NULL)
+            value = strncmp(digits, "0x", 2) == 0 ? text_number(digits + 2, 16)
+                                                  : text_number(digits, 10);
+        if (!sysfs_event_set(pmu, field, value, event))
             return false;
     }
     return true;

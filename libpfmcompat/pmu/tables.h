@@ -13,6 +13,7 @@ struct event_mask {
     const char *description;
     uint64_t code;
     bool is_precise;
+    bool is_later; /* libpfm 3 lacked the name, so lists for old programs leave it out */
 };
 
 struct event {
@@ -20,6 +21,7 @@ struct event {
     const char *description;
     uint64_t code;
     bool is_precise; /* PEBS could sample the event */
+    bool is_later;
     const struct event_mask *masks;
     unsigned mask_count;
     const struct table *table; /* NULL for one of perf's names */
@@ -67,10 +69,7 @@ static inline const struct model *model_of_event(const struct event *event)
     return event->table != NULL ? event->table->model : NULL;
 }
 
-/* known_cpus.c: reads libpfm4's tables for this CPU. Returns 0, or a refusal. */
-int host_tables_load(void);
-
-/* The table is empty if libpfm4 does not know that kind of core, or if there is no PMU. */
+/* host_table.c: the table is empty if libpfm4 does not know the core, or there is no PMU. */
 const struct table *table_of_host(unsigned core_type);
 
 /* perf_names.c: the events that perf names on every machine. */

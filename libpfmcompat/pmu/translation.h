@@ -9,12 +9,16 @@
     "this machine has no hardware PMU, as is usual in a virtual machine; name a stand-in in "      \
     "PFMCOMPAT_MAP, such as '*=task-clock' (pfmrun --clock)"
 
+#define CHOOSE_ANOTHER     "; choose another with 'pfminfo events', or name one in PFMCOMPAT_MAP"
+#define NO_EQUIVALENT_NOTE "this CPU has no event known to mean the same" CHOOSE_ANOTHER
+
 /* What an event becomes on this host. The strings last as long as the name that was translated. */
 struct translation {
     enum verdict verdict;
     const char *note;        /* why the event is refused, or how the count differs; else NULL */
     const char *more_note;   /* a second way in which the count differs, or NULL */
     struct host_event event; /* counts user mode; meaningless after a refusal */
+    int resource_error;      /* the errno of a refusal that says nothing about the event, or 0 */
     bool is_fallback;        /* PFMCOMPAT_MAP's "*" chose the event */
     bool only_in_kernel;     /* the event happens in the kernel, on the thread's behalf */
     bool has_no_filter;      /* the event cannot tell user mode from kernel mode */
@@ -44,12 +48,18 @@ bool host_listed_resolve(const char *name, native_encoder *encode, struct transl
 /* Takes the bits of an event select that mean something to this CPU. Safe in a signal handler. */
 void host_event_raw(const char *name, uint64_t config, struct translation *translation);
 
+/* Marks a core type as lacking the event. The driver still needs something to open there. */
+void translation_lacks(struct translation *translation, unsigned core_type);
+
+/* equivalents.c: safe in a signal handler, after translation_prepare. */
+void translate_generic(enum generic_id generic, struct translation *translation);
+
 /* map.c: reads PFMCOMPAT_MAP. The searches give NULL for no rule, and are safe in a handler. */
 int map_load(void);
 const struct translation *map_for_code(const struct model *model, uint64_t code);
 const struct translation *map_for_host_event(const char *name);
 
-/* translation.c: loads the settings, and resolves the generic events. Returns 0, or a refusal. */
+/* translation.c: loads the settings and the map, and probes the host. Returns 0, or a refusal. */
 int translation_prepare(void);
 
 /* `name` is the selection's name, and must last as long as the translation is used. */
@@ -59,6 +69,9 @@ void translate_selection(const struct selection *selection, const char *name,
 /* These two take any value of an event select, and are safe in a signal handler. */
 void translate_code(const struct model *model, uint64_t value, struct translation *translation);
 void name_code(const struct model *model, uint64_t value, struct text *text);
+
+/* Finds a model of the other vendor in which the value counts something else; or gives NULL. */
+const struct model *model_that_disagrees(const struct model *model, uint64_t value);
 
 /*
  * lookup.c: takes "EVENT:MASK:MASK" in any case, with blanks around it; a leading "host::" passes
@@ -77,6 +90,9 @@ int trim_name(const char *name, char bare[MAX_NAME_LENGTH + 1]);
 #define TOKEN_BITS (UINT64_MAX << 42)
 bool is_token(uint64_t value);
 
+/* The reserved bits in which a value carries a token or an off-core response. */
+uint64_t select_extra_bits(const struct model *model, uint64_t select);
+
 /* Gives the event's code or token, with no privilege or enable bit. Returns 0, or a refusal. */
 int select_of(const struct model *model, const struct selection *selection, uint64_t *select);
 
@@ -92,11 +108,15 @@ uint64_t fixed_control_of(unsigned n, uint64_t select);
 void select_translate(const struct model *model, uint64_t select, struct translation *translation);
 void select_name(const struct model *model, uint64_t select, struct text *text);
 
-/* Refuses an event that cannot be counted here. */
-int select_check(const struct model *model, uint64_t select);
+/* Translates likewise, and refuses an event that cannot be counted here. */
+int select_check(const struct model *model, uint64_t select, struct translation *translation);
 
 /* Gives the notices that are due for an event that will be counted. */
-void select_give_notices(const struct model *model, uint64_t select);
+void select_give_notices(const struct model *model, uint64_t select,
+                         const struct translation *translation);
+
+/* Sets the privilege modes of a translation's event, and refuses modes that it cannot count. */
+void translation_set_modes(uint64_t select, struct translation *translation);
 
 /* Tells once what clocks count, after `reason`, which is "" or ends a clause. */
 void notice_clock(const char *reason);

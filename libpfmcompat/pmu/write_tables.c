@@ -39,27 +39,47 @@ static void set_mask(unsigned event, struct event_mask mask)
     events[event].mask_count += i == events[event].mask_count;
 }
 
-/* Turns libpfm4's codes into select bits. libpfm 3 left the any-thread bit to the program. */
+static bool is_later(const struct model *model, const char *event, const char *mask)
+{
+    char word[256];
+
+    snprintf(word, sizeof(word), " %s%s%s ", event, mask != NULL ? ":" : "",
+             mask != NULL ? mask : "");
+    return model->later_names != NULL && strstr(model->later_names, word) != NULL;
+}
+
+/* Turns libpfm4's codes into select bits. */
 static void add_from_libpfm4(const struct model *model, const struct table *table)
 {
     for (const struct event *event = table->events; event < table->events + table->count; event++) {
         const unsigned at = add_event(*event);
-        const bool is_off_core =
-            model->off_core_event != 0 && (event->code & SELECT_EVENT) == model->off_core_event;
+        const bool is_off_core = model_off_core_pmc(model, event->code) != 0;
 
-        if (model->family != 0)
+        if (model_is_amd(model))
             events[at].code =
                 (event->code & SELECT_EVENT) | (event->code << 24 & SELECT_EVENT_HIGH);
+        events[at].is_later = is_later(model, event->name, NULL);
         for (unsigned i = 0; i < event->mask_count; i++) {
             struct event_mask mask = event->masks[i];
 
-            mask.code = is_off_core ? 0 : mask.code << SELECT_MASKS_SHIFT & ~SELECT_ANY;
+            mask.code = is_off_core ? mask.code << SELECT_RESPONSE_SHIFT & SELECT_RESPONSE
+                                    : mask.code << SELECT_MASKS_SHIFT &
+                                          (model->keeps_any_thread ? UINT64_MAX : ~SELECT_ANY);
+            mask.is_later =
+                is_later(model, event->name, mask.name) || is_later(model, "", mask.name);
             set_mask(at, mask);
         }
     }
-    for (const struct mask_fix *fix = model->mask_fixes; fix->event != NULL; fix++)
-        set_mask(add_event((struct event){.name = fix->event}),
-                 (struct event_mask){fix->name, fix->description, fix->code, fix->is_precise});
+    for (const struct mask_fix *fix = model->mask_fixes; fix != NULL && fix->event != NULL; fix++) {
+        const unsigned at =
+            add_event((struct event){.name = fix->event, .description = fix->description});
+
+        if (fix->name == NULL)
+            events[at].code = fix->code;
+        else
+            set_mask(at, (struct event_mask){fix->name, fix->description, fix->code,
+                                             fix->is_precise, false});
+    }
 }
 
 /* Serves where libpfm4 has no table, as on Arm: the model then has its translated events alone. */
@@ -71,10 +91,11 @@ static void add_translated(const struct old_event *old)
     if (mask == NULL)
         add_event((struct event){.name = old->name, .description = description, .code = old->code});
     else if (mask == strrchr(old->name, ':'))
-        set_mask(add_event((struct event){.name = old->name,
-                                          .description = "See its unit masks",
-                                          .code = old->code & ~SELECT_MASKS}),
-                 (struct event_mask){mask + 1, description, old->code & SELECT_MASKS, false});
+        set_mask(
+            add_event((struct event){.name = old->name,
+                                     .description = "See its unit masks",
+                                     .code = old->code & ~SELECT_MASKS}),
+            (struct event_mask){mask + 1, description, old->code & SELECT_MASKS, false, false});
 }
 
 /* Prints the four members that an event and a mask begin with. */
@@ -91,10 +112,10 @@ static void print_table(size_t index)
     printf("{NULL, &%s_model, (const struct event[]){\n", MODELS[index]->name);
     for (unsigned i = 0; i < count; i++) {
         print_start(events[i].name, events[i].description, events[i].code, events[i].is_precise);
-        puts(", (const struct event_mask[]){");
+        printf(", %d, (const struct event_mask[]){\n", events[i].is_later);
         for (const struct event_mask *at = masks[i]; at < masks[i] + events[i].mask_count; at++) {
             print_start(at->name, at->description, at->code, at->is_precise);
-            puts("},");
+            printf(", %d},\n", at->is_later);
         }
         printf("{0}}, %u, &MODEL_TABLES[%zu]},\n", events[i].mask_count, index);
     }

@@ -165,6 +165,8 @@ ssize_t sysfs_tree_read(const struct sysfs_facts *facts, const char *path,
 
     struct lookup lookup = {normal, path[strlen(path) - 1] == '/', content};
     const int result = sysfs_tree_walk(facts, match_node, &lookup);
+    if (strcmp(normal, "pmu_desc/model") == 0)
+        model_note_asked();
     if (result == FOUND_FILE)
         return (ssize_t)strlen(content);
     return result == 0 ? -ENOENT : result;

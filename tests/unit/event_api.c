@@ -5,6 +5,7 @@
 
 #include <perfmon/pfmlib_amd64.h>
 #include <perfmon/pfmlib_core.h>
+#include <perfmon/pfmlib_intel_atom.h>
 #include <perfmon/pfmlib_intel_nhm.h>
 #include <stdlib.h>
 #include <string.h>
@@ -286,9 +287,11 @@ static uint64_t there_and_back(const char *name, char decoded[512])
     struct text text = text_in(decoded, 512);
 
     assert_int_equal(DISPATCH(name), 0);
-    pmu_describe_pmc(out.pfp_pmcs[0].reg_num, out.pfp_pmcs[0].reg_value, &text);
+
+    const pfmlib_reg_t *last = &out.pfp_pmcs[out.pfp_pmc_count - 1];
+    pmu_describe_pmc(last->reg_num, last->reg_value, &text);
     decoded[strcspn(decoded, " ")] = '\0';
-    return out.pfp_pmcs[0].reg_value;
+    return last->reg_value;
 }
 
 /* Names with one code are synonyms, so the decoded name may be another with the same value. */
@@ -362,4 +365,151 @@ ON(every_nehalem_event_comes_back, ANYTHING "PFMCOMPAT_PMU=nehalem")
 ON(every_architectural_event_comes_back, ANYTHING "PFMCOMPAT_PMU=architectural")
 {
     assert_every_event_comes_back(7);
+}
+
+ON(every_westmere_event_comes_back, ANYTHING "PFMCOMPAT_PMU=westmere")
+{
+    assert_every_event_comes_back(300);
+}
+
+ON(every_atom_event_comes_back, ANYTHING "PFMCOMPAT_PMU=atom")
+{
+    assert_every_event_comes_back(200);
+}
+
+ON(every_k8_event_comes_back, ANYTHING "PFMCOMPAT_PMU=k8")
+{
+    assert_every_event_comes_back(200);
+}
+
+ON(every_fam15h_event_comes_back, ANYTHING "PFMCOMPAT_PMU=fam15h")
+{
+    assert_every_event_comes_back(200);
+}
+
+static void assert_model(int type, const char *expected, unsigned counters)
+{
+    char name[64];
+    int found;
+    unsigned count;
+
+    need_x86_tables();
+    initialise_on(&SCRIPTED_SAPPHIRE_RAPIDS);
+    assert_int_equal(pfm_get_pmu_type(&found), 0);
+    assert_int_equal(found, type);
+    assert_int_equal(pfm_force_pmu(type), 0);
+    assert_int_equal(pfm_get_pmu_name(name, sizeof(name)), 0);
+    assert_string_equal(name, expected);
+    assert_int_equal(pfm_get_num_counters(&count), 0);
+    assert_int_equal(count, counters);
+}
+
+ON(westmere_has_its_own_constraints_and_codes, ANYTHING "LIBPFM_FORCE_PMU=41")
+{
+    assert_model(41, "Intel Westmere", 7);
+    assert_int_equal(DISPATCH("L3_LAT_CACHE:MISS", "OFFCORE_REQUESTS_OUTSTANDING:ANY_READ"), 0);
+    assert_pmc(0, 1, 0x51012e);
+    assert_pmc(1, 0, 0x510860);
+    assert_int_equal(DISPATCH("UOPS_EXECUTED:PORT2_CORE"), 0);
+    assert_pmc(0, 0, 0x7104b1);
+}
+
+ON(atom_has_its_own_codes_and_knows_its_precise_events, ANYTHING "PFMCOMPAT_PMU=atom")
+{
+    assert_model(39, "Intel Atom", 5);
+    assert_int_equal(DISPATCH("INSTRUCTIONS_RETIRED", "BUS_TRANS_MEM:ALL_AGENTS", "HW_INT_RCV"), 0);
+    assert_pmc(1, 0, 0x51206f);
+    assert_pmc(2, 1, 0x5100c8);
+    assert_false(pfm_intel_atom_has_pebs(&in.pfp_events[2]));
+    assert_int_equal(DISPATCH("MEM_LOAD_RETIRED:L2_MISS"), 0);
+    assert_true(pfm_intel_atom_has_pebs(&in.pfp_events[0]));
+}
+
+ON(k8_is_chosen_by_its_family_and_has_no_guest_bit, "LIBPFM_FORCE_PMU=16,15,65,2")
+{
+    pfmlib_amd64_input_param_t input = {.pfp_amd64_counters = {{0, PFM_AMD64_SEL_GUEST}}};
+
+    assert_model(16, "AMD64 (K8 RevF)", 4);
+    assert_int_equal(DISPATCH("L1_DTLB_AND_L2_DTLB_MISS"), 0);
+    assert_pmc(0, 0, 0x510046);
+    assert_int_equal(DISPATCH_WITH(&input, "RETIRED_INSTRUCTIONS"), PFMLIB_ERR_INVAL);
+}
+
+ON(family_15h_has_six_counters_at_other_addresses, "PFMCOMPAT_PMU=fam15h")
+{
+    assert_model(16, "AMD64 (Family 15h RevB)", 6);
+    assert_int_equal(DISPATCH("cycles", "cycles", "cycles", "cycles", "cycles", "RETIRED_UOPS"), 0);
+    assert_pmc(5, 5, 0x5100c1);
+    assert_int_equal(out.pfp_pmcs[5].reg_addr, 0xc001020a);
+    assert_int_equal(out.pfp_pmds[5].reg_addr, 0xc001020b);
+}
+
+#define LOCAL_READS  "OFFCORE_RESPONSE_0:DMND_DATA_RD:LOCAL_DRAM"
+#define REMOTE_READS "DMND_DATA_RD:REMOTE_DRAM"
+
+ON(an_off_core_response_goes_into_a_register_of_its_own, "PFMCOMPAT_PMU=westmere")
+{
+    need_x86_tables();
+    initialise_on(&SCRIPTED_SAPPHIRE_RAPIDS);
+    assert_int_equal(DISPATCH(LOCAL_READS, "OFFCORE_RESPONSE_1:" REMOTE_READS, LOCAL_READS), 0);
+    assert_int_equal(out.pfp_pmc_count, 5);
+    assert_pmc(0, 0, 0x5101b7);
+    assert_pmc(1, 1, 0x5101bb);
+    assert_pmc(3, 19, 0x4001);
+    assert_pmc(4, 31, 0x2001);
+    assert_int_equal(DISPATCH(LOCAL_READS, "OFFCORE_RESPONSE_0:" REMOTE_READS),
+                     PFMLIB_ERR_NOASSIGN);
+    assert_int_equal(DISPATCH("OFFCORE_RESPONSE_0:WB:LOCAL_DRAM"), PFMLIB_ERR_BADHOST);
+    pfm_regmask_set(&in.pfp_unavail_pmcs, 19);
+    assert_int_equal(DISPATCH(LOCAL_READS), PFMLIB_ERR_NOASSIGN);
+}
+
+#define ADDITIONS "DISPATCHED_FPU:OPS_ADD"
+
+PLAIN(zens_count_of_operations_takes_two_counters)
+{
+    need_x86_tables();
+    scripted_use(&SCRIPTED_ZEN)->watchdog = true;
+    assert_int_equal(pfm_initialize(), 0);
+    assert_int_equal(DISPATCH(ADDITIONS, ADDITIONS, "cycles", "page-faults"), 0);
+    assert_int_equal(DISPATCH(ADDITIONS, ADDITIONS, "cycles", "instructions"), PFMLIB_ERR_NOASSIGN);
+}
+
+#define TLB_MISSES "L1_DTLB_AND_L2_DTLB_MISS:ALL"
+
+PLAIN(cache_events_share_the_first_four_counters_of_sapphire_rapids)
+{
+    need_x86_tables();
+    initialise_on(&SCRIPTED_SAPPHIRE_RAPIDS);
+    assert_int_equal(DISPATCH(TLB_MISSES, TLB_MISSES, "RETIRED_UOPS"), 0);
+    assert_int_equal(DISPATCH(TLB_MISSES, TLB_MISSES, "DATA_CACHE_MISSES"), PFMLIB_ERR_NOASSIGN);
+}
+
+#define FOUR_EVENTS "L1D:REPL", "L2_RQSTS:LOADS", "UOPS_RETIRED:ANY", "BR_INST_EXEC:ANY"
+
+ON(the_watchdog_costs_a_general_counter_only_beside_cycles, "PFMCOMPAT_PMU=nehalem")
+{
+    need_x86_tables();
+    scripted_use(&SCRIPTED_SKYLAKE)->watchdog = true;
+    assert_int_equal(pfm_initialize(), 0);
+    assert_int_equal(DISPATCH(FOUR_EVENTS, "INSTRUCTIONS_RETIRED", "UNHALTED_REFERENCE_CYCLES"), 0);
+    assert_int_equal(DISPATCH(FOUR_EVENTS, "UNHALTED_CORE_CYCLES"), PFMLIB_ERR_NOASSIGN);
+}
+
+static void assert_known_to_libpfm_3(const struct explanation *event, void *count)
+{
+    assert_null(strstr(event->name, "EXCL_PREFETCH"));
+    assert_true(strcmp(event->name, "LLC_MISSES") != 0);
+    ++*(unsigned *)count;
+}
+
+ON(names_that_libpfm_3_lacked_work_but_are_not_listed, "PFMCOMPAT_PMU=core")
+{
+    unsigned count = 0;
+
+    need_x86_tables();
+    initialise_on(&SCRIPTED_SKYLAKE);
+    assert_int_equal(DISPATCH("LLC_MISSES"), 0);
+    assert_int_equal(explain_each(EXPLAIN_MODEL, assert_known_to_libpfm_3, &count), 0);
+    assert_true(count >= 340);
 }

@@ -76,6 +76,18 @@ PLAIN(a_plan_uses_the_counters_that_are_free)
     assert_int_equal(sets_needed(), 256);
 }
 
+PLAIN(a_plan_books_the_counters_that_each_event_takes)
+{
+    need_x86_tables();
+    scripted_use(&SCRIPTED_ZEN)->watchdog = true;
+    assert_int_equal(pfm_initialize(), 0);
+    add("RETIRED_INSTRUCTIONS", 2);
+    add("DISPATCHED_FPU:OPS_ADD", 4);
+    assert_int_equal(sets_needed(), 2);
+    add("RETIRED_INSTRUCTIONS", 1);
+    assert_int_equal(sets_needed(), 3);
+}
+
 /* By Hall's theorem the least number of sets is the worst ratio of events to their counters. */
 static unsigned least_sets(void)
 {

@@ -1,5 +1,6 @@
 #include "hosts.h"
 
+#include "pmu/model.h"
 #include "support/log.h"
 
 #include <perfmon/pfmlib.h>
@@ -8,6 +9,7 @@
 void prepare_on(const struct scripted_machine *machine)
 {
     scripted_use(machine);
+    model_note_asked();
     assert_int_equal(pmu_prepare(), 0);
 }
 
@@ -23,6 +25,7 @@ void prepare_as(const struct scripted_machine *machine, const char *cpuinfo)
     scripted_use(machine);
     if (cpuinfo != NULL)
         scripted_set_file("/proc/cpuinfo", cpuinfo);
+    model_note_asked();
     assert_int_equal(pmu_prepare(), 0);
 }
 
@@ -40,6 +43,7 @@ struct scripted_machine *use_arm(void)
     static const struct scripted_machine ARM = {
         .files = FILES, .core_types = 1, .cores = {{PERF_TYPE_RAW, 6, 0}}, .paranoid = 2};
 
+    model_note_asked();
     return scripted_use(&ARM);
 }
 

@@ -17,7 +17,7 @@
 #define KERNEL UINT64_C(0x520000)
 #define BOTH   UINT64_C(0x530000)
 
-/* scripted_use, and then pmu_prepare or pfm_initialize. */
+/* scripted_use, and then pmu_prepare for a program that knows its model, or pfm_initialize. */
 void prepare_on(const struct scripted_machine *machine);
 void initialise_on(const struct scripted_machine *machine);
 

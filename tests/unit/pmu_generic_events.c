@@ -22,87 +22,67 @@ PLAIN(each_old_event_has_the_code_of_its_name_and_one_meaning)
     }
 }
 
-/* False if that table lacks the event or one of its masks. */
-static bool encode(const char *table, const char *name, uint64_t *code)
+static bool is_by_name(const struct equivalent *each)
 {
-    const int length = (int)strcspn(name, ":");
-    uint64_t extra;
+    return each->hosts == ON_ARM || perf_name_find(each->formula, strlen(each->formula)) != NULL;
+}
 
-    if (name[length] == '\0')
-        return libpfm4_encode(table, name, code, &extra) == 0;
-    *code = 0;
-    for (const char *mask = name + length; mask != NULL; mask = strchr(mask + 1, '+')) {
-        char part[256];
-        uint64_t select;
+/* Macros write these rows for every request, and for both spellings of the floating-point event. */
+static bool may_be_unused(const char *formula)
+{
+    return strcmp(formula, "OCR.DEMAND_RFO.REMOTE_DRAM") == 0 ||
+           strcmp(formula, "OCR.DEMAND_CODE_RD.REMOTE_DRAM") == 0 ||
+           strncmp(formula, "2*FP_ARITH_OPS_RETIRED", 22) == 0;
+}
 
-        snprintf(part, sizeof(part), "%.*s:%.*s", length, name, (int)strcspn(mask + 1, "+"),
-                 mask + 1);
-        if (libpfm4_encode(table, part, &select, &extra) != 0)
-            return false;
-        *code |= select;
+/* A slip in a name, or a table that was not generated again, leaves a row that no CPU can use. */
+PLAIN(each_formula_has_codes_on_some_cpu)
+{
+    for (size_t i = 0; i < GENERIC_EVENT_COUNT; i++) {
+        assert_non_null(GENERIC_EVENTS[i].description);
+        for (const struct equivalent *each = GENERIC_EVENTS[i].equivalents; each->formula != NULL;
+             each++) {
+            const struct known_core *core = VENDOR_CORES;
+            struct kernel_event form;
+            struct host_sum sum;
+
+            while (core->kind != 0 && !((each->hosts & core->kind) &&
+                                        vendor_formula(each->formula, core->list, &form, &sum)))
+                core++;
+            if (core->kind == 0 && !is_by_name(each) && !may_be_unused(each->formula))
+                fail_at(__FILE__, __LINE__, "%s", each->formula);
+        }
     }
-    return true;
 }
 
-/* libpfm4 4.13 has 0x4_ for some of these, where Intel's lists have 0xc_. */
-static uint64_t bits_that_libpfm4_may_lack(const char *name)
+/* These have a code for a general counter, and another for a fixed counter or for PEBS. */
+static bool has_two_codes(const char *name)
 {
-    return strncmp(name, "L2_RQSTS:", 9) == 0 && strstr(name, "_HIT") != NULL ? 0x8000 : 0;
+    return strstr(name, ".ALL_BRANCHES") != NULL || strcmp(name, "INST_RETIRED.ANY") == 0 ||
+           strncmp(name, "TOPDOWN.", 8) == 0;
 }
 
-PLAIN(each_code_agrees_with_libpfm4_wherever_that_has_the_name)
+/* libpfm4 is a second reading of the vendors' lists, where it spells an event alike. */
+PLAIN(the_generated_codes_agree_with_libpfm4)
 {
-    static const struct {
-        unsigned kind;
-        const char *name;
-    } TABLES[] = {
-        {ON_ZEN_1, "amd64_fam17h_zen1"},
-        {ON_ZEN_2, "amd64_fam17h_zen2"},
-        {ON_ZEN_3, "amd64_fam19h_zen3"},
-        {ON_ZEN_4, "amd64_fam19h_zen4"},
-        {ON_HASWELL, "hsw"},
-        {ON_BROADWELL, "bdw"},
-        {ON_SKYLAKE, "skx"},
-        {ON_ICE_LAKE, "icx"},
-        {ON_SAPPHIRE_RAPIDS, "spr"},
-    };
     unsigned compared = 0;
 
     need_x86_tables();
-    prepare_on(&SCRIPTED_NO_PMU);
-    for (size_t i = 0; i < GENERIC_EVENT_COUNT; i++) {
-        for (const struct equivalent *each = GENERIC_EVENTS[i].equivalents; each->event != NULL;
-             each++) {
-            for (size_t n = 0; each->code != BY_NAME && n < COUNT_OF(TABLES); n++) {
-                uint64_t code;
+    for (const struct known_core *core = VENDOR_CORES; core->kind != 0; core++) {
+        for (const struct vendor_event *event = VENDOR_EVENTS; event->name != NULL; event++) {
+            uint64_t code = 0;
+            uint64_t extra = 0;
 
-                if (!(each->hosts & TABLES[n].kind) || !encode(TABLES[n].name, each->event, &code))
-                    continue;
-                code &= SELECT_CODE | SELECT_CONDITION;
-                if ((code | bits_that_libpfm4_may_lack(each->event)) != each->code)
-                    fail_at(__FILE__, __LINE__, "%s on %s", each->event, TABLES[n].name);
-                compared++;
-            }
+            if (core->table == NULL || (event->lists & core->list) == 0 || event->config1 != 0 ||
+                strchr(event->name, '.') == NULL || has_two_codes(event->name) ||
+                libpfm4_encode(core->table, event->name, &code, &extra) != 0)
+                continue;
+            /* libpfm4 4.13 has 0x4_ for some of the L2 hits, where Intel's lists have 0xc_. */
+            const uint64_t lacked = strncmp(event->name, "L2_RQSTS", 8) == 0 ? 0x8000 : 0;
+            if (((code & SELECT_CODE) | lacked) != ((event->config & SELECT_CODE) | lacked))
+                fail_at(__FILE__, __LINE__, "%s on %s", event->name, core->table);
+            compared++;
         }
     }
     assert_true(compared > 300);
-}
-
-PLAIN(a_code_is_for_one_vendors_known_cores_and_a_name_is_perfs_or_arms)
-{
-    for (size_t i = 0; i < GENERIC_EVENT_COUNT; i++) {
-        assert_non_null(GENERIC_EVENTS[i].equivalents[0].event);
-        assert_null(GENERIC_EVENTS[i].equivalents[MAX_EQUIVALENTS].event);
-        for (const struct equivalent *each = GENERIC_EVENTS[i].equivalents; each->event != NULL;
-             each++) {
-            const unsigned hosts = each->hosts;
-            const bool fits =
-                each->code != BY_NAME
-                    ? (hosts & ON_ZEN) == hosts || (hosts & SPAN(HASWELL, E_CORE)) == hosts
-                    : hosts == ON_ARM || perf_name_find(each->event, strlen(each->event)) != NULL;
-
-            if (!fits)
-                fail_at(__FILE__, __LINE__, "%s", each->event);
-        }
-    }
 }

@@ -4,7 +4,9 @@
 #include "pmu/explain.h"
 #include "pmu/host.h"
 #include "pmu/model.h"
+#include "sysfs/sysfs.h"
 
+#include <perfmon/pfmlib.h>
 #include <string.h>
 
 #define ATOM ((uint64_t)SCRIPTED_ATOM_TYPE << 32)
@@ -23,7 +25,7 @@ PLAIN(family_10h_on_zen_3)
     assert_raw(0x027d, 0xe860);
     assert_raw(0x027e, 0x0864);
     assert_raw(0x80, UINT64_C(0x100001f8e));
-    assert_logged("INSTRUCTION_CACHE_FETCHES is approximated by IC_TAG_HIT_MISS");
+    assert_logged("INSTRUCTION_CACHE_FETCHES is approximated by ic_tag_hit_miss");
     /* On Zen this code counts stalls of another kind. */
     assert_refused(0x87, "INSTRUCTION_FETCH_STALL cannot be counted: this CPU has no event");
 }
@@ -44,8 +46,8 @@ PLAIN(family_10h_on_skylake)
     assert_raw(0x41, 0x0151);
     assert_raw(0x027d, 0xe324);
     assert_raw(0x027e, 0x2324);
-    assert_raw(0x1b03, 0xffc7);
-    assert_refused(0x5b03, "no event known to mean the same");
+    assert_raw(0x1b03, 0x3fc7);
+    assert_refused(0x4903, "no event known to mean the same");
 }
 
 ON(nehalem_on_sapphire_rapids, "PFMCOMPAT_PMU=nehalem")
@@ -61,7 +63,7 @@ ON(nehalem_on_sapphire_rapids, "PFMCOMPAT_PMU=nehalem")
 ON(the_last_level_cache_is_not_zens_l2, "PFMCOMPAT_PMU=nehalem")
 {
     prepare_as(&SCRIPTED_ZEN, NULL);
-    assert_refused(0x412e, "LAST_LEVEL_CACHE_MISSES cannot be counted");
+    assert_raw(0x412e, 0x5c44);
     assert_int_equal(try_pmc(16, 0xa00), -EINVAL);
     assert_last_error("UNHALTED_REFERENCE_CYCLES");
 }
@@ -97,7 +99,8 @@ PLAIN(a_condition_carries_over_only_where_it_means_the_same)
     assert_raw(0xc4 | NONE_IN_A_CYCLE, 0xc4 | NONE_IN_A_CYCLE);
     assert_refused(0xc4 | 0x2000000, "RETIRED_TAKEN_BRANCH_INSTRUCTIONS:c=2 cannot");
     assert_refused(0xc4 | SELECT_EDGE, "threshold, invert or edge");
-    assert_refused(0xc1 | NONE_IN_A_CYCLE, "threshold, invert or edge");
+    assert_raw(0xc1 | NONE_IN_A_CYCLE, 0xc1 | NONE_IN_A_CYCLE);
+    assert_refused(0x40 | NONE_IN_A_CYCLE, "threshold, invert or edge");
     assert_refused(0xc0 | NONE_IN_A_CYCLE, "threshold, invert or edge");
     assert_refused(0xc0 | SELECT_GUEST, "guest");
     assert_string_equal(counted_by(USER | 0xc0 | SELECT_GUEST | SELECT_HOST).name, "instructions");
@@ -119,13 +122,15 @@ ON(another_old_cpu_does_not, "PFMCOMPAT_PMU=core")
     assert_event(counted_as("INSTRUCTION_FETCH_STALL").on[0], PERF_TYPE_RAW, 0x87);
 }
 
-ON(a_real_nehalem_still_lacks_the_extra_registers, "PFMCOMPAT_PMU=nehalem")
+ON(a_real_nehalem_takes_any_off_core_response_but_lacks_pebs, "PFMCOMPAT_PMU=nehalem")
 {
     prepare_as(&SCRIPTED_SKYLAKE, CPU("GenuineIntel", 6, 26));
     assert_raw(0x0114, 0x0114);
-    assert_refused(0x01b7, "off-core");
     assert_refused(0x100b, "PEBS");
-    assert_int_equal(try_name("OFFCORE_RESPONSE_0:ANY_REQUEST:ANY_RESPONSE", 0), -EINVAL);
+
+    const struct kernel_event any = counted_as("OFFCORE_RESPONSE_0:ANY_REQUEST:ANY_RESPONSE").on[0];
+    assert_event(any, PERF_TYPE_RAW, 0x01b7);
+    assert_int_equal(any.config1, 0xf7ff);
 }
 
 PLAIN(the_hosts_own_events_are_found_after_the_models)
@@ -157,13 +162,13 @@ PLAIN(on_intel_the_watchdog_leaves_the_general_counters)
     assert_int_equal(pmu_registers()->pmds, 0xf);
 }
 
-ON(fixed_counters_that_the_host_lacks_cost_general_ones, "PFMCOMPAT_PMU=nehalem")
+ON(no_general_counter_is_held_back_for_the_fixed_ones, "PFMCOMPAT_PMU=nehalem")
 {
     scripted_use(&SCRIPTED_ZEN)->watchdog = true;
     assert_int_equal(pmu_prepare(), 0);
     assert_int_equal(pmu_registers()->hardware_counters, 5);
-    assert_int_equal(pmu_registers()->pmds, 0x70007);
-    assert_int_equal(pmu_registers()->pmcs, 0x30007);
+    assert_int_equal(pmu_registers()->pmds, 0x7000f);
+    assert_int_equal(pmu_registers()->pmcs, 0xb000f);
 }
 
 PLAIN(a_hybrid_cpu_has_a_form_for_each_core_type)
@@ -177,15 +182,19 @@ PLAIN(a_hybrid_cpu_has_a_form_for_each_core_type)
     assert_event(event.on[1], PERF_TYPE_HARDWARE, ATOM | PERF_COUNT_HW_INSTRUCTIONS);
     assert_int_equal(counted_as("page-faults").core_types, 1);
     assert_int_equal(try_name("r00c0", 0), -EINVAL);
-    assert_int_equal(try_name("mem-loads-aux", 0), -EINVAL);
-    assert_last_error("only some cores");
+    assert_int_equal(counted_as("mem-loads-aux").lacking, 0x2);
 }
 
-PLAIN(an_event_that_one_core_type_lacks_is_refused)
+PLAIN(an_event_that_one_core_type_lacks_says_so_and_keeps_the_time_there)
 {
     scripted_use(&SCRIPTED_ALDER_LAKE)->cores[1].lacks |= 1U << PERF_COUNT_HW_BRANCH_MISSES;
     assert_int_equal(pmu_prepare(), 0);
-    assert_refused(0xc3, "RETIRED_MISPREDICTED_BRANCH_INSTRUCTIONS");
+
+    const struct host_event event = counted_by(USER | 0xc3);
+    assert_int_equal(event.lacking, 0x2);
+    assert_event(event.on[0], PERF_TYPE_HARDWARE, CORE | PERF_COUNT_HW_BRANCH_MISSES);
+    assert_event(event.on[1], PERF_TYPE_HARDWARE, ATOM | PERF_COUNT_HW_INSTRUCTIONS);
+    assert_logged("only the P-cores have this event");
 }
 
 PLAIN(where_nothing_is_permitted_the_load_is_left_to_say_so)
@@ -199,13 +208,13 @@ PLAIN(where_nothing_is_permitted_the_load_is_left_to_say_so)
 
 PLAIN(mem_loads_uses_pebs_at_the_best_precision_there_is)
 {
-    scripted_use(&SCRIPTED_SKYLAKE)->max_precise_ip = 2;
+    scripted_use(&SCRIPTED_SKYLAKE)->max_precise_ip = 1;
     assert_int_equal(pmu_prepare(), 0);
 
     const struct host_event loads = counted_as("mem-loads");
     assert_event(loads.on[0], PERF_TYPE_RAW, 0x01cd);
     assert_int_equal(loads.on[0].config1, 30);
-    assert_int_equal(loads.on[0].precise_ip, 2);
+    assert_int_equal(loads.on[0].precise_ip, 1);
     assert_int_equal(loads.leader_config[0], 0);
     assert_event(counted_as("mem-stores").on[0], PERF_TYPE_RAW, 0x82d0);
 }
@@ -288,11 +297,121 @@ PLAIN(a_resource_error_at_any_probe_is_an_error_and_is_not_remembered)
         assert_int_equal(scripted_open_events(), 0);
         scripted_fail(SCRIPTED_OPEN, ++nth, EMFILE);
     }
-    assert_true(nth > 10 && scripted_failure_is_pending(SCRIPTED_OPEN));
+    assert_true(nth > 6 && scripted_failure_is_pending(SCRIPTED_OPEN));
     assert_int_equal(host()->counters, 4);
+
+    scripted_fail(SCRIPTED_OPEN, 1, EMFILE);
+    assert_int_equal(try_pmc(0, USER | 0xc0), -EMFILE);
     assert_string_equal(counted_by(USER | 0xc0).name, "instructions");
 
     scripted_fail(SCRIPTED_OPEN, 1, ENOMEM);
     assert_int_equal(try_name("mem-loads", 0), -ENOMEM);
-    assert_int_equal(counted_as("mem-loads").on[0].precise_ip, 3);
+    assert_int_equal(counted_as("mem-loads").on[0].precise_ip, 2);
+}
+
+PLAIN(a_hybrid_model_with_no_e_core_online_has_the_p_cores_events)
+{
+    scripted_use(&SCRIPTED_ALDER_LAKE);
+    scripted_set_file("cpu_atom/cpus", "");
+    assert_int_equal(pmu_prepare(), 0);
+    assert_int_equal(host()->counters, 8);
+
+    const struct host_event event = counted_by(USER | 0x41);
+    assert_true(event.core_types == 1 && event.lacking == 0);
+    assert_event(event.on[0], PERF_TYPE_RAW, 0x0151);
+}
+
+PLAIN(ibs_for_whole_cpus_alone_is_accepted_with_a_notice)
+{
+    scripted_use(&SCRIPTED_ZEN)->capable = true;
+    scripted_set_file(SCRIPTED_IBS_FOR_CPUS_ONLY, "1");
+    assert_int_equal(pmu_prepare(), 0);
+
+    const struct kernel_event loads = counted_as("mem-loads:uk").on[0];
+    struct perf_event_attr attr = kernel_attr(&loads);
+    assert_logged("only in a system-wide context");
+    attr.sample_period = 1024;
+    assert_int_equal(kernel_refuse_open(EINVAL, &attr, 0, -1, "ibs_op"), -EINVAL);
+    assert_last_error("only for whole CPUs");
+}
+
+PLAIN(a_code_that_the_vendors_disagree_on_needs_a_program_that_asked)
+{
+    int type;
+
+    need_x86_tables();
+    initialise_on(&SCRIPTED_SKYLAKE);
+    assert_int_equal(pmu_prepare(), 0);
+    assert_refused(0xc4, "never asked which PMU");
+    assert_refused(0xc5, "PFMCOMPAT_PMU=amd64");
+    assert_refused(0xc8, "such as core");
+    assert_int_equal(try_pmc(0, USER | 0xc0), 0);
+    assert_int_equal(try_pmc(0, USER | 0x76), 0);
+    assert_int_equal(try_pmc(0, USER | 0x81), 0);
+    assert_int_equal(pfm_get_pmu_type(&type), 0);
+    assert_raw(0xc4, 0x20c4);
+}
+
+PLAIN(reading_the_model_from_sysfs_is_asking)
+{
+    char content[SYSFS_CONTENT_SIZE];
+
+    scripted_use(&SCRIPTED_SKYLAKE);
+    assert_int_equal(pmu_prepare(), 0);
+    assert_true(
+        sysfs_tree_read(&(struct sysfs_facts){&amd64_model, 2, 0, 0, 0}, "version", content) > 0);
+    assert_refused(0xc4, "never asked");
+    assert_true(sysfs_tree_read(&(struct sysfs_facts){&amd64_model, 2, 0, 0, 0}, "pmu_desc/model",
+                                content) > 0);
+    assert_raw(0xc4, 0x20c4);
+}
+
+PLAIN(such_a_code_needs_no_asking_on_the_models_own_vendor)
+{
+    scripted_use(&SCRIPTED_ZEN);
+    assert_int_equal(pmu_prepare(), 0);
+    assert_raw(0xc4, 0xc4);
+}
+
+ON(such_a_code_needs_no_asking_once_the_user_chose_the_model, "PFMCOMPAT_PMU=amd64")
+{
+    scripted_use(&SCRIPTED_SKYLAKE);
+    assert_int_equal(pmu_prepare(), 0);
+    assert_raw(0xc4, 0x20c4);
+}
+
+ON(an_off_core_select_and_its_response_may_come_in_any_order, "PFMCOMPAT_PMU=nehalem")
+{
+    struct host_event event;
+
+    prepare_as(&SCRIPTED_SAPPHIRE_RAPIDS, NULL);
+    assert_int_equal(try_pmc(0, USER | 0x01b7), 0);
+    assert_false(pmu_event_counted(0, USER | 0x01b7, &event));
+    assert_int_equal(pmu_response_pmc(USER | 0x01b7), 19);
+    assert_int_equal(pmu_pmds_controlled_by(19), 0xf);
+    assert_int_equal(try_pmc(19, 0x4001), 0);
+    assert_true(pmu_event_counted(0, pmu_with_response(USER | 0x01b7, 0x4001), &event));
+    assert_event(event.on[0], PERF_TYPE_RAW, 0x012a);
+    assert_int_equal(event.on[0].config1, 0x104000001);
+
+    assert_int_equal(try_pmc(19, 0x4008), -EINVAL);
+    assert_last_error("OFFCORE_RESPONSE_0:WB:LOCAL_DRAM cannot be counted");
+    assert_refused(0x01b7 | NONE_IN_A_CYCLE, "threshold");
+}
+
+PLAIN(an_unknown_name_says_when_libpfm4_lacks_this_cpu)
+{
+    prepare_as(&SCRIPTED_SKYLAKE, CPU("GenuineIntel", 6, 221));
+    assert_int_equal(try_name("host::L2_REQUEST:MISS", 0), -EINVAL);
+    assert_last_error("libpfm4 does not know this CPU");
+}
+
+/* Each open costs tens of thousands of instructions, so start-up may make only a few. */
+PLAIN(preparing_opens_few_events)
+{
+    scripted_use(&SCRIPTED_SKYLAKE);
+    scripted_fail(SCRIPTED_OPEN, 8, EMFILE);
+    assert_int_equal(pfm_initialize(), 0);
+    assert_int_equal(pmu_prepare(), 0);
+    assert_true(scripted_failure_is_pending(SCRIPTED_OPEN));
 }

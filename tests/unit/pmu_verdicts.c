@@ -3,6 +3,8 @@
 
 #include "pmu/translation.h"
 
+#include <stdio.h>
+
 #define AMD(family, model) &SCRIPTED_ZEN, CPU("AuthenticAMD", family, model)
 #define INTEL(model)       &SCRIPTED_SKYLAKE, CPU("GenuineIntel", 6, model)
 #define HYBRID(model)      &SCRIPTED_ALDER_LAKE, CPU("GenuineIntel", 6, model)
@@ -40,6 +42,20 @@ static struct translation expect(int line, const struct model *model, uint64_t c
     return translation;
 }
 
+static void assert_sum(struct translation translation, const char *expected)
+{
+    const struct host_sum *sum = &translation.event.sums[0];
+    char text[256] = "";
+    int length = 0;
+
+    for (unsigned i = 0; i < sum->terms; i++)
+        length += sprintf(text + length, "%s%+d*%llx", i > 0 ? " " : "", sum->term[i].weight,
+                          (unsigned long long)sum->term[i].config);
+    if (sum->divisor != 0)
+        sprintf(text + length, " /%u", sum->divisor);
+    assert_string_equal(text, expected);
+}
+
 PLAIN(zen_1_counts_operations_by_precision)
 {
     prepare_as(AMD(23, 1));
@@ -50,7 +66,7 @@ PLAIN(zen_1_counts_operations_by_precision)
     EXACT(AMD64, 0x4703, 0x0f03);
     EXACT(AMD64, 0x7803, 0xf003);
     EXACT(AMD64, 0x7f03, 0xff03);
-    REFUSED(AMD64, 0x3803); /* micro-ops, of which a vector is one */
+    NEAR(AMD64, 0x3803, 0xf003);
     NEAR(AMD64, 0x01, 0x01);
     NEAR(NEHALEM, 0x0110, 0x0702);
     REFUSED(CORE, 0x8c); /* AMD does not list 0xd2 for it */
@@ -79,8 +95,13 @@ PLAIN(zen_3_counts_fills_and_the_l1_caches_prefetches)
     NEAR(AMD64, 0x037e, 0x0964);
     NEAR(AMD64, 0xca, 0xca);
     EXACT(AMD64, 0x01cb, 0x01cb);
-    REFUSED(NEHALEM, 0x02c0); /* computations, where 0x01cb has moves too */
-    REFUSED(AMD64, 0x1b03);
+    NEAR(NEHALEM, 0x02c0, 0x01cb);
+    NEAR(AMD64, 0x1b03, 0x04cb);
+    NEAR(AMD64, UINT64_C(0x40000f7e1), 0x5c44);
+    NEAR(NEHALEM, 0x10cb, 0x5c43);
+    assert_sum(EXACT(CORE, 0x03c4, 0xc2), "+1*c2 -1*c4");
+    assert_sum(EXACT(NEHALEM, 0x0224, 0xa060), "+1*a060 -1*e064");
+    assert_int_equal(EXACT(AMD64, 0x5b03, 0x0b03).event.cost, 2);
 }
 
 PLAIN(zen_4_counts_floating_point_micro_ops)
@@ -91,6 +112,8 @@ PLAIN(zen_4_counts_floating_point_micro_ops)
     NEAR(NEHALEM, 0x2010, 0x0f0a);
     NEAR(NEHALEM, 0x0110, 0x0702);
     NEAR(CORE, 0x10c7, 0xf00b);
+    EXACT(CORE, CODE_REFERENCE_CYCLES, UINT64_C(0x100000120));
+    assert_sum(NEAR(AMD64, 0xd1, UINT64_C(0x100001ea0)), "+1*100001ea0 /6");
     EXACT(NEHALEM, 0x0151, 0xff44);
 }
 
@@ -103,14 +126,16 @@ PLAIN(zen_5_gets_no_mask_that_it_dropped)
     EXACT(NEHALEM, 0x0151, 0xff44);
     EXACT(NEHALEM, 0x07f1, UINT64_C(0x10000de65));
     EXACT(AMD64, 0x5b03, 0x0b03);
+    assert_sum(EXACT(AMD64, 0x7803, 0x8f03), "+1*8f03 +1*af03");
+    assert_int_equal(EXACT(AMD64, 0x4703, 0x4f03).event.cost, 4);
 }
 
 PLAIN(zen_6_is_not_taken_for_zen_5)
 {
     prepare_as(AMD(26, 48));
-    EXACT(AMD64, 0xc2, GENERIC);
-    REFUSED(AMD64, 0xc4);
-    REFUSED(AMD64, 0x81);
+    EXACT(AMD64, 0xc4, 0xc4);
+    NEAR(AMD64, 0x1b03, 0xff0a);
+    REFUSED(AMD64, 0x80); /* AMD no longer lists the event of the instruction cache's tags */
 }
 
 PLAIN(family_15h_has_the_kernels_stall_and_instruction_cache_events)
@@ -134,7 +159,8 @@ PLAIN(haswell_counts_all_l2_hits)
 PLAIN(broadwell_counts_floating_point_instructions)
 {
     prepare_as(INTEL(79));
-    NEAR(NEHALEM, 0x8010, 0x55c7);
+    NEAR(AMD64, 0x1b03, 0x3fc7);
+    assert_sum(NEAR(NEHALEM, 0x8010, 0x05c7), "+1*5c7 +2*10c7");
 }
 
 PLAIN(skylake_says_where_prefetches_count)
@@ -172,7 +198,10 @@ PLAIN(granite_rapids_has_what_libpfm4_lacks)
 {
     prepare_as(INTEL(173));
     EXACT(NEHALEM, 0xff24, 0xff24);
-    EXACT(NEHALEM, 0xaa24, 0x3f24);
+    NEAR(NEHALEM, 0xaa24, 0x3f24);
+    assert_sum(NEAR(AMD64, 0x0746, 0x0e12), "+1*e12 +1*e13");
+    assert_sum(NEAR(AMD64, 0xd1, 0x02a4), "+1*2a4 /6");
+    NEAR(NEHALEM, 0x18001c2, 0x18002c2);
     EXACT(NEHALEM, 0x07f1, 0x1f25);
     NEAR(NEHALEM, 0xc024, 0xf024);
     NEAR(NEHALEM, 0x0224, 0x2124);
@@ -189,10 +218,11 @@ PLAIN(alder_lake_has_each_core_types_own_code)
     NEAR(AMD64, 0xc1, 0x02c2, 0xc2);
     NEAR(AMD64, 0x40, 0x83d0, 0x83d0);
     assert_int_equal(NEAR(AMD64, 0xc4, 0x20c4, 0xc0c4).event.on[1].type, SCRIPTED_ATOM_TYPE);
-    assert_string_equal(NEAR(NEHALEM, 0x020b, 0x82d0, GENERIC).note,
+    assert_string_equal(NEAR(NEHALEM, 0x020b, 0x82d0, 0x82d0).note,
                         "on E-cores it counts micro-ops, not instructions");
-    REFUSED(NEHALEM, 0x0410); /* only the P-cores have it */
-    REFUSED(AMD64, 0x41);     /* on P-cores the kernel's event leaves out stores */
+    assert_int_equal(NEAR(AMD64, 0x1b03, 0x3fc7, GENERIC).event.lacking, 0x2);
+    NEAR(AMD64, 0x41, 0x0151, 0x08d1);
+    NEAR(AMD64, 0x0385, 0x0e11, 0x0e85); /* the kernel's own choice for E-cores is another event */
 }
 
 PLAIN(lunar_lake_gets_none_of_alder_lakes_codes_that_changed)
@@ -200,7 +230,10 @@ PLAIN(lunar_lake_gets_none_of_alder_lakes_codes_that_changed)
     prepare_as(HYBRID(189));
     EXACT(AMD64, 0xc8, 0x08c4, 0xf7c4);
     NEAR(AMD64, 0x40, 0x87d0, 0x83d0);
-    REFUSED(NEHALEM, 0x01c4);
+    REFUSED(NEHALEM, 0x01c4); /* only the E-cores have a code that every kernel passes on */
+    NEAR(AMD64, 0x41, 0x0451, 0x40d1);
+    NEAR(NEHALEM, 0x0124, 0x4124, 0x02d1);
+    NEAR(AMD64, 0x5b03, 0x03c7, 0x03c8);
 }
 
 PLAIN(a_hybrid_cpu_behind_one_pmu_gets_no_raw_code)
@@ -232,4 +265,129 @@ PLAIN(another_vendors_branch_events_are_not_called_exact)
     EXACT(AMD64, 0xc0, GENERIC);
     NEAR(AMD64, 0xc2, GENERIC);
     NEAR(AMD64, 0xc3, GENERIC);
+}
+
+PLAIN(ivy_bridge_has_its_own_l2_codes)
+{
+    prepare_as(INTEL(62));
+    EXACT(AMD64, 0x017d, 0x3024);
+    assert_sum(EXACT(NEHALEM, 0x0224, 0x0324), "+1*324 -1*124");
+    REFUSED(AMD64, 0x5b03); /* its floating-point events count each reissue */
+}
+
+PLAIN(panther_lake_has_the_new_branch_masks)
+{
+    prepare_as(HYBRID(204));
+    NEAR(AMD64, 0xc4, 0xfbc4, 0xfbc4);
+    NEAR(AMD64, 0x1b03, 0x3fc7, 0x3fc7);
+}
+
+PLAIN(clearwater_forest_is_all_e_cores)
+{
+    prepare_as(INTEL(221));
+    EXACT(AMD64, 0x7f03, 0x03c8);
+    EXACT(AMD64, 0x017d, 0xc424);
+}
+
+PLAIN(the_first_hygon_is_a_zen_1)
+{
+    prepare_as(&SCRIPTED_ZEN, CPU("HygonGenuine", 24, 1));
+    EXACT(AMD64, 0x5b03, 0xbb03);
+}
+
+/* What one instruction adds to an old event. `mask` is its bit in Intel's floating-point event. */
+static int weight_of(const struct model *model, uint64_t code, unsigned mask)
+{
+    struct translation translation;
+    int weight = 0;
+
+    translate_code(model, code, &translation);
+    assert_int_not_equal(translation.verdict, VERDICT_REFUSED);
+
+    const struct host_sum *sum = &translation.event.sums[0];
+    assert_true(sum->terms > 1);
+    for (unsigned i = 0; i < sum->terms; i++)
+        weight += (int)(sum->term[i].config >> (8 + mask) & 1) * sum->term[i].weight;
+    return weight;
+}
+
+/* The sums for core and nehalem are PAPI's formulas for PAPI_SP_OPS and PAPI_DP_OPS. */
+static void assert_operations_are_elements(unsigned masks)
+{
+    static const int ELEMENTS[] = {1, 1, 2, 4, 4, 8, 8, 16}; /* double and single in turn */
+
+    for (unsigned mask = 0; mask < masks; mask++) {
+        const bool is_single = mask % 2 != 0;
+        const int packed = is_single ? 3 : 1;
+
+        assert_int_equal(weight_of(AMD64, 0x5b03, mask), ELEMENTS[mask]);
+        assert_int_equal(weight_of(&k8_model, 0x0300, mask), ELEMENTS[mask]);
+        assert_int_equal(weight_of(&fam15h_model, 0xff03, mask), ELEMENTS[mask]);
+        assert_int_equal(weight_of(AMD64, 0x0703, mask), is_single ? ELEMENTS[mask] : 0);
+        assert_int_equal(weight_of(AMD64, 0x3803, mask), is_single ? 0 : ELEMENTS[mask]);
+        assert_int_equal(weight_of(NEHALEM, is_single ? 0x4010 : 0x8010, mask) +
+                             packed * weight_of(NEHALEM, 0x1010, mask),
+                         ELEMENTS[mask]);
+        assert_int_equal(weight_of(CORE, 0x10, mask) +
+                             packed * weight_of(CORE, is_single ? 0x01ca : 0x04ca, mask),
+                         ELEMENTS[mask]);
+    }
+}
+
+PLAIN(operations_are_elements_of_vectors_up_to_256_bits)
+{
+    prepare_as(INTEL(94));
+    assert_operations_are_elements(6);
+}
+
+PLAIN(operations_are_elements_of_vectors_up_to_512_bits)
+{
+    prepare_as(INTEL(85));
+    assert_operations_are_elements(8);
+}
+
+/* The 35 events that PAPI 5.7's presets name for family 10h. */
+static void assert_presets(unsigned expected)
+{
+    static const uint64_t CODES[] = {0xc0,   0x76,   0x80,   0x81,   0x82,   0x83,   0x40,
+                                     0x41,   0x017d, 0x027d, 0x037d, 0x3f7d, 0x017e, 0x027e,
+                                     0x037e, 0x0f7e, 0x0746, 0x0385, 0xc2,   0xc3,   0xc4,
+                                     0xd0,   0xd1,   0xcf,   0x01,   0x0100, 0x0200, 0x04cb,
+                                     0x1b03, 0x5b03, 0x0703, 0x3803, 0x4903, 0x5203, 0x6403};
+    unsigned counted = 0;
+
+    assert_int_equal(COUNT_OF(CODES), 35);
+    for (size_t i = 0; i < COUNT_OF(CODES); i++)
+        counted += try_pmc(0, USER | CODES[i]) == 0;
+    assert_int_equal(counted, expected);
+}
+
+PLAIN(papis_presets_on_zen_3)
+{
+    prepare_as(AMD(25, 1));
+    assert_presets(31);
+}
+
+PLAIN(papis_presets_on_zen_4)
+{
+    prepare_as(AMD(25, 17));
+    assert_presets(32);
+}
+
+PLAIN(papis_presets_on_skylake)
+{
+    prepare_as(INTEL(94));
+    assert_presets(29);
+}
+
+PLAIN(papis_presets_on_sapphire_rapids)
+{
+    prepare_as(INTEL(143));
+    assert_presets(28);
+}
+
+PLAIN(papis_presets_on_alder_lake)
+{
+    prepare_as(HYBRID(151));
+    assert_presets(27);
 }

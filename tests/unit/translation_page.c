@@ -2,17 +2,19 @@
 #include "cases.h"
 
 #include "pmu/host.h"
-#include "pmu/model.h"
+#include "pmu/tables.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
-#define IN_SEQUENCE (ON_ZEN | SPAN(HASWELL, LION_COVE))
+#define IN_SEQUENCE (ON_ZEN | SPAN(SANDY_BRIDGE, LION_COVE))
 
 static const struct {
     unsigned hosts;
     const char *name;
-} GROUPS[] = {{ON_ALL, "any"}, {ON_AMD, "AMD"}, {ON_ZEN, "Zen"}, {ON_INTEL, "Intel"}};
+} GROUPS[] = {
+    {ON_ALL, "any"}, {ON_AMD, "AMD"}, {ON_ZEN, "Zen"}, {ON_INTEL, "Intel"}, {ON_E_CORE, "E-cores"}};
 
 /* In the order of their bits. */
 static const struct {
@@ -20,20 +22,24 @@ static const struct {
     const char *cpus;
 } KINDS[] = {
     {"old AMD", "Families before 17h"},
-    {"Zen 1", "Zen and Zen+"},
+    {"Zen 1", "Zen and Zen+, and Hygon's first four models"},
     {"Zen 2", "The rest of family 17h"},
     {"Zen 3", "Family 19h, models 0 to 0xf and 0x20 to 0x5f"},
     {"Zen 4", "The rest of family 19h"},
-    {"Zen 5", "Family 1Ah, but for the models of Zen 6"},
-    {"later AMD", "Any other of AMD's"},
+    {"Zen 5", "Family 1Ah, models 0 to 0x2f, 0x40 to 0x4f and 0x60 to 0x7f"},
+    {"Zen 6", "The rest of family 1Ah"},
+    {"later AMD", "Any other of AMD's or Hygon's"},
+    {"Sandy Bridge", "Also Ivy Bridge, client and server"},
     {"Haswell", "Client and server"},
     {"Broadwell", "Client and server"},
     {"Skylake", "To Comet Lake and Cascade Lake"},
     {"Ice Lake", "Also Tiger Lake and Rocket Lake"},
     {"Sapphire Rapids", "Also Emerald Rapids and Granite Rapids"},
     {"Golden Cove", "P-cores of Alder Lake, Raptor Lake and Meteor Lake"},
-    {"Lion Cove", "P-cores of Arrow Lake and Lunar Lake"},
-    {"E-core", "E-cores of those five, Alder Lake-N and Sierra Forest"},
+    {"Lion Cove", "P-cores of Lunar Lake, Arrow Lake and Panther Lake"},
+    {"Gracemont", "E-cores of Alder Lake and Raptor Lake, and Alder Lake-N"},
+    {"Crestmont", "E-cores of Meteor Lake, and Sierra Forest and Grand Ridge"},
+    {"Skymont", "E-cores of Lunar Lake, Arrow Lake and Panther Lake, and Clearwater Forest"},
     {"other Intel", "Any other of Intel's, and a hybrid CPU that shows only one PMU"},
     {"Arm", "Any with PMUv3"},
     {"other", "Any other vendor's"},
@@ -73,38 +79,92 @@ static void write_kinds(FILE *page)
         fprintf(page, "| %s | %s |\n", KINDS[i].name, KINDS[i].cpus);
 }
 
-static void write_model(FILE *page, const struct model *model)
+static bool are_alike(const struct old_event *one, const struct old_event *other)
 {
-    fprintf(page, "\n## Events of `%s`\n\n| Event | Code | Meaning | Approximate because |\n",
-            model->name);
-    fputs("|---|---|---|---|\n", page);
-    for (const struct old_event *old = model->events; old->name != NULL; old++)
-        fprintf(page, "| `%s` | 0x%" PRIx64 " | %s | %s |\n", old->name, old->code,
-                GENERIC_EVENTS[old->generic].description, old->note != NULL ? old->note : "");
+    return other != NULL && strcmp(one->name, other->name) == 0 && one->generic == other->generic &&
+           (one->note == NULL ? other->note == NULL
+                              : other->note != NULL && strcmp(one->note, other->note) == 0);
 }
 
-static void write_equivalent(FILE *page, const char *heading, const struct equivalent *each)
+/* An event that several models have alike gets one row, under the first of them. */
+static void write_old_event(FILE *page, size_t model, const struct old_event *old)
 {
-    fprintf(page, "| %s | ", heading);
-    write_hosts(page, each->hosts);
-    fprintf(page, " | `%s` | ", each->event);
-    if (each->code != BY_NAME)
-        fprintf(page, "0x%" PRIx64, each->code);
-    fprintf(page, " | %s |\n", each->note != NULL ? each->note : "");
+    for (size_t i = 0; i < model; i++)
+        if (are_alike(old, model_event(MODELS[i], old->code)))
+            return;
+    fprintf(page, "| `%s` | %s", old->name, MODELS[model]->name);
+    for (size_t i = model + 1; i < MODEL_COUNT; i++)
+        if (are_alike(old, model_event(MODELS[i], old->code)))
+            fprintf(page, ", %s", MODELS[i]->name);
+    fprintf(page, " | 0x%" PRIx64 " | %s | %s |\n", old->code & ~SELECT_RESPONSE,
+            GENERIC_EVENTS[old->generic].description, old->note != NULL ? old->note : "");
+}
+
+static void write_old_events(FILE *page)
+{
+    fputs("\n## Old events\n\n| Event | Models | Code | Meaning | Approximate because "
+          "|\n|---|---|---|---|---|\n",
+          page);
+    for (size_t i = 0; i < MODEL_COUNT; i++)
+        for (const struct old_event *old = MODELS[i]->events; old->name != NULL; old++)
+            write_old_event(page, i, old);
+}
+
+/* The kinds of core on which a row serves, since the vendor lists its events and no earlier row
+ * fits. */
+static unsigned kinds_served(const struct equivalent *first, const struct equivalent *row)
+{
+    unsigned kinds = 0;
+
+    if (row->hosts == ON_ARM || perf_name_find(row->formula, strlen(row->formula)) != NULL)
+        return row->hosts;
+    for (const struct known_core *core = VENDOR_CORES; core->kind != 0; core++) {
+        const struct equivalent *each = first;
+        struct kernel_event form;
+        struct host_sum sum;
+
+        while (each <= row && !((each->hosts & core->kind) &&
+                                vendor_formula(each->formula, core->list, &form, &sum)))
+            each++;
+        kinds |= each == row ? core->kind : 0;
+    }
+    return kinds;
+}
+
+static void write_generic_event(FILE *page, const struct generic_event *generic)
+{
+    const char *heading = generic->description;
+
+    for (const struct equivalent *each = generic->equivalents; each->formula != NULL; each++) {
+        const unsigned kinds = kinds_served(generic->equivalents, each);
+
+        if (kinds == 0)
+            continue;
+        fprintf(page, "| %s | ", heading);
+        write_hosts(page, kinds);
+        fputs(" | `", page);
+        for (const char *at = each->formula; *at != '\0'; at++)
+            fprintf(page, *at == '|' ? "\\%c" : "%c", *at);
+        fprintf(page, "` | %s |\n", each->note != NULL ? each->note : "");
+        heading = "";
+    }
 }
 
 static void write_meanings(FILE *page)
 {
-    fputs("\n## Meanings\n\n"
-          "The first row that fits a core, and whose event it has, serves. A hybrid CPU needs a "
-          "row for each\nof its kinds. `A+B` joins unit masks. An event with no code is one of "
-          "perf's generic events, or one\nthat sysfs lists.\n\n"
-          "| Meaning | Core | Counted as | Code | Approximate because |\n|---|---|---|---|---|\n",
-          page);
-    for (const struct generic_event *generic = GENERIC_EVENTS;
-         generic < GENERIC_EVENTS + GENERIC_EVENT_COUNT; generic++)
-        for (const struct equivalent *each = generic->equivalents; each->event != NULL; each++)
-            write_equivalent(page, each == generic->equivalents ? generic->description : "", each);
+    fputs(
+        "\n## Meanings\n\n"
+        "A core uses the first row whose events its vendor lists for that very CPU, so a server "
+        "may "
+        "have a row\nthat a client of the same kind lacks. The names are those of `perf list`. A "
+        "bar "
+        "joins unit masks, a mask\nwith a question mark is left out where the CPU lacks it, and a "
+        "divisor applies to the whole sum. A sum of\nseveral terms takes a counter for each, and "
+        "cannot be sampled.\n\n"
+        "| Meaning | Core | Counted as | Approximate because |\n|---|---|---|---|\n",
+        page);
+    for (size_t i = 0; i < GENERIC_EVENT_COUNT; i++)
+        write_generic_event(page, &GENERIC_EVENTS[i]);
 }
 
 static void write_page(FILE *page)
@@ -119,8 +179,7 @@ static void write_page(FILE *page)
           "The verdicts are model-labelled from [the vendors' descriptions]"
           "(events.md#sources-of-the-verdicts),\nnot measured.\n",
           page);
-    for (size_t i = 0; i < MODEL_COUNT; i++)
-        write_model(page, MODELS[i]);
+    write_old_events(page);
     write_kinds(page);
     write_meanings(page);
 }

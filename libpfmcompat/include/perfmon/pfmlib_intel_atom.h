@@ -1,4 +1,4 @@
-/* Lets sources that know the Atom compile. pfmcompat has no such model. */
+/* The atom model: its event select, and what pfm_dispatch_events takes for it. */
 #ifndef PFMCOMPAT_PFMLIB_INTEL_ATOM_H
 #define PFMCOMPAT_PFMLIB_INTEL_ATOM_H
 
@@ -44,7 +44,7 @@ typedef struct {
     uint64_t reserved[4];
 } pfmlib_intel_atom_input_param_t;
 
-/* Always 0, since no event is an Atom's. */
+/* Whether the old chip could sample the event with PEBS. */
 int pfm_intel_atom_has_pebs(pfmlib_event_t *event);
 
 #ifdef __cplusplus

@@ -4,9 +4,6 @@
 #include <perfmon/pfmlib_core.h>
 
 // clang-format off
-#define WITH_PREFETCH  "the old event counted the L2 cache's own prefetches too"
-#define OLD_L2_IS_LAST "the old event was about L2, which is no longer the last level"
-
 static const struct model_register PMCS[] = {
     INTEL_SELECT(0, INTEL_2_RESERVED), INTEL_SELECT(1, INTEL_2_RESERVED),
     FIXED_CONTROL(0xfffffffffffffccc), PEBS_ENABLE(0xfffffffffffffffe),
@@ -14,19 +11,12 @@ static const struct model_register PMCS[] = {
 static const struct model_register PMDS[] = {INTEL_COUNTER(0, 40), INTEL_COUNTER(1, 40), ALL_FIXED_COUNTERS(40)};
 
 static const struct old_event EVENTS[] = {
-    INTEL_FIXED_EVENTS,
-    {BRANCHES, "BRANCH_INSTRUCTIONS_RETIRED", 0xc4, NULL},
-    {BRANCH_MISSES, "MISPREDICTED_BRANCH_RETIRED", 0xc5, NULL},
-    {BUS_CYCLES, "CPU_CLK_UNHALTED:BUS", 0x013c, NULL},
+    CORE_2_EVENTS,
     {LOADS, "INST_RETIRED:LOADS", 0x01c0, NULL},
     {STORES, "INST_RETIRED:STORES", 0x02c0, NULL},
     {DECODED, "MACRO_INSTS:DECODED", 0x01aa, NULL},
     {MICRO_OPS, "UOPS_RETIRED:ANY", 0x0fc2, NULL},
-    {INTERRUPTS, "HW_INT_RCV", 0xc8, NULL},
     {BACK_END_STALLS, "RESOURCE_STALLS:ANY", 0x1fdc, NULL},
-    {TAKEN, "BR_INST_RETIRED:TAKEN", 0x0cc4, NULL},
-    {NOT_TAKEN, "BR_INST_RETIRED:PRED_NOT_TAKEN:MISPRED_NOT_TAKEN", 0x03c4, NULL},
-    {TAKEN_MISSES, "BR_INST_RETIRED:MISPRED_TAKEN", 0x08c4, NULL},
     {BRANCHES, "BR_INST_EXEC", 0x88, SPECULATIVE},
     {BRANCH_MISSES, "BR_MISSP_EXEC", 0x89, SPECULATIVE},
     {CONDITIONAL, "BR_CND_EXEC", 0x8b, SPECULATIVE},
@@ -37,25 +27,22 @@ static const struct old_event EVENTS[] = {
     {L1D_FILLS, "L1D_REPL", 0x0f45, NULL},
     {L1I_FETCHES, "L1I_READS", 0x80, NULL},
     {L1I_MISSES, "L1I_MISSES", 0x81, NULL},
-    /* PAPI counts L1 misses with the first of the next two. */
-    {L2_DEMAND_REQUESTS, "LAST_LEVEL_CACHE_REFERENCES", 0x4f2e, OLD_L2_IS_LAST},
-    {L2_DEMAND_MISSES, "LAST_LEVEL_CACHE_MISSES", 0x412e, OLD_L2_IS_LAST},
-    {L2_REQUESTS, "L2_RQSTS:SELF:ANY:MESI", 0x7f2e, NULL},
-    {L2_CODE_REQUESTS, "L2_IFETCH:SELF:MESI", 0x4f28, NULL},
-    {L2_LOADS, "L2_LD:SELF:MESI", 0x4f29, NULL},
-    {L2_LOADS, "L2_LD:SELF:ANY:MESI", 0x7f29, WITH_PREFETCH},
-    {L2_STORES, "L2_ST:SELF:MESI", 0x4f2a, NULL},
-    {L2_FILLS, "L2_LINES_IN:SELF:ANY", 0x7024, NULL},
-    {L2_CODE_MISSES, "BUS_TRANS_IFETCH:SELF", 0x4068, OLD_L2_IS_LAST},
-    {L2_STORE_MISSES, "BUS_TRANS_RFO:SELF", 0x4066, OLD_L2_IS_LAST},
     {DTLB_WALKS, "DTLB_MISSES:ANY", 0x0108, NULL},
     {ITLB_WALKS, "ITLB:MISSES", 0x1282, NULL},
-    {FP_INSTRUCTIONS, "FP_COMP_OPS_EXE", 0x10, "the old event counted micro-ops, x87 and speculative ones too"},
-    {FP_PACKED_SINGLE, "SIMD_COMP_INST_RETIRED:PACKED_SINGLE", 0x01ca, NULL},
-    {FP_SCALAR_SINGLE, "SIMD_COMP_INST_RETIRED:SCALAR_SINGLE", 0x02ca, NULL},
-    {FP_PACKED_DOUBLE, "SIMD_COMP_INST_RETIRED:PACKED_DOUBLE", 0x04ca, NULL},
-    {FP_SCALAR_DOUBLE, "SIMD_COMP_INST_RETIRED:SCALAR_DOUBLE", 0x08ca, NULL},
-    {SSE_INTEGER, "SIMD_INST_RETIRED:VECTOR", 0x10c7, NULL},
+    {SSE_ARITHMETIC, "FP_COMP_OPS_EXE", 0x10, "the old event counted micro-ops, x87 and speculative ones too"},
+    {NO_MEMORY_ACCESS, "INST_RETIRED:OTHER", 0x04c0, NULL},
+    {EXECUTED_MICRO_OPS, "RS_UOPS_DISPATCHED", 0xa0, NULL},
+    {PREFIX_STALLS, "ILD_STALL", 0x87, NULL},
+    {BLOCKED_LOADS, "LOAD_BLOCK:OVERLAP_STORE", 0x0803, NULL},
+    {LOAD_L1_MISSES, "MEM_LOAD_RETIRED:L1D_LINE_MISS", 0x02cb, NULL},
+    {LOAD_L2_MISSES, "MEM_LOAD_RETIRED:L2_LINE_MISS", 0x08cb, OLD_L2_IS_LAST},
+    {LOAD_TLB_MISSES, "MEM_LOAD_RETIRED:DTLB_MISS", 0x10cb, NULL},
+    {RETIRED_ITLB_MISSES, "ITLB_MISS_RETIRED", 0xc9, NULL},
+    {0},
+};
+
+static const struct mask_fix FIXES[] = {
+    {"CPU_CLK_UNHALTED", "REF", "Cycles at the nominal frequency", 0x300, false},
     {0},
 };
 // clang-format on
@@ -79,11 +66,12 @@ const struct model core_model = {
     .counters = 2,
     INTEL_MODEL,
     .constraints = {{0x1, {0x10, 0x14, 0x18, 0xa1, 0xcb}}, {0x2, {0x11, 0x12, 0x13, 0x19}}},
-    .mask_fixes = {{"CPU_CLK_UNHALTED", "REF", "Cycles at the nominal frequency", 0x300, false}},
+    .mask_fixes = FIXES,
     .default_masks = {{0xc000, "SELF"}, {0x0f00, "MESI"}},
     .input_flags = {SELECT_INVERT, SELECT_EDGE},
     REGISTERS(pmc, PMCS),
     REGISTERS(pmd, PMDS),
     .events = EVENTS,
+    .later_names = " INSTRUCTION_RETIRED LLC_REFERENCES LLC_MISSES :EXCL_PREFETCH ",
     .read_input = read_input,
 };

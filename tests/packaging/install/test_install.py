@@ -88,7 +88,7 @@ class Clone(Case):
         folder = self.project(files)
         options = ["-Dc_std=c11", "-Db_lto=true"]
         run("meson", "setup", "build", "--wrap-mode=forcefallback", *options, cwd=folder)
-        notices = ["LICENSE", "LICENSE.libpfm4"]
+        notices = ["LICENSE", "LICENSE.intel-perfmon", "LICENSE.libpfm4"]
         shared = ["libpfmcompat.so", "libpfmcompat.so.1", "libpfmcompat.so.1.X"]
         for kind in "shared", "static":
             run("meson", "configure", "build", f"-Dpfmcompat:default_library={kind}", cwd=folder)

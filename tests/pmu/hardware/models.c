@@ -47,12 +47,17 @@ HARDWARE_CASE_WITH(counts_a_known_loop_as_architectural, "PFMCOMPAT_PMU=architec
 HARDWARE_CASE_WITH(fixed_and_general_counters_run_together, "PFMCOMPAT_PMU=nehalem")
 {
     const int fd = new_context(0);
-    const unsigned general =
+    const unsigned offered =
         (unsigned)__builtin_popcountll(set_info(fd, 0).set_avail_pmcs[0] & 0xf);
 
     need_lab();
-    if (lab_cpu_is("skylake")) /* the watchdog pushes cycles onto a general counter */
-        assert_int_equal(general, 4 - setting("/proc/sys/kernel/nmi_watchdog"));
+    if (lab_cpu_is("skylake"))
+        assert_int_equal(offered, 4);
+
+    /* An Opteron has no counter to spare. Elsewhere the watchdog pushes cycles onto a general one.
+     */
+    const unsigned general =
+        offered - (lab_cpu_is("opteron") ? 2 : setting("/proc/sys/kernel/nmi_watchdog"));
     write_pmc(fd, 0, FIXED_PMC, TWO_FIXED_USER);
     write_pmd(fd, (pfarg_pmd_t){.reg_num = FIXED_INSTRUCTIONS});
     write_pmd(fd, (pfarg_pmd_t){.reg_num = FIXED_CYCLES});

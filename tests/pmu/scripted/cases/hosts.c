@@ -141,10 +141,13 @@ MODEL_CASE(fixed_and_general_counters_run_together, "nehalem")
     assert_int_equal(run_fixed_and_general_counters(), 4);
 }
 
-MODEL_CASE(the_watchdog_pushes_fixed_cycles_onto_a_general_counter, "nehalem")
+MODEL_CASE(the_watchdog_leaves_every_general_counter_to_a_program_with_no_fixed_one, "nehalem")
 {
     scripted_use(&SCRIPTED_SKYLAKE)->watchdog = true;
-    assert_int_equal(run_fixed_and_general_counters(), 3);
+
+    const int fd = new_context(0);
+    assert_int_equal(run_all_counters(fd, INTEL_BRANCHES), 4);
+    close(fd);
 }
 
 MODEL_CASE(fixed_counters_take_general_ones_on_amd, "nehalem")
@@ -157,6 +160,28 @@ MODEL_CASE(fixed_counters_take_general_ones_on_amd, "nehalem")
     write_pmd(fd, (pfarg_pmd_t){.reg_num = FIXED_CYCLES});
     assert_int_equal(run_all_counters(fd, INTEL_BRANCHES), 4);
     assert_int_equal(pmd_value(fd, FIXED_INSTRUCTIONS), 1000);
+    close(fd);
+}
+
+#define OFF_CORE_PMC 19
+
+MODEL_CASE(an_off_core_event_follows_its_response_register, "nehalem")
+{
+    scripted_use(&SCRIPTED_SAPPHIRE_RAPIDS);
+
+    const int fd = new_context(0);
+    count_on(fd, 0, SELECT(0x01b7));
+    write_pmc(fd, 0, OFF_CORE_PMC, 0x4001); /* data reads from local memory */
+    load_and_start(fd, gettid());
+    SCRIPTED_RUN(.steps = 1000);
+    assert_int_equal(pmd_value(fd, 0), 1000);
+    assert_opened(0, PERF_TYPE_RAW, 0x012a);
+    assert_int_equal(scripted_hardware_event(0)->config1, 0x104000001);
+
+    write_pmc(fd, 0, OFF_CORE_PMC, 0x2001); /* from remote memory */
+    SCRIPTED_RUN(.steps = 500);
+    assert_int_equal(pmd_value(fd, 0), 1500);
+    assert_int_equal(scripted_hardware_event(0)->config1, 0x730000001);
     close(fd);
 }
 

@@ -122,7 +122,7 @@ MEMORY_CASE(the_auxiliary_event_leads_where_sysfs_lists_it, "mem-loads")
 
     const int fd = sample_memory(INSTRUCTIONS, 1);
     assert_opened(0, PERF_TYPE_RAW, MEM_LOADS_AUX, 0);
-    assert_opened(1, PERF_TYPE_RAW, MEM_LOADS, 3);
+    assert_opened(1, PERF_TYPE_RAW, MEM_LOADS, 2);
     close(fd);
 }
 
@@ -131,8 +131,8 @@ MEMORY_CASE(each_core_type_samples_with_its_own_code, "mem-stores")
     scripted_use(&SCRIPTED_ALDER_LAKE);
 
     const int fd = sample_memory(INSTRUCTIONS, 2);
-    assert_opened(0, PERF_TYPE_RAW, 0x02cd, 3);
-    assert_opened(1, SCRIPTED_ATOM_TYPE, 0x06d0, 3);
+    assert_opened(0, PERF_TYPE_RAW, 0x02cd, 2);
+    assert_opened(1, SCRIPTED_ATOM_TYPE, 0x06d0, 2);
     close(fd);
 }
 
@@ -142,9 +142,9 @@ MEMORY_CASE(loads_are_sampled_on_both_core_types, "mem-loads")
 
     const int fd = sample_memory(INSTRUCTIONS, 2);
     assert_opened(0, PERF_TYPE_RAW, MEM_LOADS_AUX, 0);
-    assert_opened(1, PERF_TYPE_RAW, MEM_LOADS, 3);
+    assert_opened(1, PERF_TYPE_RAW, MEM_LOADS, 2);
     assert_opened(2, SCRIPTED_ATOM_TYPE, 0xc0, 0);
-    assert_opened(3, SCRIPTED_ATOM_TYPE, 0x05d0, 3);
+    assert_opened(3, SCRIPTED_ATOM_TYPE, 0x05d0, 2);
     close(fd);
 }
 
