@@ -12,6 +12,8 @@ pfminfo - show what this machine can count for perfmon2 programs
 
 *pfminfo* [_option_...] *explain* _name_|_0xvalue_
 
+*pfminfo* [_option_...] *check* [_pattern_]
+
 # DESCRIPTION
 
 With no command, *pfminfo* reports the PMU, the old PMU model that programs see,
@@ -34,14 +36,40 @@ the samples arrive. *PFMCOMPAT_MAP* has no effect on it.
 # COMMANDS
 
 *events* [_pattern_]
-	Lists the events of the old model, perf's generic events and this CPU's own,
-	each with its verdict and the event that is really counted. _pattern_ is a
-	part of the name, or a glob for the whole name if it has a \*, ? or [. Case is
-	ignored.
+	Lists the events that can be counted here: the old model's, perf's generic
+	events and this CPU's own. Each has its verdict and the event that is really
+	counted. The model's names are those that libpfm 3.10 accepts; a program with
+	its own copy of libpfm reaches the others only through *PFMCOMPAT_MAP*.
+	_pattern_ is a part of the name, or a glob for the whole name if it has a \*, ?
+	or [. Case is ignored.
 
 *explain* _name_|_0xvalue_
 	Shows what one event becomes here, or why it is refused. _value_ is an event
 	select register of the old model, as *PFMCOMPAT_LOG=trace* prints it.
+
+*check* [_pattern_]
+	Counts known work with each translated event of the model, on each kind of
+	core, and prints the expected count, the real count and a result. It takes
+	about a second. The work is loops of loads, stores and branches, cold cache
+	lines in 8192 pages, and scalar and AVX arithmetic. Instructions, branches and
+	operations must be within 2%. Cache and TLB misses may be from half to six
+	times the expected count, and misses for code higher still, since prefetchers
+	add to them. Events that *PFMCOMPAT_MAP* names are left out.
+
+# RESULTS OF A CHECK
+
+*agrees*, *differs*
+	The count is, or in three attempts was not, near the expected one.
+
+*counts nothing*
+	The event ran and stayed at 0. In a virtual machine, the hypervisor probably
+	filters it.
+
+*did not run*
+	The kernel refused the event, or too few counters were free.
+
+*unchecked*
+	No work has a known count of the event, or this machine cannot do that work.
 
 # VERDICTS
 
@@ -62,16 +90,20 @@ the samples arrive. *PFMCOMPAT_MAP* has no effect on it.
 
 # OPTIONS
 
+*--all*
+	Makes *events* list the refused events too.
+
 *--json*
 	Prints JSON. The report is an object with _version_, _ok_ and _findings_,
 	which maps each line's name to its _section_, _status_, _value_ and _remedy_.
 	An event is an object with _name_, _source_, _description_, _pmc_value_ (a
 	string in hexadecimal), _verdict_, _counted_ and _note_; *events* prints an
-	array of them. What does not apply is null.
+	array of them. *check* prints an array of objects with _name_, _counted\_as_,
+	_pmu_, _work_, _expected_, _counted_ and _verdict_. What does not apply is null.
 
 *--pmu* _model_
-	The old PMU: *amd64*, *core*, *nehalem* or *architectural*. Overrides
-	*PFMCOMPAT_PMU*.
+	The old PMU: *amd64*, *core*, *nehalem*, *architectural*, *westmere*, *atom*,
+	*k8* or *fam15h*. Overrides *PFMCOMPAT_PMU*.
 
 *--map* _old_=_new_,...
 	Overrides *PFMCOMPAT_MAP*.
@@ -84,7 +116,8 @@ the samples arrive. *PFMCOMPAT_MAP* has no effect on it.
 	Success. A machine with no PMU is limited, and has not failed.
 
 *1*
-	A line of the report has failed, no event matches, or the event is refused.
+	A line of the report has failed, no event matches, the event is refused, or a
+	checked event does not agree.
 
 *2*
 	A bad option, variable or event name, or the output could not be written.
@@ -93,6 +126,7 @@ the samples arrive. *PFMCOMPAT_MAP* has no effect on it.
 
 ```
 pfminfo events cache
+pfminfo check
 pfminfo --pmu nehalem explain INST_RETIRED:ANY_P
 pfminfo explain 0x5100c0
 ```

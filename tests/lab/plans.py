@@ -17,6 +17,7 @@ CI: Plan = [
     (Machine("zen2"), [*SUITES, *PFMFS, "oracle"]),
     (Machine("skylake"), [*SUITES, *PFMFS]),
     (Machine("alderlake", smp=2), TWO_CPUS),
+    (Machine("alderlake", smp=2, append=("maxcpus=1",)), ["pfminfo-check"]),
     (Machine("arm64"), ["hardware-relinked", "hardware-self-read"]),
 ]
 

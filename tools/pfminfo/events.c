@@ -12,7 +12,9 @@
 struct listing {
     const char *pattern;
     json_object *array; /* NULL for a table */
+    bool with_refused;
     unsigned rows;
+    unsigned left_out;
 };
 
 /* The PMC value is a string, since a token has more bits than a JSON number keeps. */
@@ -33,7 +35,7 @@ static json_object *as_json(const struct explanation *event)
     return object;
 }
 
-static bool matches(const char *pattern, const char *name)
+bool name_matches(const char *pattern, const char *name)
 {
     if (pattern == NULL)
         return true;
@@ -47,8 +49,12 @@ static void print_row(const struct explanation *event, void *data)
     static const char ROW[] = "%-56s %-13s %-11s %s\n";
     struct listing *listing = data;
 
-    if (!matches(listing->pattern, event->name))
+    if (!name_matches(listing->pattern, event->name))
         return;
+    if (event->verdict == VERDICT_REFUSED && !listing->with_refused) {
+        listing->left_out++;
+        return;
+    }
     if (listing->rows++ == 0 && listing->array == NULL)
         printf(ROW, "EVENT", "FROM", "VERDICT", "COUNTED AS");
     if (listing->array != NULL)
@@ -58,15 +64,19 @@ static void print_row(const struct explanation *event, void *data)
                event->counted[0] != '\0' ? event->counted : "-");
 }
 
-int list_events(const char *pattern, bool json)
+int list_events(const char *pattern, bool with_refused, bool json)
 {
-    struct listing listing = {pattern, json ? json_object_new_array() : NULL, 0};
+    struct listing listing = {pattern, json ? json_object_new_array() : NULL, with_refused, 0, 0};
 
     if (explain_each(EXPLAIN_MODEL | EXPLAIN_GENERIC | EXPLAIN_NATIVE, print_row, &listing) < 0)
         fail(EXIT_BAD_INPUT, "%s", log_last_error());
     if (json)
         json_print(stdout, listing.array);
-    if (listing.rows == 0)
+    if (listing.rows == 0 && listing.left_out > 0)
+        warning("none of the %u matching events can be counted here; --all lists them, and explain "
+                "says why",
+                listing.left_out);
+    else if (listing.rows == 0)
         warning("no event matches '%.200s'; another model's may: try --pmu", pattern);
     return listing.rows > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -2,7 +2,7 @@
 pfminfo_report_dep = declare_dependency(
   link_with: static_library(
     'pfminfo-report',
-    ['findings.c', 'self_check.c', 'survey.c'],
+    ['check.c', 'events.c', 'findings.c', 'self_check.c', 'survey.c', 'work.c'],
     c_args: strict_args,
     dependencies: [core_dep, json_dep],
   ),
@@ -11,7 +11,7 @@ pfminfo_report_dep = declare_dependency(
 
 pfminfo = executable(
   'pfminfo',
-  ['events.c', 'main.c'],
+  'main.c',
   c_args: strict_args,
   dependencies: pfminfo_report_dep,
   install: install_all,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/json.h"
+#include "pmu/generic_events.h"
 #include "support/log.h"
 
 #define EXIT_BAD_INPUT 2
@@ -44,6 +45,29 @@ void json_add_text(json_object *object, const char *key, const char *text);
 void survey_machine(struct findings *findings);
 void check_known_work(struct findings *findings);
 
+/* work.c: a piece of work that repeats one round, in which each event happens a known number of
+ * times. */
+struct work {
+    const char *name;
+    uint64_t rounds;
+    bool (*prepare)(void); /* may be NULL; fails if this machine cannot do the work */
+    void (*run)(void);
+};
+
+struct expectation {
+    const struct work *work;
+    enum generic_id generic;
+    double per_round;
+    double least; /* as a share of the expected count */
+    double most;
+};
+
+/* The list ends with a NULL work. */
+extern const struct expectation EXPECTATIONS[];
+
+bool name_matches(const char *pattern, const char *name);
+
 /* Each returns the exit status. `pattern` is a part of a name or a glob; NULL matches all. */
-int list_events(const char *pattern, bool json);
+int list_events(const char *pattern, bool with_refused, bool json);
+int check_events(const char *pattern, bool json);
 int explain(const char *name_or_value, bool json);

@@ -4,12 +4,13 @@
 #include "kernel/user_read.h"
 #include "pmu/explain.h"
 #include "pmu/host.h"
-#include "pmu/model.h"
+#include "pmu/tables.h"
 #include "support/sys.h"
 
 #include <limits.h>
 #include <linux/hw_breakpoint.h>
 #include <sched.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
@@ -76,6 +77,18 @@ static void survey_counters(struct findings *findings)
                       "each pfm_read_pmds is a system call: run " ALLOW_USER_READS " as root");
 }
 
+static void survey_host_events(struct findings *findings)
+{
+    if (host()->has_pmu && table_of_host(0)->count > 0)
+        found(findings, "host-event-names", "%u, from libpfm4's table %s", table_of_host(0)->count,
+              table_of_host(0)->name);
+    else if (host()->has_pmu)
+        found_wanting(
+            found(findings, "host-event-names", "only perf's and those in sysfs"), STATUS_LIMITED,
+            "this build's libpfm4 does not know this CPU, which costs old events nothing: give "
+            "the CPU's own events as rCODE, or build with a newer libpfm4");
+}
+
 static void survey_breakpoints(struct findings *findings)
 {
     static uint64_t words[MAX_BREAKPOINTS];
@@ -108,11 +121,14 @@ static void survey_breakpoints(struct findings *findings)
 static void survey_memory_sampling(struct findings *findings)
 {
     struct explanation loads;
-    const bool failed = explain_event("mem-loads", &loads) < 0;
 
+    const bool failed = explain_event("mem-loads", &loads) < 0;
     if (failed || loads.verdict == VERDICT_REFUSED)
-        found_wanting(found(findings, "memory-sampling", "page faults only"), STATUS_LIMITED,
-                      failed ? log_last_error() : loads.note);
+        found_wanting(found(findings, "memory-sampling", "page faults only, for user mode"),
+                      STATUS_LIMITED, failed ? log_last_error() : loads.note);
+    else if (strstr(loads.note, "system-wide") != NULL)
+        found_wanting(found(findings, "memory-sampling", "%s, for whole CPUs", loads.counted),
+                      STATUS_LIMITED, "sampling one thread with IBS needs Linux 6.2 or later");
     else
         found(findings, "memory-sampling", "%s", loads.counted);
 }
@@ -230,6 +246,7 @@ void survey_machine(struct findings *findings)
     found(findings, "cpu", "%s", host()->cpu_name[0] != '\0' ? host()->cpu_name : "unnamed");
     survey_pmu(findings);
     survey_counters(findings);
+    survey_host_events(findings);
     if (!host()->forbidden) {
         survey_breakpoints(findings);
         survey_memory_sampling(findings);

@@ -18,3 +18,13 @@ test(
 
 # The self-check on a real PMU driver. It exits with 1 if a count is wrong.
 test('pfminfo-self-check', pfminfo, suite: 'hardware', is_parallel: false)
+
+test(
+  'pfminfo-check',
+  python,
+  args: [files('test_check.py'), pfminfo],
+  env: python_env,
+  protocol: 'tap',
+  suite: 'hardware',
+  is_parallel: false,
+)

@@ -6,6 +6,7 @@
 #include "pmu/pmu.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define LOOP_INSTRUCTIONS 20000000
 
@@ -119,15 +120,22 @@ REPORT_CASE(the_watchdog_is_named_with_its_remedy)
     assert_string_equal(find("available-pmds")->value, "0 1 2");
 }
 
-CASE_WITH(a_counter_that_the_watchdog_takes_through_a_fixed_one_is_missed,
-          .env = "PFMCOMPAT_MAP= PFMCOMPAT_LOG=quiet PFMCOMPAT_PMU=nehalem")
+REPORT_CASE(ibs_that_cannot_sample_user_mode_alone_is_limited)
+{
+    struct scripted_machine *machine = scripted_use(&SCRIPTED_ZEN);
+
+    machine->capable = true;
+    report(machine, LOOP_INSTRUCTIONS);
+    assert_found("memory-sampling", STATUS_LIMITED, "ask for both");
+}
+
+REPORT_CASE(a_cpu_that_libpfm4_lacks_is_named)
 {
     struct scripted_machine *machine = scripted_use(&SCRIPTED_SKYLAKE);
 
-    machine->watchdog = true;
+    scripted_set_file("/proc/cpuinfo", "vendor_id: GenuineIntel\ncpu family: 6\nmodel: 221");
     report(machine, LOOP_INSTRUCTIONS);
-    assert_found("counters", STATUS_LIMITED, "kernel.nmi_watchdog=0");
-    assert_string_equal(find("available-pmds")->value, "0 1 2 16 17 18");
+    assert_found("host-event-names", STATUS_LIMITED, "libpfm4");
 }
 
 REPORT_CASE(a_hybrid_cpu_is_checked_through_both_core_types)
@@ -181,4 +189,42 @@ REPORT_CASE(low_limits_are_named)
     assert_found("sample-rate", STATUS_LIMITED, "250 a second");
     assert_found("ring-memory", STATUS_LIMITED, "perf_event_mlock_kb");
     assert_found("ptrace", STATUS_LIMITED, "reboot");
+}
+
+/* Runs `pfminfo check` on retired instructions, of which the script counts `steps`. */
+static void assert_checked(struct scripted_machine *machine, uint64_t steps, int status,
+                           const char *verdict)
+{
+    FILE *output = tmpfile();
+    const int saved = dup(STDOUT_FILENO);
+    char text[1024] = "";
+
+    assert_int_equal(pmu_prepare(), 0);
+    machine->steps_per_disable = steps;
+    fflush(stdout);
+    dup2(fileno(output), STDOUT_FILENO);
+    const int result = check_events("RETIRED_INSTRUCTIONS", false);
+    fflush(stdout);
+    dup2(saved, STDOUT_FILENO);
+    close(saved);
+    rewind(output);
+    assert_true(fread(text, 1, sizeof(text) - 1, output) > 0);
+    fclose(output);
+    assert_int_equal(result, status);
+    if (strstr(text, verdict) == NULL)
+        fail_at(__FILE__, __LINE__, "%s", text);
+    assert_int_equal(scripted_open_events(), 0);
+}
+
+REPORT_CASE(the_check_tells_a_right_count_from_a_wrong_a_filtered_and_a_starved_one)
+{
+    struct scripted_machine *machine = scripted_use(&SCRIPTED_ZEN);
+
+    assert_checked(machine, 5000000, 0, "\nagrees           5000000   5000000");
+    assert_checked(machine, 5500000, 1, "\ndiffers          5000000   5500000");
+    machine->dead = true;
+    assert_checked(machine, 5000000, 1, "\ncounts nothing");
+    machine->dead = false;
+    machine->taken = 6;
+    assert_checked(machine, 5000000, 1, "\ndid not run");
 }

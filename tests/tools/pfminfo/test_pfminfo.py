@@ -10,6 +10,7 @@ import tap
 
 PFMINFO = os.path.abspath(sys.argv[1])
 CLEAN = {name: value for name, value in os.environ.items() if "PFM" not in name}
+MODELS = "amd64 core nehalem architectural westmere atom k8 fam15h".split()
 STAND_IN = "RETIRED_INSTRUCTIONS=page-faults"
 
 
@@ -60,9 +61,21 @@ class Report(unittest.TestCase):
 
 class Events(unittest.TestCase):
     def test_a_pattern_is_a_part_of_the_name_in_any_case(self):
-        found = names("events", " Retired_Instr\r\n")
+        found = names("--all", "events", " Retired_Instr\r\n")
         self.assertIn("RETIRED_INSTRUCTIONS", found)
-        self.assertEqual(found, [n for n in names("events") if "RETIRED_INSTR" in n.upper()])
+        self.assertEqual(found, [n for n in names("--all", "events") if "RETIRED_INSTR" in n.upper()])
+
+    def test_the_list_has_only_what_can_be_counted_unless_all_is_asked_for(self):
+        everything = as_json("--all", "events")
+        counted = [event for event in everything if event["verdict"] != "refused"]
+        self.assertLess(len(counted), len(everything))
+        self.assertEqual(as_json("events"), counted)
+
+    def test_a_pattern_with_only_refused_events_says_so(self):
+        result = run("--pmu", "core", "events", "BUS_DRDY")
+        if result.returncode == 0:
+            self.skipTest("this CPU is a Core 2")
+        self.assertRegex(result.stderr, r"none of the \d+ matching events can be counted here")
 
     def test_a_glob_matches_the_whole_name(self):
         self.assertEqual(names("EVENTS", "page-f*s"), ["page-faults"])
@@ -78,14 +91,14 @@ class Events(unittest.TestCase):
         self.assertEqual([row[:3] for row in rows], expected)
 
     def test_each_event_is_counted_as_something_or_has_a_reason(self):
-        for model in ("amd64", "core", "nehalem", "architectural"):
-            events = as_json("--pmu", model, "events")
+        for model in MODELS:
+            events = as_json("--all", "--pmu", model, "events")
             self.assertIn(model, {event["source"] for event in events})
             for event in events:
                 self.assertTrue(event["note" if event["verdict"] == "refused" else "counted"], event)
 
     def test_explain_agrees_with_the_list(self):
-        for event in as_json("events")[::25]:
+        for event in as_json("--all", "events")[::25]:
             self.assertEqual(as_json("explain", event["name"]), event)
 
 
@@ -110,6 +123,18 @@ class Explain(unittest.TestCase):
         self.assertRegex(result.stdout, r"verdict +refused\n +reason +\w+")
 
 
+class Check(unittest.TestCase):
+    def setUp(self):
+        self.has_pmu = as_json()["findings"]["pmu"]["value"] != "none"
+
+    def test_without_a_pmu_there_is_nothing_to_check(self):
+        if self.has_pmu:
+            self.skipTest("this machine has a PMU")
+        result = run("--json", "check")
+        self.assertEqual((result.returncode, json.loads(result.stdout)), (1, []))
+        self.assertIn("no hardware PMU", result.stderr)
+
+
 class BadInput(unittest.TestCase):
     def assert_refused(self, result, text):
         self.assertEqual((result.returncode, result.stdout or ""), (2, ""))
@@ -126,6 +151,7 @@ class BadInput(unittest.TestCase):
             (["--map", "RETIRED_INSTRUCTIONS"], "PFMCOMPAT_MAP"),
             (["--map", STAND_IN, "--map", STAND_IN], "given twice"),
             (["events", "a", "b"], "one pattern"),
+            (["check", "a", "b"], "one pattern"),
             (["explain"], "one event name"),
             (["explain", "NO_SUCH_EVENT"], "NO_SUCH_EVENT"),
             (["explain", "0xzz"], "0xzz"),
