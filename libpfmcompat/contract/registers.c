@@ -14,7 +14,12 @@ uint64_t *pmc_of(struct set *set, unsigned pmc)
 
 bool registers_event(struct set *set, unsigned pmd, struct host_event *event)
 {
-    return pmu_event_counted(pmd, *pmc_of(set, pmu_pmc_controlling(pmd)), event);
+    uint64_t value = *pmc_of(set, pmu_pmc_controlling(pmd));
+    const unsigned response = pmu_response_pmc(value);
+
+    if (response != 0)
+        value = pmu_with_response(value, *pmc_of(set, response));
+    return pmu_event_counted(pmd, value, event);
 }
 
 /* Works out what these PMDs count from their PMCs. */
