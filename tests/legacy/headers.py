@@ -1,4 +1,4 @@
-"""Each public header compiles alone in old and new dialects, and the old ABI is refused."""
+"""Each public header compiles alone in old and new dialects, with the old layouts too."""
 
 import shutil
 import subprocess
@@ -46,11 +46,12 @@ class Headers(unittest.TestCase):
         result = self.compile("cc", "c", source, "-std=c89", *STRICT)
         self.assertEqual(result.returncode, 0, result.stderr)
 
-    def test_the_layouts_of_version_2_2_are_a_clear_error(self):
-        for macro in ("PFMLIB_OLD_PFMV2", "PFMLIB_VERSION_22"):
-            result = self.compile("cc", "c", "#include <perfmon/perfmon.h>\n", f"-D{macro}")
-            self.assertNotEqual(result.returncode, 0)
-            self.assertIn("build without PFMLIB_OLD_PFMV2", result.stderr)
+    def test_with_each_macro_for_the_old_layouts(self):
+        source = "#include <perfmon/pfmcompat.h>\n#include <perfmon/pfmlib.h>\n"
+        source += "typedef char old[sizeof(pfarg_msg_t) == 56 ? 1 : -1];\n"
+        for macro in ("OLD_PFMV2", "VERSION_22", "VERSION_23", "VERSION_24"):
+            result = self.compile("cc", "c", source, f"-DPFMLIB_{macro}", "-std=c89", *STRICT)
+            self.assertEqual(result.returncode, 0, result.stderr)
 
 
 if __name__ == "__main__":

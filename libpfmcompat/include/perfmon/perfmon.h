@@ -5,8 +5,23 @@
 #ifndef PFMCOMPAT_PERFMON_H
 #define PFMCOMPAT_PERFMON_H
 
-#if defined(PFMLIB_OLD_PFMV2) || defined(PFMLIB_VERSION_22)
-#error "pfmcompat has the layouts of perfmon 2.5 and later only: build without PFMLIB_OLD_PFMV2"
+/* Each of these macros selects the layouts of perfmon 2.4 and earlier, as it did in libpfm. */
+#if defined(PFMLIB_OLD_PFMV2) || defined(PFMLIB_VERSION_22) || defined(PFMLIB_VERSION_23) ||       \
+    defined(PFMLIB_VERSION_24)
+#define PFMCOMPAT_OLD_LAYOUTS
+#define pfm_create_evtsets  pfmc_create_evtsets_24
+#define pfm_getinfo_evtsets pfmc_getinfo_evtsets_24
+#ifdef PFMLIB_VERSION_22
+#define pfm_create_context pfmc_create_context_22
+#else
+#define pfm_create_context pfmc_create_context_24
+#endif
+#endif
+
+/* SWIG, with which libpfm's Python bindings are made, knows neither of these keywords. */
+#ifdef SWIG
+#define __inline__ inline
+#define __extension__
 #endif
 
 #include <stddef.h>
@@ -45,25 +60,36 @@ extern "C" {
 #define PFM_ARCH_MAX_PMDS 320
 #define PFM_MAX_PMCS      PFM_ARCH_MAX_PMCS
 #define PFM_MAX_PMDS      PFM_ARCH_MAX_PMDS
-#define PFM_BPL           (8 * sizeof(uint64_t))
-#define PFM_BVSIZE(x)     (((x) + PFM_BPL - 1) / PFM_BPL)
-#define PFM_PMC_BV        PFM_BVSIZE(PFM_MAX_PMCS)
-#define PFM_PMD_BV        PFM_BVSIZE(PFM_MAX_PMDS)
+#ifndef SWIG /* it cannot evaluate sizeof in a constant */
+#define PFM_BPL       (8 * sizeof(uint64_t))
+#define PFM_BVSIZE(x) (((x) + PFM_BPL - 1) / PFM_BPL)
+#define PFM_PMC_BV    PFM_BVSIZE(PFM_MAX_PMCS)
+#define PFM_PMD_BV    PFM_BVSIZE(PFM_MAX_PMDS)
+#endif
 
 /* ctx_flags, and the flags of pfm_create */
 #define PFM_FL_NOTIFY_BLOCK 0x01 /* hold the target from a notification until the restart */
 #define PFM_FL_SYSTEM_WIDE  0x02 /* watch a CPU instead of a thread */
 #define PFM_FL_SMPL_FMT     0x04 /* pfm_create: a format name, argument and size follow */
 #define PFM_FL_OVFL_NO_MSG  0x80 /* notify by signal alone */
+#define PFM_FL_MAP_SETS     0x10 /* before perfmon 2.5: refused */
 
 /* reg_flags */
 #define PFM_REGFL_OVFL_NOTIFY 0x1 /* PMD: notify when an overflow masks the context */
 #define PFM_REGFL_RANDOM      0x2 /* PMD: lengthen each period by up to reg_random_mask */
 #define PFM_REGFL_NO_EMUL64   0x4 /* PMC: request no interrupt */
 
+/* perfmon 2.3 marked the element that failed in reg_flags. No call sets these. */
+#define PFM_REG_RETFL_NOTAVAIL 0x80000000U
+#define PFM_REG_RETFL_EINVAL   0x40000000U
+#define PFM_REG_RETFL_NOSET    0x20000000U
+#define PFM_REG_RETFL_MASK     0xe0000000U
+#define PFM_REG_HAS_ERROR(x)   (((x)&PFM_REG_RETFL_MASK) != 0)
+
 /* set_flags */
 #define PFM_SETFL_OVFL_SWITCH 0x01
 #define PFM_SETFL_TIME_SWITCH 0x02
+#define PFM_SETFL_EXPL_NEXT   0x04 /* before perfmon 2.5: refused */
 
 /* Message types */
 #define PFM_MSG_OVFL 1
@@ -73,11 +99,28 @@ typedef int os_err_t; /* what the calls return: -1 with errno on failure */
 
 /* Version 2 */
 
+#ifdef PFMLIB_VERSION_22
+/* The default format's name in ctx_smpl_buf_id. */
+#define PFM_DFL_SMPL_UUID                                                                          \
+    {                                                                                              \
+        0xd1, 0x39, 0xb2, 0x9e, 0x62, 0xe8, 0x40, 0xe4, 0xb4, 0x02, 0x73, 0x07, 0x87, 0x92, 0xe9,  \
+            0x37                                                                                   \
+    }
+
+typedef struct {
+    unsigned char ctx_smpl_buf_id[16]; /* zeros for no buffer */
+    uint32_t ctx_flags;
+    int32_t ctx_fd;             /* out */
+    uint64_t ctx_smpl_buf_size; /* out */
+    uint64_t ctx_reserved3[12];
+} pfarg_ctx_t;
+#else
 typedef struct {
     uint32_t ctx_flags;
     uint32_t ctx_reserved1;
     uint64_t ctx_reserved3[7];
 } pfarg_ctx_t;
+#endif
 
 typedef struct {
     uint16_t reg_num;
@@ -118,6 +161,43 @@ typedef struct {
     uint64_t load_reserved2[3];
 } pfarg_load_t;
 
+#ifdef PFMCOMPAT_OLD_LAYOUTS
+#define PFM_MAX_HW_PMDS 256
+#define PFM_HW_PMD_BV   4
+
+typedef struct {
+    uint16_t set_id;
+    uint16_t set_id_next; /* unused */
+    uint32_t set_flags;
+    uint64_t set_timeout;     /* nanoseconds */
+    uint64_t set_mmap_offset; /* unused */
+    uint64_t reserved[5];
+} pfarg_setdesc_t;
+
+typedef struct {
+    uint16_t set_id;
+    uint16_t set_id_next; /* unused */
+    uint32_t set_flags;
+    uint64_t set_ovfl_pmds[PFM_PMD_BV];
+    uint64_t set_runs;
+    uint64_t set_timeout;
+    uint64_t set_act_duration;
+    uint64_t set_mmap_offset; /* unused */
+    uint64_t set_avail_pmcs[PFM_PMC_BV];
+    uint64_t set_avail_pmds[PFM_PMD_BV];
+    uint64_t reserved[4];
+} pfarg_setinfo_t;
+
+typedef struct {
+    uint32_t msg_type;
+    uint32_t msg_ovfl_pid;
+    uint64_t msg_ovfl_pmds[PFM_HW_PMD_BV];
+    uint16_t msg_active_set;
+    uint16_t msg_ovfl_cpu;
+    uint32_t msg_ovfl_tid;
+    uint64_t msg_ovfl_ip;
+} pfarg_ovfl_msg_t;
+#else
 typedef struct {
     uint16_t set_id;
     uint16_t set_reserved1;
@@ -148,6 +228,7 @@ typedef struct {
     uint64_t msg_ovfl_ip;
     uint64_t msg_ovfl_pmds[PFM_PMD_BV];
 } pfarg_ovfl_msg_t;
+#endif
 
 /* What read() on a context returns. */
 typedef union {
@@ -155,26 +236,30 @@ typedef union {
     pfarg_ovfl_msg_t pfm_ovfl_msg;
 } pfarg_msg_t;
 
-/* Each returns 0, or the descriptor for a creation; -1 with errno on failure. */
-int pfm_create_context(pfarg_ctx_t *ctx, const char *format, void *arg, size_t arg_size);
-int pfm_write_pmcs(int fd, pfarg_pmc_t *pmcs, int count);
-int pfm_write_pmds(int fd, pfarg_pmd_t *pmds, int count);
-int pfm_read_pmds(int fd, pfarg_pmd_t *pmds, int count);
-int pfm_load_context(int fd, pfarg_load_t *load);
-int pfm_start(int fd, pfarg_start_t *start);
-int pfm_stop(int fd);
-int pfm_restart(int fd);
-int pfm_create_evtsets(int fd, pfarg_setdesc_t *sets, int count);
-int pfm_getinfo_evtsets(int fd, pfarg_setinfo_t *sets, int count);
-int pfm_delete_evtsets(int fd, pfarg_setdesc_t *sets, int count);
-int pfm_unload_context(int fd);
+/* The names of these two until late 2007. */
+typedef pfarg_ovfl_msg_t pfm_ovfl_msg_t;
+typedef pfarg_msg_t pfm_msg_t;
 
-static __inline__ int pfm_self_start(int fd)
+/* Each returns 0, or the descriptor for a creation; -1 with errno on failure. */
+os_err_t pfm_create_context(pfarg_ctx_t *ctx, const char *format, void *arg, size_t arg_size);
+os_err_t pfm_write_pmcs(int fd, pfarg_pmc_t *pmcs, int count);
+os_err_t pfm_write_pmds(int fd, pfarg_pmd_t *pmds, int count);
+os_err_t pfm_read_pmds(int fd, pfarg_pmd_t *pmds, int count);
+os_err_t pfm_load_context(int fd, pfarg_load_t *load);
+os_err_t pfm_start(int fd, pfarg_start_t *start);
+os_err_t pfm_stop(int fd);
+os_err_t pfm_restart(int fd);
+os_err_t pfm_create_evtsets(int fd, pfarg_setdesc_t *sets, int count);
+os_err_t pfm_getinfo_evtsets(int fd, pfarg_setinfo_t *sets, int count);
+os_err_t pfm_delete_evtsets(int fd, pfarg_setdesc_t *sets, int count);
+os_err_t pfm_unload_context(int fd);
+
+static __inline__ os_err_t pfm_self_start(int fd)
 {
     return pfm_start(fd, NULL);
 }
 
-static __inline__ int pfm_self_stop(int fd)
+static __inline__ os_err_t pfm_self_stop(int fd)
 {
     return pfm_stop(fd);
 }
@@ -241,13 +326,13 @@ typedef struct {
 } pfarg_set_info_t;
 
 /* Sizes are in bytes, and `flags` is 0 everywhere but in pfm_create. */
-int pfm_create(int flags, pfarg_sinfo_t *info, ...);
-int pfm_write(int fd, int flags, int type, void *registers, size_t size);
-int pfm_read(int fd, int flags, int type, void *registers, size_t size);
-int pfm_attach(int fd, int flags, int target);
-int pfm_set_state(int fd, int flags, int state);
-int pfm_create_sets(int fd, int flags, pfarg_set_desc_t *sets, size_t size);
-int pfm_getinfo_sets(int fd, int flags, pfarg_set_info_t *sets, size_t size);
+os_err_t pfm_create(int flags, pfarg_sinfo_t *info, ...);
+os_err_t pfm_write(int fd, int flags, int type, void *registers, size_t size);
+os_err_t pfm_read(int fd, int flags, int type, void *registers, size_t size);
+os_err_t pfm_attach(int fd, int flags, int target);
+os_err_t pfm_set_state(int fd, int flags, int state);
+os_err_t pfm_create_sets(int fd, int flags, pfarg_set_desc_t *sets, size_t size);
+os_err_t pfm_getinfo_sets(int fd, int flags, pfarg_set_info_t *sets, size_t size);
 
 #ifdef __cplusplus
 }

@@ -20,6 +20,12 @@ extern "C" {
 
 typedef int pfm_err_t;
 
+/* SWIG does not follow #include, and so may not have seen perfmon.h's definitions of these. */
+#if defined(SWIG) && !defined(__extension__)
+#define __inline__ inline
+#define __extension__
+#endif
+
 /* Not uint64_t, since old programs print it with %llx. */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wlong-long"
@@ -120,9 +126,11 @@ __extension__ typedef unsigned long long pfmlib_value_t;
 
 typedef unsigned long pfmlib_regmask_bits_t;
 
+#ifndef SWIG /* it cannot evaluate sizeof in a constant */
 #define PFMLIB_WORD_BITS    (sizeof(pfmlib_regmask_bits_t) * 8)
 #define PFMLIB_BVSIZE(bits) (((bits) + PFMLIB_WORD_BITS - 1) / PFMLIB_WORD_BITS)
 #define PFMLIB_REG_BV       PFMLIB_BVSIZE(PFMLIB_REG_MAX)
+#endif
 
 /* Bit n stands for register n. */
 typedef struct {
@@ -177,12 +185,12 @@ pfm_err_t pfm_set_options(pfmlib_options_t *options);
 pfm_err_t pfm_get_version(unsigned int *version);
 char *pfm_strerror(int code);
 pfm_err_t pfm_list_supported_pmus(int (*print)(const char *format, ...));
-pfm_err_t pfm_get_pmu_name_bytype(int type, char *name, size_t size);
+pfm_err_t pfm_get_pmu_name_bytype(int type, char *name, size_t maxlen);
 pfm_err_t pfm_force_pmu(int type);
 pfm_err_t pfm_initialize(void);
 
 /* The PMU model. */
-pfm_err_t pfm_get_pmu_name(char *name, int size);
+pfm_err_t pfm_get_pmu_name(char *name, int maxlen);
 pfm_err_t pfm_get_pmu_type(int *type);
 pfm_err_t pfm_is_pmu_supported(int type);
 pfm_err_t pfm_get_impl_pmcs(pfmlib_regmask_t *pmcs);
@@ -206,14 +214,14 @@ pfm_err_t pfm_get_inst_retired_event(pfmlib_event_t *event);
 /* Describing them. The caller frees a description. */
 pfm_err_t pfm_get_num_events(unsigned int *count);
 pfm_err_t pfm_get_max_event_name_len(size_t *length);
-pfm_err_t pfm_get_full_event_name(pfmlib_event_t *event, char *name, size_t size);
-pfm_err_t pfm_get_event_name(unsigned int event, char *name, size_t size);
+pfm_err_t pfm_get_full_event_name(pfmlib_event_t *event, char *name, size_t maxlen);
+pfm_err_t pfm_get_event_name(unsigned int event, char *name, size_t maxlen);
 pfm_err_t pfm_get_event_description(unsigned int event, char **description);
 pfm_err_t pfm_get_event_code(unsigned int event, int *code);
 pfm_err_t pfm_get_event_code_counter(unsigned int event, unsigned int counter, int *code);
 pfm_err_t pfm_get_event_counters(unsigned int event, pfmlib_regmask_t *counters);
 pfm_err_t pfm_get_num_event_masks(unsigned int event, unsigned int *count);
-pfm_err_t pfm_get_event_mask_name(unsigned int event, unsigned int mask, char *name, size_t size);
+pfm_err_t pfm_get_event_mask_name(unsigned int event, unsigned int mask, char *name, size_t maxlen);
 pfm_err_t pfm_get_event_mask_description(unsigned int event, unsigned int mask, char **description);
 pfm_err_t pfm_get_event_mask_code(unsigned int event, unsigned int mask, unsigned int *code);
 

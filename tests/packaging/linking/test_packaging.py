@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 
 import rig
 import tap
@@ -68,6 +69,17 @@ int main(void)
 }
 """
 
+# libpfm's Python bindings key their typemaps on these return types and parameter names.
+SWIG_INTERFACE = """
+%module bindings
+%include <stdint.i>
+%typemap(out) os_err_t "checks_errno_of_$symname";
+%typemap(out) pfm_err_t "checks_result_of_$symname";
+%typemap(in) (char *name, size_t maxlen), (char *name, int maxlen) "takes_name_from_$symname";
+%include <perfmon/perfmon.h>
+%include <perfmon/pfmlib.h>
+"""
+
 
 class Packaging(rig.Rig):
     def exports(self, library):
@@ -111,6 +123,20 @@ class Packaging(rig.Rig):
         source = self.source("old.c", OLD_SOURCE)
         flags = ["-Wall", "-Werror", f"-DUID={os.getuid()}"]
         self.run_quietly(self.build("old", *flags, source, ARCHIVE))
+
+    def test_swig_finds_every_error_and_name_buffer_in_the_headers(self):
+        if shutil.which("swig") is None:
+            self.skipTest("needs swig")
+        interface = self.source("bindings.i", SWIG_INTERFACE)
+        self.run_quietly("swig", "-python", f"-I{LEGACY}/include", interface)
+        wrapper = (self.scratch / "bindings_wrap.c").read_text()
+        calls = (LEGACY / "include/perfmon/perfmon.h").read_text()
+        for name in re.findall(r"^\w[\w ]* (pfm_\w+)\(", calls, re.MULTILINE):
+            self.assertIn(f"checks_errno_of_{name}", wrapper)
+        self.assertIn("checks_errno_of_pfm_load_context", wrapper)
+        self.assertIn("checks_result_of_pfm_dispatch_events", wrapper)
+        for what in "pmu_name", "pmu_name_bytype", "event_name", "full_event_name", "event_mask_name":
+            self.assertRegex(wrapper, rf"takes_name_from_pfm_get_{what}\b")
 
     def test_libpfm4_in_the_same_process_whichever_comes_first(self):
         drop_in = linked_with(LEGACY / "lib", "pfm")
