@@ -21,6 +21,7 @@ bottom_sources = core_sources
 subdir('kernel')
 subdir('pmu')
 subdir('sysfs')
+subdir('compat')
 subdir('remote')
 subdir('contract')
 subdir('notify')
