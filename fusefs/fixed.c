@@ -19,7 +19,6 @@ static struct sysfs_facts current_facts(void)
     const struct engine_usage usage = engine_usage();
 
     return (struct sysfs_facts){.model = model,
-                                .interface = 2,
                                 .thread_contexts = usage.thread_contexts,
                                 .cpu_contexts = usage.cpu_contexts,
                                 .buffer_bytes = usage.buffer_bytes};

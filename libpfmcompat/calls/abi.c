@@ -7,11 +7,11 @@
 
 struct abi {
     const char *version;
-    const struct entry_point *calls; /* a call that is left out is as in version 2.82 */
+    const struct abi_calls *calls;
     unsigned call_count;
 };
 
-#define ABI_ROW(id, version, calls, call_count, ...) [id] = {version, calls, call_count},
+#define ABI_ROW(id, version, calls, call_count, ...) [id] = {version, &(calls), call_count},
 static const struct abi ABIS[ABI_GENERATIONS] = {ALL_ABIS(ABI_ROW)};
 
 int frontend_call(struct frontend *frontend, enum abi_id id, unsigned offset,
@@ -19,14 +19,15 @@ int frontend_call(struct frontend *frontend, enum abi_id id, unsigned offset,
 {
     const struct abi *abi = &ABIS[id];
     if (offset >= abi->call_count)
-        return log_error(ENOSYS, "interface %c has no call %u", abi->version[0], offset);
+        return log_error(ENOSYS, "interface %s has no call %u", abi->version, offset);
 
-    const struct entry_point *entry =
-        abi->calls[offset].make != NULL ? &abi->calls[offset] : &abi_v2_calls[offset];
+    const struct abi_calls *calls = frontend->abi = abi->calls;
+    while (calls->entries[offset].make == NULL)
+        calls = calls->base;
     /* Until it has been initialised, a libpfm of any age makes the creation of version 2.2. */
-    if (frontend->raw && entry == &abi_v2_calls[V2_CREATE_CONTEXT])
-        entry = &abi_v22_calls[V2_CREATE_CONTEXT];
+    if (frontend->raw && calls == &abi_v2_calls && offset == V2_CREATE_CONTEXT)
+        calls = &abi_v22_calls;
 
     const int result = offset == V2_CREATE_CONTEXT ? settings_load() : 0;
-    return result < 0 ? result : (int)invocation_make(entry, frontend, args);
+    return result < 0 ? result : (int)invocation_make(&calls->entries[offset], frontend, args);
 }

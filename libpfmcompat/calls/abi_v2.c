@@ -60,20 +60,24 @@ static int64_t start(const struct invocation *invocation)
 }
 
 // clang-format off
-#define VECTOR(op, type) abi_v2_pass_vector, {op, sizeof(type), sizeof(type), NULL, NULL}
+#define VECTOR(op, type) abi_v2_pass_vector, {op, sizeof(type), sizeof(type), NULL, NULL, NULL}
 // clang-format on
 
-const struct entry_point abi_v2_calls[V2_CALL_COUNT] = {
-    [V2_CREATE_CONTEXT] = {"pfm_create_context", create_context, {0}},
-    [V2_WRITE_PMCS] = {"pfm_write_pmcs", VECTOR(CALL_WRITE_PMCS, pfarg_pmc_t)},
-    [V2_WRITE_PMDS] = {"pfm_write_pmds", VECTOR(CALL_WRITE_PMDS, pfarg_pmd_t)},
-    [V2_READ_PMDS] = {"pfm_read_pmds", VECTOR(CALL_READ_PMDS, pfarg_pmd_t)},
-    [V2_LOAD_CONTEXT] = {"pfm_load_context", load_context, {0}},
-    [V2_START] = {"pfm_start", start, {0}},
-    [V2_STOP] = {"pfm_stop", pass_nothing, {.op = CALL_STOP}},
-    [V2_RESTART] = {"pfm_restart", pass_nothing, {.op = CALL_RESTART}},
-    [V2_CREATE_EVTSETS] = {"pfm_create_evtsets", VECTOR(CALL_CREATE_SETS, pfarg_setdesc_t)},
-    [V2_GETINFO_EVTSETS] = {"pfm_getinfo_evtsets", VECTOR(CALL_GETINFO_SETS, pfarg_setinfo_t)},
-    [V2_DELETE_EVTSETS] = {"pfm_delete_evtsets", VECTOR(CALL_DELETE_SETS, pfarg_setdesc_t)},
-    [V2_UNLOAD_CONTEXT] = {"pfm_unload_context", pass_nothing, {.op = CALL_UNLOAD}},
+const struct abi_calls abi_v2_calls = {
+    .entries =
+        {
+            [V2_CREATE_CONTEXT] = {"pfm_create_context", create_context, {0}},
+            [V2_WRITE_PMCS] = {"pfm_write_pmcs", VECTOR(CALL_WRITE_PMCS, pfarg_pmc_t)},
+            [V2_WRITE_PMDS] = {"pfm_write_pmds", VECTOR(CALL_WRITE_PMDS, pfarg_pmd_t)},
+            [V2_READ_PMDS] = {"pfm_read_pmds", VECTOR(CALL_READ_PMDS, pfarg_pmd_t)},
+            [V2_LOAD_CONTEXT] = {"pfm_load_context", load_context, {0}},
+            [V2_START] = {"pfm_start", start, {0}},
+            [V2_STOP] = {"pfm_stop", pass_nothing, {.op = CALL_STOP}},
+            [V2_RESTART] = {"pfm_restart", pass_nothing, {.op = CALL_RESTART}},
+            [V2_CREATE_EVTSETS] = {"pfm_create_evtsets", VECTOR(CALL_CREATE_SETS, pfarg_setdesc_t)},
+            [V2_GETINFO_EVTSETS] = {"pfm_getinfo_evtsets",
+                                    VECTOR(CALL_GETINFO_SETS, pfarg_setinfo_t)},
+            [V2_DELETE_EVTSETS] = {"pfm_delete_evtsets", VECTOR(CALL_DELETE_SETS, pfarg_setdesc_t)},
+            [V2_UNLOAD_CONTEXT] = {"pfm_unload_context", pass_nothing, {.op = CALL_UNLOAD}},
+        },
 };

@@ -9,6 +9,7 @@ struct context_22 {
     char format[16]; /* a UUID, though libpfm 3.10 copies the format's name here */
     uint32_t flags;
     int32_t fd;
+    uint64_t buffer_size;
 };
 
 static const uint8_t DEFAULT_FORMAT_UUID[16] = {0xd1, 0x39, 0xb2, 0x9e, 0x62, 0xe8, 0x40, 0xe4,
@@ -34,7 +35,7 @@ static int64_t create_context(const struct invocation *invocation)
 
     const bool has_format = names_default_format(&given.old);
     if (!has_format && args[1] != 0)
-        return abi_v2_calls[V2_CREATE_CONTEXT].make(invocation);
+        return abi_v2_calls.entries[V2_CREATE_CONTEXT].make(invocation);
 
     const bool is_old = has_format || memcmp(given.old.format, (char[16]){0}, 16) == 0;
     struct creation creation = {.flags = is_old ? given.old.flags : given.now.ctx_flags};
@@ -43,13 +44,20 @@ static int64_t create_context(const struct invocation *invocation)
         return result;
 
     const int32_t fd = invocation_create(invocation, &creation);
+    const size_t start = offsetof(struct context_22, fd);
+    given.old.fd = fd;
+    given.old.buffer_size = creation.buffer.size;
     /* A failed copy is harmless: libpfm's own structure lies on its stack, and can be written. */
     if (fd >= 0)
-        invocation->frontend->ops->copy_out(
-            invocation->frontend, args[0] + offsetof(struct context_22, fd), &fd, sizeof(fd));
+        invocation->frontend->ops->copy_out(invocation->frontend, args[0] + start, &given.old.fd,
+                                            has_format ? sizeof(given.old) - start : sizeof(fd));
     return fd;
 }
 
-const struct entry_point abi_v22_calls[V2_CALL_COUNT] = {
-    [V2_CREATE_CONTEXT] = {"pfm_create_context", create_context, {0}},
+const struct abi_calls abi_v22_calls = {
+    .base = &abi_v23_calls,
+    .entries =
+        {
+            [V2_CREATE_CONTEXT] = {"pfm_create_context", create_context, {0}},
+        },
 };

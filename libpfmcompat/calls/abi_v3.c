@@ -59,17 +59,19 @@ static void set_info_out(void *element, const void *engine_element)
 }
 
 static const struct vector_form WRITES[] = {
-    [PFM_RW_PMD] = {CALL_WRITE_PMDS, sizeof(pfarg_pmr_t), sizeof(pfarg_pmd_t), register_in, NULL},
-    [PFM_RW_PMC] = {CALL_WRITE_PMCS, sizeof(pfarg_pmr_t), sizeof(pfarg_pmc_t), register_in, NULL},
+    [PFM_RW_PMD] = {CALL_WRITE_PMDS, sizeof(pfarg_pmr_t), sizeof(pfarg_pmd_t), register_in, NULL,
+                    NULL},
+    [PFM_RW_PMC] = {CALL_WRITE_PMCS, sizeof(pfarg_pmr_t), sizeof(pfarg_pmc_t), register_in, NULL,
+                    NULL},
     [PFM_RW_PMD_ATTR] = {CALL_WRITE_PMDS, sizeof(pfarg_pmd_attr_t), sizeof(pfarg_pmd_t),
-                         attributes_in, NULL},
+                         attributes_in, NULL, NULL},
 };
 
 static const struct vector_form READS[] = {
     [PFM_RW_PMD] = {CALL_READ_PMDS, sizeof(pfarg_pmr_t), sizeof(pfarg_pmd_t), register_in,
-                    value_out},
+                    value_out, NULL},
     [PFM_RW_PMD_ATTR] = {CALL_READ_PMDS, sizeof(pfarg_pmd_attr_t), sizeof(pfarg_pmd_t),
-                         attributes_in, attributes_out},
+                         attributes_in, attributes_out, NULL},
 };
 
 static int check_flags(const struct invocation *invocation)
@@ -181,18 +183,21 @@ static int64_t create(const struct invocation *invocation)
     return result < 0 ? result : invocation_create(invocation, &creation);
 }
 
-const struct entry_point abi_v3_calls[V3_CALL_COUNT] = {
-    [V3_CREATE] = {"pfm_create", create, {0}},
-    [V3_WRITE] = {"pfm_write", write_registers, {0}},
-    [V3_READ] = {"pfm_read", read_registers, {0}},
-    [V3_ATTACH] = {"pfm_attach", attach, {0}},
-    [V3_SET_STATE] = {"pfm_set_state", set_state, {0}},
-    [V3_CREATE_SETS] = {"pfm_create_sets",
-                        pass_sets,
-                        {CALL_CREATE_SETS, sizeof(pfarg_set_desc_t), sizeof(pfarg_setdesc_t), NULL,
-                         NULL}},
-    [V3_GETINFO_SETS] = {"pfm_getinfo_sets",
-                         pass_sets,
-                         {CALL_GETINFO_SETS, sizeof(pfarg_set_info_t), sizeof(pfarg_setinfo_t),
-                          set_info_in, set_info_out}},
+const struct abi_calls abi_v3_calls = {
+    .entries =
+        {
+            [V3_CREATE] = {"pfm_create", create, {0}},
+            [V3_WRITE] = {"pfm_write", write_registers, {0}},
+            [V3_READ] = {"pfm_read", read_registers, {0}},
+            [V3_ATTACH] = {"pfm_attach", attach, {0}},
+            [V3_SET_STATE] = {"pfm_set_state", set_state, {0}},
+            [V3_CREATE_SETS] = {"pfm_create_sets",
+                                pass_sets,
+                                {CALL_CREATE_SETS, sizeof(pfarg_set_desc_t),
+                                 sizeof(pfarg_setdesc_t), NULL, NULL, NULL}},
+            [V3_GETINFO_SETS] = {"pfm_getinfo_sets",
+                                 pass_sets,
+                                 {CALL_GETINFO_SETS, sizeof(pfarg_set_info_t),
+                                  sizeof(pfarg_setinfo_t), set_info_in, set_info_out, NULL}},
+        },
 };

@@ -170,7 +170,10 @@ static int read_times(int fd, const pfmc_plan_t *plan, unsigned first, pfmc_coun
 
     for (int i = 0; i < count; i++)
         infos[i] = (pfarg_setinfo_t){.set_id = plan->sets[first + (unsigned)i].set_id};
-    if (pfm_getinfo_evtsets(fd, infos, count) < 0)
+    /* pfm_getinfo_evtsets would follow PFMCOMPAT_INTERFACE, and `infos` has today's layout. */
+    if (library_make(
+            ABI_V2, V2_GETINFO_EVTSETS,
+            (uint64_t[FRONTEND_ARGUMENTS]){(uint64_t)fd, (uintptr_t)infos, (uint64_t)count}) < 0)
         return -1;
     for (const pfarg_setinfo_t *info = infos; info < infos + count; info++) {
         *total += info->set_act_duration;

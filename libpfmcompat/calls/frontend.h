@@ -52,6 +52,7 @@ struct frontend {
     uint64_t size_max;
     /* The call came as a system call, from an old libpfm that may use the 2.2 creation. */
     bool raw;
+    const struct abi_calls *abi; /* set by frontend_call */
 };
 
 /* These return 0 or a negative errno, and explain each errno but EFAULT and EBADF. */

@@ -1,7 +1,7 @@
 /* Copies a call's arguments in and out through its frontend, and sends the call to the engine. */
 #include "calls/invocation.h"
 
-#include "remote/remote.h"
+#include "proto/short_message.h"
 #include "support/log.h"
 #include "support/sys.h"
 
@@ -72,9 +72,8 @@ int64_t invocation_send(const struct invocation *invocation, const struct fronte
 {
     const struct caller caller = {invocation->frontend->tid, invocation->frontend->pid,
                                   (int)invocation->args[0]};
-    const int64_t result =
-        handle->id != 0 ? engine_call(handle->id, &caller, call)
-                        : remote_call(handle->remote_fd, &caller, call, REMOTE_WAIT_WHILE_ALIVE);
+    const int64_t result = handle->id != 0 ? engine_call(handle->id, &caller, call)
+                                           : engine_forward(handle->remote_fd, &caller, call);
 
     if (invocation->trace != NULL)
         trace_call(invocation->trace, call, result, handle->id != 0);
@@ -129,6 +128,10 @@ int64_t invocation_vector(const struct invocation *invocation, const struct vect
              invocation->frontend->ops->copy_in(invocation->frontend, elements, address, size)) < 0)
         return result == -EFAULT ? invocation_send(invocation, &handle, &call) : result;
 
+    for (size_t i = 0; form->check != NULL && i < count; i++)
+        if ((result = form->check(elements + i * form->size)) < 0)
+            return result;
+
     char *converted = form->to_engine != NULL ? elements + size : elements;
     for (size_t i = 0; form->to_engine != NULL && i < count; i++)
         form->to_engine(elements + i * form->size,
@@ -179,13 +182,21 @@ int invocation_format(const struct invocation *invocation, uint64_t name, uint64
 int invocation_create(const struct invocation *invocation, const struct creation *creation)
 {
     struct frontend *frontend = invocation->frontend;
+    struct creation wanted = *creation;
     context_id id;
 
+    wanted.flags &= ~CONTEXT_SHORT_MESSAGES;
     if (invocation->trace != NULL)
         trace_creation(invocation->trace, creation);
+    for (const struct abi_calls *abi = frontend->abi; abi != NULL; abi = abi->base) {
+        const int result = abi->check_creation != NULL ? abi->check_creation(creation) : 0;
+        if (result < 0)
+            return result;
+        wanted.flags |= abi->short_messages ? CONTEXT_SHORT_MESSAGES : 0;
+    }
 
     const int user_fd =
-        engine_create(&(struct caller){frontend->tid, frontend->pid, -1}, creation, &id);
+        engine_create(&(struct caller){frontend->tid, frontend->pid, -1}, &wanted, &id);
     return user_fd < 0 ? user_fd : frontend->ops->install(frontend, user_fd, id);
 }
 

@@ -12,6 +12,8 @@ struct vector_form {
     /* Converters, NULL where the two forms are the same. The engine's element starts as zeros. */
     void (*to_engine)(const void *element, void *engine_element);
     void (*from_engine)(void *element, const void *engine_element);
+    /* Refuses an element before the call is made, unless NULL. */
+    int (*check)(const void *element);
 };
 
 struct invocation {
@@ -28,7 +30,15 @@ struct entry_point {
     struct vector_form form; /* for a `make` that serves several calls */
 };
 
-extern const struct entry_point abi_v2_calls[], abi_v22_calls[], abi_v3_calls[];
+/* What a generation has of its own. A call that it leaves out is as in `base`. */
+struct abi_calls {
+    const struct abi_calls *base;
+    bool short_messages;
+    int (*check_creation)(const struct creation *creation); /* or NULL */
+    struct entry_point entries[V2_CALL_COUNT];
+};
+
+extern const struct abi_calls abi_v2_calls, abi_v22_calls, abi_v23_calls, abi_v3_calls;
 
 /* The `make` of a version 2 call whose arguments are a descriptor, a vector and a count. */
 int64_t abi_v2_pass_vector(const struct invocation *invocation);

@@ -98,6 +98,16 @@ int library_buffer_to_map(int fd, uint64_t length, int protection)
     return frontend_buffer_to_map(&frontend, fd, length, protection);
 }
 
+void library_note_async(int fd)
+{
+    pid_t ids[2];
+
+    if (!remote_is_context(fd))
+        return;
+    process_identify(&ids[0], &ids[1]); /* a new child must first drop its parent's contexts */
+    engine_keep_across_exec(process_find_context(fd));
+}
+
 int64_t library_return(int64_t result, int saved_errno)
 {
     errno = result < 0 ? (int)-result : saved_errno;

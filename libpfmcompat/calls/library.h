@@ -11,8 +11,14 @@ struct frontend library_frontend(void);
 /* Turns a result into the public calls' form: -1 with errno, or errno as before the call. */
 int64_t library_return(int64_t result, int saved_errno);
 
+/* A call of perfmon.h, in the given generation. Returns as library_return does. */
+int library_make(enum abi_id abi, unsigned offset, const uint64_t args[FRONTEND_ARGUMENTS]);
+
 /* As frontend_buffer_to_map. Costs one fstat for a file that is no context. */
 int library_buffer_to_map(int fd, uint64_t length, int protection);
+
+/* The program has set O_ASYNC on `fd`, which may be a context. */
+void library_note_async(int fd);
 
 /* Has `callback` run after each creation of a context. */
 void library_call_after_creation(void (*callback)(void));

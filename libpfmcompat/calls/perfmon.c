@@ -1,6 +1,7 @@
 /* The functions of perfmon.h, and the same calls for the preloaded stub. */
 #include "calls/fastpath.h"
 #include "calls/library.h"
+#include "support/settings.h"
 
 #include <stdarg.h>
 
@@ -17,9 +18,28 @@ static int make(enum abi_id abi, unsigned offset, const uint64_t args[FRONTEND_A
     return (int)library_return(frontend_call(&frontend, abi, offset, args), saved_errno);
 }
 
+int library_make(enum abi_id abi, unsigned offset, const uint64_t args[FRONTEND_ARGUMENTS])
+{
+    return make(abi, offset, args, false);
+}
+
+/* PFMCOMPAT_INTERFACE can say that a program which needs libpfm.so.3 has older layouts. */
+static enum abi_id linked_abi(void)
+{
+    return settings()->abi == ABI_V3 ? ABI_V2 : settings()->abi;
+}
+
 static int v2(enum v2_call offset, const uint64_t args[FRONTEND_ARGUMENTS])
 {
-    return make(ABI_V2, offset, args, false);
+    return make(linked_abi(), offset, args, false);
+}
+
+/* The structure of version 2.2 names the format, so the argument for a name is ignored. */
+static int create(enum abi_id abi, void *ctx, const char *format, void *arg, size_t arg_size)
+{
+    return library_make(abi, V2_CREATE_CONTEXT,
+                        abi == ABI_V22 ? ARGS(PTR(ctx), PTR(arg), arg_size)
+                                       : ARGS(PTR(ctx), PTR(format), PTR(arg), arg_size));
 }
 
 static int v3(enum v3_call offset, const uint64_t args[FRONTEND_ARGUMENTS])
@@ -51,7 +71,37 @@ EXPORTED long pfmc_private_syscall(enum abi_id abi, unsigned offset,
 
 EXPORTED int pfm_create_context(pfarg_ctx_t *ctx, const char *format, void *arg, size_t arg_size)
 {
-    return v2(V2_CREATE_CONTEXT, ARGS(PTR(ctx), PTR(format), PTR(arg), arg_size));
+    const int saved_errno = errno;
+
+    settings_load(); /* the creation reports a failure */
+    errno = saved_errno;
+    return create(linked_abi(), ctx, format, arg, arg_size);
+}
+
+/* Under PFMLIB_OLD_PFMV2 and its like, perfmon.h gives the calls these names. */
+int pfmc_create_context_22(void *ctx, const char *format, void *arg, size_t arg_size);
+int pfmc_create_context_24(void *ctx, const char *format, void *arg, size_t arg_size);
+int pfmc_create_evtsets_24(int fd, void *sets, int count);
+int pfmc_getinfo_evtsets_24(int fd, void *sets, int count);
+
+EXPORTED int pfmc_create_context_22(void *ctx, const char *format, void *arg, size_t arg_size)
+{
+    return create(ABI_V22, ctx, format, arg, arg_size);
+}
+
+EXPORTED int pfmc_create_context_24(void *ctx, const char *format, void *arg, size_t arg_size)
+{
+    return create(ABI_V24, ctx, format, arg, arg_size);
+}
+
+EXPORTED int pfmc_create_evtsets_24(int fd, void *sets, int count)
+{
+    return library_make(ABI_V24, V2_CREATE_EVTSETS, ARGS(INT(fd), PTR(sets), INT(count)));
+}
+
+EXPORTED int pfmc_getinfo_evtsets_24(int fd, void *sets, int count)
+{
+    return library_make(ABI_V24, V2_GETINFO_EVTSETS, ARGS(INT(fd), PTR(sets), INT(count)));
 }
 
 EXPORTED int pfm_write_pmcs(int fd, pfarg_pmc_t *pmcs, int count)

@@ -9,6 +9,7 @@
 #include "support/slab.h"
 #include "support/sys.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/socket.h>
 
@@ -68,8 +69,7 @@ static int furnish(struct context *context, const struct caller *caller,
         return -ENOMEM;
     }
     *context->notify = (struct notify_state){
-        /* Closing this end at exec would raise the program's signal, and kill the program. */
-        .socket = own_fd_adopt(socket, OWN_FD_KEEP_ON_EXEC),
+        .socket = own_fd_adopt(socket, OWN_FD_CLOSE_ON_EXEC),
         .watcher = -1,
         .creator = caller->pid,
         .fd_owner = {caller->pid, -1},
@@ -89,7 +89,7 @@ static int furnish(struct context *context, const struct caller *caller,
 static int create(const struct caller *caller, const struct creation *creation, context_id *id)
 {
     int ends[PACKET_FDS];
-    int result = SYS_INT(socketpair, AF_UNIX, SOCK_SEQPACKET, 0L, ends);
+    int result = SYS_INT(socketpair, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0L, ends);
     if (result < 0)
         return own_fd_refuse(-result, "a context");
 
@@ -111,6 +111,7 @@ static int create(const struct caller *caller, const struct creation *creation, 
         teardown_end(context);
         return result;
     }
+    SYS(fcntl, ends[0], F_SETFD, 0L);
     watch_offer_to_pfmfs(context, ends[0]);
     if (caller->pid == table_process())
         context->notify->fd_owner.fd = ends[0];
@@ -144,6 +145,17 @@ int engine_create(const struct caller *caller, const struct creation *creation, 
     result = create(caller, creation, id);
     engine_unlock(&mask);
     return result;
+}
+
+void engine_keep_across_exec(context_id id)
+{
+    sigset_t mask;
+
+    engine_lock(&mask);
+    const struct context *context = table_find_id(id);
+    if (context != NULL)
+        SYS(fcntl, context->notify->socket, F_SETFD, 0L);
+    engine_unlock(&mask);
 }
 
 struct snapshot *engine_snapshot(context_id id)

@@ -53,6 +53,12 @@ int64_t engine_call(context_id id, const struct caller *caller, struct call *cal
 
 #define ERESTARTNOINTR 513
 
+/* As engine_call, on the descriptor of a context that another process's engine has. */
+int64_t engine_forward(int fd, const struct caller *caller, struct call *call);
+
+/* The context's user fd raises signals, so the engine's end must not hang up at exec. */
+void engine_keep_across_exec(context_id id);
+
 /* Whether any context has no service thread to see its last close. Takes no lock. */
 bool engine_has_unwatched(void);
 

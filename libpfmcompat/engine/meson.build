@@ -1,6 +1,7 @@
 core_sources += files(
   'engine.c',
   'fork.c',
+  'forward.c',
   'ops.c',
   'ops_buffer.c',
   'ops_load.c',

@@ -1,5 +1,6 @@
 /* pfm_dispatch_events, which gives the registers of one event set. */
 #include "events/events.h"
+#include "events/layout_23.h"
 
 #include <string.h>
 
@@ -110,5 +111,6 @@ EXPORTED pfm_err_t pfm_dispatch_events(pfmlib_input_param_t *in, void *model_in,
     if (!assign_counters(in, 1, requests))
         return fail_to_assign(count);
     write_output(requests, count, out);
+    layout_23_adapt(out);
     return PFMLIB_SUCCESS;
 }

@@ -2,7 +2,7 @@ library_sources += files(
   'assign.c',
   'describe.c',
   'dispatch.c',
-  'find.c',
+  'find.c', 'layout_23.c',
   'models.c',
   'plan.c',
   'state.c',

@@ -15,7 +15,7 @@ static int current_facts(struct sysfs_facts *facts)
     const struct engine_usage usage = engine_usage();
     const int result = sysfs_use_current_model(facts);
 
-    facts->interface = settings()->abi == ABI_V3 ? 3 : 2;
+    facts->abi = settings()->abi;
     facts->thread_contexts = usage.thread_contexts;
     facts->cpu_contexts = usage.cpu_contexts;
     facts->buffer_bytes = usage.buffer_bytes;

@@ -1,6 +1,7 @@
 /* Sends a context's messages. */
 #include "notify/notify.h"
 
+#include "proto/short_message.h"
 #include "support/log.h"
 #include "support/sys.h"
 
@@ -31,20 +32,22 @@ static long send_past_limit(int socket, const void *message, size_t size)
     return sent;
 }
 
-static bool send_message(struct context *context, const pfmc_msg_t *message)
+static bool send_message(struct context *context, const pfmc_msg_t *content)
 {
     const int socket = context->notify->socket;
-    const size_t size =
-        has_flag(context, PFMC_FL_LONG_MSG) ? sizeof(*message) : sizeof(message->msg);
+    pfmc_msg_t message = *content;
+    size_t size = has_flag(context, PFMC_FL_LONG_MSG) ? sizeof(message) : sizeof(message.msg);
 
+    if (has_flag(context, CONTEXT_SHORT_MESSAGES))
+        size = message_shorten(&message, size);
     context->notify->has_messages = true;
     if (before_message != NULL)
         before_message();
 
-    long sent = SYS(sendto, socket, message, size, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0L);
+    long sent = SYS(sendto, socket, &message, size, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0L);
     if ((sent == -EAGAIN || sent == -ENOMEM || sent == -ENOBUFS) &&
-        message->msg.type == PFM_MSG_END)
-        sent = send_past_limit(socket, message, size);
+        content->msg.type == PFM_MSG_END)
+        sent = send_past_limit(socket, &message, size);
     if (sent == -EAGAIN)
         log_warn(
             "a context's queue is full, so its notifications are lost and it stays masked: read "

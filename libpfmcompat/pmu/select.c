@@ -100,6 +100,13 @@ static const struct token *token_in(uint64_t value)
     return token != NULL && (value & (TOKEN_BITS | HASH_BITS)) == token->value ? token : NULL;
 }
 
+const char *token_name(uint64_t value)
+{
+    const struct token *token = is_token(value) ? token_in(value) : NULL;
+
+    return token != NULL ? token->name : NULL;
+}
+
 uint64_t select_of_fixed(unsigned n, uint64_t control)
 {
     const uint64_t field = control >> n * FIXED_FIELD_BITS;

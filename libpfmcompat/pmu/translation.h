@@ -93,6 +93,9 @@ bool is_token(uint64_t value);
 /* The reserved bits in which a value carries a token or an off-core response. */
 uint64_t select_extra_bits(const struct model *model, uint64_t select);
 
+/* The name of the event, if `value` is a token that this process has made. Else NULL. */
+const char *token_name(uint64_t value);
+
 /* Gives the event's code or token, with no privilege or enable bit. Returns 0, or a refusal. */
 int select_of(const struct model *model, const struct selection *selection, uint64_t *select);
 

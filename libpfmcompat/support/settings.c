@@ -16,8 +16,10 @@ struct choice {
 static const struct choice MODES[] = {{"default", false}, {"relaxed", true}, {NULL, 0}};
 static const struct choice LEVELS[] = {
     {"quiet", LOG_LEVEL_QUIET}, {"warn", LOG_LEVEL_WARN}, {"trace", LOG_LEVEL_TRACE}, {NULL, 0}};
+#define ABI_CHOICE(id, version, ...) {version, id},
+#define ABI_WORD(id, version, ...)   " " version
 static const struct choice INTERFACES[] = {
-    {"2", ABI_V2}, {"2.82", ABI_V2}, {"3", ABI_V3}, {"3.0", ABI_V3}, {NULL, 0}};
+    {"2", ABI_V2}, {"3", ABI_V3}, ALL_ABIS(ABI_CHOICE){NULL, 0}};
 static const struct choice SWITCHES[] = {{"1", true},    {"yes", true},    {"on", true},
                                          {"true", true}, {"0", false},     {"no", false},
                                          {"off", false}, {"false", false}, {NULL, 0}};
@@ -64,7 +66,8 @@ static void read_variables(void)
 {
     loaded.relaxed = chosen("PFMCOMPAT_MODE", MODES, "default or relaxed");
     loaded.user_only = chosen("PFMCOMPAT_USER_ONLY", SWITCHES, "1 or 0");
-    loaded.abi = (enum abi_id)chosen("PFMCOMPAT_INTERFACE", INTERFACES, "2 or 3");
+    loaded.abi = (enum abi_id)chosen("PFMCOMPAT_INTERFACE", INTERFACES,
+                                     "2 or 3, or one of" ALL_ABIS(ABI_WORD));
     loaded.log_level = (enum log_level)chosen("PFMCOMPAT_LOG", LEVELS, "quiet, warn or trace");
     if (copy("PFMCOMPAT_LOG_FILE", &loaded.log_file) && copy("PFMCOMPAT_PMU", &loaded.pmu) &&
         copy("LIBPFM_FORCE_PMU", &loaded.forced_pmu) && copy("PFMCOMPAT_MAP", &loaded.map)) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "pmu/model.h"
+#include "proto/abi.h"
 #include "support/interface.h"
 
 #include <sys/types.h>
@@ -15,7 +16,7 @@
 
 struct sysfs_facts {
     const struct model *model;
-    unsigned interface; /* 2 reports version 2.82, 3 reports 3.0 */
+    enum abi_id abi;
     uint32_t thread_contexts;
     uint32_t cpu_contexts;
     uint64_t buffer_bytes;

@@ -52,10 +52,10 @@ static void add_directory(struct walk *walk, const char *path)
 
 static void add_controls(struct walk *walk, const struct sysfs_facts *facts)
 {
-    if (facts->interface == 3)
-        add_file(walk, "version", "3.0\n");
-    else
-        add_file(walk, "version", "%u.%u\n", PFM_VERSION_MAJ, PFM_VERSION_MIN);
+#define VERSION_OF(id, version, ...) [id] = version,
+    static const char *const VERSIONS[] = {ALL_ABIS(VERSION_OF)};
+
+    add_file(walk, "version", "%s\n", VERSIONS[facts->abi]);
     add_file(walk, "syscall", "%d\n", PERFMON_SYSCALL_BASE);
     add_file(walk, "task_sessions_count", "%u\n", facts->thread_contexts);
     add_file(walk, "sys_sessions_count", "%u\n", facts->cpu_contexts);

@@ -22,7 +22,7 @@ int main(int argc, char **argv)
     if (argc != 2 || mkdir(argv[1], 0755) != 0 || chdir(argv[1]) != 0)
         errx(1, "usage: write-skeleton NEW-DIRECTORY");
     for (size_t i = 0; i < MODEL_COUNT; i++) {
-        const struct sysfs_facts facts = {.model = MODELS[i], .interface = 2};
+        const struct sysfs_facts facts = {.model = MODELS[i]};
 
         if (mkdir(MODELS[i]->name, 0755) != 0 || chdir(MODELS[i]->name) != 0 ||
             sysfs_tree_walk(&facts, create_node, NULL) != 0 || chdir("..") != 0)
