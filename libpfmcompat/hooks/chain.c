@@ -13,6 +13,7 @@ struct hook_link hook_links[HOOK_COUNT] = {ALL_HOOKS(NAME_HOOK)};
 
 struct search {
     const char *name;
+    void *first;
     void *found;
     bool passed_hook;
 };
@@ -39,6 +40,7 @@ static int search_object(struct dl_phdr_info *info, size_t size, void *argument)
 
         void *definition = object_function(&object, search->name);
         if (definition != NULL) {
+            search->first = search->first != NULL ? search->first : definition;
             search->passed_hook |= is_ours;
             search->found = is_ours ? NULL : definition;
         }
@@ -62,6 +64,7 @@ __attribute__((constructor(CHAIN_PRIORITY))) static void link_hooks(void)
         each[i] = (struct search){.name = hook_links[i].name};
     dl_iterate_phdr(search_object, &searches);
     for (size_t i = 0; i < HOOK_COUNT; i++) {
+        hook_links[i].first = each[i].first;
         hook_links[i].next = each[i].found;
         hook_links[i].behind = each[i].found != NULL && !each[i].passed_hook;
     }

@@ -13,6 +13,7 @@ enum hook {
 
 struct hook_link {
     const char *name;
+    void *first; /* the definition that the global scope gives */
     void *next;  /* NULL in a static program, and until the constructors have run */
     bool behind; /* the dynamic linker finds libc before the hook, so callers need patching */
 };
@@ -67,6 +68,7 @@ static inline int cancellable_call(long number, long a, long b, long c, long d)
 void hooks_list_descriptors(void *hooks[HOOK_COUNT]);
 void hooks_list_waits(void *hooks[HOOK_COUNT]);
 void hooks_list_process(void *hooks[HOOK_COUNT]);
+void hooks_list_tracer(void *hooks[HOOK_COUNT]);
 void hooks_list_paths(void *hooks[HOOK_COUNT]);
 
 /*

@@ -20,9 +20,10 @@ static int fail(int negative_errno)
 }
 
 /* The buffer's memfd, -EBADF if `fd` is no context, or the mapping's negative errno. */
-static int buffer_to_map(int fd, size_t length, int protection, int flags)
+static int buffer_to_map(int fd, size_t length, int protection, int flags, off_t offset)
 {
-    if ((flags & MAP_ANONYMOUS) != 0 || fd < 0)
+    /* libc refuses an offset that is not aligned, whatever the file. perfmon2 ignored any other. */
+    if ((flags & MAP_ANONYMOUS) != 0 || fd < 0 || (size_t)offset % sys_page_size() != 0)
         return -EBADF;
 
     const int saved_errno = errno;
@@ -38,7 +39,7 @@ static int buffer_to_map(int fd, size_t length, int protection, int flags)
     HOOK(void *, name, void *address, size_t length, int protection, int flags, int fd,            \
          off_t offset)                                                                             \
     {                                                                                              \
-        const int buffer = buffer_to_map(fd, length, protection, flags);                           \
+        const int buffer = buffer_to_map(fd, length, protection, flags, offset);                   \
         if (buffer < 0 && buffer != -EBADF)                                                        \
             return (void *)(intptr_t)fail(buffer);                                                 \
         fd = buffer >= 0 ? buffer : fd;                                                            \

@@ -21,19 +21,21 @@ static void *hooks[HOOK_COUNT];
 
 /* dlpi_adds, the loader's count of objects ever loaded, when all of them were last patched. */
 static _Atomic uint64_t patched_loads;
+/* How many objects were loaded when the constructor ran. */
+static size_t early_objects = SIZE_MAX;
 
-static void *choose_hook(const char *name, void *argument)
+/* An object's reference to a hook that is not behind gets what the global scope would give. */
+static void *choose_hook(const char *name, void *is_late)
 {
-    (void)argument;
     for (size_t i = 0; i < HOOK_COUNT; i++)
-        if (hook_links[i].behind && hook_links[i].name[0] == name[0] &&
-            strcmp(hook_links[i].name, name) == 0)
-            return hooks[i];
+        if (hook_links[i].name[0] == name[0] && strcmp(hook_links[i].name, name) == 0)
+            return hook_links[i].behind ? hooks[i] : *(bool *)is_late ? hook_links[i].first : NULL;
     return NULL;
 }
 
 struct patching {
     uint64_t loads;
+    size_t objects;
     void *libpfm3[CONFLICT_COUNT];
     void *libpfm4[CONFLICT_COUNT]; /* all NULL unless libpfm4 is loaded */
 };
@@ -87,9 +89,12 @@ static int patch_object(struct dl_phdr_info *info, size_t size, void *argument)
     (void)size;
     if (info->dlpi_adds != patching->loads)
         return 1;
+
+    /* An object that was opened with RTLD_DEEPBIND finds libc first, wherever the hooks stand. */
+    bool is_late = patching->objects++ >= early_objects;
     if (!object_read(info, &object))
         return 0;
-    object_redirect_imports(&object, choose_hook, NULL);
+    object_redirect_imports(&object, choose_hook, &is_late);
     if (patching->libpfm4[0] != NULL)
         separate_conflicts(patching, &object);
     return 0;
@@ -119,8 +124,11 @@ static void patch_all(void)
             break;
         wait_for_dlopen();
         dl_iterate_phdr(find_conflicts, &patching);
-        if (dl_iterate_phdr(patch_object, &patching) == 0)
-            patched_loads = patching.loads;
+        if (dl_iterate_phdr(patch_object, &patching) != 0)
+            continue;
+        if (early_objects == SIZE_MAX)
+            early_objects = patching.objects;
+        patched_loads = patching.loads;
     }
     errno = saved_errno;
 }
@@ -154,6 +162,7 @@ __attribute__((constructor(PATCH_PRIORITY))) static void install_at_start(void)
     hooks_list_descriptors(hooks);
     hooks_list_waits(hooks);
     hooks_list_process(hooks);
+    hooks_list_tracer(hooks);
     hooks_list_paths(hooks);
     library_call_after_creation(patch_all);
     patch_all();

@@ -34,10 +34,16 @@ static bool find_backing(const char **path, struct sysfs_backing *backing, int s
     return result == 0;
 }
 
-/*
- * Defines a hook whose `parameters` include `path`. `direct` makes the call without a next
- * definition, in a static program or on a backing file.
- */
+/* Ends a hook. If the call has failed on a `path` in the tree, `direct` makes the call again. */
+#define RETURN_OR_RETRY(result, failure, direct, writes)                                           \
+    backing.for_writing = (result) == (failure) && (writes);                                       \
+    if ((result) == (failure) && find_backing(&path, &backing, saved_errno)) {                     \
+        (result) = (direct);                                                                       \
+        sys_inline(SYS_close, backing.fd, 0, 0, 0);                                                \
+    }                                                                                              \
+    return result
+
+/* Defines a hook whose `parameters` include `path`. A static program makes the call by `direct`. */
 #define PATH_HOOK(type, name, failure, parameters, arguments, direct, writes)                      \
     static type hook_##name parameters                                                             \
     {                                                                                              \
@@ -45,20 +51,46 @@ static bool find_backing(const char **path, struct sysfs_backing *backing, int s
         struct sysfs_backing backing = {.fd = -1};                                                 \
         type result = NEXT(name, arguments, direct);                                               \
                                                                                                    \
-        backing.for_writing = result == (failure) && (writes);                                     \
-        if (result == (failure) && find_backing(&path, &backing, saved_errno)) {                   \
-            result = (direct);                                                                     \
-            sys_inline(SYS_close, backing.fd, 0, 0, 0);                                            \
-        }                                                                                          \
-        return result;                                                                             \
+        RETURN_OR_RETRY(result, failure, direct, writes);                                          \
     }
 
 /* The tree has no symbolic links, but a backing file is reached through a link in /proc. */
 #define FOLLOWING(flags, never) (backing.fd >= 0 ? (flags) & ~(never) : (flags))
 
+__attribute__((weak)) int hooks_replacement_file(const char *path, const void *caller)
+{
+    (void)path;
+    (void)caller;
+    return -1;
+}
+
+static bool mode_writes(const char *mode)
+{
+    return mode[0] != 'r' || strchr(mode, '+') != NULL;
+}
+
+/* The stream keeps its descriptor's number and flags. */
+static FILE *with_replacement(FILE *file, const char *path, const char *mode, const void *caller)
+{
+    const int fd = file != NULL && !mode_writes(mode) ? hooks_replacement_file(path, caller) : -1;
+
+    if (fd >= 0) {
+        sys_inline(SYS_dup3, fd, fileno(file), strchr(mode, 'e') != NULL ? O_CLOEXEC : 0, 0);
+        sys_inline(SYS_close, fd, 0, 0, 0);
+    }
+    return file;
+}
+
 #define FOPEN_HOOK(name)                                                                           \
-    PATH_HOOK(FILE *, name, NULL, (const char *path, const char *mode), (path, mode),              \
-              libc_fopen(path, mode), mode[0] != 'r' || strchr(mode, '+') != NULL)
+    HOOK(FILE *, name, const char *path, const char *mode)                                         \
+    {                                                                                              \
+        const int saved_errno = errno;                                                             \
+        struct sysfs_backing backing = {.fd = -1};                                                 \
+        FILE *file = NEXT(name, (path, mode), libc_fopen(path, mode));                             \
+                                                                                                   \
+        file = with_replacement(file, path, mode, __builtin_return_address(0));                    \
+        RETURN_OR_RETRY(file, NULL, libc_fopen(path, mode), mode_writes(mode));                    \
+    }
 
 /* The mode that follows `flags` in a call of open or openat. */
 #define OPEN_MODE                                                                                  \

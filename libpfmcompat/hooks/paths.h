@@ -32,3 +32,9 @@ int hooks_open_backing(const char *relative, struct sysfs_backing *out);
 
 /* The library's hooks_open_backing, exported for the stub. */
 int pfmc_private_open_backing(const char *relative, struct sysfs_backing *out);
+
+/*
+ * After a successful fopen for reading by the code at `caller`: a descriptor whose contents
+ * replace the file's, or -1. paths.c has a weak definition that replaces nothing.
+ */
+int hooks_replacement_file(const char *path, const void *caller);

@@ -1,7 +1,8 @@
 /*
- * Hooks on the calls by which a program would otherwise run into the engine's service thread, its
- * tracer or its signal wrapper.
+ * Hooks on the calls by which a program would otherwise run into the engine's service thread or
+ * its signal wrapper.
  */
+#include "calls/library.h"
 #include "engine/engine.h"
 #include "hooks/chain.h"
 
@@ -9,7 +10,7 @@
 #include <sched.h>
 #include <spawn.h>
 #include <stdio.h>
-#include <sys/ptrace.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 int libc_fcntl(int fd, int command, ...) __asm__("__fcntl");
@@ -24,19 +25,43 @@ static void review_signals(void)
     errno = saved_errno;
 }
 
+/*
+ * The engine's end of a context closes at exec, which wakes the context's other holders. With
+ * O_ASYNC that hang-up would be a signal, and would kill the new program: the end then stays open.
+ */
+static void note_async(int fd)
+{
+    const int saved_errno = errno;
+
+    library_note_async(fd);
+    engine_review_signals();
+    errno = saved_errno;
+}
+
 /* Old programs may ask for their signal after they have started counting. */
 #define FCNTL_HOOK(name)                                                                           \
     HOOK(int, name, int fd, int command, long argument)                                            \
     {                                                                                              \
         const int result = NEXT(name, (fd, command, argument), libc_fcntl(fd, command, argument)); \
-        if (command == F_SETOWN || command == F_SETOWN_EX || command == F_SETSIG ||                \
-            (command == F_SETFL && (argument & O_ASYNC) != 0))                                     \
+        if (command == F_SETOWN || command == F_SETOWN_EX || command == F_SETSIG)                  \
             review_signals();                                                                      \
+        if (command == F_SETFL && (argument & O_ASYNC) != 0)                                       \
+            note_async(fd);                                                                        \
         return result;                                                                             \
     }
 
 FCNTL_HOOK(fcntl)
 FCNTL_HOOK(fcntl64)
+
+HOOK(int, ioctl, int fd, unsigned long request, long argument)
+{
+    const int result =
+        NEXT(ioctl, (fd, request, argument), (int)syscall(SYS_ioctl, fd, request, argument));
+
+    if (request == FIOASYNC)
+        note_async(fd);
+    return result;
+}
 
 HOOK(int, sigaction, int signal, const struct sigaction *action, struct sigaction *old)
 {
@@ -76,26 +101,6 @@ HOOK(sighandler_t, __sysv_signal, int signal, sighandler_t handler)
     if (engine_wraps_signal(signal))
         return exchange_handler(signal, handler, SA_RESETHAND | SA_NODEFER);
     return NEXT(__sysv_signal, (signal, handler), sysv_signal(signal, handler));
-}
-
-/* The kernel stores a word that is peeked at, where libc returns it. */
-static long direct_ptrace(int request, pid_t tid, void *address, void *data)
-{
-    const bool peeks = request >= PTRACE_PEEKTEXT && request <= PTRACE_PEEKUSER;
-    long word = 0;
-    const long result = syscall(SYS_ptrace, request, tid, address, peeks ? &word : data);
-
-    if (result < 0 || !peeks)
-        return result;
-    errno = 0;
-    return word;
-}
-
-HOOK(long, ptrace, int request, pid_t tid, void *address, void *data)
-{
-    if (request == PTRACE_ATTACH || request == PTRACE_SEIZE)
-        engine_before_ptrace(tid);
-    return NEXT(ptrace, (request, tid, address, data), direct_ptrace(request, tid, address, data));
 }
 
 /* The kernel refuses some namespaces to a process with several threads. */

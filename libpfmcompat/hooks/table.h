@@ -21,9 +21,11 @@
 
 #define PROCESS_HOOKS(X)                                                                           \
     X(sigaction, STRONG)    X(signal, STRONG)       X(__sysv_signal, PATCHED)                      \
-    X(ptrace, STRONG)       X(unshare, STRONG)      X(setns, STRONG)                               \
+    X(ioctl, STRONG)        X(unshare, STRONG)      X(setns, STRONG)                               \
     X(posix_spawn, PATCHED) X(posix_spawnp, PATCHED) X(system, PATCHED)     X(popen, PATCHED)      \
     X(sendmsg, PATCHED)     X(vfork, PATCHED)       X(fcntl, STRONG)        X(fcntl64, STRONG)
+
+#define TRACER_HOOKS(X) X(ptrace, STRONG)
 
 #define PATH_HOOKS(X)                                                                              \
     X(fopen, STRONG)        X(fopen64, STRONG)                                                     \
@@ -37,4 +39,5 @@
     X(access, STRONG)       X(faccessat, STRONG)    X(eaccess, STRONG)      X(euidaccess, STRONG)
 // clang-format on
 
-#define ALL_HOOKS(X) DESCRIPTOR_HOOKS(X) WAIT_HOOKS(X) PROCESS_HOOKS(X) PATH_HOOKS(X)
+#define ALL_HOOKS(X)                                                                               \
+    DESCRIPTOR_HOOKS(X) WAIT_HOOKS(X) PROCESS_HOOKS(X) TRACER_HOOKS(X) PATH_HOOKS(X)

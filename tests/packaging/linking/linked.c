@@ -7,7 +7,10 @@
 
 int main(void)
 {
+#ifndef CREATE_FIRST
     probe_files();
+#endif
     probe_context(CREATE);
+    probe_files();
     return 0;
 }

@@ -31,7 +31,7 @@ static void assert_still_counts(int fd)
     assert_int_equal(pmd_value(fd, 0), before + HITS);
 }
 
-CASE(a_context_maps_as_its_buffer_at_any_offset)
+CASE(a_context_maps_as_its_buffer_at_any_aligned_offset)
 {
     const int fd = new_sampling_context(0, SIZE);
     pfm_dfl_smpl_hdr_t *private = mmap(NULL, SIZE, PROT_READ, MAP_PRIVATE, fd, 1 << 20);
@@ -42,6 +42,7 @@ CASE(a_context_maps_as_its_buffer_at_any_offset)
     assert_int_equal(shared->hdr_buf_size, SIZE);
     assert_errno(mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0), EINVAL);
     assert_errno(mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0), EACCES);
+    assert_errno(mmap(NULL, SIZE, PROT_READ, MAP_PRIVATE, fd, 100), EINVAL);
     munmap(private, SIZE);
     munmap(shared, SIZE);
     close(fd);

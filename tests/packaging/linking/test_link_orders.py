@@ -23,6 +23,21 @@ fd = library.pfm_create_context(context, b"default", size, ctypes.c_size_t(64))
 print(struct.unpack_from("Q", mmap.mmap(fd, 8192, mmap.MAP_PRIVATE, mmap.PROT_READ), 24)[0])
 """
 
+HOST = """
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+int main(int argc, char **argv)
+{
+    void *plugin = argv[2][0] == 'n' ? dlmopen(LM_ID_NEWLM, argv[1], RTLD_LAZY)
+                                     : dlopen(argv[1], RTLD_LAZY | RTLD_DEEPBIND);
+    if (plugin == NULL)
+        return fputs(dlerror(), stderr), 1;
+    return ((int (*)(void))dlsym(plugin, "run"))();
+}
+"""
+
 
 class LinkOrders(rig.Rig):
     def probe(self, *words, compiler=rig.CC, **variables):
@@ -93,6 +108,19 @@ class LinkOrders(rig.Rig):
 
     def test_dlopen_and_dlclose_of_a_library_with_the_archive_inside(self):
         self.load(self.build_library("libmiddle.so", "middle.c", ARCHIVE), "middle_create")
+
+    def plugin(self, how, plugin_words, host_words):
+        plugin = self.build_library("plugin.so", "-Dmain=run", "linked.c", "probe.c", *plugin_words)
+        self.run_quietly(self.build("host", self.source("host.c", HOST), *host_words), plugin, how)
+
+    def test_a_plugin_with_the_library_opened_with_deepbind_or_dlmopen(self):
+        for how in "deepbind", "namespace":
+            for words in DROP_IN, ["-lc", *DROP_IN], [ARCHIVE]:
+                self.plugin(how, words, [])
+
+    def test_a_plugin_opened_with_deepbind_that_finds_libc_before_its_hosts_library(self):
+        for words in [], ["-lc", *LIBRARY]:
+            self.plugin("deepbind", ["-DCREATE_FIRST", *words], LIBRARY)
 
     def test_python_with_mmap_imported_before_and_after(self):
         for when in "before", "after":

@@ -1,0 +1,5 @@
+/* A program for pfmon.c to trace. */
+int main(void)
+{
+    return 0;
+}
