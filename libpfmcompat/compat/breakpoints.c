@@ -1,16 +1,16 @@
-/* Moves a hardware breakpoint from an address in a program's file to the running program. */
+/*
+ * Moves a hardware breakpoint from an address in a program's file to the running program. Tracers
+ * call ptrace in signal handlers, so nothing here allocates or locks.
+ */
 #include "compat/compat.h"
 
+#include "support/log.h"
 #include "support/sys.h"
 #include "support/text.h"
 
 #include <elf.h>
 #include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define ADDRESS_REGISTERS 4
@@ -18,20 +18,22 @@
 #define DEBUG_OFFSET_X86_64 848
 #define DEBUG_OFFSET_I386   252
 
-/* pfmon knows a trigger by the address that it reads back, so each move is remembered. */
-struct move {
-    struct move *next;
-    pid_t monitor;
-    pid_t tracee;
-    int debug_register;
+#define MAX_RECORDS 16384
+/* In place of a debug register: the record says that this monitor has had a breakpoint moved. */
+#define AS_MONITOR ADDRESS_REGISTERS
+
+/*
+ * pfmon knows a trigger by the address that it reads back, so each move is remembered. Only a
+ * tracee's tracer uses the tracee's records, so the key alone needs to be atomic.
+ */
+struct record {
+    _Atomic uint64_t key; /* 0 while the record is free */
     uint64_t written;
     uint64_t real;
 };
 
-static struct move *moves;
-static pthread_mutex_t moves_lock = PTHREAD_MUTEX_INITIALIZER;
-/* Until a breakpoint has moved no lock is taken, so other tracers stay safe in signal handlers. */
-static atomic_bool has_moves;
+static struct record records[MAX_RECORDS];
+static atomic_size_t records_begun;
 
 int compat_debug_register(uint64_t offset, bool monitor_is_i386)
 {
@@ -93,23 +95,17 @@ static uint64_t running_entry(pid_t tracee, size_t word)
 DEFINE_BIAS(32)
 DEFINE_BIAS(64)
 
-/* An address that the tracee has mapped is meant as it stands. */
-static bool is_mapped(pid_t tracee, uint64_t address)
+/* An address at which the tracee may have something is meant as it stands. */
+static bool is_below_all_mappings(pid_t tracee, uint64_t address)
 {
+    char first[24] = "";
     const int fd = open_of(tracee, "maps");
-    FILE *maps = fd >= 0 ? fdopen(fd, "r") : NULL;
-    char *line = NULL;
-    size_t size = 0;
-    bool found = maps == NULL;
 
-    while (!found && getline(&line, &size, maps) > 0 && text_number(line, 16) <= address)
-        found = address < text_number(line + strcspn(line, "-") + 1, 16);
-    free(line);
-    if (maps != NULL)
-        fclose(maps);
-    else if (fd >= 0)
+    if (fd >= 0) {
+        SYS(read, fd, first, sizeof(first) - 1);
         SYS(close, fd);
-    return found;
+    }
+    return address < text_number(first, 16);
 }
 
 static uint64_t bias_for(pid_t tracee, uint64_t address)
@@ -121,32 +117,38 @@ static uint64_t bias_for(pid_t tracee, uint64_t address)
 
     const uint64_t bias = bias_64(tracee, file, address) + bias_32(tracee, file, address);
     SYS(close, file);
-    return bias != 0 && !is_mapped(tracee, address) ? bias : 0;
+    return bias != 0 && is_below_all_mappings(tracee, address) ? bias : 0;
 }
 
-static bool has_exited(pid_t tid)
+static uint64_t key_of(pid_t tid, int debug_register)
 {
-    return kill(tid, 0) < 0 && errno == ESRCH;
+    return (uint64_t)tid << 8 | (uint64_t)(debug_register + 1);
 }
 
-/*
- * Marks a register's earlier move as overwritten. Such a record, like that of an ended tracee, is
- * kept only while it is the monitor's sole evidence for compat_has_moved_breakpoint.
- */
-static void retire(pid_t monitor, pid_t tracee, int debug_register, bool has_newer)
+static struct record *find(uint64_t key)
 {
-    for (struct move **link = &moves, *move; (move = *link) != NULL;) {
-        if (move->tracee == tracee && move->debug_register == debug_register)
-            move->debug_register = -1;
-        if (has_newer &&
-            (move->monitor == monitor ? move->debug_register < 0 || has_exited(move->tracee)
-                                      : has_exited(move->monitor))) {
-            *link = move->next;
-            free(move);
-        } else {
-            link = &move->next;
-        }
+    for (size_t i = 0; i < records_begun && i < MAX_RECORDS; i++)
+        if (records[i].key == key)
+            return &records[i];
+    return NULL;
+}
+
+/* Takes a free record, or the record of a thread that has ended. NULL if there is none. */
+static struct record *take(uint64_t key)
+{
+    for (size_t i = 0; i < MAX_RECORDS; i++) {
+        uint64_t held = records[i].key;
+        size_t begun = i;
+
+        atomic_compare_exchange_strong(&records_begun, &begun, i + 1);
+        if ((held == 0 || SYS(kill, (long)(held >> 8), 0L) == -ESRCH) &&
+            atomic_compare_exchange_strong(&records[i].key, &held, key))
+            return &records[i];
     }
+    log_warn("more than %d breakpoints need moving, so a traced program will not reach its own: "
+             "follow fewer programs at a time",
+             MAX_RECORDS);
+    return NULL;
 }
 
 uint64_t compat_breakpoint_address(pid_t monitor, pid_t tracee, int debug_register,
@@ -154,45 +156,28 @@ uint64_t compat_breakpoint_address(pid_t monitor, pid_t tracee, int debug_regist
 {
     const int saved_errno = errno;
     const uint64_t bias = bias_for(tracee, written);
+    struct record *record = find(key_of(tracee, debug_register));
 
+    if (record != NULL)
+        record->key = 0;
+    if (bias != 0 && !compat_has_moved_breakpoint(monitor))
+        take(key_of(monitor, AS_MONITOR));
+    record = bias != 0 ? take(key_of(tracee, debug_register)) : NULL;
     errno = saved_errno;
-    if (bias == 0 && !has_moves)
+    if (record == NULL)
         return written;
-
-    struct move *move = bias != 0 ? malloc(sizeof(*move)) : NULL;
-    has_moves = true;
-    pthread_mutex_lock(&moves_lock);
-    retire(monitor, tracee, debug_register, move != NULL);
-    if (move != NULL) {
-        *move = (struct move){moves, monitor, tracee, debug_register, written, written + bias};
-        moves = move;
-    }
-    pthread_mutex_unlock(&moves_lock);
-    errno = saved_errno;
-    return written + bias;
+    record->written = written;
+    return record->real = written + bias;
 }
 
 uint64_t compat_breakpoint_as_written(pid_t tracee, int debug_register, uint64_t real)
 {
-    uint64_t written = real;
+    const struct record *record = find(key_of(tracee, debug_register));
 
-    if (!has_moves)
-        return real;
-    pthread_mutex_lock(&moves_lock);
-    for (const struct move *move = moves; move != NULL; move = move->next)
-        if (move->tracee == tracee && move->debug_register == debug_register && move->real == real)
-            written = move->written;
-    pthread_mutex_unlock(&moves_lock);
-    return written;
+    return record != NULL && record->real == real ? record->written : real;
 }
 
 bool compat_has_moved_breakpoint(pid_t monitor)
 {
-    bool found = false;
-
-    pthread_mutex_lock(&moves_lock);
-    for (const struct move *move = moves; move != NULL && !found; move = move->next)
-        found = move->monitor == monitor;
-    pthread_mutex_unlock(&moves_lock);
-    return found;
+    return find(key_of(monitor, AS_MONITOR)) != NULL;
 }
