@@ -33,7 +33,6 @@ static int prepare(void)
         result = translation_prepare();
     if (result < 0)
         return result;
-    available.hardware_counters = host()->counters;
     available.pmcs = available.pmds = BIT(pmu_general_counters(model)) - 1;
     if (model->has_fixed_counters) {
         available.pmcs |= BIT(FIXED_PMC) | (model_pmc(model, PEBS_PMC) != NULL ? BIT(PEBS_PMC) : 0);

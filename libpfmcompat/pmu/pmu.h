@@ -49,7 +49,6 @@ struct host_event {
 struct pmu_registers {
     regmask pmcs; /* available: as many as can really run together on this host */
     regmask pmds;
-    unsigned hardware_counters; /* general counters free on the host; 0 with no PMU */
 };
 
 /* Loads the settings, chooses the model and resolves its translations. 0, or a refusal. */

@@ -166,7 +166,7 @@ ON(no_general_counter_is_held_back_for_the_fixed_ones, "PFMCOMPAT_PMU=nehalem")
 {
     scripted_use(&SCRIPTED_ZEN)->watchdog = true;
     assert_int_equal(pmu_prepare(), 0);
-    assert_int_equal(pmu_registers()->hardware_counters, 5);
+    assert_int_equal(host()->counters, 5);
     assert_int_equal(pmu_registers()->pmds, 0x7000f);
     assert_int_equal(pmu_registers()->pmcs, 0xb000f);
 }

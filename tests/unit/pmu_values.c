@@ -48,7 +48,6 @@ PLAIN(without_a_pmu_an_old_event_is_refused_unless_it_is_off)
     assert_int_equal(try_pmc(0, 0x5000c0), 0);
     assert_false(pmu_event_counted(0, 0x5000c0, &event));
     assert_int_equal(pmu_registers()->pmcs, 0xf);
-    assert_int_equal(pmu_registers()->hardware_counters, 0);
 }
 
 PLAIN(reserved_bits_take_their_default)
