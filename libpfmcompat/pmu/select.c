@@ -215,10 +215,10 @@ static __attribute__((noinline)) int tell(const struct model *model, uint64_t se
                          "%s cannot be counted: %s", name, notes);
     if (translation->is_fallback)
         log_warn("%s is really %s, as '*' in PFMCOMPAT_MAP asks", name, translation->event.name);
+    else if (translation->note != NULL)
+        log_warn("%s is approximated by %s: %s", name, translation->event.name, notes);
     else
-        log_warn("%s is %s %s: %s", name,
-                 translation->note != NULL ? "approximated by" : "counted as",
-                 translation->event.name, notes);
+        log_warn("%s is counted as %s: %s", name, translation->event.name, notes);
     return 0;
 }
 
