@@ -1,3 +1,7 @@
+if host_machine.cpu_family() == 'x86_64'
+  subdir('cost')
+endif
+
 # Each file of rows adds itself here, with what it needs.
 bench_rows = files(
   'rows_calls.c',
@@ -41,14 +45,3 @@ pfmbench = executable(
   c_args: strict_args + bench_args,
   dependencies: [pfmcompat_dep, json_dep, threads_dep, cc.find_library('m')] + bench_deps,
 )
-
-# scripts/bench --lab runs this one.
-if host_machine.cpu_family() == 'aarch64' and cc.has_header('papi.h')
-  executable(
-    'pfmbench-lab',
-    ['lab.c', 'main.c', 'measure.c', 'print.c'],
-    c_args: strict_args,
-    include_directories: private_includes,
-    dependencies: [pfmcompat_dep, json_dep, cc.find_library('m')],
-  )
-endif
