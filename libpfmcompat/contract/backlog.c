@@ -43,6 +43,7 @@ void backlog_add(struct backlog *backlog, const struct record *record)
 
     struct record *kept =
         record->source != NO_SOURCE && backlog->samples < MAX_SAMPLES ? append(backlog) : NULL;
+    backlog->has_dropped |= kept == NULL && record->source != NO_SOURCE;
     if (kept == NULL)
         return;
     *kept = backlog->rest;

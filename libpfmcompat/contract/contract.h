@@ -129,8 +129,9 @@ struct buffer {
 
 /* What a masked context's target has done before it was reached. */
 struct backlog {
-    bool is_open;  /* records are added to the backlog, and not dropped */
-    bool is_shown; /* reads include the backlog's counts */
+    bool is_open;     /* records are added to the backlog, and not dropped */
+    bool is_shown;    /* reads include the backlog's counts */
+    bool has_dropped; /* it may count overflows for which it has no sample */
     size_t samples;
     struct backlog_chunk *first, *last;
     size_t taken;       /* records of the first chunk */
@@ -210,6 +211,11 @@ static inline bool has_flag(const struct context *context, uint32_t flag)
     return (context->flags & flag) != 0;
 }
 
+static inline bool follows(const struct context *context)
+{
+    return has_flag(context, PFMC_FL_FOLLOW);
+}
+
 static inline bool has_buffer(const struct context *context)
 {
     return context->buffer.format != NULL;
@@ -270,6 +276,13 @@ void state_restart(struct context *context);
 
 /* Whether the context is masked by a buffer that has room again. */
 bool state_can_unmask(const struct context *context);
+
+/* follow.c: what PFMC_FL_FOLLOW can count exactly. */
+
+int follow_check_load(struct context *context);
+
+/* Refuses to change the events of a loaded context that follows. */
+int follow_check_change(const struct context *context);
 
 /* sets.c: event sets and their order. */
 

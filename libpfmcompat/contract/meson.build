@@ -1,6 +1,7 @@
 core_sources += files(
   'backlog.c',
   'buffer.c',
+  'follow.c',
   'formats/default.c',
   'formats/formats.c',
   'formats/mem.c',

@@ -123,7 +123,7 @@ static void mask(struct context *context, struct set *set, const struct sample *
     context->last_sample = *sample;
     context->backlog.is_open = true;
     context->message_due = notifying(set, set->overflowed) != 0;
-    if (context->message_due)
+    if (context->message_due || follows(context))
         return;
     drop_backlog(context);
     log_warn("%s, and PMD %u lacks PFM_REGFL_OVFL_NOTIFY: the context has stopped counting, and "
@@ -185,6 +185,22 @@ static void overflow(struct context *context, struct set *set, regmask pmds,
         overflow_without_buffer(context, set, pmds, sample);
 }
 
+/* Each followed thread ends its own periods. The PMD keeps the events that no entry stands for. */
+static void take_followed_sample(struct context *context, struct set *set,
+                                 const struct record *record)
+{
+    FOR_EACH_BIT (pmd, samplers_of(set)) {
+        if (counter_of(set, pmd)->source != record->source)
+            continue;
+
+        const bool is_full = buffer_record(&context->buffer, set, pmd, &record->sample);
+        set->overflowed = BIT(pmd);
+        period_follow_on(context, set, pmd, RESET_SHORT);
+        if (is_full)
+            mask(context, set, &record->sample);
+    }
+}
+
 static void take_sample(struct context *context, struct set *set, const struct record *record)
 {
     regmask pmds = 0;
@@ -213,7 +229,9 @@ static void switch_if_due(struct context *context)
 static void apply(struct context *context, const struct record *record)
 {
     count(context, context->active, record);
-    if (record->source != NO_SOURCE)
+    if (record->source != NO_SOURCE && follows(context))
+        take_followed_sample(context, context->active, record);
+    else if (record->source != NO_SOURCE)
         take_sample(context, context->active, record);
     switch_if_due(context);
 }
@@ -239,7 +257,12 @@ static void count_all_lost(struct context *context, bool is_final)
 void overflow_count_lost(struct context *context, bool is_final)
 {
     /* The backlog may hold the samples that a masked context is waiting for. */
-    if (context->state == CONTEXT_LOADED)
+    if (context->state != CONTEXT_LOADED) {
+        context->backlog.has_dropped |= is_final;
+        return;
+    }
+    /* Followed threads' unfinished periods add up too, so those count only after a loss. */
+    if (is_final || !follows(context))
         count_all_lost(context, is_final);
 }
 
@@ -269,7 +292,7 @@ void overflow_notified(struct context *context, bool was_sent, bool reaches_targ
     context->message_due = false;
     context->pending_restarts += was_sent;
     context->block_wanted = was_sent && has_flag(context, PFM_FL_NOTIFY_BLOCK);
-    if (!was_sent || !reaches_target)
+    if ((!was_sent || !reaches_target) && !follows(context))
         drop_backlog(context);
 }
 
@@ -293,8 +316,11 @@ static void replay(struct context *context)
     }
     while (context->state == CONTEXT_LOADED && backlog_take(&context->backlog, &record))
         apply(context, &record);
-    if (context->state == CONTEXT_LOADED)
-        context->backlog.is_open = false;
+    if (context->state != CONTEXT_LOADED)
+        return;
+    if (context->backlog.has_dropped)
+        count_all_lost(context, true);
+    context->backlog.is_open = context->backlog.has_dropped = false;
 }
 
 void overflow_unmask(struct context *context)

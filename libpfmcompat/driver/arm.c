@@ -186,7 +186,7 @@ regmask arm_due(const struct context *context)
     struct set *set = context->active;
     regmask due = 0;
 
-    FOR_EACH_BIT (pmd, samplers_of(set)) {
+    FOR_EACH_BIT (pmd, follows(context) ? 0 : samplers_of(set)) {
         const struct counter *counter = counter_of(set, pmd);
         /* A masked context's periods are known only after the restart. */
         if (counter->step == 0 || (context->state == CONTEXT_LOADED && has_bit(set->rearm, pmd)))

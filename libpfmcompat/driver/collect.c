@@ -4,6 +4,8 @@
 #include "notify/notify.h"
 #include "support/log.h"
 
+#include <limits.h>
+
 /* The kernel's two times may disagree by this share without any event being missed. */
 #define TIME_TOLERANCE 1000
 /* A hypervisor's filter shows only as a count that stays 0, here for this long. */
@@ -64,7 +66,9 @@ static void take_times(struct context *context, struct group *group,
     const uint64_t enabled = advance(&group->enabled, reading->enabled);
     const uint64_t running = advance(&group->running, reading->running);
 
-    record->time = !group->keeps_time ? 0 : group->hardware ? running : enabled;
+    record->time = !group->keeps_time                      ? 0
+                   : group->hardware || group->takes_turns ? running
+                                                           : enabled;
     if (!group->hardware || !counts_matter(context))
         return;
     if (!group->takes_turns && running + enabled / TIME_TOLERANCE < enabled)
@@ -156,6 +160,9 @@ static void take_sample(struct context *context, struct ring_record *sampled)
     struct group *group = NULL;
     struct member *member = find_sampler(driver->enabled, sampled->id, &group);
 
+    if (member != NULL && follows(context) && driver->is_counting)
+        overflow_take(context,
+                      &(struct record){.source = member->source, .sample = sampled->sample});
     if (member == NULL || sampled->reading.members != group->member_count)
         return;
     driver->may_stay_on = false;
@@ -197,14 +204,18 @@ static void take_ring(struct context *context, struct ring *ring)
 
     if (!ring_begin(ring))
         return;
+    ring->margin = has_flag(context, CONTEXT_FL_SIDEBAND) ? PATH_MAX / 4 : 0;
     driver->idle_ticks = 0;
     for (enum ring_item item; (item = ring_next(ring, sample_type, &record)) != RING_END;) {
-        if (driver->enabled != NULL && item == RING_SAMPLE)
+        if (item == RING_SIDEBAND)
+            sideband_keep(&driver->sideband, ring, record.size);
+        else if (driver->enabled != NULL && item == RING_SAMPLE)
             take_sample(context, &record);
         else if (driver->enabled != NULL)
             take_throttle(context, record.id);
     }
     driver->may_have_lost |= ring->overran && driver->is_counting;
+    driver->sideband.lost += ring->overran && ring->margin != 0;
     deadline_close_alarm(context);
 }
 
@@ -227,11 +238,19 @@ void driver_collect(struct context *context)
     collect_notify(context);
 }
 
-/* A CPU's time never stands still while its events are on, unless the CPU has been offline. */
+/*
+ * A read reports no error of an inherited copy, but the copy's time stands still. So does a CPU's
+ * while its events are on, once the CPU has been offline.
+ */
 static int read_group(const struct events *events, const struct group *group,
                       struct group_reading *reading)
 {
+    const bool has_copies = group->attachment->is_inherited && group->hardware && events->is_on;
+    const uint64_t anchor_time = has_copies ? target_time(group->attachment) : 0;
     const int result = group_read(group, reading);
+
+    if (result == 0 && has_copies && group_lags(group, anchor_time, reading->enabled))
+        return -EBUSY;
     if (result < 0 || group->attachment->tid >= 0 || !events->is_on)
         return result;
 
@@ -249,7 +268,8 @@ int collect_counters(struct context *context, struct events *events)
     FOR_EACH_GROUP(group, events)
     {
         const int result = read_group(events, group, &reading);
-        driver_collect(context);
+        take_ring(context, &group->attachment->output->ring);
+        collect_notify(context);
         if (result < 0)
             return result;
         collect_reading(context, group, &reading);
@@ -272,6 +292,16 @@ static void warn_of_filtered_events(struct set *set)
     }
 }
 
+/* A user-only clock takes no sample in kernel mode. */
+static bool drops_samples(struct set *set)
+{
+    FOR_EACH_BIT (pmd, samplers_of(set)) {
+        if (counter_of(set, pmd)->kind == HOST_EVENT_CLOCK && counter_of(set, pmd)->user_only)
+            return true;
+    }
+    return false;
+}
+
 void driver_update(struct context *context)
 {
     struct driver_state *driver = context->driver;
@@ -284,7 +314,9 @@ void driver_update(struct context *context)
         collect_invalidate(context, result);
     driver->has_failed = result < 0;
     driver->is_fresh = true;
-    overflow_count_lost(context, is_off || driver->may_have_lost);
+    overflow_count_lost(context,
+                        driver->may_have_lost ||
+                            (is_off && (!follows(context) || drops_samples(context->active))));
     driver->may_have_lost = false;
     if (driver->enabled->hardware)
         warn_of_filtered_events(context->active);

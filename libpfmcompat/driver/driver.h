@@ -77,6 +77,9 @@ bool driver_watches_pidfd(const struct context *context);
 /* This uses up a wake-up from the ring, so collect after it. */
 bool driver_target_has_ended(const struct context *context);
 
+/* sideband.c: moves out the whole records that fit, and returns their size. */
+int64_t driver_drain_sideband(struct context *context, void *to, size_t size);
+
 /* ring_budget.c */
 
 /* Whether the ring is large enough to go on serving a buffer of this size. */

@@ -12,6 +12,9 @@ static struct plan {
     struct host_event sources[PMU_MAX_REGISTERS];
     int count;
     uint64_t sampled;
+    /* Inherited events keep the period that they are opened with. Otherwise these are 0. */
+    uint64_t periods[PMU_MAX_REGISTERS];
+    bool is_inherited;
 } plan;
 
 /* The member that the kernel refused, for the explanation. */
@@ -40,8 +43,15 @@ static bool can_serve(int source, const struct host_event *event, bool samples)
     const bool any_samples = samples || has_bit(plan.sampled, (unsigned)source);
 
     return event->kind != HOST_EVENT_HARDWARE &&
-           !(event->kind == HOST_EVENT_CLOCK && any_samples) &&
+           !((event->kind == HOST_EVENT_CLOCK || plan.is_inherited) && any_samples) &&
            same_event(&plan.sources[source].on[0], &event->on[0]);
+}
+
+static void begin_plan(const struct context *context)
+{
+    plan.count = 0;
+    plan.sampled = 0;
+    plan.is_inherited = follows(context);
 }
 
 /* Gives each of the set's PMDs its source. False if there are too many. */
@@ -61,7 +71,8 @@ static bool plan_set(struct set *set)
             plan.sources[plan.count++] = event;
         plan.sampled |= samples ? BIT(source) : 0;
         counter_of(set, pmd)->source = source;
-        counter_of(set, pmd)->step = 0;
+        counter_of(set, pmd)->step = plan.periods[source] =
+            plan.is_inherited && samples ? -counter_of(set, pmd)->short_reset : 0;
     }
     return true;
 }
@@ -112,9 +123,11 @@ static bool each_sample_acts(const struct context *context, struct set *set)
     return acts && !is_oversampled(context, set);
 }
 
+/* Before Linux 6.12 an inherited event's sample cannot have a reading. */
 static uint64_t format_sample_type(const struct context *context)
 {
-    return RING_SAMPLE_TYPE | (has_buffer(context) ? context->buffer.format->sample_type : 0);
+    return (RING_SAMPLE_TYPE & ~(uint64_t)(follows(context) ? PERF_SAMPLE_READ : 0)) |
+           (has_buffer(context) ? context->buffer.format->sample_type : 0);
 }
 
 static bool wants_pages(const struct context *context, const struct events *events)
@@ -167,10 +180,13 @@ static int add_member(const struct events *events, struct group *group,
 
     attr.read_format = RING_READ_FORMAT;
     attr.disabled = leads;
+    attr.inherit = group->attachment->is_inherited;
     /* perfmon2's counters were exclusive. A pinned group runs whole, or fails to be read. */
     attr.pinned = leads && group->hardware;
     if (member.samples) {
-        attr.sample_period = member.period = PERIOD_NEVER;
+        const uint64_t period = plan.periods[member.source];
+        attr.sample_period = member.period =
+            period != 0 ? group_own_period(group, &member, period) : PERIOD_NEVER;
         attr.sample_type = events->sample_type;
         attr.sample_regs_user = USER_REGISTER_IP;
         attr.wakeup_events = events->wakes;
@@ -284,12 +300,13 @@ static int add_groups(struct events *events, struct attachment *attachment)
     for (unsigned type = 0; result == 0 && type < types; type++) {
         result = add_group(events, attachment, core, type);
         /* A CPU is of one core type, and the kernel refuses the events of the others there. */
-        if (attachment->tid < 0 && result == -ENOENT && type + 1 < types) {
+        if (attachment->cpu >= 0 && result == -ENOENT && type + 1 < types) {
             result = 0;
         } else if (result == 0) {
             events->groups->keeps_time = true;
-            events->groups->takes_turns = types > 1 && attachment->tid >= 0;
-            if (attachment->tid < 0)
+            events->groups->takes_turns =
+                (types > 1 || attachment->cpu >= 0) && attachment->tid >= 0;
+            if (attachment->cpu >= 0)
                 break;
         }
     }
@@ -382,11 +399,12 @@ static int explain(const struct context *context, int error)
 
 int events_open(struct context *context, struct set *set, bool tries)
 {
-    plan.count = 0;
-    plan.sampled = 0;
+    begin_plan(context);
     plan_set(set);
 
-    int result = check_use(set);
+    int result = follow_check_change(context);
+    if (result == 0)
+        result = check_use(set);
     struct events *events = result == 0 ? slab_take(sizeof(*events)) : NULL;
     if (events == NULL)
         return result < 0 ? result : -ENOMEM;
@@ -430,8 +448,7 @@ bool events_can_be_shared(const struct context *context)
 
 void events_share(struct context *context)
 {
-    plan.count = 0;
-    plan.sampled = 0;
+    begin_plan(context);
     for (size_t i = 0; i < context->set_count; i++) {
         if (!plan_set(context->sets[i]))
             return;

@@ -9,6 +9,9 @@
 /* A fast-path reader that has not left by then was abandoned by a longjmp. */
 #define READER_PATIENCE_MS 10
 
+/* The anchor and a group are read in turn, and leave the thread in turn at its exit. */
+#define SKEW_NS (100 * NS_PER_US)
+
 /* The leader goes last: without it the other members would start to count on their own. */
 void group_close(struct group *group)
 {
@@ -82,8 +85,8 @@ bool group_reclaim(struct context *context, bool context_ends)
     if (has_readers && !context_ends)
         return false;
     /* A reader may still be active, so the pages are leaked rather than unmapped. */
-    FOR_EACH_MEMBER (member, events->groups)
-        member->page = has_readers ? NULL : member->page;
+    FOR_EACH_MEMBER(member, events->groups)
+    member->page = has_readers ? NULL : member->page;
     discard(events);
     context->driver->retired = NULL;
     return !has_readers;
@@ -94,7 +97,8 @@ int group_turn(struct events *events, bool on)
 {
     if (events->is_on == on)
         return 0;
-    FOR_EACH_GROUP (group, events) {
+    FOR_EACH_GROUP(group, events)
+    {
         const int result = kernel->ioctl(group->members[0].fd,
                                          on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
         if (result < 0)
@@ -118,11 +122,13 @@ static int refuse_output(const struct group *group, int error)
 /* The leader gets the ring too, since from Linux 6.16 only a leader reports throttling. */
 int group_direct_samples(struct events *events)
 {
-    FOR_EACH_GROUP (group, events) {
-        const struct attachment *attachment = group->attachment;
+    FOR_EACH_GROUP(group, events)
+    {
+        const struct attachment *attachment = group->attachment->output;
         if (events->sampled == 0 || group->ring_serial == attachment->ring_serial)
             continue;
-        FOR_EACH_MEMBER (member, group) {
+        FOR_EACH_MEMBER(member, group)
+        {
             const int result = member->samples || member == group->members
                                    ? kernel->ioctl(member->fd, PERF_EVENT_IOC_SET_OUTPUT,
                                                    (uintptr_t)attachment->anchor)
@@ -136,8 +142,7 @@ int group_direct_samples(struct events *events)
 }
 
 /* A PMD's period is in its own units, which a weight and a divisor turn into the event's. */
-static uint64_t in_event_units(const struct group *group, const struct member *member,
-                               uint64_t period)
+uint64_t group_own_period(const struct group *group, const struct member *member, uint64_t period)
 {
     const uint64_t divisor = group->divisors[member->source];
     const uint64_t weight = (uint64_t)member->weight;
@@ -150,12 +155,14 @@ static uint64_t in_event_units(const struct group *group, const struct member *m
 
 int group_set_period(struct events *events, int source, uint64_t period)
 {
-    FOR_EACH_GROUP (group, events) {
-        FOR_EACH_MEMBER (member, group) {
+    FOR_EACH_GROUP(group, events)
+    {
+        FOR_EACH_MEMBER(member, group)
+        {
             if (member->source != source)
                 continue;
 
-            const uint64_t own = in_event_units(group, member, period);
+            const uint64_t own = group_own_period(group, member, period);
             const int result = kernel->ioctl(member->fd, PERF_EVENT_IOC_PERIOD, (uintptr_t)&own);
             if (result < 0)
                 return result;
@@ -171,9 +178,10 @@ int group_lowest_fd(const struct events *events)
 {
     int lowest = INT32_MAX;
 
-    FOR_EACH_GROUP (group, events) {
-        FOR_EACH_MEMBER (member, group)
-            lowest = member->fd < lowest ? member->fd : lowest;
+    FOR_EACH_GROUP(group, events)
+    {
+        FOR_EACH_MEMBER(member, group)
+        lowest = member->fd < lowest ? member->fd : lowest;
     }
     return lowest;
 }
@@ -182,9 +190,12 @@ int group_signal(struct events *events, pid_t tid, int signal)
 {
     if (signal == events->signal && (signal == 0 || tid == events->signal_tid))
         return 0;
-    FOR_EACH_GROUP (group, events) {
-        FOR_EACH_MEMBER (member, group) {
-            const int result = member->samples ? kernel->signal_samples(member->fd, tid, signal) : 0;
+    FOR_EACH_GROUP(group, events)
+    {
+        FOR_EACH_MEMBER(member, group)
+        {
+            const int result =
+                member->samples ? kernel->signal_samples(member->fd, tid, signal) : 0;
             /* A thread that has exited takes no more samples. */
             if (result < 0 && result != -ESRCH)
                 return log_error(-result, "the kernel refused to signal overflows with %s",
@@ -208,6 +219,12 @@ int group_read(const struct group *group, struct group_reading *reading)
 
 int group_refuse_busy(void)
 {
-    return log_error(EBUSY, "the counters for these events are taken: end the other tools that pin "
-                            "counters, turn off kernel.nmi_watchdog, or count fewer events at once");
+    return log_error(EBUSY,
+                     "the counters for these events are taken: end the other tools that pin "
+                     "counters, turn off kernel.nmi_watchdog, or count fewer events at once");
+}
+
+bool group_lags(const struct group *group, uint64_t anchor_time, uint64_t enabled)
+{
+    return group->hardware && anchor_time > group->anchor_lead + enabled + enabled / 1000 + SKEW_NS;
 }

@@ -22,14 +22,15 @@ bool driver_ring_suits(const struct context *context, const struct buffer_reques
     const struct attachment *attachment = context->driver->attachments;
 
     return attachment == NULL ||
-           size_for_buffer(SMALLEST_RING, request) <= attachment->ring.size * SHRINK_RATIO;
+           size_for_buffer(SMALLEST_RING, request) <= attachment->output->ring.size * SHRINK_RATIO;
 }
 
 static size_t size_wanted(const struct context *context, const struct events *events)
 {
-    const bool may_run_on = has_flag(context, PFM_FL_NOTIFY_BLOCK) ||
-                            context->target.locality == LOCALITY_OTHER_SELF ||
-                            (is_self_loaded(context) && has_buffer(context));
+    const bool may_run_on =
+        has_flag(context, PFM_FL_NOTIFY_BLOCK | PFMC_FL_FOLLOW | CONTEXT_FL_SIDEBAND) ||
+        context->target.locality == LOCALITY_OTHER_SELF ||
+        (is_self_loaded(context) && has_buffer(context));
     const size_t size = may_run_on ? BACKLOG_RING : SMALLEST_RING;
 
     return size_for_buffer(events->is_oversampled ? OVERSAMPLED_RING : size,
@@ -43,7 +44,8 @@ static struct {
 
 static void compare_rings(struct context *context)
 {
-    FOR_EACH_ATTACHMENT (attachment, context) {
+    FOR_EACH_ATTACHMENT(attachment, context)
+    {
         const size_t bar =
             largest.attachment != NULL ? largest.attachment->ring.size : sys_page_size();
         if (attachment->ring.size > bar) {
@@ -91,11 +93,15 @@ int ring_budget_map(struct context *context, const struct events *events)
 {
     const size_t wanted = size_wanted(context, events);
 
-    FOR_EACH_ATTACHMENT (attachment, context) {
+    FOR_EACH_ATTACHMENT(attachment, context)
+    {
         /* Events that are on would lose samples while their ring is replaced. */
-        if (attachment->ring.size != 0 &&
-            (attachment->ring_wanted >= wanted || context->driver->enabled != NULL))
+        if (attachment->output != attachment ||
+            (attachment->ring.size != 0 &&
+             (attachment->ring_wanted >= wanted || context->driver->enabled != NULL)))
             continue;
+        if (attachment->ring.size != 0)
+            driver_collect(context); /* for the sideband */
 
         const int result = map_fair_share(attachment, wanted);
         if (result < 0)

@@ -22,8 +22,14 @@ struct attachment {
     struct attachment *next;
     pid_t tid;
     int cpu;
-    /* A dummy event. It owns the ring, keeps the thread's time, and hangs up at the thread's exit. */
+    /* A dummy event. It owns the ring, keeps the thread's time, and hangs up at the thread's exit.
+     */
     int anchor;
+    /* Whose ring takes the records: this attachment, or the first on the same CPU. */
+    struct attachment *output;
+    int anchor_cpu;
+    bool is_inherited; /* by all that the thread starts */
+    bool has_ended;
     int pidfd; /* watched in the anchor's place, or -1 */
     bool is_watched;
     struct ring ring;
@@ -50,7 +56,7 @@ struct group {
     uint64_t ring_serial;
     bool hardware;
     bool keeps_time;
-    bool takes_turns; /* with the groups of other core types */
+    bool takes_turns; /* with the groups of other core types or CPUs */
     uint64_t lacking; /* sources that this core type cannot count */
     uint32_t divisors[PMU_MAX_REGISTERS];
 
@@ -94,6 +100,14 @@ struct block {
     bool was_fatal;
 };
 
+struct sideband {
+    char *records;
+    size_t room;
+    size_t size;
+    size_t drained;
+    uint64_t lost;
+};
+
 struct driver_state {
     struct context *context;
     uint64_t key; /* for the service thread, or 0 while that does not serve the context */
@@ -111,10 +125,11 @@ struct driver_state {
     const struct events *published; /* the latest that the snapshot showed */
 
     struct block block;
+    struct sideband sideband;
 
     struct link deadline;
     struct link quiet;
-    uint64_t due; /* or 0 */
+    uint64_t due;      /* or 0 */
     uint64_t check_at; /* when the counters must be read, or 0 */
     uint64_t time_at_check;
     unsigned idle_ticks; /* since the ring last had a record */
@@ -164,6 +179,7 @@ bool group_reclaim(struct context *context, bool context_ends);
 
 int group_turn(struct events *events, bool on);
 int group_direct_samples(struct events *events);
+uint64_t group_own_period(const struct group *group, const struct member *member, uint64_t period);
 int group_set_period(struct events *events, int source, uint64_t period);
 int group_lowest_fd(const struct events *events);
 int group_signal(struct events *events, pid_t tid, int signal);
@@ -172,10 +188,13 @@ int group_signal(struct events *events, pid_t tid, int signal);
 int group_read(const struct group *group, struct group_reading *reading);
 int group_refuse_busy(void);
 
+/* Whether a hardware group has stood still since it was turned on, by its anchor's time. */
+bool group_lags(const struct group *group, uint64_t anchor_time, uint64_t enabled);
+
 /* target.c */
 
-/* Opens the anchor, which is where the kernel checks permission. */
-int target_attach(struct context *context);
+/* Adds an attachment and opens its anchor, which is where the kernel checks permission. */
+int target_add(struct context *context, pid_t tid, int cpu, int anchor_cpu);
 void target_release(struct context *context);
 
 /* Makes the service thread's watch on the target follow the context. */
@@ -192,6 +211,20 @@ int target_refuse_mapping(int error);
 
 /* Nanoseconds that the thread has run since the anchor was opened, or 0. */
 uint64_t target_time(const struct attachment *attachment);
+
+/* follow.c */
+
+int follow_attach(struct context *context);
+
+/* Whether the events, now open, have reached every thread. */
+bool follow_is_complete(const struct context *context);
+
+/* sideband.c */
+
+/* Has an anchor write these records, if the context keeps them. */
+void sideband_request(const struct context *context, struct perf_event_attr *attr);
+void sideband_keep(struct sideband *sideband, const struct ring *ring, size_t size);
+void sideband_release(struct sideband *sideband);
 
 /* ring_budget.c */
 

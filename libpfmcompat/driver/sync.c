@@ -3,11 +3,12 @@
 
 #include "driver/snapshot.h"
 #include "notify/notify.h"
+#include "support/log.h"
 #include "support/loop.h"
 #include "support/slab.h"
 
-/* The anchor and a group are read in turn, and leave the thread in turn at its exit. */
-#define EXIT_SKEW_NS (100 * NS_PER_US)
+/* A process that starts threads all the time is attached to anew, up to this often. */
+#define FOLLOW_TRIES 100
 /* With a shorter step, a counter that stays on would overflow again during the program's handler.
  */
 #define SHORTEST_STEP_TO_STAY_ON 50000
@@ -29,6 +30,7 @@ bool driver_destroy(struct context *context)
 
     memory_release_all(&context->buffer);
     backlog_clear(&context->backlog);
+    sideband_release(&context->driver->sideband);
     deadline_cancel(context);
     slab_give(context->driver, sizeof(*context->driver));
     return is_free;
@@ -66,8 +68,7 @@ static void check_time_at_exit(struct context *context, const struct events *eve
 {
     FOR_EACH_GROUP(group, events)
     {
-        const uint64_t expected = group->anchor_lead + group->enabled + EXIT_SKEW_NS;
-        if (group->hardware && target_time(group->attachment) > expected + group->enabled / 1000)
+        if (group->hardware && group_lags(group, target_time(group->attachment), group->enabled))
             collect_invalidate(context, -EBUSY);
     }
 }
@@ -79,8 +80,8 @@ void driver_turn_off(struct context *context)
     if (events == NULL)
         return;
 
-    /* A CPU that has been offline shows only while its events are on. */
-    if (context->target.cpu >= 0 && !driver->has_failed)
+    /* An offline CPU, or a copy that was pushed off, shows only while the events are on. */
+    if ((context->target.cpu >= 0 || (follows(context) && events->hardware)) && !driver->has_failed)
         driver_update(context);
 
     const bool has_failed = group_turn(events, false) < 0 || driver->has_failed;
@@ -138,7 +139,7 @@ static int open_set(struct context *context, struct set *set, bool tries)
         detach_users(context, set->events);
 
     int result = set->events == NULL ? events_open(context, set, tries) : 0;
-    if (result == 0 && set->events->sampled != 0)
+    if (result == 0 && (set->events->sampled != 0 || has_flag(context, CONTEXT_FL_SIDEBAND)))
         result = ring_budget_map(context, set->events);
     /* A timed set's alarm needs a ring too, but can be done without. */
     if (result == 0 && is_timed(set) && context->driver->enabled == NULL)
@@ -189,11 +190,12 @@ int driver_open_set(struct context *context, struct set *set)
 void driver_release(struct context *context)
 {
     driver_turn_off(context);
+    driver_collect(context);
     detach_users(context, NULL);
     target_release(context);
 }
 
-int driver_load(struct context *context, struct set *first)
+static int load_once(struct context *context, struct set *first)
 {
     const struct attachment *attachment = context->driver->attachments;
     int result = 0;
@@ -201,7 +203,9 @@ int driver_load(struct context *context, struct set *first)
     if (attachment == NULL || attachment->tid != context->target.tid ||
         attachment->cpu != context->target.cpu || !is_self_loaded(context)) {
         driver_release(context);
-        result = target_attach(context);
+        result = follows(context) ? follow_attach(context)
+                                  : target_add(context, context->target.tid, context->target.cpu,
+                                               context->target.cpu);
     }
     if (result == 0 && first->events != context->driver->enabled)
         driver_turn_off(context);
@@ -215,6 +219,23 @@ int driver_load(struct context *context, struct set *first)
     if (result < 0)
         driver_release(context);
     return result;
+}
+
+int driver_load(struct context *context, struct set *first)
+{
+    for (int tries = 0; tries < FOLLOW_TRIES; tries++) {
+        const int result = load_once(context, first);
+        if (!follows(context) || (result < 0 && result != -ESRCH) ||
+            (result == 0 && follow_is_complete(context)))
+            return result;
+        driver_release(context);
+        if (SYS(kill, context->target.pid, 0L) == -ESRCH)
+            return set_error(ESRCH, "process %d has exited", context->target.pid);
+    }
+    return log_error(EAGAIN,
+                     "process %d starts and ends threads too fast to be attached to: stop it "
+                     "for the load, or follow it from its start",
+                     context->target.pid);
 }
 
 /* PAPI loads at every start. Breakpoints are few, and are taken for as long as they are open. */
@@ -350,7 +371,7 @@ static bool should_count(const struct context *context)
     if (!context->started || context->target.has_ended)
         return false;
     return context->state == CONTEXT_LOADED || context->driver->may_stay_on ||
-           (context->backlog.is_open && has_flag(context, PFM_FL_NOTIFY_BLOCK));
+           (context->backlog.is_open && has_flag(context, PFM_FL_NOTIFY_BLOCK | PFMC_FL_FOLLOW));
 }
 
 static void switch_if_due(struct context *context)

@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 
 #ifndef PIDFD_THREAD
 #define PIDFD_THREAD O_EXCL
@@ -49,12 +50,21 @@ int target_refuse_mapping(int error)
 /* An event with no mapping polls as if its thread had exited. A pidfd needs no locked memory. */
 static int prepare_for_exit(struct attachment *attachment)
 {
-    if (attachment->tid < 0 || attachment->ring.page != NULL || attachment->pidfd >= 0)
+    struct attachment *output = attachment->output;
+
+    if (attachment->tid < 0 || attachment->pidfd >= 0 ||
+        (output->ring.page != NULL && attachment->ring_serial == output->ring_serial))
         return 0;
 
-    const int result = target_map(attachment, 0, 0);
-    if (result == 0)
-        return 0;
+    int result = output->ring.page == NULL ? target_map(output, 0, 0) : 0;
+    if (result == 0 && output != attachment) {
+        attachment->ring_serial = output->ring_serial;
+        result =
+            kernel->ioctl(attachment->anchor, PERF_EVENT_IOC_SET_OUTPUT, (uintptr_t)output->anchor);
+        return result < 0 ? own_fd_refuse(-result, "sharing a ring") : 0;
+    }
+    if (result == 0 || attachment->is_inherited)
+        return result == 0 ? 0 : target_refuse_mapping(-result);
 
     int pidfd = SYS_INT(pidfd_open, attachment->tid, (long)PIDFD_THREAD);
     if (pidfd == -EINVAL) /* before Linux 6.9, only a main thread has a pidfd */
@@ -76,12 +86,13 @@ int target_watch(struct context *context)
     FOR_EACH_ATTACHMENT(attachment, context)
     {
         int result = prepare_for_exit(attachment);
-        const int fd = attachment->ring.page != NULL ? attachment->anchor : attachment->pidfd;
+        const int fd =
+            attachment->output->ring.page != NULL ? attachment->anchor : attachment->pidfd;
 
         if (!is_wanted)
             unwatch(attachment);
         else if (result == 0 && fd >= 0 && !attachment->is_watched)
-            attachment->is_watched = (result = loop_watch(fd, driver->key)) == 0;
+            attachment->is_watched = (result = loop_watch_changes(fd, driver->key)) == 0;
         if (result < 0)
             return result;
     }
@@ -103,30 +114,55 @@ bool driver_watches_pidfd(const struct context *context)
     return context->driver->attachments != NULL && context->driver->attachments->pidfd >= 0;
 }
 
-int target_attach(struct context *context)
+static struct attachment *output_on(const struct context *context, int anchor_cpu)
 {
-    const struct target *target = &context->target;
+    FOR_EACH_ATTACHMENT(attachment, context)
+    {
+        if (attachment->anchor_cpu == anchor_cpu)
+            return attachment->output;
+    }
+    return NULL;
+}
+
+int target_add(struct context *context, pid_t tid, int cpu, int anchor_cpu)
+{
     const struct kernel_event nothing = KERNEL_DUMMY;
     struct perf_event_attr attr = kernel_attr(&nothing);
+    struct attachment *output = output_on(context, anchor_cpu);
     struct attachment *attachment = slab_take(sizeof(*attachment));
     if (attachment == NULL)
         return -ENOMEM;
 
     attr.read_format = RING_READ_FORMAT;
-    const int anchor = kernel->open(&attr, target->tid, target->cpu, -1);
+    attr.inherit = follows(context);
+    sideband_request(context, &attr);
+
+    int anchor = kernel->open(&attr, tid, anchor_cpu, -1);
+    if (anchor == -EINVAL && attr.build_id) { /* before Linux 5.12 */
+        attr.build_id = 0;
+        anchor = kernel->open(&attr, tid, anchor_cpu, -1);
+    }
     if (anchor >= 0) {
-        *attachment = (struct attachment){
-            .tid = target->tid, .cpu = target->cpu, .anchor = anchor, .pidfd = -1};
+        *attachment = (struct attachment){.next = context->driver->attachments,
+                                          .tid = tid,
+                                          .cpu = cpu,
+                                          .anchor = anchor,
+                                          .output = output != NULL ? output : attachment,
+                                          .anchor_cpu = anchor_cpu,
+                                          .is_inherited = attr.inherit,
+                                          .pidfd = -1};
         context->driver->attachments = attachment;
         return 0;
     }
     slab_give(attachment, sizeof(*attachment));
-    if (anchor == -ENODEV && target->cpu >= 0)
-        return log_error(EINVAL, "CPU %d is offline", target->cpu);
+    if (anchor == -ESRCH)
+        return set_error(ESRCH, "thread %d has exited", tid);
+    if (anchor == -ENODEV && cpu >= 0)
+        return log_error(EINVAL, "CPU %d is offline", cpu);
     /* The remedy must be enough for the context's events too. */
     FOR_EACH_BIT (pmd, context->active->counted)
         attr.exclude_kernel &= counter_of(context->active, pmd)->user_only;
-    return kernel_refuse_open(-anchor, &attr, target->tid, target->cpu, "a context's target");
+    return kernel_refuse_open(-anchor, &attr, tid, tid < 0 ? cpu : -1, "a context's target");
 }
 
 void target_release(struct context *context)
@@ -152,7 +188,7 @@ uint64_t target_time(const struct attachment *attachment)
 
 static bool has_ended(const struct attachment *attachment)
 {
-    if (attachment->ring.page != NULL)
+    if (attachment->output->ring.page != NULL)
         return attachment->tid >= 0 && kernel->has_ended(attachment->anchor);
     return attachment->pidfd >= 0 && sys_poll(attachment->pidfd, POLLIN, 0) > 0;
 }
@@ -161,7 +197,8 @@ bool driver_target_has_ended(const struct context *context)
 {
     FOR_EACH_ATTACHMENT(attachment, context)
     {
-        if (!has_ended(attachment))
+        attachment->has_ended = attachment->has_ended || has_ended(attachment);
+        if (!attachment->has_ended)
             return false;
     }
     return context->driver->attachments != NULL;

@@ -39,6 +39,7 @@ static const struct {
     [CALL_UNLOAD] = {op_unload, 0, DATA_ANY, 0},
     [CALL_RESET] = {op_reset, 0, DATA_ANY, RESUMES},
     [CALL_DRAIN] = {op_drain, 0, DATA_ANY, 0},
+    [CALL_DRAIN_SIDEBAND] = {op_drain_sideband, 0, DATA_ANY, 0},
     [CALL_SET_BUFFER] = {op_set_buffer, sizeof(struct buffer_request), DATA_ONE, RESUMES | OPENS},
     [CALL_SET_FLAGS] = {op_set_flags, 0, DATA_ANY, OPENS},
     [CALL_MAP_BUFFER] = {op_map_buffer, 0, DATA_ANY, 0},
@@ -103,8 +104,8 @@ static bool handler_comes_first(struct context *context, const struct caller *ca
 static void show_backlog_if_due(struct context *context)
 {
     if (context->backlog.is_open)
-        context->backlog.is_shown |=
-            !context->started || (context->target.has_ended && message_is_unread(context));
+        context->backlog.is_shown |= !context->started || follows(context) ||
+                                     (context->target.has_ended && message_is_unread(context));
 }
 
 static int64_t run(struct context *context, const struct caller *caller, struct call *call)

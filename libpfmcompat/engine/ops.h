@@ -19,7 +19,7 @@ operation op_load, op_start, op_stop, op_unload, op_set_flags;
 int ops_set_flags(struct context *context, uint32_t flags);
 
 /* ops_buffer.c */
-operation op_restart, op_reset, op_drain, op_set_buffer;
+operation op_restart, op_reset, op_drain, op_drain_sideband, op_set_buffer;
 operation op_map_buffer, op_locate_buffer, op_copy_buffer;
 
 /* ops_query.c */
@@ -53,6 +53,7 @@ void watch_end(struct context *context);
 void watch_mark(struct context *context);
 
 void watch_offer_to_pfmfs(struct context *context, int user_fd);
+void watch_send_last_values(struct context *context);
 void watch_drop_pfmfs(struct context *context);
 
 /* teardown.c */

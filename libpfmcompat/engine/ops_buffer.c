@@ -8,7 +8,8 @@
 
 int64_t op_restart(struct context *context, const struct caller *caller, struct call *call)
 {
-    /* This comes first, so that samples that the program has not seen go into the emptied buffer. */
+    /* This comes first, so that samples that the program has not seen go into the emptied buffer.
+     */
     const bool is_early = state_restart_early(context);
 
     (void)call;
@@ -60,19 +61,27 @@ int64_t op_drain(struct context *context, const struct caller *caller, struct ca
     return moved;
 }
 
+int64_t op_drain_sideband(struct context *context, const struct caller *caller, struct call *call)
+{
+    (void)caller;
+    return driver_drain_sideband(context, call->data, call->size);
+}
+
 int64_t op_set_buffer(struct context *context, const struct caller *caller, struct call *call)
 {
     const struct buffer_request request = *(const struct buffer_request *)call->data;
 
+    const bool changes_format = request.format != context->buffer.request.format;
+    const int result = changes_format ? follow_check_change(context) : 0;
+
     (void)caller;
+    if (result < 0)
+        return result;
     /* A change of size alone leaves the perf events running, so that no event is lost. */
-    if (request.format != context->buffer.request.format || !driver_ring_suits(context, &request))
+    if (changes_format || (!follows(context) && !driver_ring_suits(context, &request)))
         driver_turn_off(context);
-    if (request.format != context->buffer.request.format && context->active != NULL) {
-        overflow_flush_backlog(context);
-        for (size_t i = 0; i < context->set_count; i++)
-            context->sets[i]->rearm |= context->sets[i]->sampled;
-    }
+    for (size_t i = 0; changes_format && i < context->set_count; i++)
+        driver_close_set(context, context->sets[i]);
     return driver_replace_buffer(context, &request);
 }
 

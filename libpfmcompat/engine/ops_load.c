@@ -158,6 +158,12 @@ int64_t op_load(struct context *context, const struct caller *caller, struct cal
         return result;
     if (context->state != CONTEXT_UNLOADED)
         return log_error(EBUSY, "the context is loaded already: unload it first");
+    if (follows(context)) {
+        if ((result = follow_check_load(context)) < 0)
+            return result;
+        target.tid = target.pid;
+        target.locality = target.pid == table_process() ? LOCALITY_SIBLING : LOCALITY_OTHER;
+    }
     if ((result = check_exclusion(context, &target)) < 0 ||
         (result = sets_find(context, load.load_set, &first)) < 0)
         return result;

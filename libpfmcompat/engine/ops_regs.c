@@ -14,6 +14,8 @@ static int write_pmc(struct context *context, pfarg_pmc_t pmc)
         return 0;
 
     const bool changes_events = (pmu_pmds_controlled_by(pmc.reg_num) & set->used) != 0;
+    if (changes_events && (result = follow_check_change(context)) < 0)
+        return result;
     if (changes_events)
         driver_close_set(context, set);
     registers_write_pmc(set, pmc.reg_num, pmc.reg_value);
@@ -66,7 +68,12 @@ int64_t op_write_pmds(struct context *context, const struct caller *caller, stru
 
         if ((result = registers_check_pmd(context, &pmd, &set)) < 0)
             break;
-        if (!registers_changes_events(set, &pmd))
+
+        const bool changes_events = registers_changes_events(set, &pmd);
+        if ((changes_events || has_bit(set->sampled, pmd.reg_num)) &&
+            (result = follow_check_change(context)) < 0)
+            break;
+        if (!changes_events)
             registers_write_pmd(context, set, &pmd);
         else if ((result = rights_check(caller, call)) == 0)
             result = write_and_reopen(context, set, &pmd);

@@ -8,7 +8,7 @@
 static int check_changeable(const struct context *context)
 {
     if (context->state == CONTEXT_UNLOADED || has_flag(context, PFMC_FL_RELAXED))
-        return 0;
+        return follow_check_change(context);
     return log_error(EBUSY, "event sets cannot be created or deleted while the context is loaded: "
                             "unload it, or set PFMCOMPAT_MODE=relaxed");
 }

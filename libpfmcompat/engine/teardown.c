@@ -19,7 +19,8 @@ static void unload_for_good(struct context *context)
     driver_release(context);
 }
 
-/* The kernel takes a thread's events away when it runs a program that its user may not look into. */
+/* The kernel takes a thread's events away when it runs a program that its user may not look into.
+ */
 static void note_setuid_exec(struct context *context)
 {
     log_warn("the kernel stopped counting thread %d when it ran a setuid or unreadable program",
@@ -44,18 +45,28 @@ void teardown_follow_target(struct context *context, bool may_have_ended)
     driver_turn_off(context);
     if (proc_thread_lives_on(context->target.tid))
         note_setuid_exec(context);
-    /* perfmon2 would have held the target until each restart, so the monitor gets all its messages. */
+    /* perfmon2 would have held the target until each restart, so the monitor gets all its messages.
+     */
     if (driver_block_was_fatal(context))
         context->pending_restarts = 0;
     teardown_leave(context);
+}
+
+/* The end message comes after those of the backlog, and pfmfs drains a buffer without any. */
+static bool awaits_backlog(const struct context *context)
+{
+    if (!follows(context))
+        return context->block_wanted && context->pending_restarts > 0;
+    return context->state == CONTEXT_MASKED &&
+           (context->pending_restarts > 0 ||
+            (has_flag(context, CONTEXT_FL_SIDEBAND) && context->backlog.samples > 0));
 }
 
 int teardown_leave(struct context *context)
 {
     const int result = driver_sync(context);
 
-    if (!context->target.has_ended || context->state == CONTEXT_UNLOADED ||
-        (context->block_wanted && context->pending_restarts > 0))
+    if (!context->target.has_ended || context->state == CONTEXT_UNLOADED || awaits_backlog(context))
         return result;
     unload_for_good(context);
     driver_sync(context);
@@ -72,6 +83,7 @@ void teardown_end(struct context *context)
     if (context->driver != NULL) {
         driver_enter(context);
         unload_for_good(context);
+        watch_send_last_values(context);
         watch_end(context);
         is_free = driver_destroy(context);
     }

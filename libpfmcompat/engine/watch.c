@@ -6,6 +6,8 @@
 
 #include "remote/announce.h"
 #include "remote/server.h"
+#include "support/lock.h"
+#include "support/log.h"
 #include "support/loop.h"
 #include "support/own_fd.h"
 #include "support/sys.h"
@@ -41,6 +43,46 @@ int watch_begin(struct context *context, int user_fd)
     if (user_fd < 0)
         watch_mark(context);
     return 0;
+}
+
+/* pfmfs keeps showing these to whoever has the context's files open. */
+void watch_send_last_values(struct context *context)
+{
+    if (context->notify->watcher < 0)
+        return;
+
+    const int64_t rows = op_list_pmds(context, NULL, &(struct call){0});
+    const size_t size = sizeof(struct context_status) + (size_t)rows;
+    struct context_status *packet = rows >= 0 ? sys_map_memory(size) : NULL;
+    if (packet == NULL)
+        return;
+    op_status(context, NULL, &(struct call){.data = packet, .size = sizeof(*packet)});
+    if (op_list_pmds(context, NULL, &(struct call){.data = packet + 1, .size = (size_t)rows}) ==
+        rows)
+        SYS(sendto, context->notify->watcher, packet, size, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0L);
+    sys_unmap(packet, size);
+}
+
+static void leave_pfmfs(struct context *context)
+{
+    if (context->notify->watcher < 0)
+        return;
+    driver_enter(context);
+    watch_send_last_values(context);
+    watch_drop_pfmfs(context);
+}
+
+static __attribute__((destructor)) void leave_pfmfs_at_exit(void)
+{
+    sigset_t mask;
+
+    if (loop_users() == 0 || table_process() != getpid())
+        return;
+    engine_lock(&mask);
+    log_silence_errors(true);
+    table_for_each(leave_pfmfs);
+    log_silence_errors(false);
+    engine_unlock(&mask);
 }
 
 void watch_drop_pfmfs(struct context *context)

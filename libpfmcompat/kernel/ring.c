@@ -104,9 +104,9 @@ static bool take_sample(struct cursor *cursor, uint64_t type, unsigned misc,
     sample->address = take_if(cursor, type & PERF_SAMPLE_ADDR);
     record->id = take_word(cursor);
     take_halves(cursor, &sample->cpu, &reserved);
-    reading->members = take_word(cursor);
-    reading->enabled = take_word(cursor);
-    reading->running = take_word(cursor);
+    reading->members = take_if(cursor, type & PERF_SAMPLE_READ);
+    reading->enabled = take_if(cursor, type & PERF_SAMPLE_READ);
+    reading->running = take_if(cursor, type & PERF_SAMPLE_READ);
     if (reading->members > RING_MAX_MEMBERS)
         return false;
     for (size_t i = 0; i < reading->members; i++)
@@ -137,15 +137,28 @@ enum ring_item ring_next(struct ring *ring, uint64_t sample_type, struct ring_re
             record->id = take_word(&cursor);
             return RING_THROTTLE;
         }
-        if (header.type == PERF_RECORD_SAMPLE && take_sample(&cursor, sample_type, header.misc, record) &&
-            cursor.at == ring->tail)
+        if (header.type == PERF_RECORD_MMAP2 || header.type == PERF_RECORD_COMM ||
+            header.type == PERF_RECORD_FORK || header.type == PERF_RECORD_EXIT) {
+            record->size = header.size;
+            return RING_SIDEBAND;
+        }
+        if (header.type == PERF_RECORD_SAMPLE &&
+            take_sample(&cursor, sample_type, header.misc, record) && cursor.at == ring->tail)
             return RING_SAMPLE;
     }
     /* The kernel may overwrite the records only after they have been read. */
     __atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_SEQ_CST);
     /* The ring may have filled during the pass. */
     const uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_SEQ_CST);
-    ring->overran |= head - ring->released + LONGEST_WRITE > ring->size;
+    ring->overran |= head - ring->released + LONGEST_WRITE + ring->margin > ring->size;
     ring->released = ring->tail;
     return RING_END;
+}
+
+void ring_copy_latest(const struct ring *ring, size_t size, void *to)
+{
+    struct cursor cursor = {.ring = ring, .at = ring->tail - size};
+
+    for (uint64_t *word = to; cursor.at != ring->tail; word++)
+        *word = take_word(&cursor);
 }

@@ -44,6 +44,7 @@ static inline ssize_t kernel_read_group(int fd, struct group_reading *reading)
 
 struct ring_record {
     uint64_t id; /* of the event; all that a RING_THROTTLE has */
+    size_t size; /* of a RING_SIDEBAND */
     struct sample sample;
     struct group_reading reading;
 };
@@ -55,7 +56,8 @@ struct ring {
     uint64_t tail;
     uint64_t released; /* the tail as the kernel knows it */
     uint64_t head;     /* where the pass under way ends */
-    bool overran;      /* the latest pass found the ring so full that samples may have been dropped */
+    size_t margin;     /* by which a sideband record may be longer than a sample */
+    bool overran; /* the latest pass found the ring so full that samples may have been dropped */
 };
 
 /*
@@ -74,10 +76,14 @@ enum ring_item {
     RING_END, /* of the pass */
     RING_SAMPLE,
     RING_THROTTLE,
+    RING_SIDEBAND, /* a mapping, a command, a fork or an exit */
 };
 
 /*
- * `sample_type` is RING_SAMPLE_TYPE with any further bits. Other records are skipped, LOST among
- * them: losses are worked out from the counts.
+ * `sample_type` is RING_SAMPLE_TYPE, perhaps without its reading, and any further bits. Other
+ * records are skipped, LOST among them: losses are worked out from the counts.
  */
 enum ring_item ring_next(struct ring *ring, uint64_t sample_type, struct ring_record *record);
+
+/* Copies the record that ring_next has just returned. */
+void ring_copy_latest(const struct ring *ring, size_t size, void *to);

@@ -21,6 +21,9 @@ typedef uint64_t context_id;
 /* An id's low bits are the context's slot, which a later context may take. */
 #define CONTEXT_SLOT_BITS 20
 
+/* A context flag for pfmfs: keep the target's mappings, forks and execs for CALL_DRAIN_SIDEBAND. */
+#define CONTEXT_FL_SIDEBAND 0x10000000
+
 struct caller {
     pid_t tid;
     pid_t pid;
@@ -63,6 +66,10 @@ enum call_op {
     /* data: struct event_request. Finds the PMC write that makes a PMD count a named event. */
     CALL_ENCODE_EVENT,
 
+    /* data: receives whole perf records, each ending with a pid, a tid and a time. Returns their
+     * size, which is 0 once none is left. */
+    CALL_DRAIN_SIDEBAND,
+
     CALL_OP_COUNT
 };
 
@@ -82,7 +89,7 @@ struct call {
     void *data;
     size_t size;
     const uid_t *sender; /* the user, if the call has come over a socket */
-    int descriptor; /* out, for CALL_MAP_BUFFER alone; the caller closes it */
+    int descriptor;      /* out, for CALL_MAP_BUFFER alone; the caller closes it */
 };
 
 enum buffer_format {

@@ -48,8 +48,8 @@ static int check_engine(int fd)
 /* These calls return how much data they wrote. The others read their data, and may change it. */
 static bool only_receives(enum call_op op)
 {
-    return op == CALL_DRAIN || op == CALL_LIST_PMCS || op == CALL_LIST_PMDS ||
-           op == CALL_LIST_SETS || op == CALL_COPY_BUFFER;
+    return op == CALL_DRAIN || op == CALL_DRAIN_SIDEBAND || op == CALL_LIST_PMCS ||
+           op == CALL_LIST_PMDS || op == CALL_LIST_SETS || op == CALL_COPY_BUFFER;
 }
 
 struct exchange {

@@ -82,6 +82,11 @@ int loop_watch(int fd, uint64_t key)
     return watch(fd, EPOLLIN | EPOLLRDHUP, key);
 }
 
+int loop_watch_changes(int fd, uint64_t key)
+{
+    return watch(fd, EPOLLIN | EPOLLET, key);
+}
+
 void loop_mute(int fd, uint64_t key)
 {
     control(EPOLL_CTL_MOD, fd, 0, key);

@@ -31,6 +31,9 @@ unsigned loop_users(void);
 
 int loop_watch(int fd, uint64_t key);
 
+/* The same, but a hang-up or a readable descriptor is served once, and not until it is cleared. */
+int loop_watch_changes(int fd, uint64_t key);
+
 /* Keeps only the hang-up of a descriptor that would otherwise be readable for ever. */
 void loop_mute(int fd, uint64_t key);
 

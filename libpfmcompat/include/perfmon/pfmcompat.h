@@ -14,6 +14,7 @@ extern "C" {
 #endif
 
 /* ctx_flags */
+#define PFMC_FL_FOLLOW   0x2000 /* a load takes in the whole process, and all that it starts */
 #define PFMC_FL_RELAXED  0x4000 /* pfm_restart at any time, sets while loaded, longer vectors */
 #define PFMC_FL_LONG_MSG 0x8000 /* messages are pfmc_msg_t */
 

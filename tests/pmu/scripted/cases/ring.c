@@ -96,7 +96,7 @@ CASE(the_ring_skips_records_of_other_types)
     for (size_t size = 0; size <= 1024; size += sizeof(uint64_t)) {
         scripted_write_record(PERF_RECORD_MAX + 100, size);
         SCRIPTED_RUN(.steps = EVERY);
-        scripted_write_record(PERF_RECORD_COMM, size);
+        scripted_write_record(PERF_RECORD_SWITCH, size);
         assert_string_equal(items(), "s");
     }
     close_ring();
