@@ -13,9 +13,10 @@
 
 #define WIDEN_COUNTING (BIT(CAP_PERFMON) | BIT(CAP_SYS_ADMIN) | BIT(CAP_SYS_PTRACE))
 
-static uint64_t own_capabilities(void)
+/* A tid of 0 stands for this thread. A thread that has gone has no capabilities. */
+static uint64_t capabilities_of(pid_t tid)
 {
-    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3, .pid = tid};
     struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {{0}};
 
     SYS(capget, &header, sets);
@@ -25,12 +26,9 @@ static uint64_t own_capabilities(void)
 /* Capabilities in another user namespace are worth nothing in the engine's. */
 static int has_capabilities(const struct caller *caller, uint64_t needed)
 {
-    struct thread_status status;
-    const int result = proc_thread_status(caller->tid, &status);
+    const long member = SYS(tgkill, caller->pid, caller->tid, 0L);
 
-    if (result < 0)
-        return result;
-    if (status.pid != caller->pid || (needed & ~status.capabilities) != 0)
+    if ((member < 0 && member != -EPERM) || (needed & ~capabilities_of(caller->tid)) != 0)
         return false;
     return proc_share_user_namespace(caller->tid, gettid());
 }
@@ -45,7 +43,7 @@ int rights_check(const struct caller *caller, const struct call *call)
         return set_error(EPERM, "the context was created by another user, who alone may choose its "
                                 "target and its events");
 
-    const uint64_t needed = own_capabilities() & WIDEN_COUNTING;
+    const uint64_t needed = capabilities_of(0) & WIDEN_COUNTING;
     const int result = needed != 0 ? has_capabilities(caller, needed) : true;
     if (sys_is_resource_error(result))
         return own_fd_refuse(-result, "a look at the caller's capabilities");
