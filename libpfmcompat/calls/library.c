@@ -10,7 +10,7 @@
 #define PROBE_STEP 4096
 
 THREAD_LOCAL uint64_t pointers_trusted[16];
-static void (*after_creation)(void);
+static int (*after_creation)(void);
 
 /* Containers often forbid process_vm_readv, but never the two system calls used here. */
 static bool can_access(uint64_t word, bool for_writing)
@@ -70,12 +70,14 @@ static int install(struct frontend *frontend, int fd, context_id id)
 {
     (void)frontend;
     process_note_creation(fd, id);
-    if (after_creation != NULL)
-        after_creation();
-    return fd;
+
+    const int result = after_creation != NULL ? after_creation() : 0;
+    if (result < 0)
+        close(fd);
+    return result < 0 ? result : fd;
 }
 
-void library_call_after_creation(void (*callback)(void))
+void library_call_after_creation(int (*callback)(void))
 {
     after_creation = callback;
 }

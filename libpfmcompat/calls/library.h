@@ -20,8 +20,8 @@ int library_buffer_to_map(int fd, uint64_t length, int protection);
 /* The program has set O_ASYNC on `fd`, which may be a context. */
 void library_note_async(int fd);
 
-/* Has `callback` run after each creation of a context. */
-void library_call_after_creation(void (*callback)(void));
+/* Has `callback` run after each creation of a context. A negative result undoes the creation. */
+void library_call_after_creation(int (*callback)(void));
 
 /* Exported for pfmrun's stub: makes a perfmon system call, and returns as syscall() does. */
 long pfmc_private_syscall(enum abi_id abi, unsigned offset,

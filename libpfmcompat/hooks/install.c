@@ -5,6 +5,7 @@
 #include "calls/library.h"
 #include "hooks/chain.h"
 #include "hooks/object.h"
+#include "hooks/rdpmc.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
@@ -153,6 +154,12 @@ static void pin_own_object(void)
         open_library(name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
+static int after_creation(void)
+{
+    patch_all();
+    return hooks_catch_rdpmc();
+}
+
 /* PAPI reads the version file before its first perfmon call. */
 __attribute__((constructor(PATCH_PRIORITY))) static void install_at_start(void)
 {
@@ -164,7 +171,7 @@ __attribute__((constructor(PATCH_PRIORITY))) static void install_at_start(void)
     hooks_list_process(hooks);
     hooks_list_tracer(hooks);
     hooks_list_paths(hooks);
-    library_call_after_creation(patch_all);
+    library_call_after_creation(after_creation);
     patch_all();
     errno = saved_errno;
 }

@@ -24,7 +24,8 @@ static ALWAYS_INLINE bool user_register(uint32_t number, uint64_t *value)
 {
     uint32_t low, high;
 
-    __asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(number));
+    /* The prefix does nothing, but lets hooks/rdpmc.c tell this instruction from a program's. */
+    __asm__ volatile("ds rdpmc" : "=a"(low), "=d"(high) : "c"(number));
     *value = (uint64_t)high << 32 | low;
     return true;
 }

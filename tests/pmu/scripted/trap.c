@@ -23,6 +23,10 @@ static void emulate(int number, siginfo_t *info, void *context)
     const uint8_t *code = (const uint8_t *)registers[REG_RIP];
 
     (void)info;
+    if (code[0] == 0x3e) { /* the prefix of the library's own rdpmc */
+        code++;
+        registers[REG_RIP]++;
+    }
     if (code[0] != ESCAPE || (code[1] != RDPMC && code[1] != RDTSC)) {
         signal(number, SIG_DFL);
         return;
