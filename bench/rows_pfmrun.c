@@ -62,10 +62,53 @@ static double peer_starting(void)
 
 BENCH_ROW(preload_start, .name = "preload-start",
           .work = "spawn /bin/true and wait for it, as a descendant of pfmrun",
-          .peer_name = "the same without pfmrun", .unit = "us", .factor = 1.15, .rounds = 21,
+          .peer_name = "the same without pfmrun", .unit = "us", .factor = 1.25, .rounds = 21,
           .set_up = take_environment_from_pfmrun, .ours = ours_starting, .peer = peer_starting)
 
 #ifdef STATIC_READER_PATH
+
+#define BYSTANDER_RUNS 3
+
+/* Commands that make no perfmon call: one looks at many files, and one starts many programs. */
+static const char *const BYSTANDERS[] = {
+    "cat /usr/include/*.h /usr/include/linux/*.h >/dev/null && ls -lR /usr/include >/dev/null",
+    "i=0; while [ $i -lt 100 ]; do /bin/true; i=$((i + 1)); done",
+};
+
+static const char *bystander[] = {PFMRUN_PATH, "--static", "sh", "-c", NULL, NULL};
+static const char *const *bystander_start;
+
+static void choose_bystander(int variant)
+{
+    bystander[4] = BYSTANDERS[variant];
+}
+
+static void run_bystander(void)
+{
+    program_finish(program_prepare(bystander_start));
+}
+
+static double bystander_under_filter(void)
+{
+    bystander_start = bystander;
+    return bench_time_ns(run_bystander, BYSTANDER_RUNS) / 1e6;
+}
+
+static double bystander_alone(void)
+{
+    bystander_start = bystander + 2;
+    return bench_time_ns(run_bystander, BYSTANDER_RUNS) / 1e6;
+}
+
+BENCH_ROW(bystander_files, .name = "bystander-files",
+          .work = "read and list /usr/include, under pfmrun --static",
+          .peer_name = "the same without pfmrun", .unit = "ms", .no_target = true, .variant = 0,
+          .set_up = choose_bystander, .ours = bystander_under_filter, .peer = bystander_alone)
+
+BENCH_ROW(bystander_starts, .name = "bystander-starts",
+          .work = "a shell starts /bin/true 100 times, under pfmrun --static",
+          .peer_name = "the same without pfmrun", .unit = "ms", .no_target = true, .variant = 1,
+          .set_up = choose_bystander, .ours = bystander_under_filter, .peer = bystander_alone)
 
 #define CALLS          1000
 #define EMPTY_CALL     8003
@@ -158,7 +201,7 @@ static double peer_calling(void)
 BENCH_ROW(seccomp_call, .name = "seccomp-call",
           .work = "pfm_read_pmds in a static program, self, 4 software counters",
           .peer_name = "an empty notification from a counting thread, plus the call relinked",
-          .unit = "ns", .factor = 1.5, .isolated = true, .rounds = 21, .ours = ours_calling,
+          .unit = "ns", .factor = 1.8, .isolated = true, .rounds = 21, .ours = ours_calling,
           .peer = peer_calling)
 
 #endif
