@@ -52,6 +52,8 @@ struct frontend {
     uint64_t size_max;
     /* The call came as a system call, from an old libpfm that may use the 2.2 creation. */
     bool raw;
+    /* The caller's signals are blocked. After -ERESTART it lets them in, and calls again. */
+    bool takes_restart;
     const struct abi_calls *abi; /* set by frontend_call */
 };
 

@@ -18,7 +18,8 @@ make_traced(const struct entry_point *entry, struct frontend *frontend, const ui
     struct text arguments = TEXT_IN(storage);
     const int64_t result = entry->make(&(struct invocation){entry, frontend, args, &arguments});
 
-    trace_line(frontend->tid, entry->name, &arguments, result);
+    if (result != -ERESTART)
+        trace_line(frontend->tid, entry->name, &arguments, result);
     return result;
 }
 
@@ -72,10 +73,12 @@ int64_t invocation_send(const struct invocation *invocation, const struct fronte
 {
     const struct caller caller = {invocation->frontend->tid, invocation->frontend->pid,
                                   (int)invocation->args[0]};
-    const int64_t result = handle->id != 0 ? engine_call(handle->id, &caller, call)
-                                           : engine_forward(handle->remote_fd, &caller, call);
+    const int64_t result = handle->id == 0 ? engine_forward(handle->remote_fd, &caller, call)
+                           : invocation->frontend->takes_restart
+                               ? engine_try_call(handle->id, &caller, call)
+                               : engine_call(handle->id, &caller, call);
 
-    if (invocation->trace != NULL)
+    if (invocation->trace != NULL && result != -ERESTART)
         trace_call(invocation->trace, call, result, handle->id != 0);
     return result;
 }

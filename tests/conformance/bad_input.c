@@ -240,9 +240,6 @@ CASE(running_out_of_descriptors_is_emfile_at_any_step)
 
     need_breakpoints();
     struct worker worker = worker_process();
-    /* The preloaded part needs a descriptor to load the library at the first call. */
-    if (frontend()->raw)
-        close(new_context(0));
     set_limit(RLIMIT_NOFILE, FEW_DESCRIPTORS);
     while ((held[count] = dup(STDERR_FILENO)) >= 0)
         count++;

@@ -77,7 +77,6 @@ CASE(somebody_elses_stop_is_reported_and_kept)
 CASE(a_blocked_target_can_be_attached_to_and_restarted)
 {
     need_ptrace();
-    need_engine_inside("ptrace calls are not trapped");
     struct worker worker = worker_process();
     const int fd = notifying_context(worker.tid, PFM_FL_NOTIFY_BLOCK);
 

@@ -16,9 +16,7 @@ CASE(rule_078_only_a_read_only_mapping_within_the_buffer_is_allowed)
     const int fd = new_sampling_context(0, page + 1);
 
     assert_errno(mmap(NULL, page, PROT_READ, MAP_PRIVATE, plain, 0), EINVAL);
-    /* The seccomp filter leaves a writable mapping to the kernel, which cannot map a socket. */
-    assert_errno(mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0),
-                 frontend()->inside ? EINVAL : ENODEV);
+    assert_errno(mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0), EINVAL);
     assert_errno(mmap(NULL, 2 * page + 1, PROT_READ, MAP_PRIVATE, fd, 0), EINVAL);
     unmap_buffer(map_buffer(fd, 2 * page));
     close(plain);
@@ -352,7 +350,6 @@ static void hit_and_exit(void *unused)
 
 CASE(no_header_is_stale_after_any_wait_call)
 {
-    need_engine_inside("wait calls are not trapped");
     for (unsigned round = 0; round < 25; round++) {
         const pid_t child = child_start(hit_and_exit, NULL);
 

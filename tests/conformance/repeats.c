@@ -71,7 +71,6 @@ static void stop_and_start(int signal, siginfo_t *info, void *interrupted)
 /* The handler leaves the context started, so the hits after each start must all be counted. */
 CASE(a_handler_that_stops_and_starts_inside_a_stop_or_start_loses_no_event)
 {
-    need_engine_inside("a handler without SA_RESTART can fail a call with EINTR");
     uint64_t hits = 0;
 
     toggled = counting_context(gettid());

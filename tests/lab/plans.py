@@ -15,7 +15,7 @@ TWO_CPUS = ["hybrid", "conformance-relinked:rule_096,rule_097", "oracle-relinked
 # The longest come first, so that no core waits at the end.
 CI: Plan = [
     (Machine("zen2"), [*SUITES, *PFMFS, "oracle"]),
-    (Machine("skylake"), [*SUITES, *PFMFS]),
+    (Machine("skylake"), [*SUITES, "rdpmc", *PFMFS]),
     (Machine("alderlake", smp=2), TWO_CPUS),
     (Machine("alderlake", smp=2, append=("maxcpus=1",)), ["pfminfo-check"]),
     (Machine("arm64"), ["hardware-relinked", "hardware-self-read"]),

@@ -1,8 +1,6 @@
 /* The static program whose stories faults_pfmrun.c has pfmrun serve. Its argument names one. */
 #include "steps.h"
 
-#include "../../tools/pfmrun/preload/preload.h"
-
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,33 +81,27 @@ static void read_files(void)
     expect(S_ISREG(extended.stx_mode));
 }
 
-/* Leaves out the fdinfo files that the supervisor keeps for a caller's next call. */
-static unsigned descriptors_of_server(void)
-{
-    return descriptors_of(getppid(), "") - descriptors_of(getppid(), "/fdinfo/");
-}
-
 static void tell(void (*story)(void))
 {
     WAIT_UNTIL(descriptors_of(getppid(), "socket:") ==
                1); /* the supervisor has closed its link to this process */
-    const unsigned servers = descriptors_of_server();
+    const unsigned servers = descriptors_of(getppid(), "");
     const struct resources ours = resources_now();
 
     story();
     close(fd);
     assert_resources_return_to(&ours);
-    WAIT_UNTIL(descriptors_of_server() == servers && buffers_of(getppid()) == 0);
+    WAIT_UNTIL(descriptors_of(getppid(), "") == servers && buffers_of(getppid()) == 0);
 }
 
 /* pfmrun must have seen that this program is static, and by the mark that it holds an old libpfm.
  */
 static void check_start(void)
 {
-    static const volatile char MARK[] = OLD_LIBPFM_MARK;
+    static const volatile char MARK[] = TREE "syscall";
 
     assert_ok(write(STDERR_FILENO, GUEST_HAS_BEGUN, strlen(GUEST_HAS_BEGUN)));
-    assert_true(MARK[0] != '\0' && getenv(FORCE_VARIABLE) != NULL);
+    assert_true(MARK[0] != '\0' && getenv("LIBPFM_FORCE_PMU") != NULL);
     assert_true(pfm_stop(-1) == -1 && errno != ENOSYS);
 }
 

@@ -77,7 +77,7 @@ faulty_tools = {}
 fault_programs = {}
 if has_seccomp_frontend
   fault_sources += 'faults_pfmrun.c'
-  faulty_tools += {'pfmrun': [pfmrun, [message_dep, seccomp_dep]]}
+  faulty_tools += {'pfmrun': [pfmrun, [message_dep, declare_dependency(link_with: injected_hooks)]]}
   fault_programs += {
     'GUEST': executable(
       'faults-guest',

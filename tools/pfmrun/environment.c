@@ -3,9 +3,11 @@
 #include "preload/preload.h"
 
 #include "pmu/model.h"
+#include "pmu/pmu.h"
 #include "support/log.h"
 #include "support/settings.h"
 #include "support/sys.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -90,6 +92,7 @@ static void find_parts(char parts[PATH_MAX])
     char own[PATH_MAX];
 
     if (realpath("/proc/self/exe", own) != NULL) {
+        environment_set(LAUNCHER_VARIABLE, own);
         *strrchr(own, '/') = '\0';
         if (holds_parts(own, "parts", parts) || holds_parts(own, PARTS_FROM_BINDIR, parts))
             return;
@@ -128,24 +131,59 @@ void environment_add_parts(void)
     free(stub);
 }
 
-void environment_choose_model(bool force)
+static bool is_number(const char *text)
 {
-    const char *given = settings()->forced_pmu;
-    const bool names_old_model = given != NULL && isdigit((unsigned char)given[0]);
-    const bool was_forced = getenv(HIDDEN_FORCE_VARIABLE) != NULL;
+    return text != NULL && isdigit((unsigned char)text[strspn(text, " \t")]);
+}
+
+/* The stub reads the variable too, so it is left in the plainest spelling. */
+static void check_first_call(void)
+{
+    const char *given = getenv(FIRST_CALL_VARIABLE);
+    char *end = NULL;
+    char plain[16];
+
+    if (given == NULL)
+        return;
+
+    const unsigned long number = strtoul(given, &end, 10);
+    if (end[strspn(end, TEXT_BLANKS)] != '\0' ||
+        (number - OLD_NUMBERS_START(false) >= OLD_NUMBERS &&
+         number - OLD_NUMBERS_START(true) >= OLD_NUMBERS))
+        fail(FAILURE_OF_PFMRUN, "--first-call %s is not from %u to %u, or for i386 from %u to %u",
+             given, OLD_NUMBERS_START(false), OLD_NUMBERS_START(false) + OLD_NUMBERS - 1,
+             OLD_NUMBERS_START(true), OLD_NUMBERS_START(true) + OLD_NUMBERS - 1);
+    snprintf(plain, sizeof(plain), "%lu", number);
+    environment_set(FIRST_CALL_VARIABLE, plain);
+}
+
+static const struct model *check_settings(void)
+{
+    const char *map = getenv("PFMCOMPAT_MAP");
     const struct model *model = NULL;
 
-    if (model_current(&model) < 0)
-        fail(FAILURE_OF_PFMRUN, "%s", log_last_error());
+    /* Only a map is worth the time that the event tables take. */
+    if (model_current(&model) == 0 &&
+        (map == NULL || strcmp(map, CLOCK_MAPPING) == 0 || pmu_prepare() == 0))
+        return model;
+    if (settings()->log_level == LOG_LEVEL_QUIET || settings()->log_file != NULL)
+        warning("%s", log_last_error()); /* otherwise the log has given the reason */
+    exit(FAILURE_OF_PFMRUN);
+}
 
-    /* A number that the user has set would also make an unserved static program issue calls. */
-    if (names_old_model && !was_forced) {
-        environment_set("PFMCOMPAT_PMU", model->name);
+void environment_settle(const char *model)
+{
+    if (model != NULL && is_empty(getenv("PFMCOMPAT_PMU")) && !is_number(getenv(FORCE_VARIABLE)))
+        environment_set("PFMCOMPAT_PMU", model);
+    check_first_call();
+
+    const struct model *chosen = check_settings();
+    /* A number in the real variable would make an unserved static program issue calls. */
+    if (is_number(getenv(FORCE_VARIABLE))) {
+        environment_set("PFMCOMPAT_PMU", chosen->name);
         unsetenv(FORCE_VARIABLE);
     }
-    if (!force)
-        return;
-    if (!names_old_model || !was_forced)
-        environment_set(HIDDEN_FORCE_VARIABLE, given != NULL && !names_old_model ? given : "");
-    environment_set(FORCE_VARIABLE, model->force);
+    environment_set(PRIVATE_FORCE_VARIABLE, chosen->force);
+    if (generation_first_number(settings()->abi, false) != 0)
+        environment_set("PFMCOMPAT_INTERFACE", generation_version(settings()->abi));
 }

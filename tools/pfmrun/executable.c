@@ -1,6 +1,5 @@
-/* Tells from an ELF file which frontend the program needs. */
+/* Tells from an ELF file which frontend the program needs, and which libpfm it holds. */
 #include "pfmrun.h"
-#include "preload/preload.h"
 
 #include "support/sys.h"
 
@@ -34,7 +33,7 @@ static enum program_kind kind_of(const void *image, size_t size)
                    : PROGRAM_STATIC;
     if (wide->e_ident[EI_CLASS] == ELFCLASS64 && wide->e_machine == EM_X86_64 &&
         !has_interpreter(image, size, wide->e_phoff, wide->e_phnum, wide->e_phentsize))
-        return wide->e_type == ET_DYN ? PROGRAM_STATIC_PIE : PROGRAM_STATIC;
+        return PROGRAM_STATIC;
     return PROGRAM_PRELOADABLE;
 }
 
@@ -53,9 +52,13 @@ int executable_inspect(const char *path, bool search_any, struct executable *exe
     if (image == MAP_FAILED)
         return sys_is_resource_error(failure) ? failure : 0;
     executable->kind = kind_of(image, size);
-    executable->holds_old_libpfm =
-        (search_any || executable->kind != PROGRAM_PRELOADABLE) &&
-        memmem(image, size, OLD_LIBPFM_MARK, sizeof(OLD_LIBPFM_MARK)) != NULL;
+    if (size > EI_CLASS && (search_any || executable->kind != PROGRAM_PRELOADABLE)) {
+        struct evidence evidence = {.is_i386 = ((const char *)image)[EI_CLASS] == ELFCLASS32};
+
+        generation_scan_strings(&evidence, image, size);
+        generation_scan_code(&evidence, image, size);
+        executable->generation = generation_of(&evidence, ABI_V2);
+    }
     munmap(image, size);
     return 0;
 }

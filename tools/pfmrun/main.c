@@ -4,18 +4,20 @@
  * serves.
  */
 #include "pfmrun.h"
+#include "seccomp/filter.h"
 #include "seccomp/seccomp.h"
 
 int main(int argc, char **argv)
 {
+    if (argc == 1 && strcmp(argv[0], SUPERVISOR_NAME) == 0)
+        supervise_running_program();
+
     const struct options options = options_parse(argc, argv);
     struct program program;
 
-    program_find(&program, options.command);
+    program_find(&program, options.command, options.whole_tree);
+    environment_settle(program.executable.generation.model);
     environment_add_parts();
-    /* A static libpfm4 reads the same variable, so the model is forced only where it is needed. */
-    environment_choose_model(options.whole_tree || program.executable.holds_old_libpfm ||
-                             program.executable.kind == PROGRAM_DYNAMIC_I386);
     if (options.whole_tree || program.executable.kind != PROGRAM_PRELOADABLE)
         launch_behind_seccomp(&program);
     program_exec(&program);

@@ -1,20 +1,43 @@
 is_x86_64 = host_machine.cpu_family() == 'x86_64'
 stub_name = 'libpfmcompat-preload.so'
+own_includes = ['-I' + meson.current_source_dir(), '-I' + meson.project_source_root() / 'libpfmcompat']
 
-# Every program under pfmrun pays for each mapping and page of the stub.
-stub_link_args = ['-nostartfiles', '-Wl,-z,noseparate-code', '-Wl,-Bsymbolic-functions']
+has_seccomp_frontend = get_option('seccomp').require(
+  is_x86_64,
+  error_message: 'the seccomp frontend needs x86-64',
+).allowed()
+
+# Every program under pfmrun pays for each mapping and page of the stub. With no C library at the
+# link, the stub asks for no symbol version. Its hooks depend on tail calls.
+stub_args = ['-O2', '-foptimize-sibling-calls', '-fno-builtin']
+if host_machine.cpu_family() == 'aarch64'
+  stub_args += '-mno-outline-atomics' # libgcc's would bring a constructor
+endif
+stub_link_args = ['-nostdlib', '-Wl,-z,noseparate-code', '-Wl,-Bsymbolic-functions']
 # A distribution's hardening flags come before that.
 if '-Wl,-z,relro' not in get_option('c_link_args')
   stub_link_args += '-Wl,-z,norelro'
 endif
+# Before glibc 2.34, the stub needs libdl to load the library.
+if not cc.has_function('dlopen')
+  stub_link_args += ['-Wl,--no-as-needed', '-ldl']
+endif
+shared_stub_sources = ['generation.c', 'preload/forced_pmu.c', 'preload/scan.c', 'preload/strings.c']
 stub = shared_module(
   'pfmcompat-preload',
-  ['preload/forced_pmu.c', 'preload/late_chain.c', 'preload/stub.c'],
-  c_args: strict_args,
-  link_args: stub_link_args,
+  shared_stub_sources + [
+    'preload/basics.c',
+    'preload/fallback.c',
+    'preload/late_chain.c',
+    'preload/loading.c',
+    'preload/old_numbers.c',
+    'preload/stub.c',
+  ] + (has_seccomp_frontend ? ['seccomp/filter.c'] : []),
+  c_args: strict_args + stub_args + (has_seccomp_frontend ? ['-DHAS_SECCOMP_FRONTEND'] : []),
+  link_args: stub_link_args + ['-lgcc'],
   gnu_symbol_visibility: 'hidden',
-  dependencies: [stub_hooks_dep, cc.find_library('dl', required: false)],
-  override_options: ['b_sanitize=none'],
+  dependencies: stub_hooks_dep,
+  override_options: ['b_sanitize=none', 'b_coverage=false', 'b_lto=false'],
   install: install_all,
   install_dir: private_libdir,
 )
@@ -22,18 +45,23 @@ stub = shared_module(
 # The directories are the values that the loader gives $PLATFORM.
 stubs = {'native': [stub, stub_name]}
 if is_x86_64
-  has_multilib = cc.links('int main(void) { return 0; }', args: '-m32', name: 'i386 programs')
+  # Unlike cc.links, this is asked again when the build is reconfigured.
+  has_multilib = run_command(
+    'sh', '-c', 'echo "int main(void) { return 0; }" | "$@" -m32 -xc - -o /dev/null', 'sh', cc.cmd_array(),
+    check: false,
+  ).returncode() == 0
   # Without an i386 C library the stub is empty, and only keeps the loader from complaining.
-  i386_inputs = has_multilib ? ['@INPUT@', '-ldl'] : ['-nostdlib', '-x', 'c', '/dev/null']
+  i386_inputs = has_multilib ? ['@INPUT@'] : ['-x', 'c', '/dev/null']
   i386_stub_name = 'libpfmcompat-preload-i386.so'
   i386_stub = custom_target(
     'i386-stub',
-    input: ['preload/forced_pmu.c', 'preload/i386.c'],
+    input: shared_stub_sources + ['preload/i386.c'],
     output: i386_stub_name,
-    depend_files: 'preload/preload.h',
+    depend_files: ['generation.h', 'injected/injected.h', 'preload/preload.h', '../../libpfmcompat/proto/abi.h'],
     command: [
       cc.cmd_array(),
-      ['-m32', '-O2', '-g', '-D_GNU_SOURCE', '-fPIC', '-fvisibility=hidden', '-shared'],
+      ['-m32', '-g', '-D_GNU_SOURCE', '-fPIC', '-fvisibility=hidden', '-shared', '-nostdlib'],
+      ['-fno-stack-protector'] + stub_args + own_includes,
       i386_inputs,
       ['-o', '@OUTPUT@'],
     ],
@@ -77,35 +105,40 @@ pfmrun_parts = [
   ),
 ] + part_targets
 
-seccomp_dep = dependency('libseccomp', required: is_x86_64 ? get_option('seccomp') : false)
-has_seccomp_frontend = is_x86_64 and seccomp_dep.found()
 frontend_sources = ['seccomp/absent.c']
+injected_hooks = []
 if has_seccomp_frontend
   frontend_sources = [
     'seccomp/admission.c',
+    'seccomp/attach.c',
     'seccomp/entry.c',
-    'seccomp/files.c',
+    'seccomp/fd_cache.c',
     'seccomp/filter.c',
+    'seccomp/help.c',
+    'seccomp/inject.c',
     'seccomp/launch.c',
-    'seccomp/mapping.c',
+    'seccomp/plan.c',
     'seccomp/process.c',
     'seccomp/request.c',
     'seccomp/server.c',
-    'seccomp/fd_cache.c',
+    'seccomp/sites.c',
     'seccomp/supervisor.c',
+    'seccomp/witness.c',
   ]
+  subdir('injected')
 endif
 
 pfmrun = executable(
   'pfmrun',
-  ['environment.c', 'executable.c', 'main.c', 'options.c', 'program.c'] + frontend_sources,
+  ['environment.c', 'executable.c', 'generation.c', 'main.c', 'options.c', 'program.c'] + frontend_sources,
   objects: engine_hooks.extract_objects('sysfs_backing.c'),
   c_args: strict_args + [
     '-DSTUB_NAME="@0@"'.format(stub_name),
     '-DPARTS_FROM_BINDIR="@0@"'.format(bindir_to_prefix / parts_dir),
     '-DINSTALLED_PARTS="@0@"'.format(get_option('prefix') / parts_dir),
   ],
+  link_with: injected_hooks,
   link_depends: pfmrun_parts[0],
-  dependencies: [core_dep, message_dep, seccomp_dep],
+  dependencies: [core_dep, message_dep],
   install: install_all,
 )

@@ -1,17 +1,10 @@
 /* Reads pfmrun's command line, and passes the settings on as environment variables. */
 #include "pfmrun.h"
 
-#include "pmu/model.h"
-#include "pmu/pmu.h"
-#include "support/log.h"
-#include "support/settings.h"
-
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#define CLOCK_MAPPING "*=task-clock"
 
 static const char HELP[] =
     "Usage: pfmrun [options] [--] program [argument...]\n"
@@ -19,11 +12,14 @@ static const char HELP[] =
     "\n"
     "  --clock          count CPU time for the events that this host cannot count\n"
     "  --map OLD=NEW    count the host's event NEW for OLD; a list, or repeated\n"
-    "  --pmu MODEL      the PMU that programs see: amd64 (default), core, nehalem,\n"
-    "                   architectural\n"
+    "  --pmu MODEL      the PMU that programs see: amd64 (default), k8, fam15h, core,\n"
+    "                   atom, nehalem, westmere, architectural\n"
     "  --relaxed        let pfm_restart succeed at any time, and lift the old limits\n"
     "  --user-only      count user mode alone where kernel mode is not permitted\n"
     "  --v3             report interface 3.0, for programs that call pfm_create\n"
+    "  --interface V    the version of the calls, if it is not recognised: 2.2, 2.3,\n"
+    "                   2.4, 2.7, 2.8, 2.82 or 3.0\n"
+    "  --first-call N   the number of pfm_create_context, if it is not recognised\n"
     "  --static         also serve static and i386 descendants\n"
     "  --trace          log each perfmon call with its result\n"
     "  --quiet          log nothing, not even why a call was refused\n"
@@ -48,6 +44,8 @@ static const struct option FLAGS[] = {
     {"relaxed", no_argument, NULL, 'r'},
     {"user-only", no_argument, NULL, 'u'},
     {"v3", no_argument, NULL, '3'},
+    {"interface", required_argument, NULL, 'i'},
+    {"first-call", required_argument, NULL, 'f'},
     {"static", no_argument, NULL, 's'},
     {"trace", no_argument, NULL, 't'},
     {"quiet", no_argument, NULL, 'q'},
@@ -110,6 +108,12 @@ static void take_flag(struct parse *parse, int flag, const char *word)
     case '3':
         environment_set("PFMCOMPAT_INTERFACE", "3");
         break;
+    case 'i':
+        environment_set("PFMCOMPAT_INTERFACE", value_of("--interface"));
+        break;
+    case 'f':
+        environment_set(FIRST_CALL_VARIABLE, value_of("--first-call"));
+        break;
     case 's':
         parse->options.whole_tree = true;
         break;
@@ -131,21 +135,6 @@ static void take_flag(struct parse *parse, int flag, const char *word)
     }
 }
 
-/* A bad value stops the run here, and not in the middle of a long job. */
-static void check_settings(void)
-{
-    const char *map = getenv("PFMCOMPAT_MAP");
-    const struct model *model = NULL;
-
-    /* Only a map is worth the milliseconds that the event tables take. */
-    if (model_current(&model) == 0 &&
-        (map == NULL || strcmp(map, CLOCK_MAPPING) == 0 || pmu_prepare() == 0))
-        return;
-    if (settings()->log_level == LOG_LEVEL_QUIET || settings()->log_file != NULL)
-        warning("%s", log_last_error()); /* otherwise the log has given the reason */
-    exit(FAILURE_OF_PFMRUN);
-}
-
 struct options options_parse(int argc, char **argv)
 {
     struct parse parse = {0};
@@ -161,7 +150,6 @@ struct options options_parse(int argc, char **argv)
         fail(FAILURE_OF_PFMRUN, "no program to run; see pfmrun --help");
     if (parse.has_clock)
         environment_append("PFMCOMPAT_MAP", ',', CLOCK_MAPPING);
-    check_settings();
     parse.options.command = argv + optind;
     return parse.options;
 }

@@ -1,6 +1,8 @@
 /* The launcher's steps: read the options, find the program, set its environment, and run it. */
 #pragma once
 
+#include "generation.h"
+
 #include "common/message.h"
 
 #include <errno.h>
@@ -34,6 +36,8 @@ struct options options_parse(int argc, char **argv);
 void environment_join(const char *name, const char *first, char separator, const char *second);
 void environment_set(const char *name, const char *value);
 
+#define CLOCK_MAPPING "*=task-clock"
+
 /* Adds `item` to the end of a list that lacks it. */
 void environment_append(const char *name, char separator, const char *item);
 
@@ -41,21 +45,20 @@ void environment_append(const char *name, char separator, const char *item);
 void environment_add_parts(void);
 
 /*
- * A static libpfm learns its model only from the real LIBPFM_FORCE_PMU, and then makes system
- * calls. So `force` is only for programs under the seccomp filter.
+ * Checks the settings, so that a bad value stops the run here and not in the middle of a long job.
+ * `model` is NULL, or the only model that the program's libpfm can be led to.
  */
-void environment_choose_model(bool force);
+void environment_settle(const char *model);
 
 enum program_kind {
     PROGRAM_PRELOADABLE, /* also a script, or an unreadable file */
     PROGRAM_STATIC,
-    PROGRAM_STATIC_PIE, /* of 64 bits, so its code lies among shared libraries */
     PROGRAM_DYNAMIC_I386,
 };
 
 struct executable {
     enum program_kind kind;
-    bool holds_old_libpfm;
+    struct generation generation;
 };
 
 /* Returns 0 or a resource error. A preloadable file is searched for libpfm only on request. */
@@ -68,5 +71,5 @@ struct program {
 };
 
 /* Searches PATH as a shell does. Exits with 127 or 126 if there is nothing to run. */
-void program_find(struct program *program, char **command);
+void program_find(struct program *program, char **command, bool search_any);
 _Noreturn void program_exec(const struct program *program);

@@ -41,7 +41,7 @@ static int search_path(const char *name, char path[PATH_MAX])
     }
 }
 
-void program_find(struct program *program, char **command)
+void program_find(struct program *program, char **command, bool search_any)
 {
     const char *name = command[0];
     const bool is_path = strchr(name, '/') != NULL;
@@ -56,7 +56,7 @@ void program_find(struct program *program, char **command)
     if (is_path)
         snprintf(program->path, sizeof(program->path), "%s", name);
 
-    const int result = executable_inspect(program->path, false, &program->executable);
+    const int result = executable_inspect(program->path, search_any, &program->executable);
     if (result < 0)
         fail_with(-result, "the program's file cannot be read");
     program->command = command;

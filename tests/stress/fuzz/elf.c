@@ -2,7 +2,6 @@
 #include "fuzz.h"
 
 #include "pfmrun.h"
-#include "preload/preload.h"
 
 #include <elf.h>
 #include <stdio.h>
@@ -23,8 +22,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const bool is_elf = size >= sizeof(Elf32_Ehdr) && memcmp(data, ELFMAG, SELFMAG) == 0;
     check(program.kind == PROGRAM_PRELOADABLE || is_elf);
     check(program.kind != PROGRAM_DYNAMIC_I386 || data[EI_CLASS] == ELFCLASS32);
-    check(program.holds_old_libpfm ==
-          (memmem(data, size, OLD_LIBPFM_MARK, sizeof(OLD_LIBPFM_MARK)) != NULL));
+    check(program.generation.numbering != NUMBERING_SYSFS ||
+          memmem(data, size, SYSFS_NUMBERS_FILE, strlen(SYSFS_NUMBERS_FILE)) != NULL);
     close(file);
     return 0;
 }

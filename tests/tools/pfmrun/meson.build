@@ -38,7 +38,70 @@ foreach form, flags : seccomp_forms
   programs += executable('bystander-' + form, 'bystander.c', kwargs: form_kwargs[form])
 endforeach
 
-foreach name : ['frontends', 'launcher', 'pfmsuite']
+# Hosts that load the old program as a plug-in by its bare name, or a libpfm.so of either version.
+dl_dep = cc.find_library('dl', required: false)
+programs += [
+  shared_module('old-plug-in', old_sources, c_args: ['-Dmain=plug_in_main', '-Wno-missing-prototypes'],
+                link_args: '-Wl,-Bsymbolic', kwargs: old_kwargs + plain),
+  executable('plug-in-host', 'plug_in_host.c', build_rpath: '$ORIGIN', dependencies: dl_dep, kwargs: plain),
+]
+foreach version, name : {'3': 'pfm_create_context', '4': 'pfm_get_os_event_encoding'}
+  programs += executable('loads-libpfm' + version, 'plug_in_host.c', dependencies: dl_dep, kwargs: plain,
+                         c_args: '-DLOOKS_UP="@0@"'.format(name))
+endforeach
+
+test(
+  'x86-code',
+  executable('x86-code', 'x86_code.c', dependencies: [support_dep, core_dep, pfmcompat_dep]),
+  protocol: 'tap',
+  suite: 'tools',
+)
+
+mpi_dep = dependency('mpi', language: 'c', required: false)
+if mpi_dep.found() and not is_sanitized
+  mpi_kwargs = {'include_directories': support_includes}
+  programs += [
+    executable('mpi-relinked', 'mpi_rank.c', dependencies: [mpi_dep.as_system(), pfmcompat_dep], kwargs: mpi_kwargs),
+    executable('mpi-inside', 'mpi_rank.c', 'old_libpfm.c', raw_calls_source,
+               dependencies: mpi_dep.as_system(), kwargs: mpi_kwargs),
+  ]
+endif
+
+if is_x86_64
+  rdpmc_sources = ['rdpmc_user.c', raw_calls_source]
+  rdpmc_relinked = executable('rdpmc-relinked', 'rdpmc_user.c', include_directories: support_includes,
+                              dependencies: pfmcompat_dep)
+  test('rdpmc', rdpmc_relinked, args: 'compare', protocol: 'tap', suite: 'tools',
+       env: {'PFMCOMPAT_MAP': '*=task-clock', 'PFMCOMPAT_PMU': 'amd64'})
+  programs += [
+    rdpmc_relinked,
+    executable('rdpmc-archive', 'rdpmc_user.c', include_directories: support_includes,
+               dependencies: [pfmcompat_static_dep, threads_dep]),
+    executable('rdpmc-inside', rdpmc_sources, kwargs: old_kwargs),
+  ]
+endif
+
+# The generations of old_generation.c, in each form.
+if has_seccomp_frontend
+  foreach form, kwargs : form_kwargs + {'dynamic': plain + {'c_args': []}}
+    if form in ['static', 'i386']
+      programs += executable('rdpmc-' + form, rdpmc_sources, kwargs: old_kwargs + kwargs)
+    endif
+    generations = {'static-pie': [], 'i386': ['286'], 'i386-static': ['280', 'BY_UNAME']}.get(
+      form,
+      ['279', '280', '286', 'BY_UNAME', 'OLD_LAYOUTS', 'STANDALONE'],
+    )
+    foreach generation : generations
+      programs += executable(
+        'generation-@0@-@1@'.format(generation.to_lower(), form),
+        'old_generation.c',
+        kwargs: old_kwargs + kwargs + {'c_args': kwargs['c_args'] + ['-DGENERATION=' + generation]},
+      )
+    endforeach
+  endforeach
+endif
+
+foreach name : ['frontends', 'generations', 'launcher', 'mpi', 'pfmsuite']
   test(
     name,
     python,
@@ -46,7 +109,7 @@ foreach name : ['frontends', 'launcher', 'pfmsuite']
     depends: programs + pfmrun_parts + [pfmrun],
     env: python_env,
     protocol: 'tap',
-    suite: name == 'pfmsuite' ? ['tools', 'nosan'] : ['tools'],
+    suite: name in ['mpi', 'pfmsuite'] ? ['tools', 'nosan'] : ['tools'],
     timeout: 300,
   )
 endforeach

@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -227,9 +228,69 @@ static void read_under_signals(void)
     sigaction(SIGALRM, &action, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
     for (int i = 0; i < 5000; i++)
-        failures += pfm_read_pmds(fd, &pmd, 1) < 0;
+        failures += pfm_read_pmds(fd, &pmd, 1) < 0 || access(TREE, R_OK) < 0;
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
     printf("%u calls failed\n", failures);
+}
+
+/* A call that took effect twice would fail the second time. */
+static void load_under_stops(void)
+{
+    const int fd = create(false);
+    const pid_t self = getpid();
+    const pid_t child = MUST(fork());
+    unsigned failures = 0;
+
+    while (child == 0 && kill(self, SIGSTOP) == 0 && kill(self, SIGCONT) == 0)
+        usleep(100);
+    if (child == 0)
+        _exit(0);
+    begin(fd, self, 0);
+    for (int i = 0; i < 1000; i++)
+        failures += pfm_unload_context(fd) < 0 ||
+                    pfm_load_context(fd, &(pfarg_load_t){.load_pid = (uint32_t)self}) < 0;
+    kill(child, SIGKILL);
+    printf("%u calls failed\n", failures);
+}
+
+static int sessions(void)
+{
+    const int file = MUST(open(TREE "/task_sessions_count", O_RDONLY));
+    char text[16] = "";
+
+    MUST(read(file, text, sizeof(text) - 1));
+    close(file);
+    return (int)strtol(text, NULL, 10);
+}
+
+/* perfmon2 had queued the end message when wait returned, and freed the thread when close did. */
+static void check_promptness(void)
+{
+    unsigned late_messages = 0;
+    unsigned late_sessions = 0;
+
+    for (int round = 0; round < 50; round++) {
+        int fd = create(false);
+        const pid_t child = MUST(fork());
+
+        if (child == 0) {
+            MUST(ptrace(PTRACE_TRACEME, 0, NULL, NULL));
+            _exit(raise(SIGSTOP));
+        }
+        MUST(waitpid(child, NULL, 0));
+        begin(fd, child, 0);
+        MUST(ptrace(PTRACE_DETACH, child, NULL, NULL));
+        MUST(waitpid(child, NULL, 0));
+        late_messages += poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, 0) != 1;
+        close(fd);
+
+        fd = create(false);
+        begin(fd, getpid(), 0);
+        late_sessions += sessions() != 1;
+        close(fd);
+        late_sessions += sessions() != 0;
+    }
+    printf("%u messages and %u session counts were late\n", late_messages, late_sessions);
 }
 
 static void report_errno(const char *what, bool failed)
@@ -246,6 +307,18 @@ static void misuse(void)
     report_errno("other descriptor", pfm_read_pmds(STDOUT_FILENO, &pmd, 1) < 0);
     report_errno("no descriptor", pfm_stop(-1) < 0);
     report_errno("no buffer", mmap(NULL, 4096, PROT_READ, MAP_PRIVATE, fd, 0) == MAP_FAILED);
+}
+
+static void map_with_each_protection(void)
+{
+    static const int PROTECTIONS[] = {PROT_NONE, PROT_READ | PROT_EXEC, PROT_WRITE};
+    const int fd = create(true);
+
+    for (size_t i = 0; i < 3; i++) {
+        report_errno("private", mmap(NULL, 4096, PROTECTIONS[i], MAP_PRIVATE, fd, 0) == MAP_FAILED);
+        report_errno("shared", mmap(NULL, 4096, PROTECTIONS[i], MAP_SHARED, fd, 0) == MAP_FAILED);
+    }
+    report_errno("tree", open(TREE "/debug", O_WRONLY) < 0);
 }
 
 /* Often enough for a frontend to remember the descriptor and the vector. */
@@ -399,14 +472,25 @@ static const struct {
     const char *name;
     void (*run)(void);
 } SCENARIOS[] = {
-    {"count", count},           {"sample", sample},
-    {"notify", notify},         {"child", trace_child},
-    {"tree", look_at_tree},     {"map", map_under_signals},
-    {"misuse", misuse},         {"lend", lend},
-    {"borrow", borrow},         {"v2.2", create_as_2_2},
-    {"v3", count_as_3_0},       {"reuse", reuse},
-    {"exec", read_across_exec}, {"signals", read_under_signals},
-    {"nothing", do_nothing},    {"overflow-exec", exec_after_overflows},
+    {"count", count},
+    {"sample", sample},
+    {"notify", notify},
+    {"child", trace_child},
+    {"tree", look_at_tree},
+    {"map", map_under_signals},
+    {"misuse", misuse},
+    {"lend", lend},
+    {"borrow", borrow},
+    {"v2.2", create_as_2_2},
+    {"v3", count_as_3_0},
+    {"reuse", reuse},
+    {"exec", read_across_exec},
+    {"signals", read_under_signals},
+    {"stops", load_under_stops},
+    {"prompt", check_promptness},
+    {"protections", map_with_each_protection},
+    {"nothing", do_nothing},
+    {"overflow-exec", exec_after_overflows},
 };
 
 int main(int argc, char **argv)
@@ -421,6 +505,7 @@ int main(int argc, char **argv)
         if (SCENARIOS[i].run != create_as_2_2 && pfm_initialize() != 0)
             errx(3, "not supported");
         SCENARIOS[i].run();
+        fflush(stdout); /* a plug-in may have a libc of its own, which never exits */
         return 0;
     }
     errx(2, "no such scenario");

@@ -3,7 +3,9 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
+from pathlib import Path
 
 import tap
 from launching import PFMRUN, WATCH, Case, pfmrun, run
@@ -24,6 +26,9 @@ OUTPUTS = {
     "no descriptor: Bad file descriptor\nno buffer: Invalid argument\n",
     "reuse": "first: 1\nreplaced: 2\nanother file: Bad file descriptor\nback: 1\n"
     "closed: Bad file descriptor\nread-only: Bad address\n",
+    "prompt": "0 messages and 0 session counts were late\n",
+    "protections": "private: no error\nshared: no error\n" * 2
+    + "private: Invalid argument\nshared: Permission denied\ntree: Permission denied\n",
     "tree": "format default\npmu AMD64\nversion has mode 100444 and 5 bytes\n"
     "missing file: No such file or directory\n",
 }
@@ -39,11 +44,6 @@ class Frontends(Case):
 
     def test_drop_in_build_has_no_library_without_pfmrun(self):
         self.fails(run(self.old("drop-in"), "count"), 127, "libpfm.so.3")
-
-    def test_position_independent_static_program_lists_and_reads_the_tree(self):
-        result = self.watched(self.old("static-pie"), "tree")
-        self.assertEqual(result.stdout, GREETING + "format default\npmu AMD64\n")
-        self.fails(result, 1, "stat.*No such file")
 
     def test_dynamic_descendants_are_served(self):
         for form, greeting in [("inside", GREETING), ("drop-in", "")]:
@@ -94,10 +94,80 @@ class Frontends(Case):
             output = self.succeeds(self.watched(self.old(form), "overflow-exec", 8))
             self.assertEqual(output, GREETING + "8 handled, 0 killed, 0 failed\n")
 
-    def test_signals_fail_no_call_of_a_dynamic_program(self):
-        for form in ["inside", "i386"]:
+    def test_signals_fail_no_call(self):
+        for form in RAW:
             output = self.succeeds(self.watched(self.old(form), "signals"))
             self.assertEqual(output, GREETING + "0 calls failed\n")
+
+    def test_kernel_without_killable_waits_makes_each_call_once(self):
+        for scenario in ["signals", "stops"]:
+            aged = [self.program("bystander"), "old-kernel", PFMRUN, "--map", WATCH]
+            result = run(*aged, self.old("static"), scenario, start_new_session=True)
+            self.assertEqual(self.succeeds(result), GREETING + "0 calls failed\n")
+
+    def test_static_program_with_a_strict_filter_of_its_own_is_unaffected(self):
+        for form in BEHIND_SECCOMP:
+            bystander = self.program(f"bystander-{form}")
+            self.assertEqual(pfmrun(bystander, "kill", bystander, "exit", 42).returncode, 42)
+
+    def older_libc(self):
+        """A libc that lacks the library's symbol versions, for a program that needs none of them."""
+        directory = self.scratch()
+        maps = self.succeeds(run("cat", "/proc/self/maps"))
+        libc = Path(re.search(r"/.*/libc\.so\.6", maps)[0])
+        for source in [libc, self.old("inside"), self.program("bystander")]:
+            image = source.read_bytes()
+            if b"libasan" in image or (source == libc and b"GLIBC_2.34" not in image):
+                self.skipTest("this takes glibc 2.34, and programs with no sanitizer")
+            (directory / source.name).write_bytes(image.replace(b"GLIBC_2.34", b"GLIBC_0.34"))
+            (directory / source.name).chmod(0o755)
+        return directory, ["env", f"LD_LIBRARY_PATH={directory}"]
+
+    def test_program_with_an_older_libc_is_unaffected_or_served(self):
+        self.old("static")  # it is served by the seccomp frontend
+        directory, older = self.older_libc()
+        state = [*older, directory / "bystander", "state"]
+        self.assertEqual(self.succeeds(pfmrun(*state)), self.succeeds(run(*state)))
+        for flags in [[], ["--static"]]:
+            for scenario in ["count", "sample", "tree", "prompt"]:
+                result = self.watched(*flags, *older, directory / "old-inside", scenario)
+                self.assertEqual(self.succeeds(result), GREETING + OUTPUTS[scenario])
+
+    def test_stub_needs_no_libc_version_and_runs_no_code_at_the_start(self):
+        for name in ["bystander", "bystander-i386"]:
+            self.program(name)
+            stub = PFMRUN.with_name(f"libpfmcompat-preload{name.removeprefix('bystander')}.so")
+            tags = subprocess.check_output(["readelf", "--dynamic", stub], text=True)
+            self.assertIn("(SYMTAB)", tags)
+            self.assertNotRegex(tags, r"\((VERNEED|INIT)|libc\.so")
+
+    def test_plug_in_is_served_however_it_is_loaded(self):
+        self.old("static")
+        host = self.program("plug-in-host")
+        for flags in [[], ["--static"]]:
+            for way in ["plain", "deep", "namespace"]:
+                for scenario in ["count", "sample"]:
+                    result = self.watched(*flags, host, way, "libold-plug-in.so", scenario)
+                    self.assertEqual(self.succeeds(result), GREETING + OUTPUTS[scenario], way)
+
+    def test_plug_in_that_cannot_be_served_does_not_run(self):
+        confined = [self.program("bystander"), "deny", PFMRUN, self.program("plug-in-host")]
+        result = run(*confined, "deep", "libold-plug-in.so", "count")
+        self.fails(result, 1, "needs the seccomp frontend(.|\n)*cannot be served")
+        self.assertEqual(result.stdout, "")
+
+    def test_libpfm_so_is_the_version_that_its_loader_uses(self):
+        for version in "34":
+            result = pfmrun(self.program(f"loads-libpfm{version}"), "plain", "libpfm.so")
+            self.assertRegex(self.succeeds(result), "is there")
+
+    def test_programs_own_rdpmc_gives_its_pmd(self):
+        for form in ["relinked", "archive", "inside", "static", "i386"]:
+            program = self.program(f"rdpmc-{form}")
+            output = self.succeeds(self.watched(program, "read"))
+            self.assertEqual(output, "1005 and 7\n1010 and 7\nthe program's handler has its fault\n")
+            self.fails(self.watched(program, "absent"), -signal.SIGSEGV, "counter 0x9")
+            self.fails(self.watched(program, "unloaded"), -signal.SIGSEGV, "has no context")
 
     def test_launchers_nest(self):
         for outer, form in [([], "static"), (["--static"], "static"), (["--static"], "inside")]:
@@ -127,11 +197,11 @@ class Frontends(Case):
         result = self.watched("--static", *become_nobody, copy, "count")
         self.fails(result, 1, "given up capabilities(.|\n)*Operation not permitted")
 
-    def test_buffer_of_a_traced_static_program_is_refused_with_the_reason(self):
+    def test_buffer_of_a_traced_static_program_is_mapped(self):
         result = self.watched(
             "--static", self.program("bystander"), "trace", self.old("static"), "sample"
         )
-        self.fails(result, 1, "without a debugger")
+        self.assertEqual(self.succeeds(result), GREETING + OUTPUTS["sample"])
 
     def test_libpfm4_keeps_its_events(self):
         user = self.program("libpfm4-user")
@@ -139,7 +209,7 @@ class Frontends(Case):
         self.assertIn("has events", alone)
         self.assertNotEqual(run(user, env={"LIBPFM_FORCE_PMU": "16"}).stdout, alone)
         static_user = self.program("libpfm4-user-static")
-        for words in [[user], ["--static", user], [static_user], [*THROUGH_A_SHELL, static_user]]:
+        for words in [[user], ["--static", user], [static_user], ["--static", *THROUGH_A_SHELL, static_user]]:
             self.assertEqual(self.succeeds(pfmrun(*words)), alone)
 
     def test_name_for_libpfm4_is_kept(self):
@@ -153,13 +223,6 @@ class Frontends(Case):
     def test_library_is_not_loaded_into_other_programs(self):
         maps = self.succeeds(pfmrun("cat", "/proc/self/maps"))
         self.assertEqual(set(re.findall(r"libpfm\S*", maps)), {"libpfmcompat-preload.so"})
-
-    def test_stub_runs_no_code_at_the_start_of_other_programs(self):
-        maps = self.succeeds(pfmrun("cat", "/proc/self/maps"))
-        stub = re.search(r"/.*libpfmcompat-preload.so", maps)[0]
-        tags = subprocess.check_output(["readelf", "--dynamic", stub], text=True)
-        self.assertIn("(NEEDED)", tags)
-        self.assertNotIn("(INIT", tags)
 
     def scenario(self, form, name):
         greeting = GREETING if form in RAW else ""
@@ -175,14 +238,12 @@ class Frontends(Case):
         self.assertEqual(output, "model 16, base 8000, version 3.0\ncount 30\n")
 
     def unaffected(self, name):
-        """A static one sees the forced model under --static: that is a documented limit."""
-        command = [self.program(name), "state"]
-        alone = self.succeeds(run(*command))
-        for flags in [[], THROUGH_A_SHELL, ["--static"]]:
-            result = pfmrun(*flags, *command)
-            is_forced = flags == ["--static"] and "static" in name
-            expected = alone.replace("forced nothing", "forced 16") if is_forced else alone
-            self.assertEqual((self.succeeds(result), result.stderr), (expected, ""))
+        for what in ["state", "calls"]:
+            command = [self.program(name), what]
+            alone = self.succeeds(run(*command))
+            for flags in [[], THROUGH_A_SHELL, ["--static"], ["--static", *THROUGH_A_SHELL]]:
+                result = pfmrun(*flags, *command)
+                self.assertEqual((self.succeeds(result), result.stderr), (alone, ""))
 
 
 def add_case(name, method, *arguments):
@@ -191,8 +252,7 @@ def add_case(name, method, *arguments):
 
 for each in LINKED + RAW:
     for scenario in OUTPUTS:
-        if (each, scenario) != ("static-pie", "tree"):
-            add_case(f"{each}_{scenario}", Frontends.scenario, each, scenario)
+        add_case(f"{each}_{scenario}", Frontends.scenario, each, scenario)
 for each in RAW:
     add_case(f"{each}_creates_as_2_2", Frontends.version_2_2, each)
     add_case(f"{each}_counts_as_3_0", Frontends.version_3, each)

@@ -53,6 +53,8 @@ class CommandLine(Case):
             (["--fast"], "--fast is not an option"),
             (["--map", " "], "--map needs a value"),
             (["--pmu", "z80"], "z80"),
+            (["--interface", "1.0"], "1.0"),
+            (["--first-call", "12"], "--first-call 12 is not from 273"),
             (["--quiet", "--pmu", "z80"], "z80"),
             (["--map", "RETIRED_INSTRUCTIONS=no-such-event"], "no-such-event"),
         ]:
@@ -213,6 +215,33 @@ class PassingThrough(Case):
         self.assertEqual(launcher.wait(LIMIT), 125)
         self.assertIn("supervisor was killed", launcher.stderr.read())
         self.assertEqual(state_of(program), "Z")
+
+    def test_daemon_outlives_a_kill_of_the_job(self):
+        directory = self.scratch()
+        os.mkfifo(directory / "go")
+        daemon = 'echo ready; read x <go; "$0" count >result; mv result done'
+        script = ['setsid sh -c "$1" "$0" & read x', self.program("old-static"), daemon]
+        with subprocess.Popen(
+            [PFMRUN, "--static", "--map", WATCH, "sh", "-c", *script],
+            env=ENVIRONMENT,
+            cwd=directory,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        ) as job:
+            self.assertEqual(job.stdout.readline(), b"ready\n")
+            os.killpg(job.pid, signal.SIGKILL)
+        (directory / "go").write_text("\n")
+        self.eventually((directory / "done").exists)
+        self.assertIn("count 300", (directory / "done").read_text())
+
+    def test_signal_arrives_after_the_group_has_stopped(self):
+        launcher, program, *_ = self.start()
+        os.killpg(launcher.pid, signal.SIGSTOP)
+        self.eventually(lambda: state_of(launcher.pid) + state_of(program) == "TT")
+        launcher.send_signal(signal.SIGUSR1)
+        launcher.send_signal(signal.SIGCONT)
+        self.assertEqual(self.signals_reported(launcher), [signal.SIGUSR1])
 
     def test_daemon_is_served_after_pfmrun_has_returned(self):
         directory = self.scratch()

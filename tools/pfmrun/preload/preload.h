@@ -1,15 +1,56 @@
-/* The stub tells a libpfm 3 its PMU model, and hides that from libpfm4, which reads it too. */
+/*
+ * The stub, which is preloaded into every dynamic program under pfmrun. It names no library and no
+ * symbol version, so that it loads with any glibc.
+ */
 #pragma once
 
-#define FORCE_VARIABLE "LIBPFM_FORCE_PMU"
+#include "generation.h"
 
-/* Holds the earlier value of FORCE_VARIABLE, where pfmrun has set that for static programs. */
-#define HIDDEN_FORCE_VARIABLE "PFMCOMPAT_PRIVATE_OUTER_FORCE_PMU"
-
-/* A libpfm 3 that takes its call numbers from sysfs has this string, and libpfm4 does not. */
-#define OLD_LIBPFM_MARK "/sys/kernel/perfmon/syscall"
+#include <link.h>
 
 #define ASAN_ALLOWS_PRELOAD "verify_asan_link_order=0"
 
-/* Each stub defines what a libpfm 3 is told, given the variable's real value. */
-const char *forced_pmu_for_old_libpfm(const char *real_value);
+/* Holds the path of pfmrun, which the stub starts as a supervisor. */
+#define LAUNCHER_VARIABLE "PFMCOMPAT_PRIVATE_LAUNCHER"
+
+/* This model makes pfm_initialize fail. With none, a libpfm might go on to the wrong calls. */
+#define NO_SUCH_MODEL "9999"
+
+/* Finds the loaded object that holds `address`. */
+bool scan_find_object(const void *address, struct dl_phdr_info *object);
+
+/* Whether the object's code or constants hold this string, with its NUL. */
+bool scan_for_string(const struct dl_phdr_info *object, const char *string);
+
+struct generation scan_for_libpfm(const struct dl_phdr_info *object);
+
+/* The ABI that PFMCOMPAT_INTERFACE names, as pfmrun spells it. */
+enum abi_id scan_chosen_abi(void);
+
+/* Each stub defines what a libpfm of 3.5 or later, whose code is at `caller`, is told. */
+const char *forced_pmu_for(const struct generation *generation, const void *caller);
+
+/* The rest is for the stub of x86-64 and arm64 programs. */
+
+/* Whether the object imports or defines a function with this name. */
+bool stub_names_function(const struct dl_phdr_info *object, const char *name);
+
+/* Whether the kernel can read this byte. */
+bool stub_can_read(const void *address);
+
+/* Prints one line that begins "pfmcompat: ", unless PFMCOMPAT_LOG is quiet. */
+void stub_explain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/*
+ * Has this process served as a static program is, for the sake of the libpfm at `libpfm_code`.
+ * `model` is NULL or what that libpfm needs. Returns 0, or a negative errno that has been
+ * explained.
+ */
+int fallback_start(const void *libpfm_code, const char *model);
+
+/* For a call of syscall() that may be an old perfmon call. Returns 0 to go on, or a negative errno.
+ */
+int old_numbers_check(const void *caller);
+
+/* Has the process served as a static one if any object has a libpfm before 3.5, and says so. */
+bool old_numbers_serve_any(void);

@@ -1,129 +1,211 @@
 /*
- * The stub is preloaded into every dynamic program under pfmrun. It loads the library only when a
- * libpfm asks for its model, opens /sys/kernel/perfmon or makes a perfmon call.
+ * Leads a libpfm of 3.5 or later to the library, which is loaded only when that libpfm asks for its
+ * model, opens /sys/kernel/perfmon or makes a perfmon call. A program into which the library cannot
+ * be loaded, such as one with an older glibc, is served as a static program is.
  */
-#include "preload.h"
+#include "injected/injected.h"
+#include "preload/preload.h"
 
 #include "calls/library.h"
 #include "hooks/chain.h"
+#include "hooks/object.h"
 #include "hooks/paths.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define LIBRARY_FROM_STUB "../../libpfm.so.3"
-/* This model makes pfm_initialize fail. With none, a libpfm might go on to the wrong calls. */
-#define NO_SUCH_MODEL "9999"
+#define BEHIND_SECCOMP    1 /* a result of load_library */
 
-#define SYSCALL_ARGUMENTS 6
+typedef long syscall_function(long number, long a, long b, long c, long d, long e, long f);
 
 /* Threads that race to load the library store the same values. */
 static struct {
-    __typeof__(&pfmc_private_syscall) _Atomic syscall;
     __typeof__(&pfmc_private_open_backing) _Atomic open_backing;
+    const char *_Atomic forced_pmu;
     _Atomic enum abi_id abi;
-    const char *_Atomic forced_pmu; /* stored last */
+    __typeof__(&pfmc_private_syscall) _Atomic syscall; /* stored last */
 } library;
 
-static long (*_Atomic next_syscall)(long number, ...);
+static atomic_bool is_behind_seccomp;
+static syscall_function *_Atomic next_syscall;
 
-static void explain_once(const char *reason)
-{
-    static atomic_flag explained = ATOMIC_FLAG_INIT;
+/* An old glibc has these in libdl, which the program may not have loaded. */
+#define LOADER(name) ((__typeof__(&(name)))hooks_next_definition(#name))
 
-    if (!atomic_flag_test_and_set(&explained))
-        dprintf(STDERR_FILENO, "pfmcompat: the library cannot be loaded (%s): install it again\n",
-                reason);
-}
-
+/* Returns the library's handle through `handle`, if the library is or can be loaded. */
 static bool open_library(void **handle)
 {
+    struct dl_phdr_info stub;
     char path[PATH_MAX];
-    Dl_info stub;
 
+    if (LOADER(dlsym) == NULL || !scan_find_object(&library, &stub))
+        return false;
     /* A relinked program has the library already, and a process should have only one engine. */
     *handle = RTLD_DEFAULT;
-    if (dlsym(RTLD_DEFAULT, "pfmc_private_emulation_info") != NULL)
+    if (LOADER(dlsym)(RTLD_DEFAULT, "pfmc_private_emulation_info") != NULL)
         return true;
 
-    const char *name = dladdr(&library, &stub) != 0 ? strrchr(stub.dli_fname, '/') : NULL;
-    if (name == NULL)
-        return false;
-    snprintf(path, sizeof(path), "%.*s/" LIBRARY_FROM_STUB, (int)(name - stub.dli_fname),
-             stub.dli_fname);
-    *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const char *name = strrchr(stub.dlpi_name, '/');
+    snprintf(path, sizeof(path), "%.*s/" LIBRARY_FROM_STUB,
+             name != NULL ? (int)(name - stub.dlpi_name) : 0, stub.dlpi_name);
+    *handle = LOADER(dlopen)(path, RTLD_NOW | RTLD_LOCAL);
+    LOADER(dlerror)(); /* the program must not find the stub's error */
     return *handle != NULL;
 }
 
-/* Returns 0, or a negative errno that has been explained. */
-static int load_library(void)
+static void *choose_next_syscall(const char *name, void *unused)
 {
-    __typeof__(&pfmc_private_emulation_info) ask = NULL;
+    (void)unused;
+    return strcmp(name, "syscall") == 0 ? hooks_next_definition(name) : NULL;
+}
+
+/* The library's own system calls need not pay for the stub's hook. */
+static void bypass_stub(const void *library_code)
+{
+    struct dl_phdr_info info;
+    struct object object;
+
+    if (scan_find_object(library_code, &info) && object_read(&info, &object))
+        object_redirect_imports(&object, choose_next_syscall, NULL);
+}
+
+static int fall_back(const void *caller)
+{
+    const int spare = SYS_INT(openat, AT_FDCWD, "/", O_PATH | O_CLOEXEC);
+
+    if (spare == -EMFILE) {
+        stub_explain("the library cannot be loaded with no descriptor free: raise the limit with "
+                     "ulimit -n");
+        return spare;
+    }
+    SYS(close, spare);
+
+    const int result = fallback_start(caller, NULL);
+    is_behind_seccomp = result == 0;
+    return result < 0 ? result : BEHIND_SECCOMP;
+}
+
+/* Returns 0, BEHIND_SECCOMP or an explained error. `caller` is NULL for an open in sysfs. */
+static int load_library(const void *caller)
+{
     struct emulation_info info;
     void *handle = NULL;
 
-    if (library.forced_pmu != NULL)
-        return 0;
-    if (open_library(&handle))
-        ask = (__typeof__(ask))dlsym(handle, "pfmc_private_emulation_info");
-    if (ask == NULL) {
-        const char *reason = dlerror();
-        explain_once(reason != NULL ? reason : "no reason given");
-        return -ENOSYS;
+    if (library.syscall != NULL || is_behind_seccomp)
+        return library.syscall != NULL ? 0 : BEHIND_SECCOMP;
+    /* An old PAPI reads the version file before its libpfm starts. */
+    if (caller == NULL && old_numbers_serve_any()) {
+        is_behind_seccomp = true;
+        return BEHIND_SECCOMP;
     }
+    if (!open_library(&handle))
+        return fall_back(caller);
 
-    const int result = ask(&info);
+#define SYMBOL(name) ((__typeof__(&(name)))LOADER(dlsym)(handle, #name))
+    const int result = SYMBOL(pfmc_private_emulation_info)(&info);
     if (result < 0)
         return result;
-    library.syscall = (__typeof__(&pfmc_private_syscall))dlsym(handle, "pfmc_private_syscall");
-    library.open_backing =
-        (__typeof__(&pfmc_private_open_backing))dlsym(handle, "pfmc_private_open_backing");
-    library.abi = info.abi;
+    if (handle != RTLD_DEFAULT)
+        bypass_stub((const void *)SYMBOL(pfmc_private_syscall));
+    library.open_backing = SYMBOL(pfmc_private_open_backing);
     library.forced_pmu = info.forced_pmu;
+    library.abi = info.abi;
+    library.syscall = SYMBOL(pfmc_private_syscall);
     return 0;
 }
 
-const char *forced_pmu_for_old_libpfm(const char *real_value)
+const char *forced_pmu_for(const struct generation *generation, const void *caller)
 {
-    (void)real_value; /* the library reads the variable with the other settings */
-    return load_library() == 0 ? library.forced_pmu : NO_SUCH_MODEL;
+    const int result = load_library(caller);
+    const char *behind_seccomp = getenv(PRIVATE_FORCE_VARIABLE);
+    struct sysfs_backing model_file = {.fd = -1};
+
+    /* A look at this file tells the library that the program knows its model. */
+    if (result == 0 && library.open_backing("/pmu_desc/model", &model_file) == 0)
+        SYS(close, model_file.fd);
+    if (result == 0 && library.abi == ABI_V2)
+        library.abi = generation->abi;
+    if (result == BEHIND_SECCOMP && behind_seccomp != NULL && fallback_start(caller, NULL) == 0)
+        return behind_seccomp;
+    return result == 0 ? library.forced_pmu : NO_SUCH_MODEL;
 }
 
 int hooks_open_backing(const char *relative, struct sysfs_backing *out)
 {
-    const int result = load_library();
+    const bool was_behind_seccomp = is_behind_seccomp;
+    const int failure = -errno;
+    const int result = load_library(NULL);
+    char path[PATH_MAX];
 
-    return result < 0 ? result : library.open_backing(relative, out);
+    if (result <= 0)
+        return result < 0 ? result : library.open_backing(relative, out);
+    if (was_behind_seccomp) /* the injected hooks have given the program's call its error */
+        return failure;
+
+    snprintf(path, sizeof(path), SYSFS_ROOT "%s", relative);
+    const int fd = SYS_INT(openat, AT_FDCWD, path, O_CLOEXEC | (out->for_writing ? O_WRONLY : 0));
+    if (fd < 0)
+        return fd;
+    out->fd =
+        SYS_INT(fcntl, fd, F_DUPFD_CLOEXEC, fd + 1L); /* the program's open takes the lowest */
+    SYS(close, fd);
+    snprintf(out->path, sizeof(out->path), "/proc/thread-self/fd/%d", out->fd);
+    return out->fd < 0 ? out->fd : 0;
 }
 
-static long perfmon_call(unsigned number, const uint64_t args[FRONTEND_ARGUMENTS])
+/* Returns 0 to go on with the call, or sets errno and returns -1. */
+static __attribute__((noinline)) int prepare_call(unsigned number, const void *caller)
 {
     const int saved_errno = errno;
-    const int result = load_library();
+    int result = 0;
 
+    if (next_syscall == NULL)
+        next_syscall = (syscall_function *)hooks_next_definition("syscall");
+    if (number - PERFMON_SYSCALL_BASE < PERFMON_CALLS)
+        result = load_library(caller);
+    else if (number - OLD_NUMBERS_START(false) < OLD_NUMBERS)
+        result = old_numbers_check(caller);
     errno = result < 0 ? -result : saved_errno;
-    return result < 0 ? -1 : library.syscall(library.abi, number, args);
+    return result < 0 ? -1 : 0;
 }
 
-EXPORTED long syscall(long number, ...)
+static __attribute__((noinline)) long call_library(unsigned offset, long a, long b, long c, long d,
+                                                   long e)
 {
-    uint64_t args[SYSCALL_ARGUMENTS];
-    va_list list;
+    const uint64_t args[] = {(uint64_t)a, (uint64_t)b, (uint64_t)c, (uint64_t)d, (uint64_t)e};
 
-    va_start(list, number);
-    for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++)
-        args[i] = va_arg(list, uint64_t);
-    va_end(list);
+    return library.syscall(library.abi, offset, args);
+}
 
+static __attribute__((noinline)) long checked_call(long number, long a, long b, long c, long d,
+                                                   long e, long f)
+{
+    const unsigned offset = (unsigned)number - PERFMON_SYSCALL_BASE;
+
+    if (prepare_call((unsigned)number, __builtin_return_address(0)) < 0)
+        return -1;
+    if (offset < PERFMON_CALLS && library.syscall != NULL)
+        return call_library(offset, a, b, c, d, e);
+    return next_syscall(number, a, b, c, d, e, f);
+}
+
+/* Every call here is a tail call, since the injected hooks go by the return address too. */
+EXPORTED syscall_function hook_syscall __asm__("syscall");
+long hook_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
     /* As in the kernel, only the lower half counts: libpfm passes an int. */
     const unsigned offset = (unsigned)number - PERFMON_SYSCALL_BASE;
-    if (offset < V2_CALL_COUNT)
-        return perfmon_call(offset, args);
-    if (next_syscall == NULL)
-        next_syscall = (long (*)(long, ...))hooks_next_definition("syscall");
-    return next_syscall(number, args[0], args[1], args[2], args[3], args[4], args[5]);
+
+    if (offset < PERFMON_CALLS && library.syscall != NULL)
+        return call_library(offset, a, b, c, d, e);
+    if (offset < PERFMON_CALLS || next_syscall == NULL ||
+        (unsigned)number - OLD_NUMBERS_START(false) < OLD_NUMBERS)
+        return checked_call(number, a, b, c, d, e, f);
+    return next_syscall(number, a, b, c, d, e, f);
 }

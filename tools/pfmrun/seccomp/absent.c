@@ -5,6 +5,11 @@ void launch_behind_seccomp(const struct program *program)
 {
     fail(FAILURE_CANNOT_RUN,
          "%s: this pfmrun cannot serve static or i386 programs: that needs a build for x86-64 "
-         "with libseccomp",
+         "with the option seccomp",
          program->path);
+}
+
+void supervise_running_program(void)
+{
+    fail(FAILURE_CANNOT_RUN, "this pfmrun was built with no seccomp frontend");
 }

@@ -1,4 +1,6 @@
 /* Takes the program's process under the filter, between fork and exec, and tries a call. */
+#include "injected/injected.h"
+#include "seccomp/filter.h"
 #include "seccomp/seccomp.h"
 
 #include "support/packet.h"
@@ -46,7 +48,7 @@ static _Noreturn void fail_to_load(int error)
     if (sys_is_resource_error(-error))
         fail_with(error, "the seccomp filter cannot be set up");
     if (error == EINVAL)
-        fail(FAILURE_CANNOT_RUN, NEEDS "the seccomp notification of Linux 5.19 or later");
+        fail(FAILURE_CANNOT_RUN, NEEDS "the seccomp notification of Linux 5.9 or later");
     if (error == EBUSY)
         fail(FAILURE_CANNOT_RUN, NEEDS "a seccomp listener, and a filter around pfmrun (a "
                                        "container's?) has the only one that the kernel allows");
@@ -54,9 +56,9 @@ static _Noreturn void fail_to_load(int error)
     _exit(FAILURE_CANNOT_RUN);
 }
 
-void entry_pass(const struct sock_fprog *filter, int link)
+void entry_pass(int link)
 {
-    const int listener = filter_load(filter);
+    const int listener = filter_load();
 
     /* The kernel allows only one listener. If an outer pfmrun has it, the probe succeeds. */
     if (listener < 0 && listener != -EBUSY)

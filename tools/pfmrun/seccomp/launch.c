@@ -8,7 +8,6 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -71,22 +70,60 @@ static _Noreturn void abandon(pid_t supervisor)
     _exit(FAILURE_OF_PFMRUN);
 }
 
-static void report_signal(int signals, int link, pid_t supervisor)
-{
-    struct signalfd_siginfo signal;
+struct launcher {
+    pid_t supervisor;
+    pid_t witness;
+    int link; /* to the supervisor */
+    int witness_link;
+    int signals;
+};
 
-    if (read(signals, &signal, sizeof(signal)) == sizeof(signal) &&
-        (pid_t)signal.ssi_pid != supervisor)
-        send(link, &signal, sizeof(signal), MSG_NOSIGNAL);
+static void ask_witness(const struct launcher *launcher)
+{
+    struct passed_signal signal = {.group = 0};
+
+    if (read(launcher->signals, &signal.info, sizeof(signal.info)) != sizeof(signal.info))
+        return;
+    if (signal.info.ssi_signo == SIGCONT) /* a SIGSTOP to the group has stopped the witness too */
+        kill(launcher->witness, SIGCONT);
+
+    const pid_t sender = (pid_t)signal.info.ssi_pid;
+    if (sender != launcher->supervisor && sender != launcher->witness &&
+        send(launcher->witness_link, &signal, sizeof(signal), MSG_NOSIGNAL | MSG_DONTWAIT) < 0)
+        send(launcher->link, &signal, sizeof(signal), MSG_NOSIGNAL);
 }
 
-static _Noreturn void stand_for_program(pid_t supervisor, int link, int signals)
+static void pass_answer_on(struct launcher *launcher)
 {
-    struct pollfd watched[] = {{.fd = link, .events = POLLIN}, {.fd = signals, .events = POLLIN}};
-    struct program_exit ending;
+    struct passed_signal signal;
 
-    while (poll(watched, COUNT_OF(watched), -1) < 0 || watched[0].revents == 0)
-        report_signal(signals, link, supervisor);
+    if (read(launcher->witness_link, &signal, sizeof(signal)) == sizeof(signal))
+        send(launcher->link, &signal, sizeof(signal), MSG_NOSIGNAL);
+    else
+        own_fd_close(&launcher->witness_link);
+}
+
+/* Returns when the supervisor has news of the program's end, or has gone. */
+static void pass_signals_down(struct launcher *launcher)
+{
+    for (;;) {
+        struct pollfd watched[] = {{.fd = launcher->link, .events = POLLIN},
+                                   {.fd = launcher->signals, .events = POLLIN},
+                                   {.fd = launcher->witness_link, .events = POLLIN}};
+
+        poll(watched, COUNT_OF(watched), -1);
+        if (watched[0].revents != 0)
+            return;
+        if (watched[2].revents != 0)
+            pass_answer_on(launcher);
+        else
+            ask_witness(launcher);
+    }
+}
+
+static _Noreturn void end_as_program(pid_t supervisor, int link)
+{
+    struct program_exit ending;
 
     /* ECONNRESET comes first if the supervisor has left a signal unread. */
     ssize_t size = read(link, &ending, sizeof(ending));
@@ -112,17 +149,28 @@ void launch_behind_seccomp(const struct program *program)
     prctl(PR_SET_CHILD_SUBREAPER, 1L);
     process_open_link(ends);
 
-    int signals =
-        own_fd_adopt(signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC), OWN_FD_CLOSE_ON_EXEC);
-    const pid_t supervisor = signals >= 0 ? fork() : -1;
-    if (supervisor < 0)
+    struct launcher launcher = {
+        .link = ends[0],
+        .signals =
+            own_fd_adopt(signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC), OWN_FD_CLOSE_ON_EXEC),
+    };
+    if (launcher.signals < 0)
+        fail_with(errno, "signals cannot be watched");
+    launcher.witness = witness_start(launcher.signals, &launcher.witness_link);
+    launcher.supervisor = fork();
+    if (launcher.supervisor < 0)
         fail_with(errno, "the supervisor cannot be started");
-    if (supervisor == 0) {
-        own_fd_close(&signals);
-        own_fd_close(&ends[0]);
+    if (launcher.supervisor == 0) {
+        own_fd_close(&launcher.signals);
+        own_fd_close(&launcher.witness_link);
+        own_fd_close(&launcher.link);
         supervise(program, &inherited, ends[1]);
     }
     own_fd_close(&ends[1]);
-    process_drop_descriptors(ends[0], signals);
-    stand_for_program(supervisor, ends[0], signals);
+    process_drop_descriptors(
+        (const int[]){launcher.link, launcher.witness_link, launcher.signals, -1});
+    pass_signals_down(&launcher);
+    kill(launcher.witness, SIGKILL);
+    waitpid(launcher.witness, NULL, 0);
+    end_as_program(launcher.supervisor, launcher.link);
 }

@@ -48,15 +48,14 @@ void process_silence(int fd)
     }
 }
 
-void process_drop_descriptors(int kept, int also_kept)
+void process_drop_descriptors(const int *kept)
 {
-    const int low = kept < also_kept ? kept : also_kept;
-    const int high = kept < also_kept ? also_kept : kept;
-
-    /* An empty range is refused, which does no harm. */
-    SYS(close_range, STDERR_FILENO + 1, low - 1, 0);
-    SYS(close_range, low + 1, high - 1, 0);
-    SYS(close_range, high + 1, ~0U, 0);
+    for (unsigned first = STDERR_FILENO + 1, next = 0; next != UINT_MAX; first = next + 1) {
+        next = UINT_MAX;
+        for (const int *each = kept; *each >= 0; each++)
+            next = (unsigned)*each >= first && (unsigned)*each < next ? (unsigned)*each : next;
+        SYS(close_range, first, next - 1, 0); /* an empty range is refused, which does no harm */
+    }
     if (fcntl(STDERR_FILENO, F_GETFD) < 0)
         process_silence(STDERR_FILENO);
     process_silence(STDOUT_FILENO);

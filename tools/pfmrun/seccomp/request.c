@@ -1,4 +1,5 @@
 /* Receives and answers trapped calls, and reaches the caller's memory and descriptors. */
+#include "injected/injected.h"
 #include "seccomp/seccomp.h"
 
 #include "remote/remote.h"
@@ -9,21 +10,21 @@
 
 #include <fcntl.h>
 #include <linux/audit.h>
-#include <poll.h>
-#include <stdatomic.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/uio.h>
 
-#define PICKUP_PAUSE_NS (20 * NS_PER_US)
-#define PICKUP_PAUSES   100
+#define UNDELIVERED_SLOTS 61
 
-/* Set while the server thread has a call in hand, and may be waiting for the engine's lock. */
-static atomic_bool is_occupied;
-
-static void set_occupied(bool occupied)
-{
-    atomic_store_explicit(&is_occupied, occupied, memory_order_relaxed);
-}
+/*
+ * Before Linux 5.19 a stop or a signal can take a thread away from a call that has taken effect.
+ * The kernel then makes the call again, and gets the same answer with no second effect.
+ */
+static _Thread_local struct undelivered {
+    pid_t tid;
+    struct seccomp_data call;
+    int64_t result;
+} undelivered[UNDELIVERED_SLOTS];
 
 static struct request *request_of(struct frontend *frontend)
 {
@@ -92,10 +93,12 @@ static int resolve(struct frontend *frontend, int fd, struct frontend_handle *ha
     return fd >= 0 && fd == request->fd ? 0 : -EBADF;
 }
 
-int request_give(const struct request *request, int fd, bool close_on_exec)
+int request_give(const struct request *request, int fd, int number, bool close_on_exec)
 {
     const struct seccomp_notif_addfd gift = {
         .id = request->notification.id,
+        .flags = number >= 0 ? SECCOMP_ADDFD_FLAG_SETFD : 0,
+        .newfd = number >= 0 ? (uint32_t)number : 0,
         .srcfd = (uint32_t)fd,
         .newfd_flags = close_on_exec ? O_CLOEXEC : 0,
     };
@@ -113,13 +116,26 @@ int request_give(const struct request *request, int fd, bool close_on_exec)
     return theirs < 0 ? own_fd_refuse(-theirs, "a descriptor for a program") : theirs;
 }
 
-static int install(struct frontend *frontend, int program_end, context_id id)
+/* The cookie of the call's socket, as far as the injected hooks can send it; or 0. */
+static uint64_t cookie_of(const struct request *request)
 {
-    const int fd = request_give(request_of(frontend), program_end, false);
+    const struct seccomp_data *call = &request->notification.data;
 
-    close(program_end);
+    return call->nr == HELP_CALL ? call->args[5] >> HELP_BITS : 0;
+}
+
+static int install(struct frontend *frontend, int user_fd, context_id id)
+{
+    const int fd = request_give(request_of(frontend), user_fd, -1, false);
+    uint64_t cookie = 0;
+
+    getsockopt(user_fd, SOL_SOCKET, SO_COOKIE, &cookie, &(socklen_t){sizeof(cookie)});
+    close(user_fd);
     if (fd < 0)
         engine_collect(id);
+    else
+        fd_cache_add(&(struct caller){frontend->tid, frontend->pid, fd},
+                     cookie & frontend->size_max >> HELP_BITS, id);
     return fd;
 }
 
@@ -128,13 +144,11 @@ static const struct frontend_ops SECCOMP_FRONTEND = {copy_in, request_write, res
 int request_receive(int listener, struct request *request)
 {
     *request = (struct request){.listener = listener, .fd = -1, .handle.remote_fd = -1};
-    set_occupied(false);
 
     const int result = (int)sys_inline(SYS_ioctl, listener, (long)SECCOMP_IOCTL_NOTIF_RECV,
                                        (long)&request->notification, 0);
     if (result < 0)
         return result;
-    set_occupied(true);
 
     struct seccomp_data *call = &request->notification.data;
     request->is_i386 = call->arch == AUDIT_ARCH_I386;
@@ -143,23 +157,19 @@ int request_receive(int listener, struct request *request)
         .tid = (pid_t)request->notification.pid,
         .size_max = request->is_i386 ? UINT32_MAX : UINT64_MAX,
         .raw = true,
+        .takes_restart = call->nr == HELP_CALL,
     };
     for (size_t i = 0; i < COUNT_OF(call->args); i++)
         call->args[i] &= request->frontend.size_max;
     return 0;
 }
 
-void request_await_pickup(int listener)
-{
-    for (int i = 0; i < PICKUP_PAUSES && !is_occupied && sys_poll(listener, POLLIN, 0) == POLLIN;
-         i++)
-        sys_sleep(PICKUP_PAUSE_NS);
-}
-
 int request_identify(struct request *request)
 {
-    struct thread_status status;
-    const int result = proc_thread_status(request->frontend.tid, &status);
+    const pid_t tid = request->frontend.tid;
+    struct thread_status status = {.pid = tid};
+    /* A main thread is known by a signal of 0, at a small part of the cost of its status. */
+    const int result = SYS(tgkill, tid, tid, 0) == 0 ? 0 : proc_thread_status(tid, &status);
 
     if (result < 0)
         return result;
@@ -188,8 +198,8 @@ static int resolve_afresh(struct request *request, int fd)
         return result;
     handle->id = engine_find(inode);
     if (handle->id != 0)
-        fd_cache_add(&(struct caller){request->frontend.tid, request->frontend.pid, fd}, handle->id,
-                     inode);
+        fd_cache_add(&(struct caller){request->frontend.tid, request->frontend.pid, fd},
+                     cookie_of(request), handle->id);
     else if ((handle->remote_fd = borrow_context(request, fd)) < 0)
         return handle->remote_fd;
     return request_is_waiting(request) ? 0 : -ESRCH;
@@ -197,7 +207,8 @@ static int resolve_afresh(struct request *request, int fd)
 
 int request_resolve(struct request *request, int fd)
 {
-    request->handle.id = fd_cache_find(request->frontend.tid, fd, &request->frontend.pid);
+    request->handle.id =
+        fd_cache_find(request->frontend.tid, fd, cookie_of(request), &request->frontend.pid);
 
     const int result = request->handle.id != 0 ? 0 : resolve_afresh(request, fd);
     if (result < 0) {
@@ -209,20 +220,35 @@ int request_resolve(struct request *request, int fd)
     return 0;
 }
 
-static void finish(struct request *request, struct seccomp_notif_resp *response)
+/* Returns false if the thread has stopped waiting. */
+static bool finish(struct request *request, struct seccomp_notif_resp *response)
 {
     /* The borrowed copy goes first, or it could outlast the caller's last close. */
     own_fd_close(&request->handle.remote_fd);
     response->id = request->notification.id;
-    set_occupied(false); /* the caller may be back before this thread runs again */
-    /* The ioctl fails only if the thread has been killed. */
-    control(request, SECCOMP_IOCTL_NOTIF_SEND, response);
+    return control(request, SECCOMP_IOCTL_NOTIF_SEND, response) == 0;
 }
 
 void request_answer(struct request *request, int64_t result)
 {
-    finish(request, &(struct seccomp_notif_resp){.val = result < 0 ? 0 : result,
-                                                 .error = result < 0 ? (int32_t)result : 0});
+    struct seccomp_notif_resp response = {.val = result < 0 ? 0 : result,
+                                          .error = result < 0 ? (int32_t)result : 0};
+
+    if (!finish(request, &response) && result >= 0)
+        undelivered[request->frontend.tid % UNDELIVERED_SLOTS] =
+            (struct undelivered){request->frontend.tid, request->notification.data, result};
+}
+
+bool request_answer_again(struct request *request)
+{
+    struct undelivered *last = &undelivered[request->frontend.tid % UNDELIVERED_SLOTS];
+
+    if (last->tid != request->frontend.tid ||
+        memcmp(&last->call, &request->notification.data, sizeof(last->call)) != 0)
+        return false;
+    last->tid = 0;
+    request_answer(request, last->result);
+    return true;
 }
 
 void request_pass_on(struct request *request)

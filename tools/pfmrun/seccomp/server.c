@@ -1,4 +1,5 @@
 /* The server thread takes each trapped call to the code that answers it. */
+#include "injected/injected.h"
 #include "seccomp/seccomp.h"
 
 #include "support/lock.h"
@@ -8,6 +9,7 @@
 #include "support/sys.h"
 
 #include <poll.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 
@@ -15,6 +17,8 @@
 #define SECCOMP_IOCTL_NOTIF_SET_FLAGS      SECCOMP_IOW(4, __u64)
 #define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP 1UL
 #endif
+
+_Static_assert(HELP_PERFMON + 16 * ABI_GENERATIONS <= 1 << HELP_BITS, "each ABI needs its codes");
 
 static int start_thread(void *(*run)(void *), void *argument)
 {
@@ -26,35 +30,52 @@ static int start_thread(void *(*run)(void *), void *argument)
     return -error;
 }
 
-static bool is_v3(void)
+/* A perfmon call comes by its own number, or from the injected hooks with its ABI. */
+struct perfmon_call {
+    enum abi_id abi;
+    unsigned offset;
+    bool is_admitted;
+};
+
+static unsigned help_of(const struct request *request)
 {
-    return settings()->abi == ABI_V3;
+    const struct seccomp_data *call = &request->notification.data;
+
+    return call->nr == HELP_CALL ? (unsigned)call->args[5] % (1U << HELP_BITS) : HELP_PERFMON;
 }
 
-static int make_call(struct request *request, unsigned number)
+static struct perfmon_call perfmon_call_of(const struct request *request)
+{
+    const unsigned code = help_of(request) - HELP_PERFMON;
+
+    if (request->notification.data.nr == HELP_CALL && code / 16 < ABI_GENERATIONS)
+        return (struct perfmon_call){(enum abi_id)(code / 16), code % 16, true};
+    return (struct perfmon_call){
+        settings()->abi, (unsigned)request->notification.data.nr - PERFMON_SYSCALL_BASE, false};
+}
+
+static int make_call(struct request *request, struct perfmon_call call)
 {
     uint64_t args[FRONTEND_ARGUMENTS];
 
     memcpy(args, request->notification.data.args, sizeof(args));
-    return frontend_call(&request->frontend, settings()->abi, number, args);
-}
-
-static unsigned number_of(const struct request *request)
-{
-    return (unsigned)request->notification.data.nr - PERFMON_SYSCALL_BASE;
+    return frontend_call(&request->frontend, call.abi, call.offset, args);
 }
 
 static void serve_resolved(struct request *request)
 {
-    if (filter_classify(&request->notification.data).trap == TRAP_MMAP) {
-        mapping_serve(request);
+    if (help_of(request) == HELP_MAP) {
+        request_answer(request, request->failure < 0 ? request->failure : help_map(request));
         return;
     }
-    const unsigned number = number_of(request);
-    const bool is_load = number == (is_v3() ? V3_ATTACH : V2_LOAD_CONTEXT);
-    const int admitted = is_load ? admit_load(request->frontend.tid) : 0;
+    const struct perfmon_call call = perfmon_call_of(request);
+    const bool is_load = call.offset == (call.abi == ABI_V3 ? V3_ATTACH : V2_LOAD_CONTEXT);
+    /* A thread that knows itself by the same id has the supervisor's pid namespace. */
+    const bool is_same_id = call.is_admitted && request->notification.data.args[TID_ARGUMENT] ==
+                                                    (uint64_t)request->frontend.tid;
+    const int admitted = is_load && !is_same_id ? admit_load(request->frontend.tid) : 0;
 
-    request_answer(request, admitted < 0 ? admitted : make_call(request, number));
+    request_answer(request, admitted < 0 ? admitted : make_call(request, call));
 }
 
 static void *serve_aside(void *request)
@@ -107,51 +128,38 @@ static int probe(struct request *request)
     return 0;
 }
 
-static int create(struct request *request)
+static int create(struct request *request, struct perfmon_call call)
 {
-    const int admitted = admit_creation(request->frontend.tid);
-
+    const int admitted = call.is_admitted ? 0 : admit_creation(request->frontend.tid);
     if (admitted < 0)
         return admitted;
 
     const int identified = request_identify(request);
     if (identified < 0)
         return process_refuse(request->frontend.tid, -identified);
-    return request_is_waiting(request) ? make_call(request, V2_CREATE_CONTEXT) : -ESRCH;
+    return request_is_waiting(request) ? make_call(request, call) : -ESRCH;
 }
 
-static void serve_perfmon(struct request *request)
+static void serve_request(struct request *request)
 {
-    if (request->notification.data.nr == PROBE_CALL) {
+    const int number = request->notification.data.nr;
+    const unsigned help = help_of(request);
+
+    if (number < PERFMON_SYSCALL_BASE) {
+        inject_at_start(request);
+    } else if (number == PROBE_CALL) {
         request_answer(request, -probe(request));
-    } else if (number_of(request) == V2_CREATE_CONTEXT) { /* and V3_CREATE */
-        request_answer(request, create(request));
+    } else if (help < HELP_PERFMON && help != HELP_MAP) {
+        request_answer(request, help_serve(request, help));
+    } else if (request_answer_again(request)) {
+        return;
+    } else if (help != HELP_MAP &&
+               perfmon_call_of(request).offset == 0) { /* every ABI's creation */
+        request_answer(request, create(request, perfmon_call_of(request)));
     } else {
         request_resolve(request, (int)request->notification.data.args[0]);
         serve_context_call(request);
     }
-}
-
-static void serve_mmap(struct request *request)
-{
-    const int fd = (int)request->notification.data.args[MMAP_DESCRIPTOR_ARGUMENT];
-    const int result = request_resolve(request, fd);
-
-    if (result == 0)
-        serve_context_call(request);
-    else if (result == -EBADF)
-        request_pass_on(request);
-    else
-        request_answer(request, result);
-}
-
-/* An exec resets the handlers, so a signal that is late for its overflow must arrive first. */
-static void serve_exec(struct request *request)
-{
-    if (engine_before_exec(request->frontend.tid) && proc_has_handler_to_run(request->frontend.tid))
-        request_answer(request, -ERESTARTNOINTR);
-    else
-        request_pass_on(request);
 }
 
 static void *serve(void *argument)
@@ -169,31 +177,12 @@ static void *serve(void *argument)
             continue;
         if (received < 0)
             fail_with(-received, "a trapped call cannot be received");
-
-        const struct trapped_call call = filter_classify(&request.notification.data);
-        if (call.trap == TRAP_PERFMON)
-            serve_perfmon(&request);
-        else if (call.trap == TRAP_MMAP)
-            serve_mmap(&request);
-        else if (call.trap == TRAP_EXEC)
-            serve_exec(&request);
-        else
-            files_serve(&request, call);
+        serve_request(&request);
     }
-}
-
-static int served_listener;
-
-/* Until a call has been picked up, an overflow's signal would fail the call with EINTR. */
-static void spare_waiting_call(void)
-{
-    request_await_pickup(served_listener);
 }
 
 int server_start(int listener)
 {
-    served_listener = listener;
-    engine_call_before_messages(spare_waiting_call);
     /* From Linux 6.6 this flag keeps caller and server on one CPU, which is several times as fast.
      */
     ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);

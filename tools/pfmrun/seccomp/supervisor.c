@@ -1,4 +1,5 @@
 /* The supervisor's main thread starts the program, passes signals down and collects children. */
+#include "seccomp/filter.h"
 #include "seccomp/seccomp.h"
 
 #include "support/descriptor_limit.h"
@@ -7,15 +8,8 @@
 
 #include <poll.h>
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-
-/* A signal that came to the supervisor too was sent to the whole process group. */
-struct witnessed {
-    uint32_t sender;
-    unsigned count;
-};
 
 struct supervisor {
     pid_t launcher;
@@ -23,49 +17,23 @@ struct supervisor {
     int link;
     int signals;
     bool has_entered;
-    struct witnessed witnessed[NSIG];
 };
-
-static void witness_signals(struct supervisor *supervisor)
-{
-    struct signalfd_siginfo signal;
-
-    while (read(supervisor->signals, &signal, sizeof(signal)) == sizeof(signal)) {
-        struct witnessed *seen = &supervisor->witnessed[signal.ssi_signo];
-        const bool queues = (int)signal.ssi_signo >= SIGRTMIN && seen->sender == signal.ssi_pid;
-
-        *seen = (struct witnessed){signal.ssi_pid, queues ? seen->count + 1 : 1};
-    }
-}
-
-/* The kernel signals a group's youngest member first, so the supervisor has had its copy by now. */
-static bool has_reached_program(struct supervisor *supervisor,
-                                const struct signalfd_siginfo *signal)
-{
-    struct witnessed *seen = &supervisor->witnessed[signal->ssi_signo];
-
-    witness_signals(supervisor);
-    if (seen->count == 0 || seen->sender != signal->ssi_pid)
-        return false;
-    seen->count--;
-    return getpgid(supervisor->program) == getpgrp();
-}
 
 static void pass_signal_down(struct supervisor *supervisor)
 {
-    struct signalfd_siginfo signal;
+    struct passed_signal signal;
 
     if (read(supervisor->link, &signal, sizeof(signal)) != sizeof(signal)) {
         /* SIGKILL is the only signal that the launcher cannot report. */
         kill(supervisor->program, SIGKILL);
         own_fd_close(&supervisor->link);
-    } else if (has_reached_program(supervisor, &signal)) {
-        return;
-    } else if (signal.ssi_code == SI_QUEUE) {
-        sigqueue(supervisor->program, (int)signal.ssi_signo,
-                 (union sigval){.sival_ptr = (void *)signal.ssi_ptr});
+    } else if (signal.group == getpgid(supervisor->program)) {
+        return; /* the program has had its own copy */
+    } else if (signal.info.ssi_code == SI_QUEUE) {
+        sigqueue(supervisor->program, (int)signal.info.ssi_signo,
+                 (union sigval){.sival_ptr = (void *)signal.info.ssi_ptr});
     } else {
-        kill(supervisor->program, (int)signal.ssi_signo);
+        kill(supervisor->program, (int)signal.info.ssi_signo);
     }
 }
 
@@ -85,10 +53,10 @@ static void report_end(struct supervisor *supervisor, int status, bool has_child
         entry_explain_outer_filter();
         ending.wait_status = W_EXITCODE(FAILURE_CANNOT_RUN, 0);
     }
-    if (has_children) { /* a daemon's supervisor must hold neither the job nor its pipes */
-        setsid();
+    if (supervisor->program == inject_last_ended)
+        ending.wait_status = W_EXITCODE(FAILURE_CANNOT_RUN, 0);
+    if (has_children) /* a daemon's supervisor must not hold the job's pipes */
         process_silence(STDERR_FILENO);
-    }
     if (getppid() == supervisor->launcher)
         kill(supervisor->launcher, SIGCONT);
     send(supervisor->link, &ending, sizeof(ending), MSG_NOSIGNAL);
@@ -103,14 +71,12 @@ static bool collect_children(struct supervisor *supervisor)
     int status = 0;
     pid_t child = 0;
 
-    pthread_mutex_lock(&mapping_trace_lock);
-    while ((child = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0) {
+    while ((child = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0) {
         if (child == supervisor->program && (WIFEXITED(status) || WIFSIGNALED(status)))
             final_status = status;
         else if (child == supervisor->program)
             mirror_job_state(supervisor, status);
     }
-    pthread_mutex_unlock(&mapping_trace_lock);
     if (final_status >= 0)
         report_end(supervisor, final_status, child == 0);
     return child == 0;
@@ -131,32 +97,29 @@ static int watch_signals(void)
 static void start_program(struct supervisor *supervisor, const struct program *program,
                           const struct signal_state *inherited)
 {
-    struct sock_fprog filter;
     int ends[2];
-    int result = filter_build(&filter, program->executable.kind == PROGRAM_STATIC_PIE);
 
-    if (result < 0)
-        fail_with(-result, "the seccomp filter cannot be built");
     process_open_link(ends);
     supervisor->program = fork();
     if (supervisor->program < 0)
         fail_with(errno, "no process can be started");
     if (supervisor->program == 0) {
         own_fd_close(&ends[0]);
-        entry_pass(&filter, ends[1]);
+        entry_pass(ends[1]);
         sigaction(SIGCHLD, &inherited->child_action, NULL);
         sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
         program_exec(program);
     }
 
+    setsid();
     own_fd_close(&ends[1]);
-    process_drop_descriptors(supervisor->link, ends[0]);
+    process_drop_descriptors((const int[]){supervisor->link, ends[0], -1});
     raise_descriptor_limit();
     /* This comes first, because the program must not begin if it cannot be served. */
     supervisor->signals = watch_signals();
 
     const int listener = entry_receive_listener(ends[0]);
-    result = listener >= 0 ? server_start(listener) : 0;
+    const int result = listener >= 0 ? server_start(listener) : 0;
     if (result < 0)
         fail_with(-result, "no thread can be started");
     supervisor->has_entered = read(ends[0], &(char){0}, 1) == 1;
@@ -171,7 +134,7 @@ void supervise(const struct program *program, const struct signal_state *inherit
     supervisor.link = link;
     prctl(PR_SET_CHILD_SUBREAPER, 1L);
     /* Under another name, killall pfmrun reaches the program once and spares the supervisor. */
-    prctl(PR_SET_NAME, "pfm-supervisor");
+    prctl(PR_SET_NAME, SUPERVISOR_NAME);
     start_program(&supervisor, program, inherited);
 
     while (collect_children(&supervisor)) {
@@ -181,7 +144,9 @@ void supervise(const struct program *program, const struct signal_state *inherit
         poll(watched, COUNT_OF(watched), -1);
         if (watched[0].revents != 0)
             pass_signal_down(&supervisor);
-        witness_signals(&supervisor);
+        while (read(supervisor.signals, &(struct signalfd_siginfo){0},
+                    sizeof(struct signalfd_siginfo)) > 0) {
+        }
     }
     _exit(0);
 }

@@ -1,0 +1,50 @@
+/* Injects the hooks of injected/ into a program: first a plan, from its memory, then the writes. */
+#pragma once
+
+#include "generation.h"
+#include "injected/injected.h"
+#include "seccomp/seccomp.h"
+
+#include "support/x86.h"
+
+#define MAX_SITES     96
+#define MAX_SITE_SIZE 64
+#define MAX_NAMES     8
+
+/* Instructions that load a system call's number or last argument, and lead up to the call. */
+struct call_site {
+    uint64_t address;
+    uint8_t code[MAX_SITE_SIZE];
+    uint8_t size;      /* up to the system call instruction */
+    uint8_t call_size; /* of that instruction */
+    bool is_syscall_function;
+};
+
+struct plan {
+    pid_t tid;
+    bool is_i386;
+    uint64_t place; /* free addresses for the hooks, in reach of the sites */
+    struct call_site sites[MAX_SITES];
+    size_t site_count;
+    uint64_t names[MAX_NAMES]; /* where the libpfm has FORCE_VARIABLE */
+    size_t name_count;
+    struct generation generation;
+    uint64_t libpfm_start;
+    uint64_t libpfm_end;
+    bool has_rdpmc;
+};
+
+/*
+ * Examines the caller's memory. `libpfm_code` is 0 for a new program, and otherwise the address at
+ * which the stub has met a libpfm. Returns 0 or a negative errno.
+ */
+int plan_make(struct plan *plan, const struct request *request, uint64_t libpfm_code);
+
+/* Adds the call sites in a piece of code that the program has at `address`. */
+void sites_find(struct plan *plan, const struct x86_code *code, uint64_t address, bool is_static);
+
+/* Whether glibc's syscall() is among the sites. */
+bool sites_have_syscall_function(const struct plan *plan);
+
+/* Returns 0, or refuses a libpfm that cannot be served. */
+int admit_libpfm(const struct plan *plan);

@@ -1,0 +1,222 @@
+/* Reads a program's memory, and plans where the injected hooks go and what they must do there. */
+#include "seccomp/inject.h"
+
+#include "support/settings.h"
+#include "support/sys.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <stdlib.h>
+
+#define LOWEST_PLACE 0x10000 /* the usual vm.mmap_min_addr */
+#define JUMP_REACH   0x70000000
+#define FIRST_PAGE   4096
+
+struct mapping {
+    uint64_t start;
+    uint64_t end;
+    uint64_t inode;
+    bool is_constant;
+    bool is_code;
+    bool is_libc;
+    bool is_beside_program; /* the loader and the stub, which hold no libpfm */
+};
+
+struct image {
+    const struct request *request;
+    struct mapping *mappings;
+    size_t count;
+    bool is_dynamic;
+};
+
+static bool begins(const char *name, const char *prefix)
+{
+    return strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
+static struct mapping parse_mapping(char *line)
+{
+    const char *slash = strrchr(line, '/');
+    const char *name = slash != NULL ? slash + 1 : "";
+    struct mapping mapping = {
+        .start = strtoull(line, &line, 16),
+        .is_libc = begins(name, "libc.so") || begins(name, "libc-2") || begins(name, "libpthread"),
+        .is_beside_program = begins(name, "ld-") || begins(name, "libpfmcompat-preload"),
+    };
+
+    mapping.end = strtoull(line + 1, &line, 16);
+    mapping.is_constant = begins(line, " r-");
+    mapping.is_code = begins(line, " r-x");
+    for (int field = 0; field < 3 && line != NULL; field++) /* permissions, offset and device */
+        line = strchr(line + 1, ' ');
+    mapping.inode = line != NULL ? strtoull(line, NULL, 10) : 0;
+    return mapping;
+}
+
+static int read_mappings(struct image *image)
+{
+    FILE *maps = fopen(process_path(image->request->frontend.tid, "maps").text, "re");
+    char *line = NULL;
+    size_t room = 0;
+
+    if (maps == NULL)
+        return -errno;
+    for (size_t size = 0; getline(&line, &size, maps) > 0;) {
+        if (image->count == room) {
+            room = 2 * room + 32;
+            struct mapping *larger = realloc(image->mappings, room * sizeof(*larger));
+            if (larger == NULL)
+                break;
+            image->mappings = larger;
+        }
+        image->mappings[image->count++] = parse_mapping(line);
+    }
+    const int result = feof(maps) ? 0 : -errno;
+    free(line);
+    fclose(maps);
+    return result;
+}
+
+/* Whether the program has a loader: 1, 0 or a negative errno. */
+static int is_dynamic(const struct request *request)
+{
+    union {
+        uint32_t narrow[128];
+        uint64_t wide[64];
+    } words;
+    const ssize_t size = sys_read_text(process_path(request->frontend.tid, "auxv").text,
+                                       (char *)&words, sizeof(words));
+
+    for (size_t i = 0; size > 0 && (i + 2) * (request->is_i386 ? 4 : 8) <= (size_t)size; i += 2)
+        if ((request->is_i386 ? words.narrow[i] : words.wide[i]) == AT_BASE)
+            return (request->is_i386 ? words.narrow[i + 1] : words.wide[i + 1]) != 0;
+    return size < 0 ? (int)size : -ESRCH;
+}
+
+/* Go's stacks are too small for the hooks, and its programs are large and hold no libpfm 3. */
+static bool is_go_program(const struct image *image)
+{
+    static const char NOTE[] = "\4\0\0\0Go\0"; /* the type and the owner of its build id */
+    char page[FIRST_PAGE];
+    const ssize_t size = request_read(image->request, page, image->mappings[0].start, sizeof(page));
+
+    return size > 0 && memmem(page, (size_t)size, NOTE, sizeof(NOTE)) != NULL;
+}
+
+/* An executable or a shared library, as it is examined. */
+struct object_scan {
+    struct evidence evidence;
+    uint64_t names[MAX_NAMES];
+    size_t name_count;
+};
+
+static void find_names(struct object_scan *scan, const uint8_t *bytes, size_t size, uint64_t start)
+{
+    for (const uint8_t *at = bytes; scan->name_count < MAX_NAMES &&
+                                    (at = memmem(at, size - (size_t)(at - bytes), FORCE_VARIABLE,
+                                                 sizeof(FORCE_VARIABLE))) != NULL;
+         at++)
+        scan->names[scan->name_count++] = start + (uint64_t)(at - bytes);
+}
+
+static int scan_mapping(struct plan *plan, const struct image *image, const struct mapping *mapping,
+                        struct object_scan *scan)
+{
+    const bool is_shared_libc = image->is_dynamic && mapping->is_libc;
+    if (!mapping->is_constant || (is_shared_libc && !mapping->is_code) ||
+        (image->is_dynamic && mapping->is_beside_program))
+        return 0;
+
+    uint8_t *bytes = malloc(mapping->end - mapping->start);
+    const ssize_t got = bytes == NULL ? -ENOMEM
+                                      : request_read(image->request, bytes, mapping->start,
+                                                     mapping->end - mapping->start);
+    const size_t size = got > 0 ? (size_t)got : 0;
+    const struct x86_code code = {bytes, size, plan->is_i386};
+
+    if (size > 0 && mapping->is_code && (is_shared_libc || !image->is_dynamic))
+        sites_find(plan, &code, mapping->start, !image->is_dynamic);
+    if (size > 0 && !is_shared_libc) {
+        generation_scan_strings(&scan->evidence, bytes, size);
+        find_names(scan, bytes, size, mapping->start);
+    }
+    if (size > 0 && !is_shared_libc && mapping->is_code) {
+        generation_scan_code(&scan->evidence, bytes, size);
+        plan->has_rdpmc |= x86_holds_rdpmc(&code);
+    }
+    free(bytes);
+    return got < 0 && got != -EFAULT ? (int)got : 0;
+}
+
+/* Scans the file that is mapped from `first` up to `end`. Its constants go before its code. */
+static int scan_object(struct plan *plan, const struct image *image, const struct mapping *first,
+                       const struct mapping *end, uint64_t libpfm_code)
+{
+    struct object_scan scan = {.evidence.is_i386 = plan->is_i386};
+    const bool is_wanted = libpfm_code - first->start < end[-1].end - first->start;
+    int result = 0;
+
+    for (int is_code = 0; is_code <= 1; is_code++)
+        for (const struct mapping *each = first; each < end && result == 0; each++)
+            if (each->is_code == is_code)
+                result = scan_mapping(plan, image, each, &scan);
+
+    /* If no object holds a libpfm, the first one stands for the program. */
+    const struct generation generation = generation_of(&scan.evidence, settings()->abi);
+    if (libpfm_code != 0
+            ? is_wanted
+            : plan->generation.numbering == NUMBERING_NO_LIBPFM &&
+                  (generation.numbering != NUMBERING_NO_LIBPFM || plan->libpfm_end == 0)) {
+        plan->generation = generation;
+        plan->libpfm_start = first->start;
+        plan->libpfm_end = end[-1].end;
+        plan->name_count = generation.numbering == NUMBERING_SYSFS ? scan.name_count : 0;
+        memcpy(plan->names, scan.names, sizeof(plan->names));
+    }
+    return result;
+}
+
+/* Takes the nearest gap below the first site, and leaves sites beyond its reach for another plan.
+ */
+static int find_place(struct plan *plan, const struct image *image)
+{
+    for (size_t i = 0; i < image->count && image->mappings[i].start <= plan->sites[0].address; i++)
+        if (image->mappings[i].start >=
+            (i > 0 ? image->mappings[i - 1].end : LOWEST_PLACE) + INJECTED_SIZE)
+            plan->place = image->mappings[i].start - INJECTED_SIZE;
+    while (!plan->is_i386 && plan->site_count > 0 &&
+           plan->sites[plan->site_count - 1].address - plan->place > JUMP_REACH)
+        plan->site_count--;
+    return plan->place != 0 && plan->site_count > 0 ? 0 : -ENOMEM;
+}
+
+static int scan_image(struct plan *plan, const struct image *image, uint64_t libpfm_code)
+{
+    const struct mapping *last = image->mappings + image->count;
+    int result = 0;
+
+    for (const struct mapping *first = image->mappings, *end; first < last && result == 0;
+         first = end) {
+        for (end = first + 1; end < last && end->inode == first->inode;)
+            end++;
+        if (first->inode != 0)
+            result = scan_object(plan, image, first, end, libpfm_code);
+    }
+    return result == 0 && plan->site_count > 0 ? find_place(plan, image) : result;
+}
+
+int plan_make(struct plan *plan, const struct request *request, uint64_t libpfm_code)
+{
+    int result = libpfm_code != 0 ? 1 : is_dynamic(request);
+    struct image image = {request, .is_dynamic = result > 0};
+
+    *plan = (struct plan){.tid = request->frontend.tid, .is_i386 = request->is_i386};
+    /* A dynamic x86-64 program has the stub, which asks if it needs the hooks. */
+    if (result < 0 || (image.is_dynamic && !request->is_i386 && libpfm_code == 0))
+        return result < 0 ? result : 0;
+    result = read_mappings(&image);
+    if (result == 0 && image.count > 0 && (image.is_dynamic || !is_go_program(&image)))
+        result = scan_image(plan, &image, libpfm_code);
+    free(image.mappings);
+    return result;
+}
