@@ -23,7 +23,9 @@ A dynamic program with libpfm 3 inside
 
 A static or i386 program
 	runs under a seccomp filter whose calls *pfmrun* answers. This needs x86-64
-	and Linux 5.19.
+	and Linux 5.9. The stub hands a dynamic program to the filter too, if its
+	glibc cannot load pfmcompat, or its libpfm is older than 3.5 or was loaded
+	with *RTLD_DEEPBIND* or *dlmopen*(3).
 
 The first two cover every descendant that keeps its environment, and the program
 takes the place of *pfmrun*. Static and i386 descendants of another program are
@@ -47,8 +49,9 @@ Options end at _PROGRAM_.
 	lists both kinds. May be repeated.
 
 *--pmu* _MODEL_
-	The PMU that programs see: *amd64* (the default), *core*, *nehalem* or
-	*architectural*.
+	The PMU that programs see: *amd64* (the default), *k8*, *fam15h*, *core*,
+	*atom*, *nehalem*, *westmere* or *architectural*. For a libpfm before 3.5
+	the default is the only model that it can be led to.
 
 *--relaxed*
 	Let *pfm_restart*(3pfmcompat) succeed at any time, and lift the old limits.
@@ -59,6 +62,14 @@ Options end at _PROGRAM_.
 *--v3*
 	Report interface 3.0 instead of 2.82. A program with libpfm inside needs it
 	to call *pfm_create*(3pfmcompat).
+
+*--interface* _VERSION_
+	Serve the calls of this version, whatever has been recognised in the
+	program: *2.2*, *2.3*, *2.4*, *2.7*, *2.8*, *2.82* or *3.0*.
+
+*--first-call* _NUMBER_
+	The system call number that the program has for *pfm_create_context*, if
+	that is compiled in and has not been recognised.
 
 *--static*
 	Put the whole process tree under the filter, whatever _PROGRAM_ is.
@@ -79,13 +90,13 @@ Options end at _PROGRAM_.
 # ENVIRONMENT
 
 The options set *PFMCOMPAT_MAP*, *PFMCOMPAT_PMU*, *PFMCOMPAT_MODE*,
-*PFMCOMPAT_USER_ONLY*, *PFMCOMPAT_INTERFACE*, *PFMCOMPAT_LOG* and
-*PFMCOMPAT_LOG_FILE*, which may also be set directly; see
+*PFMCOMPAT_USER_ONLY*, *PFMCOMPAT_INTERFACE*, *PFMCOMPAT_FIRST_CALL*,
+*PFMCOMPAT_LOG* and *PFMCOMPAT_LOG_FILE*, which may also be set directly; see
 *pfmcompat*(3pfmcompat). A bad value stops *pfmrun* before the program starts.
 
 A libpfm 3 number in *LIBPFM_FORCE_PMU* picks the model, and is then taken out
-of the environment. *pfmrun* sets that variable only under the filter, where a
-static libpfm can be told its model in no other way.
+of the environment. A static libpfm 3 is made to read *PFMCOMPAT_FORCED*
+instead, which *pfmrun* sets.
 
 *pfmrun* adds to *LD_PRELOAD*, *LD_LIBRARY_PATH* and *ASAN_OPTIONS*, and keeps
 what they held.
@@ -98,7 +109,7 @@ That of the program, or its fatal signal; otherwise:
 	A bad option or setting, or another failure of *pfmrun* itself.
 
 *126*
-	The program cannot be run, or the kernel or a container's filter does not
+	The program cannot be run or served, or the kernel or a container's filter does not
 	allow the seccomp filter that it needs.
 
 *127*
@@ -126,21 +137,11 @@ mpirun -n 4 pfmrun --trace --log-file calls.%p ./app
 
 # CAVEATS
 
-Under the filter:
-
-- A trapped call can fail with EINTR, having had no effect, if a signal whose
-  handler lacks SA_RESTART arrives before the call is picked up. Trapped are the
-  perfmon calls, read-only mappings of files, and some *open*, *stat* and
-  *access* calls.
-- Unless *pfmrun* has CAP_SYS_ADMIN, setuid programs run without their
-  privilege.
-- A static program with libpfm4 inside finds no events under *--static*.
-- A thread is traced while it maps a sampling buffer, so it cannot do that under
-  a debugger.
+Under the filter, setuid programs run without their privilege, unless *pfmrun*
+has CAP_SYS_ADMIN.
 
 A setuid program, and one that a parent starts with an emptied environment, is
-not served. Nor is a libpfm so old that it does not read
-_/sys/kernel/perfmon/syscall_.
+not served.
 
 # SEE ALSO
 
