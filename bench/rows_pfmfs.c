@@ -1,5 +1,5 @@
-/* Reading a running context's `pmds` through pfmfs, against a FUSE file with fixed text. */
-#include "bench.h"
+/* pfmfs beside a FUSE file with fixed text, and its profiles and pfmreport beside perf's. */
+#include "sides.h"
 
 #define FUSE_USE_VERSION 312
 
@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define READS         2000
@@ -177,3 +178,166 @@ static double time_trivial(void)
 BENCH_ROW(pfmfs_pmds, .name = "pfmfs-pmds", .work = "open, read and close pmds, 2 running counters",
           .unit = "us", .peer_name = "trivial FUSE file", .factor = 2, .set_up = set_up,
           .ours = time_ours, .peer = time_trivial, .tear_down = tear_down)
+
+/* The rows below run shell lines, in which $ctx is the mount's ctx/ and $work is a command. */
+enum work {
+    NOTHING,
+    COMPUTING,
+    FAULTING,
+    SPAWNING,
+};
+
+static const struct {
+    const char *event, *period, *command;
+} WORK[] = {
+    [NOTHING] = {"task-clock", "250000", TARGET_PATH " compute 1"},
+    [COMPUTING] = {"task-clock", "100000", TARGET_PATH " compute 10000"},
+    [FAULTING] = {"page-faults", "1", TARGET_PATH " faults 500000"},
+    [SPAWNING] = {"task-clock", "250000", "xargs -a numbers -n1 true"},
+};
+
+#define FOLLOW_INTO(file)                                                                          \
+    "mkdir $ctx/job; printf '%s\\n' \"event 0 $event\" \"period 0 $period\" 'buffer 64M' "         \
+    ">$ctx/job/ctl;"                                                                               \
+    "cat $ctx/job/" file " >ours & "                                                               \
+    "sh -c 'printf \"follow self\\nstart\\n\" >$0 && exec $work' $ctx/job/ctl;"                    \
+    "wait $!; ! grep '^overflows [1-9]' $ctx/job/status >&2 || exit; rmdir $ctx/job"
+
+#define PERF_RECORD                                                                                \
+    "perf record -q --no-buildid --no-bpf-event -m 4M -e $event:u -c $period -o theirs $work"
+
+/* Returns the wall time in milliseconds. */
+static double run_lines(const char *lines)
+{
+    const struct program shell = program_prepare((const char *const[]){"sh", "-ec", lines, NULL});
+    const uint64_t began = bench_now_ns();
+
+    program_finish(shell);
+    return (double)(bench_now_ns() - began) / 1e6;
+}
+
+static void set_up_profiling(int work)
+{
+    char contexts[64];
+
+    need_perf();
+    scratch_enter();
+    start(&ours, serve_with_pfmfs);
+    snprintf(contexts, sizeof(contexts), "%s/ctx", ours.path);
+    setenv("ctx", contexts, 1);
+    setenv("event", WORK[work].event, 1);
+    setenv("period", WORK[work].period, 1);
+    setenv("work", WORK[work].command, 1);
+    run_lines("seq 500 >numbers");
+}
+
+static void tear_down_profiling(void)
+{
+    end(&ours);
+    scratch_remove();
+}
+
+static double follow(void)
+{
+    return run_lines(FOLLOW_INTO("perf.data"));
+}
+
+static double record(void)
+{
+    return run_lines(PERF_RECORD);
+}
+
+static double follow_as_text(void)
+{
+    return run_lines(FOLLOW_INTO("drain"));
+}
+
+static double record_as_text(void)
+{
+    return run_lines(PERF_RECORD "; perf script -i theirs -F pid,tid,period,time,ip >text");
+}
+
+#define PROFILING                                                                                  \
+    .unit = "ms", .factor = 1, .within_noise = true, .rounds = 5, .tear_down = tear_down_profiling
+#define FOLLOWING                                                                                  \
+    PROFILING, .peer_name = "perf record", .set_up = set_up_profiling, .ours = follow,             \
+               .peer = record
+
+BENCH_ROW(follow_small, .name = "follow-small",
+          .work = "profiling a command that does nothing, from mkdir to rmdir", .variant = NOTHING,
+          FOLLOWING)
+BENCH_ROW(follow_clock, .name = "follow-10khz", .work = "profiling a computation at 10 kHz",
+          .variant = COMPUTING, FOLLOWING)
+BENCH_ROW(follow_faults, .name = "follow-faults",
+          .work = "saving a sample of each of 500,000 page faults", .variant = FAULTING, FOLLOWING)
+BENCH_ROW(follow_spawns, .name = "follow-spawns", .work = "profiling 500 short processes",
+          .variant = SPAWNING, FOLLOWING)
+BENCH_ROW(drain_faults, .name = "drain-faults", .work = "saving 500,000 samples as text",
+          .variant = FAULTING, PROFILING, .peer_name = "perf record and perf script",
+          .set_up = set_up_profiling, .ours = follow_as_text, .peer = record_as_text)
+
+#ifdef PFMREPORT_PATH
+
+static void set_up_report(int work)
+{
+    set_up_profiling(work);
+    follow();
+}
+
+static double our_report(void)
+{
+    return run_lines(PFMREPORT_PATH " ours >text");
+}
+
+static double perf_report(void)
+{
+    return run_lines("perf report -i ours --stdio --sort symbol,dso >text 2>&1");
+}
+
+#define REPORTING                                                                                  \
+    PROFILING, .peer_name = "perf report", .set_up = set_up_report, .ours = our_report,            \
+               .peer = perf_report
+
+BENCH_ROW(report_small, .name = "report-small", .work = "a report of a few samples",
+          .variant = NOTHING, REPORTING)
+BENCH_ROW(report_large, .name = "report-large", .work = "a report of 500,000 samples",
+          .variant = FAULTING, REPORTING)
+BENCH_ROW(report_spawns, .name = "report-spawns", .work = "a report of 500 processes",
+          .variant = SPAWNING, REPORTING)
+
+#endif
+
+/* Each reader has a started context of its own, on a shell that sleeps. */
+static double waiting_share(void)
+{
+    static const char *const LINES[] = {
+        "sh", "-ec",
+        "for n in $(seq 100); do mkdir $ctx/$n;"
+        "printf '%s\\n' 'event 0 page-faults' 'period 0 1e9' 'buffer 64K' \"load $$\" start "
+        ">$ctx/$n/ctl;"
+        "cat $ctx/$n/perf.data >/dev/null & done; kill -STOP $$; rmdir $ctx/*; wait",
+        NULL};
+    const pid_t shell = (pid_t)BENCH_MUST(fork());
+    struct timespec used[2];
+    clockid_t clock;
+    int status = 0;
+
+    if (shell == 0)
+        _exit(execvp(LINES[0], (char *const *)LINES));
+    if (waitpid(shell, &status, WUNTRACED) < 0 || !WIFSTOPPED(status) ||
+        clock_getcpuclockid(ours.daemon, &clock) != 0)
+        bench_fail("the readers did not start");
+    sleep(1);
+    clock_gettime(clock, &used[0]);
+    sleep(2);
+    clock_gettime(clock, &used[1]);
+    kill(shell, SIGCONT);
+    waitpid(shell, NULL, 0);
+    return (double)(used[1].tv_sec - used[0].tv_sec) * 50 +
+           (double)(used[1].tv_nsec - used[0].tv_nsec) / 2e7;
+}
+
+BENCH_ROW(waiting, .name = "pfmfs-waiting",
+          .work = "pfmfs's share of a CPU while 100 readers wait, each on a context", .unit = "%",
+          .allowance = 1, .rounds = 1, .set_up = set_up_profiling, .ours = waiting_share,
+          .tear_down = tear_down_profiling)

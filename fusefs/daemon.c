@@ -79,17 +79,19 @@ static int serve_mount(struct fuse_session *session, int watcher, int ending, vo
 {
     pthread_t server;
 
-    if (mirrors_start(session) < 0)
+    if (lookout_start() < 0)
         return set_error(EAGAIN, "cannot start a thread");
-    if (pthread_create(&server, NULL, serve, session) != 0) {
-        mirrors_stop();
-        return set_error(EAGAIN, "cannot start a thread");
-    }
-    if (ready != NULL)
+
+    const bool has_mirrors = mirrors_start() == 0;
+    const bool has_server = has_mirrors && pthread_create(&server, NULL, serve, session) == 0;
+    if (has_server && ready != NULL)
         ready();
-    watch_until_the_end(watcher, ending, session);
-    mirrors_stop();
-    return stop_serving(session, server);
+    if (has_server)
+        watch_until_the_end(watcher, ending, session);
+    if (has_mirrors)
+        mirrors_stop();
+    lookout_stop();
+    return has_server ? stop_serving(session, server) : set_error(EAGAIN, "cannot start a thread");
 }
 
 int daemon_run(const char *mountpoint, void (*ready)(void))

@@ -1,4 +1,13 @@
 fuse_dep = dependency('fuse3', version: '>=3.14', required: get_option('fuse'))
+# libdw reads the build ids of the files that a target has mapped.
+pfmfs_deps = [fuse_dep.as_system()]
+foreach name : ['libdw', 'libelf']
+  part = dependency(name, required: get_option('fuse'))
+  pfmfs_deps += part
+  if not part.found()
+    fuse_dep = part
+  endif
+endforeach
 if not fuse_dep.found()
   subdir_done()
 endif
@@ -12,8 +21,10 @@ pfmfs_sources = [
   'daemon.c',
   'files/buffer.c',
   'files/drain.c',
+  'files/drained.c',
   'files/handle.c',
   'files/lines.c',
+  'files/lookout.c',
   'files/messages.c',
   'files/mirror.c',
   'files/report.c',
@@ -23,6 +34,11 @@ pfmfs_sources = [
   'handover.c',
   'mount.c',
   'node.c',
+  'perf/events.c',
+  'perf/file.c',
+  'perf/mappings.c',
+  'perf/recording.c',
+  'perf/records.c',
   'registry.c',
   'tree.c',
   'watcher.c',
@@ -31,7 +47,7 @@ pfmfs = executable(
   'pfmfs',
   ['main.c'] + pfmfs_sources,
   c_args: strict_args,
-  dependencies: [core_dep, fuse_dep.as_system()],
+  dependencies: [core_dep, pfmfs_deps],
   install: install_all,
 )
 

@@ -108,6 +108,7 @@ int mount_begin(const char *mountpoint, struct fuse_session **session)
     *session = new_session();
     if (*session == NULL)
         return no_memory();
+    file_session = *session;
     if (fuse_session_mount(*session, mountpoint) != 0) {
         fuse_session_destroy(*session);
         return set_error(EPERM,

@@ -24,16 +24,39 @@ struct poller {
     struct link among_pollers;
 };
 
-/* Entries that have left the buffer and that no reader of `drain` has had yet. */
+/* What files/lookout.c needs to wake a node's readers of samples. */
+struct lookout {
+    const pfm_dfl_smpl_hdr_t *buffer; /* mapped while a stream of samples is open */
+    uint64_t size;
+    uint64_t serial;
+    uint64_t interval_ns; /* between two looks */
+
+    struct link among_armed;
+    bool expects_samples;
+    uint64_t deadline;
+};
+
+/* Entries that have left the buffer and that no reader has had yet. */
 struct drained {
     pthread_mutex_t lock;
     char *entries;
     pfmc_iter_t unread;
+    uint64_t rest_until; /* entries gather in the buffer until then, so that reads are fewer */
 
-    /* The header's counts of what interrupts the samples, as last seen. */
-    uint64_t fills;
-    uint64_t lost;
-    bool gap_follows; /* a count has grown, and no reader has been told */
+    /* The header's counts of what interrupts the samples, and how much of each is news. */
+    uint64_t fills, untold_fills;
+    uint64_t lost, untold_lost;
+
+    _Atomic unsigned streams; /* that are open on the samples; the last one ends the lookout */
+    struct lookout lookout;
+    struct recording *recording; /* for perf.data; may be NULL */
+    void (*free_recording)(struct recording *recording);
+};
+
+/* The whole answer to CALL_LIST_* or CALL_COPY_BUFFER. */
+struct answer {
+    void *data;
+    size_t size;
 };
 
 /* Each new buffer is a new inode, so that a mapping of the old buffer never loses its pages. */
@@ -53,8 +76,8 @@ struct node {
 
     unsigned references; /* under the registry's lock */
     atomic_bool ended;
-    atomic_bool stalled;  /* the program did not answer the latest call */
-    atomic_bool wake_due; /* for the watcher's timer */
+    atomic_bool stalled;             /* the program did not answer the latest call */
+    _Atomic uint64_t file_sizes[16]; /* as the kernel was last told; see file_size */
     atomic_uint mapped_mirrors;
     pthread_rwlock_t in_use; /* keeps an own context's `fd` open */
 
@@ -64,10 +87,14 @@ struct node {
 
     pthread_mutex_t lock; /* guards the fields below; never held during a call */
     pthread_cond_t changed;
+    pthread_cond_t sampled; /* the readers of samples wait here, and are woken one at a time */
     _Atomic uint64_t changes;
     struct list pollers;
     struct buffer_identity buffer;
     char *error;
+    char command[256];         /* of the watched program, or of an own context's target */
+    struct answer farewell;    /* a watched context's last status, followed by its PMDs' rows */
+    _Atomic unsigned siblings; /* of the target, as last seen */
 };
 
 /* The names of a context's flags, in `ctl` and in `status`. */
@@ -99,19 +126,23 @@ int node_do(struct node *node, enum call_op op, uint64_t arg);
 int node_send(struct node *node, enum call_op op, void *data, size_t size);
 int node_status(struct node *node, struct context_status *status);
 
-/* The whole answer to CALL_LIST_* or CALL_COPY_BUFFER. A failed fetch leaves the answer empty. */
-struct answer {
-    void *data;
-    size_t size;
-};
-
+/* A failed fetch leaves the answer empty. After the end, the PMDs come from the farewell. */
 int node_fetch(struct node *node, enum call_op op, struct answer *answer);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type
 #define FOR_EACH_ROW(type, row, answer)                                                            \
-    for (const type *row = (answer).data, *end = row + (answer).size / sizeof(type); row < end;    \
-         row++)
+    for (type *row = (void *)(answer).data;                                                        \
+         (uintptr_t)row + sizeof(type) <= (uintptr_t)(answer).data + (answer).size; row++)
 // NOLINTEND(bugprone-macro-parentheses)
+
+/* Like node_status, but after the end gives the status from the farewell, if there was one. */
+int node_last_status(struct node *node, struct context_status *status);
+
+/* Gives the buffer's memfd, which is sealed to keep at least `size` bytes. */
+int node_buffer_file(struct node *node, uint64_t size);
+
+/* Notes the command line of a process, for `status`. */
+void node_note_command(struct node *node, pid_t pid);
 
 /* Takes an own context's next message, or gives EAGAIN. `flags` are recv's. */
 int node_message(struct node *node, pfarg_msg_t *message, int flags);
@@ -119,8 +150,17 @@ int node_message(struct node *node, pfarg_msg_t *message, int flags);
 /* Tells blocked readers and pollers to look again. */
 void node_wake(struct node *node);
 
+/* Tells the pollers and one blocked reader of samples, which passes the word on when it leaves. */
+void node_wake_one(struct node *node);
+
 /* Puts log_last_error() in the `error` file, under "KEY SUBJECT". Returns `error`. */
 int node_fail(struct node *node, const char *key, const char *subject, int error);
+
+/* Tells whether the PMD is set to overflow, so that its value is no count. */
+static inline bool pmd_overflows(const struct register_row *row)
+{
+    return row->last_reset >> 63 != 0 || row->long_reset != 0 || row->short_reset != 0;
+}
 
 int no_memory(void);
 
@@ -165,6 +205,3 @@ void watcher_catch_up(void);
 
 /* Ends the node if it cannot be watched. */
 int watcher_add(struct node *node);
-
-/* Calls node_wake within a few milliseconds. */
-void watcher_wake_soon(struct node *node);

@@ -60,7 +60,10 @@ static void discard(struct node *node)
 {
     if (node->fd >= 0)
         close(node->fd);
+    if (node->drained.recording != NULL)
+        node->drained.free_recording(node->drained.recording);
     free(node->drained.entries);
+    free(node->farewell.data);
     free(node->error);
 
     free(node);
@@ -114,6 +117,7 @@ static struct node *allocate(void)
             .drained.lock = PTHREAD_MUTEX_INITIALIZER,
             .lock = PTHREAD_MUTEX_INITIALIZER,
             .changed = PTHREAD_COND_INITIALIZER,
+            .sampled = PTHREAD_COND_INITIALIZER,
         };
     return node;
 }

@@ -1,6 +1,7 @@
 /* Serves the name space: looking up, listing, opening, mkdir and rmdir. */
 #include "ctl/ctl.h"
 #include "daemon.h"
+#include "perf/perf.h"
 
 #define UNCHANGING_SECONDS 86400.0
 
@@ -18,6 +19,7 @@ static const struct file NODE_FILES[] = {
     {"buffer", &BUFFER_KIND, NULL},
     {"samples", &SNAPSHOT_KIND, report_samples},
     {"drain", &DRAIN_KIND, NULL},
+    {"perf.data", &PERF_DATA_KIND, NULL},
 };
 _Static_assert(COUNT_OF(NODE_FILES) <= 1U << INODE_FILE_BITS, "each file needs an inode");
 
@@ -38,17 +40,19 @@ static int resolve(fuse_ino_t inode, struct handle *place)
     return place->node != NULL ? 0 : -ESTALE;
 }
 
+/* cp gives a copy the same mode, and a copy of mode 0400 could not be overwritten. */
 static mode_t mode_of(const struct handle *place)
 {
     if (place->file == NULL)
         return S_IFDIR | (place->inode == INODE_CTX ? 0700 : 0500);
-    return S_IFREG | (place->file->kind->write != NULL ? 0200 : 0400);
+    return S_IFREG | (place->file->kind->write != NULL ? 0200 : 0600);
 }
 
 static int describe(const struct handle *place, struct stat *attributes)
 {
     const bool is_buffer = place->file != NULL && place->file->kind == &BUFFER_KIND;
-    const int64_t size = is_buffer ? buffer_size(place->node, place->inode) : 0;
+    const int64_t size =
+        is_buffer ? buffer_size(place->node, place->inode) : (int64_t)file_size(place);
     const struct timespec born = {.tv_sec = place->node ? place->node->created : mounted};
 
     /* A link count of 1 tells find(1) that subdirectories are not counted. */

@@ -4,23 +4,17 @@
 
 #include <poll.h>
 #include <sys/epoll.h>
-#include <sys/timerfd.h>
-
-#define SOON_NS (5 * NS_PER_MS)
 
 /* An event's tag holds its origin, and above that a descriptor or a node's number. */
 enum origin {
     FROM_LISTENER,
     FROM_CONNECTION,
     FROM_NODE,
-    FROM_TIMER,
     ORIGINS
 };
 
 static pthread_mutex_t handling = PTHREAD_MUTEX_INITIALIZER;
 static int events = -1;
-static int timer = -1;
-static atomic_bool timer_is_set;
 
 static int watch(int fd, uint32_t interest, enum origin origin, uint64_t subject)
 {
@@ -34,14 +28,12 @@ static int watch(int fd, uint32_t interest, enum origin origin, uint64_t subject
 int watcher_start(int listener)
 {
     events = epoll_create1(EPOLL_CLOEXEC);
-    timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-    if (events < 0 || timer < 0)
+    if (events < 0)
         return own_fd_refuse(errno, "pfmfs's event loop");
 
-    int result = watch(timer, EPOLLIN, FROM_TIMER, 0);
     /* The listener is edge-triggered, so that a lack of descriptors makes no busy loop. */
-    if (result == 0 && listener >= 0)
-        result = watch(listener, EPOLLIN | EPOLLET, FROM_LISTENER, (uint64_t)listener);
+    const int result =
+        listener < 0 ? 0 : watch(listener, EPOLLIN | EPOLLET, FROM_LISTENER, (uint64_t)listener);
     return result < 0 ? result : events;
 }
 
@@ -53,30 +45,6 @@ int watcher_add(struct node *node)
     if (result < 0)
         node_end(node);
     return result;
-}
-
-void watcher_wake_soon(struct node *node)
-{
-    node->wake_due = true;
-    if (!atomic_exchange(&timer_is_set, true))
-        timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = SOON_NS}, NULL);
-}
-
-static void wake_if_due(struct node *node, void *unused)
-{
-    (void)unused;
-    if (atomic_exchange(&node->wake_due, false))
-        node_wake(node);
-}
-
-static void on_timer(void)
-{
-    uint64_t expiries;
-
-    if (read(timer, &expiries, sizeof(expiries)) < 0)
-        return;
-    timer_is_set = false;
-    node_each(wake_if_due, NULL);
 }
 
 static void on_node(uint64_t number)
@@ -123,11 +91,8 @@ static void handle(uint64_t tag)
     case FROM_CONNECTION:
         on_connection((int)subject);
         break;
-    case FROM_NODE:
-        on_node(subject);
-        break;
     default:
-        on_timer();
+        on_node(subject);
     }
 }
 

@@ -38,16 +38,17 @@ _status_, _error_
 	"key value" lines: the state, and the last failure with its errno and reason.
 
 _pmcs_, _pmds_, _sets_
-	The registers and the event sets, as of the *open*.
+	The registers and the event sets, as of the *open* or the latest rewind.
 
 _counts_
-	The PMDs with time enabled, time running and the scaled count.
+	The PMDs with time enabled, time running and the scaled count. A sampling
+	counter shows its total.
 
 _msg_, _messages_
 	The message queue, binary and as text. Reads block, and can be polled.
 
 _buffer_
-	The sampling buffer, byte for byte. A mapping of it is live.
+	The sampling buffer's header and entries. A mapping shows the whole buffer, live.
 
 _samples_
 	The buffer as text, one entry a line.
@@ -57,13 +58,18 @@ _drain_
 	exits. A line that begins "# gap" marks where the buffer was full or samples
 	were dropped.
 
+_perf.data_
+	As _drain_, in the format of *perf record -o -*, with the events' names and the
+	mappings. *pfmreport*(1), *perf report* and *perf script* read a saved copy.
+
 # COMMANDS
 
 *event* _N_ _NAME_
 	Make PMD _N_ count an event, in user mode unless _NAME_ ends in *:k* or *:uk*.
 
 *period* _N_ _EVENTS_ [*smpl-pmds=*_LIST_]
-	Make PMD _N_ overflow and notify once in so many events.
+	Make PMD _N_ overflow and notify once in so many events. A clock's period may be
+	a time, such as *1ms*.
 
 *pmc* _N_ _VALUE_ [*no-emul64*]
 	Write a PMC.
@@ -88,14 +94,17 @@ _drain_
 *load* _TID_, *load self*, *load cpu* _N_
 	Attach to a thread, to the writing thread or to a CPU.
 
+*follow* _PID_, *follow self*
+	Attach to every thread of a process, and to all that those threads start.
+
 *start*, *stop*, *restart*, *unload*
 	Make the call of that name.
 
 *reset* [*buffer*|*periods*]
 	Empty the buffer, begin the periods again, or both.
 
-The register commands, *load* and *start* take *set=*_S_. A failed command
-changes nothing, drops the rest of its write and explains itself in _error_.
+Numbers may be written as *1M*, *1e6*, *0.5s* or *0x1f*. The register commands,
+*load*, *follow* and *start* take *set=*_S_. A failed command changes nothing, drops the rest of its write and explains itself in _error_.
 
 # ENVIRONMENT
 
@@ -112,13 +121,14 @@ made by *mkdir*.
 
 # EXAMPLE
 
-Sample every 100th page fault of a process until it exits:
+Profile *make* and all that it starts:
 
 ```
-pfmfs && cd $XDG_RUNTIME_DIR/pfm/ctx && mkdir demo && cd demo
-printf '%s\\n' 'event 0 page-faults' 'period 0 100' \\
-    'buffer 65536' "load $pid" start > ctl || cat error
-cat drain
+pfmfs && job=$XDG_RUNTIME_DIR/pfm/ctx/job && mkdir $job
+printf '%s\\n' 'event 0 task-clock' 'period 0 1ms' 'buffer 16M' > $job/ctl
+cat $job/perf.data > saved &
+sh -c 'printf "follow self\\nstart\\n" > "$0" && exec make' $job/ctl
+wait; pfmreport saved
 ```
 
 # SEE ALSO

@@ -1,5 +1,7 @@
 /* Looks up each line's command, and runs the commands that act on the context as a whole. */
 #include "ctl/ctl.h"
+#include "perf/perf.h"
+#include "support/proc.h"
 
 static int command_buffer(struct command *command)
 {
@@ -75,30 +77,47 @@ static int check_thread_ids(pid_t writer, bool is_self)
     return 0;
 }
 
-/* The word "cpu" decides the flag, so that a thread id is never taken for a CPU's number. */
-static int load_as(struct command *command, pfarg_load_t *load, bool is_cpu)
+static void note_target(struct node *node, pid_t target, bool is_cpu)
 {
+    struct thread_status thread;
+
+    node->siblings = !is_cpu && proc_thread_status(target, &thread) == 0 ? thread.threads - 1 : 0;
+    if (node->program == 0 && !is_cpu)
+        node_note_command(node, target);
+    recording_note_load(node);
+}
+
+/*
+ * The command's words decide the flags in `kind`, so that a thread id is never taken for a CPU's
+ * number. Only a context with a buffer can be asked for perf.data, and pays for the sideband.
+ */
+static int load_as(struct command *command, pfarg_load_t *load, uint32_t kind)
+{
+    struct node *node = command->node;
     const uint32_t before = command->status.flags;
-    const uint32_t flags = (before & ~(uint32_t)PFM_FL_SYSTEM_WIDE) | is_cpu * PFM_FL_SYSTEM_WIDE;
+    const bool may_record = node->program == 0 && command->status.buffer.format != BUFFER_NONE;
+    const uint32_t decided = PFM_FL_SYSTEM_WIDE | PFMC_FL_FOLLOW | CONTEXT_FL_SIDEBAND;
+    const uint32_t flags = (before & ~decided) | kind | (may_record ? CONTEXT_FL_SIDEBAND : 0);
 
-    if (flags == before)
-        return node_send(command->node, CALL_LOAD, load, sizeof(*load));
+    recording_prepare_load(node);
 
-    int result = node_do(command->node, CALL_SET_FLAGS, flags);
+    int result = flags != before ? node_do(node, CALL_SET_FLAGS, flags) : 0;
     if (result < 0)
         return result;
-    result = node_send(command->node, CALL_LOAD, load, sizeof(*load));
-    if (result < 0)
-        node_do(command->node, CALL_SET_FLAGS, before);
+    result = node_send(node, CALL_LOAD, load, sizeof(*load));
+    if (result == 0)
+        note_target(node, (pid_t)load->load_pid, kind == PFM_FL_SYSTEM_WIDE);
+    else if (flags != before)
+        node_do(node, CALL_SET_FLAGS, before);
     return result;
 }
 
-static int command_load(struct command *command)
+static int attach(struct command *command, uint32_t kind)
 {
     struct words *words = &command->words;
     pfarg_load_t load = {.load_set =
                              (uint16_t)words_count(words, words_option(words, "set"), UINT16_MAX)};
-    const bool is_cpu = words_flag(words, "cpu");
+    const bool is_cpu = kind == 0 && words_flag(words, "cpu");
     const bool is_self = !is_cpu && words_flag(words, "self");
 
     load.load_pid = is_self
@@ -108,7 +127,17 @@ static int command_load(struct command *command)
         return words->error;
 
     const int result = is_cpu ? 0 : check_thread_ids(command->writer, is_self);
-    return result < 0 ? result : load_as(command, &load, is_cpu);
+    return result < 0 ? result : load_as(command, &load, is_cpu ? PFM_FL_SYSTEM_WIDE : kind);
+}
+
+static int command_load(struct command *command)
+{
+    return attach(command, 0);
+}
+
+static int command_follow(struct command *command)
+{
+    return attach(command, PFMC_FL_FOLLOW);
 }
 
 static int command_start(struct command *command)
@@ -144,7 +173,7 @@ static int command_restart(struct command *command)
     const int result = without_arguments(command, CALL_RESTART, 0);
 
     if (result == 0)
-        drain_discard(command->node, &command->status);
+        recording_discard(command->node, &command->status);
     return result;
 }
 
@@ -165,7 +194,7 @@ static int command_reset(struct command *command)
 
     const int result = without_arguments(command, CALL_RESET, what);
     if (result == 0 && (what & PFMC_RESET_BUFFER))
-        drain_discard(command->node, &command->status);
+        recording_discard(command->node, &command->status);
     return result;
 }
 
@@ -179,12 +208,13 @@ static const struct verb {
     {"pmd", command_pmd,
      "pmd N VALUE [reset=V] [long=V] [short=V] [notify] [random=MASK] [smpl-pmds=LIST] "
      "[reset-pmds=LIST] [switch=COUNT] [eventid=ID] [set=S]"},
-    {"period", command_period, "period N EVENTS [smpl-pmds=LIST] [set=S]"},
+    {"period", command_period, "period N EVENTS|TIME [smpl-pmds=LIST] [set=S]"},
     {"buffer", command_buffer, "buffer BYTES|none [default|mem] [flags=N]"},
     {"flags", command_flags, "flags none|[notify-block] [system-wide] [no-msg] [relaxed|default]"},
     {"set", command_set, "set S [timeout=TIME|switch=overflow|switch=none|delete]"},
     {"multiplex", command_multiplex, "multiplex [timeout=TIME] NAME..."},
     {"load", command_load, "load TID|self|cpu N [set=S]"},
+    {"follow", command_follow, "follow PID|self [set=S]"},
     {"start", command_start, "start [set=S]"},
     {"stop", command_stop, "stop"},
     {"restart", command_restart, "restart"},
@@ -218,6 +248,14 @@ int command_run(struct node *node, pid_t writer, const char *line)
     command.words.usage = verb->usage;
 
     /* Asking for the status first also keeps a command out of a stopped program's queue. */
-    const int result = node_status(node, &command.status);
-    return result < 0 ? result : verb->run(&command);
+    int result = node_status(node, &command.status);
+    if (result < 0 || !word_is(verb->name, "event|pmc|set|multiplex"))
+        return result < 0 ? result : verb->run(&command);
+
+    /* Samples that are still unread must keep the name of the event that they were taken on. */
+    result = recording_begin_change(node, &command.status);
+    if (result == 0)
+        result = verb->run(&command);
+    recording_end_change(node);
+    return result;
 }

@@ -146,6 +146,20 @@ int command_pmd(struct command *command)
     return node_send(command->node, CALL_WRITE_PMDS, &pmd, sizeof(pmd));
 }
 
+static int check_is_clock(struct node *node, uint16_t set, uint16_t number)
+{
+    struct register_row row = {.set = set, .number = number};
+    const int result = find_row(node, CALL_LIST_PMDS, &row);
+
+    row.event[sizeof(row.event) - 1] = '\0';
+    if (result < 0 || word_is(row.event, "task-clock|cpu-clock"))
+        return result;
+    return set_error(EINVAL,
+                     "a time is a period only for task-clock and cpu-clock, and PMD %u counts %s: "
+                     "write \"event %u task-clock\" first, or give a number of events",
+                     number, row.event[0] != '\0' ? row.event : "nothing yet", number);
+}
+
 int command_period(struct command *command)
 {
     struct words *words = &command->words;
@@ -153,13 +167,17 @@ int command_period(struct command *command)
     const char *recorded = words_option(words, "smpl-pmds");
     const uint16_t number = register_number(words);
     const char *period = words_next(words, "the period");
-    const uint64_t events = words_count(words, period, INT64_MAX);
+    const bool is_time = word_is_time(period);
+    const uint64_t events =
+        is_time ? words_nanoseconds(words, period) : words_count(words, period, INT64_MAX);
     pfarg_pmd_t pmd;
 
     if (events == 0)
         words_reject(words, period, "is no period (\"pmd N 0\" ends the sampling)");
 
-    const int result = pmd_as_it_is(command->node, set, number, &pmd);
+    int result = is_time && words->error == 0 ? check_is_clock(command->node, set, number) : 0;
+    if (result == 0)
+        result = pmd_as_it_is(command->node, set, number, &pmd);
     if (result < 0)
         return result;
     if (recorded != NULL)

@@ -13,6 +13,20 @@ struct unit {
 };
 
 static const struct unit NO_UNITS[] = {{NULL, 0}};
+static const struct unit COUNT_UNITS[] = {
+    {"k", 1000}, {"m", 1000000}, {"g", 1000000000}, {NULL, 0}};
+static const struct unit BYTE_UNITS[] = {
+    {"b", 1}, {"k|kib|kb", 1 << 10}, {"m|mib|mb", 1 << 20}, {"g|gib|gb", 1 << 30}, {NULL, 0}};
+static const struct unit TIME_UNITS[] = {
+    {"ns", 1}, {"us|\u00b5s|\u03bcs", NS_PER_US}, {"ms", NS_PER_MS}, {"s", NS_PER_S}, {NULL, 0}};
+
+/* Gives 0 if `word` is none of the units. */
+static uint64_t factor_of(const char *word, const struct unit *units)
+{
+    while (units->names != NULL && !word_is(word, units->names))
+        units++;
+    return units->factor;
+}
 
 static size_t blank_at(const char *text)
 {
@@ -36,6 +50,23 @@ static char *unquoted(char *word)
         return word;
     word[length - 1] = '\0';
     return word + 1;
+}
+
+/* Makes one word of "64 K" or "1 ms". */
+static void join_units(struct words *words)
+{
+    size_t kept = MIN(words->count, 1);
+
+    for (size_t i = 1; i < words->count; i++) {
+        char *word = words->list[i];
+        const bool is_unit = factor_of(word, BYTE_UNITS) != 0 || factor_of(word, TIME_UNITS) != 0;
+
+        if (is_unit && isdigit((unsigned char)word[-2]))
+            memmove(word - 1, word, strlen(word) + 1);
+        else
+            words->list[kept++] = word;
+    }
+    words->count = kept;
 }
 
 void words_split(struct words *words, const char *line)
@@ -62,13 +93,14 @@ void words_split(struct words *words, const char *line)
         after_blank = false;
     }
     *end = '\0';
+    join_units(words);
     for (size_t i = 0; i < words->count; i++)
         words->list[i] = unquoted(words->list[i]);
 }
 
 static int folded(char byte)
 {
-    return byte == '_' ? '-' : tolower((unsigned char)byte);
+    return byte == '_' ? '-' : text_lower(byte);
 }
 
 static bool is_among(const char *word, size_t length, const char *names)
@@ -90,6 +122,11 @@ static bool is_among(const char *word, size_t length, const char *names)
 bool word_is(const char *word, const char *names)
 {
     return is_among(word, strlen(word), names);
+}
+
+bool word_is_time(const char *word)
+{
+    return factor_of(word + strspn(word, "+-.0123456789eE"), TIME_UNITS) != 0;
 }
 
 void words_reject(struct words *words, const char *word, const char *complaint)
@@ -154,25 +191,66 @@ static bool read_digits(const char **text, uint64_t *value)
     return errno == 0;
 }
 
+/* A number is its digits times a power of ten, so that no value is ever rounded. */
+struct number {
+    unsigned __int128 digits; /* stops growing far beyond 64 bits */
+    long exponent;
+    size_t decimals;
+};
+
+#define HUGE_NUMBER ((unsigned __int128)1 << 90)
+
+/* Returns false if the text does not begin with a number. */
+static bool read_number(const char **text, struct number *number)
+{
+    const char *at = *text;
+    uint64_t hex = 0;
+
+    if (strncasecmp(at, "0x", 2) == 0 && isxdigit((unsigned char)at[2])) {
+        number->digits = read_digits(text, &hex) ? hex : HUGE_NUMBER;
+        return true;
+    }
+    if (!isdigit((unsigned char)at[*at == '.']))
+        return false;
+    for (bool in_fraction = false; isdigit((unsigned char)*at) || (*at == '.' && !in_fraction);
+         at++) {
+        if (*at != '.')
+            number->digits = MIN(number->digits * 10 + (unsigned)(*at - '0'), HUGE_NUMBER);
+        number->decimals += in_fraction;
+        in_fraction |= *at == '.';
+    }
+    if (text_lower(*at) == 'e' && isdigit((unsigned char)at[1 + (at[1] == '+' || at[1] == '-')])) {
+        const long exponent = strtol(at + 1, (char **)&at, 10);
+        number->exponent = MAX(MIN(exponent, MAX_LINE), -MAX_LINE);
+    }
+    number->exponent -= (long)number->decimals;
+    *text = at;
+    return true;
+}
+
 /* Gives the number that `word` holds from `digits` on. */
 static uint64_t magnitude(struct words *words, const char *word, const char *digits,
                           const struct unit *units, uint64_t most)
 {
-    const bool has_digits = isdigit((unsigned char)*digits);
-    uint64_t value = 0;
-    const bool fits = has_digits && read_digits(&digits, &value);
-    uint64_t factor = 1;
+    struct number number = {0};
+    const bool is_number = read_number(&digits, &number);
+    const uint64_t factor = *digits == '\0' ? 1 : factor_of(digits, units);
+    unsigned __int128 value = number.digits * factor;
 
-    if (*digits != '\0') {
-        while (units->names != NULL && !word_is(digits, units->names))
-            units++;
-        factor = units->factor;
-    }
-    if (!has_digits || factor == 0)
-        words_reject(words, word, "is not a whole number, in decimal or after 0x");
-    else if (!fits || value > most / factor)
+    if (!is_number || factor == 0)
+        words_reject(words, word, "is not a whole number, such as 1000000, 1e6 or 0xf4240");
+    if (number.decimals == 3 && number.exponent == -3 && *digits == '\0')
+        words_reject(words, word,
+                     "may have a decimal point or a thousands separator: leave it out");
+    for (; number.exponent > 0 && value < HUGE_NUMBER; number.exponent--)
+        value *= 10;
+    for (; number.exponent < 0 && value % 10 == 0; number.exponent++)
+        value /= 10;
+    if (number.exponent < 0)
+        words_reject(words, word, "does not come to a whole number");
+    if (value > most || number.digits == HUGE_NUMBER)
         words_reject(words, word, "is out of range");
-    return words->error == 0 ? value * factor : 0;
+    return words->error == 0 ? (uint64_t)value : 0;
 }
 
 static uint64_t quantity(struct words *words, const char *word, const struct unit *units,
@@ -187,30 +265,24 @@ static uint64_t quantity(struct words *words, const char *word, const struct uni
 
 uint64_t words_count(struct words *words, const char *word, uint64_t most)
 {
-    return quantity(words, word, NO_UNITS, most);
+    return quantity(words, word, most > UINT32_MAX ? COUNT_UNITS : NO_UNITS, most);
 }
 
 uint64_t words_value(struct words *words, const char *word)
 {
     if (word != NULL && word[0] == '-')
-        return -magnitude(words, word, word + 1, NO_UNITS, UINT64_MAX);
+        return -magnitude(words, word, word + 1, COUNT_UNITS, UINT64_MAX);
     return words_count(words, word, UINT64_MAX);
 }
 
 uint64_t words_bytes(struct words *words, const char *word)
 {
-    static const struct unit UNITS[] = {
-        {"k|kib|kb", 1 << 10}, {"m|mib|mb", 1 << 20}, {"g|gib|gb", 1 << 30}, {NULL, 0}};
-
-    return quantity(words, word, UNITS, UINT64_MAX);
+    return quantity(words, word, BYTE_UNITS, UINT64_MAX);
 }
 
 uint64_t words_nanoseconds(struct words *words, const char *word)
 {
-    static const struct unit UNITS[] = {
-        {"ns", 1}, {"us", 1000}, {"ms", 1000000}, {"s", 1000000000}, {NULL, 0}};
-
-    return quantity(words, word, UNITS, UINT64_MAX);
+    return quantity(words, word, TIME_UNITS, INT64_MAX);
 }
 
 void words_registers(struct words *words, const char *word, uint64_t vector[PFM_PMD_BV])

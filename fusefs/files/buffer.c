@@ -1,5 +1,6 @@
-/* Serves `buffer`: a consistent copy to read(), and live pages to a mapping. */
+/* Serves `buffer`: the header and entries to read(), and the whole live buffer to a mapping. */
 #include "files/files.h"
+#include "support/mappings.h"
 
 struct buffer_handle {
     struct handle handle;
@@ -62,20 +63,12 @@ static int64_t size_if_current(const struct handle *handle)
 
 static int get_memfd(const struct handle *handle, uint64_t size)
 {
-    struct call call = {.op = CALL_MAP_BUFFER, .arg = size, .descriptor = -1};
-    int64_t result = node_call(handle->node, &call);
-    if (result < 0)
-        return (int)result;
+    const int memfd = node_buffer_file(handle->node, size);
+    const int64_t result = memfd < 0 ? memfd : size_if_current(handle);
 
-    /* Only a memory file has seals. Reading any other kind of file could block. */
-    if (fcntl(call.descriptor, F_GET_SEALS) < 0)
-        result = set_error(EPROTO, "process %d sent no memory file", handle->node->program);
-    else
-        result = size_if_current(handle);
-    if (result >= 0)
-        return call.descriptor;
-    close(call.descriptor);
-    return (int)result;
+    if (memfd >= 0 && result < 0)
+        close(memfd);
+    return result < 0 ? (int)result : memfd;
 }
 
 static int open_buffer(struct handle *handle)
@@ -92,40 +85,76 @@ static int open_buffer(struct handle *handle)
         return memfd;
     buffer->size = (uint64_t)size;
     buffer->mirror = mirror_open(handle->node, handle->inode, memfd, buffer->size);
-    return buffer->mirror != NULL ? 0 : no_memory();
+    if (buffer->mirror == NULL)
+        return no_memory();
+    handle->keeps_cache = mirror_is_mapped(buffer->mirror);
+    return 0;
 }
 
-/* A buffer that was replaced, or whose context has ended, no longer changes and needs no copy. */
+/* A buffer that was replaced, or whose context has ended, no longer changes. */
+static int copy_last_state(struct buffer_handle *buffer, struct answer *copy)
+{
+    pfm_dfl_smpl_hdr_t header;
+    const int result = mirror_read(buffer->mirror, &header, sizeof(header), 0, false);
+    if (result < 0)
+        return result;
+
+    copy->size = MIN(header.hdr_cur_offs, buffer->size);
+    copy->data = malloc(copy->size + 1);
+    return copy->data != NULL ? mirror_read(buffer->mirror, copy->data, copy->size, 0, false)
+                              : no_memory();
+}
+
 static int renew_copy(struct buffer_handle *buffer)
 {
     struct answer copy;
-    const int fetched = node_fetch(buffer->handle.node, CALL_COPY_BUFFER, &copy);
+    int result = node_fetch(buffer->handle.node, CALL_COPY_BUFFER, &copy);
     const int64_t size = size_if_current(&buffer->handle);
 
-    free(buffer->copy.data);
-    buffer->copy = (struct answer){NULL, 0};
-    if (size >= 0 && fetched == 0) {
-        buffer->copy = copy;
-        return 0;
+    if (size < 0) {
+        free(copy.data);
+        copy = (struct answer){NULL, 0};
+        result = size == -ESTALE || size == -ENOENT ? copy_last_state(buffer, &copy) : (int)size;
     }
-    free(copy.data);
-    if (size == -ESTALE || size == -ENOENT)
-        return 0;
-    return size < 0 ? (int)size : fetched;
+    free(result == 0 ? buffer->copy.data : copy.data);
+    if (result == 0)
+        buffer->copy = copy;
+    return result;
 }
 
-static int read_for_program(struct buffer_handle *buffer, char *data, size_t size, uint64_t offset)
+/* Returns how many bytes it has read. */
+static int64_t read_copy(struct buffer_handle *buffer, char *data, size_t size, uint64_t offset)
 {
     pthread_mutex_lock(&buffer->lock);
-    int result = offset == 0 ? renew_copy(buffer) : 0;
-    if (result == 0)
-        result = mirror_read(buffer->mirror, data, size, offset, false);
-    if (result == 0 && offset < buffer->copy.size)
-        memcpy(data, (char *)buffer->copy.data + offset, MIN(size, buffer->copy.size - offset));
+    const int result = offset == 0 || buffer->copy.data == NULL ? renew_copy(buffer) : 0;
+    size = result == 0 && offset < buffer->copy.size ? MIN(size, buffer->copy.size - offset) : 0;
+    if (size > 0)
+        memcpy(data, (char *)buffer->copy.data + offset, size);
     pthread_mutex_unlock(&buffer->lock);
 
     mirrors_refresh(buffer->handle.node);
-    return result;
+    return result < 0 ? result : (int64_t)size;
+}
+
+/* The request does not say whether a page fault caused it, so the reader's mappings are searched.
+ */
+static bool is_mapped(struct handle *handle, pid_t reader)
+{
+    struct mirror *mirror = ((struct buffer_handle *)handle)->mirror;
+    char line[PATH_MAX + 256];
+    bool found = false;
+
+    if (mirror == NULL || mirror_is_mapped(mirror))
+        return true;
+    snprintf(line, sizeof(line), "/proc/%d/maps", reader);
+
+    FILE *maps = fopen(line, "re");
+    if (maps == NULL)
+        return true;
+    for (struct perf_mmap2_record mapping; !found && fgets(line, sizeof(line), maps) != NULL;)
+        found = mapping_parse(line, &mapping) != NULL && mapping.ino == handle->inode;
+    fclose(maps);
+    return found;
 }
 
 static int read_buffer(struct handle *handle, const struct reading *reading)
@@ -143,17 +172,13 @@ static int read_buffer(struct handle *handle, const struct reading *reading)
     if (data == NULL)
         return no_memory();
 
-    /*
-     * The kernel names a lock owner for a direct read() (FUSE_READ_LOCKOWNER), and none for a page
-     * fault. libfuse passes the owner on, although it promises the field only for locks and flush.
-     */
-    const int result = reading->info->lock_owner == 0
-                           ? mirror_read(buffer->mirror, data, size, offset, true)
-                           : read_for_program(buffer, data, size, offset);
-    if (result == 0)
-        fuse_reply_buf(reading->request, data, size);
+    const int64_t result = reading->is_for_cache
+                               ? mirror_read(buffer->mirror, data, size, offset, true)
+                               : read_copy(buffer, data, size, offset);
+    if (result >= 0)
+        fuse_reply_buf(reading->request, data, reading->is_for_cache ? size : (size_t)result);
     free(data);
-    return result;
+    return (int)MIN(result, 0);
 }
 
 static void release_buffer(struct handle *handle)
@@ -169,5 +194,6 @@ const struct file_kind BUFFER_KIND = {
     .handle_size = sizeof(struct buffer_handle),
     .open = open_buffer,
     .read = read_buffer,
+    .is_mapped = is_mapped,
     .release = release_buffer,
 };

@@ -3,8 +3,49 @@
 
 #include <poll.h>
 
+#define LEAST_SIZE 4096
+
+struct fuse_session *file_session;
+
 static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct list open_handles;
+
+/* Outside ctx/, only `events` can be longer than LEAST_SIZE. */
+static _Atomic uint64_t *size_of(const struct handle *handle)
+{
+    static _Atomic uint64_t fixed_sizes[8];
+
+    if (handle->node != NULL)
+        return &handle->node->file_sizes[INODE_FILE(handle->inode)];
+    return &fixed_sizes[handle->inode < COUNT_OF(fixed_sizes) ? handle->inode : 0];
+}
+
+/*
+ * splice, sendfile and copy_file_range end at a file's size without asking pfmfs, so a size of 0
+ * would give an empty copy. Short text has the size of a page, which tools know from sysfs.
+ */
+uint64_t file_size(const struct handle *handle)
+{
+    if (handle->file == NULL || handle->file->kind->read == NULL)
+        return 0;
+    return MAX(*size_of(handle), LEAST_SIZE);
+}
+
+void file_set_size(const struct handle *handle, uint64_t size)
+{
+    size = size > LEAST_SIZE ? size : 0;
+    if (atomic_exchange(size_of(handle), size) == size)
+        return;
+    /*
+     * Storing a byte raises the kernel's size at once, while a smaller size waits for the next
+     * stat. The byte is never the first of its page, so the kernel does not take the page for read.
+     */
+    struct fuse_bufvec byte = FUSE_BUFVEC_INIT(1);
+    byte.buf[0].mem = "";
+    if (size > 0)
+        fuse_lowlevel_notify_store(file_session, handle->inode, (off_t)((size - 1) | 1), &byte, 0);
+    fuse_lowlevel_notify_inval_inode(file_session, handle->inode, -1, 0);
+}
 
 static struct handle *handle_of(const struct fuse_file_info *info)
 {
@@ -64,7 +105,7 @@ static int open_handle(const struct handle *what, struct fuse_file_info *info)
 
     info->fh = (uintptr_t)handle;
     info->direct_io = true;
-    info->keep_cache = true; /* only mappings use the cache, and their mirror renews it */
+    info->keep_cache = handle->keeps_cache;
     info->nonseekable = kind->is_stream;
     info->noflush = kind->flush == NULL;
     return 0;
@@ -93,10 +134,23 @@ static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t off
                     struct fuse_file_info *info)
 {
     struct handle *handle = handle_of(info);
-    const int result =
-        handle->file->kind->read(handle, &(struct reading){request, size, (uint64_t)offset, info});
+    const struct file_kind *kind = handle->file->kind;
+    /*
+     * The kernel names a lock owner for a direct read() (FUSE_READ_LOCKOWNER), and none when it
+     * fills its page cache. libfuse passes the owner on, although it promises that only for locks.
+     */
+    const struct reading reading = {request, size, (uint64_t)offset, info,
+                                    info->lock_owner == 0 && !kind->is_directory};
 
     (void)inode;
+    /* All readers would share the cache, so a splice is refused, and its caller turns to read(). */
+    if (reading.is_for_cache &&
+        (kind->is_mapped == NULL || !kind->is_mapped(handle, fuse_req_ctx(request)->pid))) {
+        fuse_reply_err(request, EINVAL);
+        return;
+    }
+
+    const int result = kind->read(handle, &reading);
     if (result < 0)
         reply_failure(request, handle, result);
 }

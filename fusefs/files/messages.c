@@ -27,5 +27,5 @@ static int open_queue(struct handle *handle)
     return stream_begin(handle, fill, handle->file->kind == &MSG_KIND ? sizeof(pfarg_msg_t) : 1);
 }
 
-const struct file_kind MSG_KIND = STREAM_KIND(open_queue);
-const struct file_kind MESSAGES_KIND = STREAM_KIND(open_queue);
+const struct file_kind MSG_KIND = STREAM_KIND(open_queue, stream_release, false);
+const struct file_kind MESSAGES_KIND = STREAM_KIND(open_queue, stream_release, false);

@@ -30,7 +30,6 @@ static pthread_cond_t work_changed = PTHREAD_COND_INITIALIZER;
 static unsigned mapped_mirrors;
 static atomic_bool stopping;
 
-static struct fuse_session *session;
 static pthread_t refresher;
 
 static struct mirror **link_to(fuse_ino_t inode)
@@ -74,6 +73,14 @@ void mirror_close(struct mirror *mirror)
     pthread_mutex_unlock(&shown_lock);
     close(mirror->memfd);
     free(mirror);
+}
+
+bool mirror_is_mapped(struct mirror *mirror)
+{
+    pthread_mutex_lock(&shown_lock);
+    const bool is_mapped = mirror->is_mapped;
+    pthread_mutex_unlock(&shown_lock);
+    return is_mapped;
 }
 
 int64_t mirror_size(fuse_ino_t inode)
@@ -146,7 +153,7 @@ static void store(const struct mirror *mirror, void *data, size_t size, uint64_t
     struct fuse_bufvec part = FUSE_BUFVEC_INIT(size);
 
     part.buf[0].mem = data;
-    fuse_lowlevel_notify_store(session, mirror->inode, (off_t)offset, &part, 0);
+    fuse_lowlevel_notify_store(file_session, mirror->inode, (off_t)offset, &part, 0);
 }
 
 static void store_entries(const struct mirror *mirror, uint64_t from, uint64_t to)
@@ -210,9 +217,8 @@ static void *keep_refreshing(void *unused)
     return unused;
 }
 
-int mirrors_start(struct fuse_session *mounted)
+int mirrors_start(void)
 {
-    session = mounted;
     return -pthread_create(&refresher, NULL, keep_refreshing, NULL);
 }
 

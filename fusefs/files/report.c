@@ -1,5 +1,6 @@
 /* Prints a context's status, registers, sets and samples as text. */
 #include "files/files.h"
+#include "support/proc.h"
 
 #include <inttypes.h>
 
@@ -52,11 +53,31 @@ static void print_sampling(const struct context_status *status, FILE *out)
     fprintf(out, "throttles %" PRIu64 "\n", status->throttles);
 }
 
+/* A thread's siblings are the other threads of its process, which a plain load does not count. */
+static void print_process(struct node *node, const struct context_status *status, FILE *out)
+{
+    const bool follows = status->flags & PFMC_FL_FOLLOW;
+    const bool has_thread = status->target >= 0 && !(status->flags & PFM_FL_SYSTEM_WIDE);
+    struct thread_status thread;
+    const bool lives = has_thread && status->state != CONTEXT_UNLOADED && !node->ended &&
+                       proc_thread_status(status->target, &thread) == 0;
+
+    if (lives)
+        node->siblings = MAX(node->siblings, thread.threads - 1);
+    if (node->program != 0 ? !node->ended : lives)
+        node_note_command(node, node->program != 0 ? node->program : status->target);
+    fprintf(out, "follows %s\n", yes_or_no(follows));
+    fprintf(out, "siblings %u\n", has_thread && !follows ? node->siblings : 0);
+    pthread_mutex_lock(&node->lock);
+    fprintf(out, "command %s\n", node->command[0] != '\0' ? node->command : "-");
+    pthread_mutex_unlock(&node->lock);
+}
+
 int report_status(const struct handle *handle, FILE *out)
 {
     static const char *const STATES[] = {"unloaded", "loaded", "masked"};
     struct context_status status;
-    const int result = node_status(handle->node, &status);
+    const int result = node_last_status(handle->node, &status);
 
     if (result < 0)
         return result;
@@ -71,6 +92,7 @@ int report_status(const struct handle *handle, FILE *out)
     print_registers("pmcs", status.available_pmcs, out);
     print_registers("pmds", status.available_pmds, out);
     print_sampling(&status, out);
+    print_process(handle->node, &status, out);
     return 0;
 }
 
@@ -116,22 +138,15 @@ static void print_value(const struct register_row *row, FILE *out)
     fprintf(out, "%" PRIu64, row->value);
 }
 
-/* A PMD that overflows is reloaded, so its value is not the count for the whole time. */
-static bool holds_a_total(const struct register_row *row)
-{
-    return row->last_reset == 0 && row->long_reset == 0 && row->short_reset == 0;
-}
-
+/* A PMD that overflows is reloaded each time, so its total stands in for its value. */
 static void print_estimate(const struct register_row *row, FILE *out)
 {
-    fprintf(out, "%" PRIu64 " %" PRIu64 " %" PRIu64 " ", row->value, row->time_enabled,
-            row->time_running);
+    fprintf(out, "%" PRIu64 " %" PRIu64 " %" PRIu64 " ",
+            pmd_overflows(row) ? row->total : row->value, row->time_enabled, row->time_running);
     if (row->time_running == 0)
         fputs("never-ran", out);
-    else if (!holds_a_total(row))
-        fputs("-", out);
     else
-        fprintf(out, "%.0Lf", (long double)row->value * row->time_enabled / row->time_running);
+        fprintf(out, "%.0Lf", (long double)row->total * row->time_enabled / row->time_running);
 }
 
 int report_pmcs(const struct handle *handle, FILE *out)
@@ -146,8 +161,16 @@ int report_pmds(const struct handle *handle, FILE *out)
 
 int report_counts(const struct handle *handle, FILE *out)
 {
-    return print_register_rows(handle, CALL_LIST_PMDS, "value enabled running scaled",
-                               print_estimate, out);
+    struct context_status status;
+    int result = print_register_rows(handle, CALL_LIST_PMDS, "value enabled running scaled",
+                                     print_estimate, out);
+
+    if (result == 0)
+        result = node_last_status(handle->node, &status);
+    if (result == 0 && status.fills > 0 && !(status.flags & PFM_FL_NOTIFY_BLOCK))
+        fprintf(out, "# gap: overflows %" PRIu64 "; nothing is counted while the buffer is full\n",
+                status.fills);
+    return result;
 }
 
 static const char *switching_of(const struct set_row *row)

@@ -7,6 +7,8 @@ int stream_begin(struct handle *handle, filler *fill, size_t least_read)
 
     stream->fill = fill;
     stream->least_read = least_read;
+    file_set_size(handle, 0);
+    handle->node->drained.streams += handle->file->kind->gives_samples;
     return -pthread_mutex_init(&stream->lock, NULL);
 }
 
@@ -54,18 +56,14 @@ static int fill(struct stream *stream, struct offer *offer)
     return result;
 }
 
-static void wait_for_change(struct node *node, uint64_t seen, unsigned most_ms)
+static void wait_for_change(const struct handle *handle, uint64_t seen)
 {
-    const uint64_t deadline_ns = sys_now_ns() + most_ms * NS_PER_MS;
-    const struct timespec deadline = {(time_t)(deadline_ns / NS_PER_S),
-                                      (long)(deadline_ns % NS_PER_S)};
-    int result = 0;
+    struct node *node = handle->node;
 
     pthread_mutex_lock(&node->lock);
-    while (result == 0 && node->changes == seen)
-        result = most_ms == WAIT_FOR_A_CHANGE ? pthread_cond_wait(&node->changed, &node->lock)
-                                              : pthread_cond_clockwait(&node->changed, &node->lock,
-                                                                       CLOCK_MONOTONIC, &deadline);
+    while (node->changes == seen)
+        pthread_cond_wait(handle->file->kind->gives_samples ? &node->sampled : &node->changed,
+                          &node->lock);
     pthread_mutex_unlock(&node->lock);
 }
 
@@ -81,14 +79,17 @@ static int wait_and_fill(struct stream *stream, fuse_req_t request, struct offer
     struct node *node = stream->handle.node;
     int result = -EAGAIN;
 
+    offer->may_wait = true;
     fuse_req_interrupt_func(request, on_interrupt, node);
     while (result == -EAGAIN) {
         const uint64_t seen = node->changes;
         result = fuse_req_interrupted(request) ? -EINTR : fill(stream, offer);
         if (result == -EAGAIN)
-            wait_for_change(node, seen, offer->retry_ms);
+            wait_for_change(&stream->handle, seen);
     }
     fuse_req_interrupt_func(request, NULL, NULL);
+    if (stream->handle.file->kind->gives_samples)
+        node_wake_one(node);
     return result;
 }
 
@@ -107,6 +108,9 @@ int stream_read(struct handle *handle, const struct reading *reading)
     const int result = reading->info->flags & O_NONBLOCK
                            ? fill(stream, &offer)
                            : wait_and_fill(stream, reading->request, &offer);
+    /* A splice from a position past the size would take that for the end of the stream. */
+    if (reading->offset + offer.size >= file_size(handle))
+        file_set_size(handle, 2 * (reading->offset + offer.size));
     if (result == 0)
         fuse_reply_buf(reading->request, offer.data, offer.size);
     free(offer.data);
@@ -135,14 +139,18 @@ bool stream_is_readable(struct handle *handle, struct fuse_pollhandle *kernel_ha
     if (kernel_handle != NULL)
         replace_poller(stream, kernel_handle);
 
-    const bool is_readable = fill(stream, &probe) != -EAGAIN;
-    /* After the wake-up the kernel polls again, without waking the program. */
-    if (!is_readable && kernel_handle != NULL && probe.retry_ms != WAIT_FOR_A_CHANGE)
-        watcher_wake_soon(handle->node);
-    return is_readable;
+    return fill(stream, &probe) != -EAGAIN;
 }
 
 void stream_release(struct handle *handle)
 {
+    struct drained *drained = &handle->node->drained;
+
     replace_poller((struct stream *)handle, NULL);
+    if (!handle->file->kind->gives_samples)
+        return;
+    pthread_mutex_lock(&drained->lock);
+    if (--drained->streams == 0)
+        lookout_forget(handle->node);
+    pthread_mutex_unlock(&drained->lock);
 }

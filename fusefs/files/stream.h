@@ -1,9 +1,7 @@
-/* Files that are read once and may block: `msg`, `messages` and `drain`. */
+/* Files that are read once and may block: `msg`, `messages`, `drain` and `perf.data`. */
 #pragma once
 
 #include "files/files.h"
-
-#define WAIT_FOR_A_CHANGE 0
 
 struct stream;
 struct offer;
@@ -20,13 +18,14 @@ struct stream {
     size_t least_read;
     struct poller poller;
     bool has_heading;
+    size_t history_given; /* for perf.data */
 
     /*
      * A read takes whole records while they fit, so that a reader that leaves takes no unread
      * record along. Only a read too small for a record, such as a shell's, leaves a rest here.
      */
     pthread_mutex_t lock;
-    char record[LINE_SIZE];
+    char record[PATH_MAX + LINE_SIZE];
     size_t record_size;
     size_t record_given;
 };
@@ -36,7 +35,7 @@ struct offer {
     char *data;
     size_t room;
     size_t size;
-    unsigned retry_ms; /* with EAGAIN: when to ask again, or WAIT_FOR_A_CHANGE */
+    bool may_wait; /* the reader blocks, and EAGAIN is no answer to it */
 };
 
 /* Returns true if the record was taken, and must now leave its queue. */
@@ -47,8 +46,9 @@ int stream_read(struct handle *handle, const struct reading *reading);
 bool stream_is_readable(struct handle *handle, struct fuse_pollhandle *kernel_handle);
 void stream_release(struct handle *handle);
 
-#define STREAM_KIND(opener)                                                                        \
+#define STREAM_KIND(opener, releaser, samples)                                                     \
     {                                                                                              \
-        .handle_size = sizeof(struct stream), .is_stream = true, .open = (opener),                 \
-        .read = stream_read, .is_readable = stream_is_readable, .release = stream_release          \
+        .handle_size = sizeof(struct stream), .is_stream = true, .gives_samples = (samples),       \
+        .open = (opener), .read = stream_read, .is_readable = stream_is_readable,                  \
+        .release = (releaser)                                                                      \
     }

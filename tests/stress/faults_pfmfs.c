@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,6 +16,8 @@ static struct worker worker;
 static char text[BUFFER_SIZE];
 static const char *(*explanation)(void) = trial_log;
 static void (*story)(void);
+/* A failed read of perf.data may move samples from the buffer, and so change `status`, to pfmfs. */
+static bool is_streaming;
 
 /* Closes `fd`, and keeps the errno of the first failure. */
 static long closing(int fd, long result)
@@ -90,6 +93,8 @@ static bool take_snapshot(void *snapshot)
     const size_t part = SNAPSHOT_SIZE / 4;
     char *status = snapshot;
 
+    if (is_streaming)
+        return true;
     if (read_into(status, part, CONTEXT "/status") < 0) {
         assert_int_equal(errno, ENOENT);
         return true;
@@ -183,6 +188,45 @@ static void sample(void)
     STEP(rmdir(CONTEXT));
 }
 
+/* Returns the number of samples that `size` bytes of records hold. */
+static unsigned samples_among(size_t size)
+{
+    struct perf_event_header header = {0};
+    unsigned count = 0;
+
+    for (size_t at = 0; at < size; at += header.size) {
+        memcpy(&header, text + at, sizeof(header));
+        count += header.type == PERF_RECORD_SAMPLE;
+        if (memcmp(text + at, "PERFILE2", 8) == 0)
+            header.size = 16;
+    }
+    return count;
+}
+
+/* A read that fails must leave every sample for the next read. */
+static void record(void)
+{
+    unsigned samples = 0;
+    int stream = -1;
+    long size = 0;
+
+    assert_ok(mkdir(CONTEXT, 0700));
+    assert_ok(command("event 0 mem:%#x:w\nperiod 0 1\nbuffer 64K\n", WATCHED_ADDRESS));
+    STEP(command("follow %d\n", worker.tid));
+    assert_ok(command("start\n"));
+    worker_cause(&worker, EVENT_A, HITS);
+    assert_ok(command("unload\n"));
+    STEP(command("event 0 page-faults\n"));
+    STEP(stream = open(CONTEXT "/perf.data", O_RDONLY));
+    is_streaming = true;
+    do {
+        STEP(size = read(stream, text, sizeof(text)));
+        samples += samples_among((size_t)size);
+    } while (size > 0);
+    close(stream);
+    expect(samples == HITS);
+}
+
 static void look_around(void)
 {
     long size = 0;
@@ -249,5 +293,6 @@ static void tell_in_mount(void)
 
 STORY(count)
 STORY(sample)
+STORY(record)
 STORY(look_around)
 STORY(list_events)

@@ -89,7 +89,7 @@ if has_seccomp_frontend
 endif
 if fuse_dep.found()
   fault_sources += 'faults_pfmfs.c'
-  faulty_tools += {'pfmfs': [pfmfs, fuse_dep]}
+  faulty_tools += {'pfmfs': [pfmfs, pfmfs_deps]}
 endif
 foreach name, parts : faulty_tools
   fault_programs += {

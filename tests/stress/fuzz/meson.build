@@ -30,7 +30,7 @@ if fuse_dep.found()
     'ctl': sandboxed + {
       'objects': pfmfs.extract_objects(pfmfs_sources),
       'include_directories': include_directories('../../../fusefs'),
-      'dependencies': [scripted_dep, fuse_dep.as_system()],
+      'dependencies': [scripted_dep, pfmfs_deps],
     },
   }
 endif

@@ -20,6 +20,12 @@ tools = {
   'pfmreport': pfmreport,
   'pfmrun': pfmrun,
   'subject': executable('pfmfs-subject', 'subject.c', dependencies: [support_dep, pfmcompat_dep]),
+  'family': executable(
+    'pfmfs-family',
+    'family.c',
+    dependencies: threads_dep,
+    override_options: ['b_sanitize=none'],
+  ),
   'old': executable('pfmfs-old', kwargs: old_subject),
 }
 if has_seccomp_frontend
@@ -35,7 +41,7 @@ foreach name, tool : tools
   endif
 endforeach
 
-foreach name : ['ctl', 'daemon', 'programs', 'sampling']
+foreach name : ['ctl', 'daemon', 'files', 'profiles', 'programs', 'sampling']
   test(
     'pfmfs-' + name,
     python,

@@ -172,7 +172,16 @@ class Commands(Mounted):
             ("event 0 page-faults set=3", EINVAL, "3"),
             ("pmd 0 18446744073709551616", EINVAL, "out of range"),
             ("pmd 0 1,000", EINVAL, "not a whole number"),
-            ("pmd 0 1e3", EINVAL, "not a whole number"),
+            ("pmd 0 1.000", EINVAL, "thousands separator"),
+            ("pmd 0 1.5", EINVAL, "does not come to a whole number"),
+            ("pmd 0 1e-3", EINVAL, "does not come to a whole number"),
+            ("pmd 0 1e20", EINVAL, "out of range"),
+            ("pmd 0 1e99999999999999999999", EINVAL, "out of range"),
+            ("pmd 0 1ms", EINVAL, "not a whole number"),
+            ("period 0 1ms", EINVAL, "PMD 0 counts page-faults"),
+            ("period 1 1ms", EINVAL, "event 1 task-clock"),
+            ("set 1 timeout=0.5ns", EINVAL, "does not come to a whole number"),
+            ("load 1k", EINVAL, "not a whole number"),
             ("pmd 0 0x", EINVAL, "not a whole number"),
             ("pmd 0 5 colour=red", EINVAL, "not expected"),
             ("pmd 0 5 long=1 long=2", EINVAL, "not expected"),
@@ -247,6 +256,20 @@ class Input(Mounted):
             context = self.make(name=str(number))
             context.write(*pieces)
             self.assertEqual(context.state(), reference.state(), pieces)
+
+    def test_numbers_may_have_fractions_exponents_and_units(self):
+        context = self.make("event 0 task-clock")
+        for period, words in {
+            10**6: ["1ms", "1 ms", "1MS", "1M", "1e6", "1.00E+06", "1000k", "0.001s", "1000000.0"],
+            5 * 10**8: ["0.5s", ".5s", "5e8ns", "0.5G", "500000\N{MICRO SIGN}s"],
+            2**63 - 1: ["9223372036854775807", "9.223372036854775807e18"],
+        }.items():
+            for word in words:
+                context.ctl("pmd 0 0", f"period 0 {word}")
+                self.assertEqual(context.pmd(0), MINUS - period, word)
+        context.ctl("pmd 1 -2.5k", "buffer 1.5 MiB", "set 0 timeout=0.5s")
+        self.assertEqual((context.pmd(1), context.fields()["buffer"]), (MINUS - 2500, "1572864"))
+        self.assertEqual(context.rows("sets")[0][4], "500000000")
 
     def test_the_last_line_has_run_when_close_returns(self):
         context = self.make()

@@ -139,7 +139,8 @@ class Tree(Mounted):
         context = self.make()
         self.assertEqual(
             sorted(os.listdir(context.path)),
-            "buffer counts ctl drain error messages msg pmcs pmds samples sets status".split(),
+            "buffer counts ctl drain error messages msg perf.data pmcs pmds samples sets".split()
+            + ["status"],
         )
         self.assert_fails(EEXIST, context.path.mkdir)
         self.assert_fails(ENAMETOOLONG, (self.mount / "ctx" / ("x" * 256)).mkdir)

@@ -32,7 +32,8 @@ MANUAL = Path(__file__).parents[3] / "docs/pfmfs.md"
 
 def manuals_example():
     """With the target's work done between its lines."""
-    block = MANUAL.read_text().split("```sh\n")[1].split("```")[0]
+    section = MANUAL.read_text().split("## Sampling one thread")[1]
+    block = section.split("```sh\n")[1].split("```")[0]
     make, begin, show, stream = block.replace("/pfm/", "").splitlines()
     prelude = 'pid=$1; work() { echo "work $1"; read -r done; }'
     return "\n".join([prelude, make, begin, "work 1050", show, "work 2050", stream])
@@ -84,11 +85,11 @@ class Sampling(Mounted):
         target, context = self.sampled(size=5000)
         target.ask("a", 255)
         image = (context / "buffer").read_bytes()
-        self.assertEqual((len(image), (context / "buffer").stat().st_size), (5000, 5000))
+        self.assertEqual((len(image), (context / "buffer").stat().st_size), (128 + 25 * 40, 5000))
         self.assertEqual(entry_count(image), 25)
         rows = [(int(r[1]), int(r[5]), int(r[7], 16), int(r[6])) for r in context.rows("samples")]
         self.assertEqual(rows, entries(image))
-        self.assertEqual(self.map(context)[:], image)
+        self.assertEqual(self.map(context)[:], image.ljust(5000, b"\0"))
 
     def test_samples_carry_recorded_pmds(self):
         target, context = self.sampled()
