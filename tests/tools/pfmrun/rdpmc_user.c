@@ -32,9 +32,9 @@ static void own_handler(int number)
 /* On hardware the kernel gives the only event its first counter, whichever PMD the event has. */
 static int compare_with_read(void)
 {
-    pfarg_pmc_t pmc = {.reg_num = 3, .reg_value = 0x510000 | EVENT_A};
-    pfarg_pmd_t before = {.reg_num = 3, .reg_value = 1000000000};
-    pfarg_pmd_t after = {.reg_num = 3};
+    pfarg_pmc_t pmc = {.reg_num = 2, .reg_value = 0x510000 | EVENT_A};
+    pfarg_pmd_t before = {.reg_num = 2, .reg_value = 1000000000};
+    pfarg_pmd_t after = {.reg_num = 2};
     const int fd = pfm_create_context(&(pfarg_ctx_t){0}, NULL, NULL, 0);
 
     if (pfm_write_pmcs(fd, &pmc, 1) < 0 || pfm_write_pmds(fd, &before, 1) < 0 ||
@@ -42,7 +42,7 @@ static int compare_with_read(void)
         pfm_start(fd, NULL) < 0 || pfm_read_pmds(fd, &before, 1) < 0)
         err(1, "the start");
 
-    const unsigned long long between = read_counter(3);
+    const unsigned long long between = read_counter(2);
     const bool agrees = pfm_read_pmds(fd, &after, 1) == 0 && before.reg_value < between &&
                         between < after.reg_value;
     printf("1..1\n%s 1 - rdpmc lies between two reads\n", agrees ? "ok" : "not ok");

@@ -8,6 +8,7 @@
 #include "support/settings.h"
 #include "support/sys.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -183,6 +184,8 @@ static void *serve(void *argument)
 
 int server_start(int listener)
 {
+    /* While this stays open, the kernel need not make its inode anew for each check of rights. */
+    open("/proc/self/ns/user", O_RDONLY | O_CLOEXEC);
     /* From Linux 6.6 this flag keeps caller and server on one CPU, which is several times as fast.
      */
     ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
