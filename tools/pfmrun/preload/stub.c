@@ -22,6 +22,13 @@
 #define LIBRARY_FROM_STUB "../../libpfm.so.3"
 #define BEHIND_SECCOMP    1 /* a result of load_library */
 
+/* gcc makes these calls into jumps by itself, and clang only when it is told to. */
+#if __has_attribute(musttail) && defined(__clang__)
+#define TAIL_CALL __attribute__((musttail))
+#else
+#define TAIL_CALL
+#endif
+
 typedef long syscall_function(long number, long a, long b, long c, long d, long e, long f);
 
 /* Threads that race to load the library store the same values. */
@@ -192,7 +199,7 @@ static __attribute__((noinline)) long checked_call(long number, long a, long b, 
         return -1;
     if (offset < PERFMON_CALLS && library.syscall != NULL)
         return call_library(offset, a, b, c, d, e);
-    return next_syscall(number, a, b, c, d, e, f);
+    TAIL_CALL return next_syscall(number, a, b, c, d, e, f);
 }
 
 /* Every call here is a tail call, since the injected hooks go by the return address too. */
@@ -206,6 +213,6 @@ long hook_syscall(long number, long a, long b, long c, long d, long e, long f)
         return call_library(offset, a, b, c, d, e);
     if (offset < PERFMON_CALLS || next_syscall == NULL ||
         (unsigned)number - OLD_NUMBERS_START(false) < OLD_NUMBERS)
-        return checked_call(number, a, b, c, d, e, f);
-    return next_syscall(number, a, b, c, d, e, f);
+        TAIL_CALL return checked_call(number, a, b, c, d, e, f);
+    TAIL_CALL return next_syscall(number, a, b, c, d, e, f);
 }
