@@ -239,7 +239,7 @@ static void write_notes(struct profile *profile, const uint64_t unmapped[2])
     else if (unmapped[0] > 0)
         note(profile,
              "%" PRIu64 " samples lie in no known mapping. Give the context its buffer before the "
-                        "load, or read perf.data while the process runs.",
+             "load, or read perf.data while the process runs.",
              unmapped[0]);
     if (unmapped[1] > 0)
         note(profile,
