@@ -93,7 +93,9 @@ def print_table(cpu: str, figures: Figures) -> None:
     table = [[cpu, *columns, "/peer", "/floor", "target", ""]]
     for name, measured in figures.items():
         work = WORKS[name]
-        row = {**({"perfmon2": work.perfmon2} if work.perfmon2 else {}), **measured}
+        row = dict(measured)
+        if work.perfmon2:
+            row["perfmon2"] = work.perfmon2
         cells = {side: "failed" if n is None else f"{n:,}" for side, n in row.items()}
         ours = row.get("relinked")
         peer = row.get("papi") or row.get("perf")

@@ -1,176 +1,308 @@
-/* Reads, stops and starts a thread's own counters through their snapshot, with no lock. */
-#include "calls/fastpath.h"
-
-#include "calls/library.h"
+/*
+ * The calls by which a thread reads, stops and starts its own counters. They go through the
+ * snapshot, with no lock and at most one system call, and ask the engine only if that fails.
+ */
 #include "engine/fastpath.h"
+#include "calls/library.h"
 #include "kernel/ring.h"
 #include "kernel/user_read.h"
 
-#include <string.h>
+#define TRUSTED_BITS 4
 
-static inline bool is_unchanged(const struct snapshot *snapshot, unsigned sequence)
+/* Vectors that this thread has found writable: an address above 16 bits of size, in one word. */
+static THREAD_LOCAL _Atomic uint64_t trusted_vectors[1 << TRUSTED_BITS];
+
+/* A read's vector. Version 3 has elements of pfarg_pmr_t, which is how a pfarg_pmd_t begins. */
+struct vector {
+    char *start;
+    uint64_t size;
+    size_t element_size;
+};
+
+static ALWAYS_INLINE _Atomic uint64_t *trust_in(struct vector vector)
 {
-    atomic_thread_fence(memory_order_acquire);
-    return atomic_load_explicit(&snapshot->sequence, memory_order_relaxed) == sequence;
+    return &trusted_vectors[(uint32_t)(uintptr_t)vector.start * 0x9e3779b1U >> (32 - TRUSTED_BITS)];
 }
 
-static inline const struct snapshot_counter *counter_for(const struct snapshot *snapshot,
-                                                         const pfarg_pmd_t *pmd)
+static ALWAYS_INLINE bool is_trusted(struct vector vector)
 {
-    return pmd->reg_set == snapshot->set && pmd->reg_num < COUNT_OF(snapshot->readable)
-               ? snapshot->readable[pmd->reg_num]
-               : NULL;
+    const uint64_t trusted = atomic_load_explicit(trust_in(vector), memory_order_relaxed);
+
+    return LIKELY(trusted >> 16 == (uintptr_t)vector.start) &&
+           LIKELY(vector.size - 1 < (uint16_t)trusted);
 }
 
-static inline void fill(pfarg_pmd_t *pmd, const struct snapshot_counter *counter, uint64_t count)
+static bool probe(struct vector vector)
 {
+    const uint64_t address = (uintptr_t)vector.start;
+
+    if (vector.size - 1 >= ARG_MEM_MAX || !pointers_allow(address, (size_t)vector.size, true))
+        return false;
+    if (address >> 48 == 0)
+        atomic_store_explicit(trust_in(vector), address << 16 | vector.size, memory_order_relaxed);
+    return true;
+}
+
+/* An index into by_pmd, which is out of range for a PMD of any set but the active one. */
+static ALWAYS_INLINE uint32_t pmd_of(const struct snapshot *snapshot, const void *element)
+{
+    const pfarg_pmr_t *pmd = element;
+
+    return ((uint32_t)pmd->reg_set << 16 | pmd->reg_num) - snapshot->first_pmd;
+}
+
+static ALWAYS_INLINE void fill(void *element, size_t size, const struct snapshot_counter *counter,
+                               uint64_t count)
+{
+    pfarg_pmd_t *pmd = element;
+
+    if (size == sizeof(pfarg_pmr_t)) {
+        ((pfarg_pmr_t *)element)->reg_value = counter->offset + count;
+        return;
+    }
     pmd->reg_value = counter->offset + count;
     pmd->reg_last_reset_val = counter->last_reset;
     pmd->reg_ovfl_switch_cnt = counter->switch_left;
 }
 
 static ALWAYS_INLINE bool read_pages(const struct snapshot *snapshot,
-                                     const struct accumulator *accumulator, pfarg_pmd_t *pmds,
-                                     int count)
+                                     const struct accumulator *accumulator, struct vector vector)
 {
     const uint64_t *net = accumulator->net.counts;
-    pfarg_pmd_t *pmd = pmds;
+    char *element = vector.start;
 
+    if (UNLIKELY(!accumulator->started) ||
+        UNLIKELY(user_read_time_missed(snapshot->pages[0]) > snapshot->time_missed))
+        return false;
     do {
-        const struct snapshot_counter *counter = counter_for(snapshot, pmd);
-        if (counter == NULL)
+        const uint32_t pmd = pmd_of(snapshot, element);
+        if (UNLIKELY(pmd >= REGMASK_BITS))
             return false;
 
-        const struct perf_event_mmap_page *page = counter->page;
-        const int place = counter->place;
-        uint64_t value = 0;
-        if (page != NULL && place >= 0) {
-            if (!user_read_count(page, &value))
-                return false;
-            value += net[place];
-        }
-        fill(pmd, counter, value);
-    } while (++pmd < pmds + count);
+        const struct snapshot_counter *counter = snapshot->by_pmd[pmd];
+        uint64_t count;
+        if (UNLIKELY(!user_read_count(counter->page, &count)))
+            return false;
+        fill(element, vector.element_size, counter, net[counter->place] + count);
+    } while ((element += vector.element_size) < vector.start + vector.size);
     return true;
 }
 
+/* A pinned group that has lost its counters reads as end of file. */
 static inline bool ask_kernel(const struct snapshot *snapshot, struct group_reading *reading)
 {
-    const ssize_t size = kernel_read_group(snapshot->leader, reading);
-
-    return size > 0 && reading->enabled - reading->running <= snapshot->time_missed;
+    return kernel_read_group(snapshot->leader, reading) > 0 &&
+           reading->enabled - reading->running <= snapshot->time_missed;
 }
 
-static __attribute__((noinline)) bool read_group(const struct snapshot *snapshot,
-                                                 const struct accumulator *accumulator,
-                                                 pfarg_pmd_t *pmds, int count)
+static bool read_group(const struct snapshot *snapshot, const struct accumulator *accumulator,
+                       struct vector vector)
 {
-    struct group_reading reading;
-    const bool started = accumulator->started;
+    struct group_reading reading = {0};
 
-    if (started && !ask_kernel(snapshot, &reading))
+    if (accumulator->started && !ask_kernel(snapshot, &reading))
         return false;
-    for (pfarg_pmd_t *pmd = pmds; pmd < pmds + count; pmd++) {
-        const struct snapshot_counter *counter = counter_for(snapshot, pmd);
-        if (counter == NULL)
+    for (size_t at = 0; at < vector.size; at += vector.element_size) {
+        const uint32_t pmd = pmd_of(snapshot, vector.start + at);
+        if (pmd >= REGMASK_BITS)
             return false;
 
-        const int place = counter->place;
-        fill(pmd, counter,
-             place < 0 ? 0
-                       : accumulator->net.counts[place] + (started ? reading.counts[place] : 0));
+        const struct snapshot_counter *counter = snapshot->by_pmd[pmd];
+        const size_t place = counter->place;
+        if (place == SNAPSHOT_UNREADABLE)
+            return false;
+        fill(vector.start + at, vector.element_size, counter,
+             place == SNAPSHOT_STILL ? 0 : accumulator->net.counts[place] + reading.counts[place]);
     }
     return true;
 }
 
-static inline bool is_mine(const struct snapshot *snapshot, context_id id)
+/* The snapshot that serves this thread for `fd`, or NULL. It holds while its sequence stays. */
+static ALWAYS_INLINE struct snapshot *find_snapshot(int fd, unsigned long *sequence)
 {
-    return snapshot->id == id && snapshot->tid == process_tid;
+    const context_id id = process_cached_context(fd);
+    if (UNLIKELY(id == 0))
+        return NULL;
+
+    struct snapshot *snapshot = engine_snapshot(id);
+    *sequence = snapshot->sequence;
+    return LIKELY((*sequence & SNAPSHOT_WITHDRAWN) == 0) && LIKELY(snapshot->id == id) &&
+                   LIKELY(snapshot->tid == process_tid)
+               ? snapshot
+               : NULL;
 }
 
-static ALWAYS_INLINE bool read_snapshot(struct snapshot *snapshot, context_id id, pfarg_pmd_t *pmds,
-                                        int count)
+/* A failure may leave anything in the vector's result fields. */
+static ALWAYS_INLINE bool read_vector(int fd, struct vector vector, bool may_use_kernel)
 {
-    const unsigned sequence = snapshot->sequence;
-    if ((sequence & SNAPSHOT_WITHDRAWN) != 0 || !is_mine(snapshot, id))
+    unsigned long sequence;
+    struct snapshot *snapshot = find_snapshot(fd, &sequence);
+
+    if (snapshot == NULL || !(is_trusted(vector) || (may_use_kernel && probe(vector))))
         return false;
 
     const struct accumulator *accumulator = accumulator_of(snapshot, sequence);
-    const struct perf_event_mmap_page *leader_page = snapshot->leader_page;
-    const bool is_read = leader_page != NULL && accumulator->started &&
-                                 read_pages(snapshot, accumulator, pmds, count)
-                             ? user_read_time_missed(leader_page) <= snapshot->time_missed
-                             : read_group(snapshot, accumulator, pmds, count);
-    return is_read && is_unchanged(snapshot, sequence);
-}
-
-int fastpath_read(int fd, pfarg_pmd_t *pmds, int count, read_call *ask_engine)
-{
-    const context_id id = process_cached_context(fd);
-    if (id == 0 || (unsigned)count - 1 >= ARG_MEM_MAX / sizeof(*pmds))
-        return ask_engine(fd, pmds, count);
-
-    struct snapshot *snapshot = engine_snapshot(id);
-    if (snapshot->tid != process_tid ||
-        !pointers_trust((uintptr_t)pmds, (size_t)count * sizeof(*pmds)))
-        return ask_engine(fd, pmds, count);
-
     snapshot->readers++;
-    const bool is_read = read_snapshot(snapshot, id, pmds, count);
+    if (UNLIKELY(snapshot->sequence != sequence) ||
+        !(LIKELY(read_pages(snapshot, accumulator, vector)) ||
+          (may_use_kernel && read_group(snapshot, accumulator, vector)))) {
+        snapshot->readers--;
+        return false;
+    }
     snapshot->readers--;
-    return is_read ? 0 : ask_engine(fd, pmds, count);
+    return LIKELY(snapshot->sequence == sequence);
 }
 
-static bool read_from_pages(const struct snapshot *snapshot, struct group_reading *reading)
+static __attribute__((noinline)) bool read_any_vector(int fd, struct vector vector)
 {
-    const struct perf_event_mmap_page *leader_page = snapshot->leader_page;
+    return read_vector(fd, vector, true);
+}
+
+static ALWAYS_INLINE struct vector vector_of(void *pmds, int count)
+{
+    return (struct vector){pmds, (uint64_t)(unsigned)count * sizeof(pfarg_pmd_t),
+                           sizeof(pfarg_pmd_t)};
+}
+
+static ALWAYS_INLINE bool read_from_pages(const struct snapshot *snapshot, size_t members,
+                                          struct group_reading *reading)
+{
     struct user_times times;
 
-    if (leader_page == NULL || !user_read_timed(leader_page, &reading->counts[0], &times))
+    if (UNLIKELY(!user_read_timed(snapshot->pages[0], &reading->counts[0], &times)))
         return false;
     reading->enabled = times.enabled;
     reading->running = times.running;
-    for (size_t slot = 0; slot < MAX_COUNTERS; slot++) {
-        const struct perf_event_mmap_page *page = snapshot->counters[slot].page;
-        const int place = snapshot->counters[slot].place;
-        if (page != NULL && place > 0 && !user_read_count(page, &reading->counts[place]))
+    for (size_t place = 1; place < members; place++) {
+        if (UNLIKELY(!user_read_count(snapshot->pages[place], &reading->counts[place])))
             return false;
     }
     return times.enabled - times.running <= snapshot->time_missed;
 }
 
-static bool toggle(struct snapshot *snapshot, unsigned sequence)
+static ALWAYS_INLINE bool toggle(struct snapshot *snapshot, unsigned long sequence, bool started,
+                                 bool may_use_kernel)
 {
-    const struct accumulator *current = accumulator_of(snapshot, sequence);
-    const unsigned following =
+    const unsigned long following =
         ((sequence ^ SNAPSHOT_SECOND_ACCUMULATOR) | SNAPSHOT_TOGGLED) + SNAPSHOT_STEP;
+    const struct accumulator *current = accumulator_of(snapshot, sequence);
     struct accumulator *next = accumulator_of(snapshot, following);
 
-    next->started = !current->started;
-    next->net = current->net;
-    if (!read_from_pages(snapshot, &next->latest) && !ask_kernel(snapshot, &next->latest))
+    if (UNLIKELY(current->started == started) ||
+        !(LIKELY(read_from_pages(snapshot, (size_t)current->net.members, &next->latest)) ||
+          (may_use_kernel && ask_kernel(snapshot, &next->latest))))
         return false;
-    reading_add(&next->net, &next->latest, next->started ? UINT64_MAX : 1);
+    next->started = started;
+    reading_sum(&next->net, &current->net, &next->latest, started ? UINT64_MAX : 1);
     return atomic_compare_exchange_strong(&snapshot->sequence, &sequence, following);
 }
 
-bool fastpath_set_started(int fd, bool started)
+static ALWAYS_INLINE bool set_started(int fd, bool started, bool may_use_kernel)
 {
-    const context_id id = process_cached_context(fd);
-    if (id == 0)
-        return false;
+    unsigned long sequence;
+    struct snapshot *snapshot = find_snapshot(fd, &sequence);
 
-    struct snapshot *snapshot = engine_snapshot(id);
-    if (!is_mine(snapshot, id))
+    if (snapshot == NULL)
         return false;
 
     /* A call that this handler has interrupted may be filling the other accumulator. */
-    const bool is_alone = snapshot->readers++ == 0;
-    const unsigned sequence = snapshot->sequence;
-    const bool is_done = is_alone && (sequence & SNAPSHOT_WITHDRAWN) == 0 &&
-                         is_mine(snapshot, id) && snapshot->may_toggle &&
-                         accumulator_of(snapshot, sequence)->started != started &&
-                         toggle(snapshot, sequence);
+    const bool is_done = LIKELY(snapshot->readers++ == 0) &&
+                         LIKELY(snapshot->sequence == sequence) && LIKELY(snapshot->may_toggle) &&
+                         toggle(snapshot, sequence, started, may_use_kernel);
     snapshot->readers--;
     return is_done;
+}
+
+static __attribute__((noinline)) bool set_any_started(int fd, bool started)
+{
+    return set_started(fd, started, true);
+}
+
+static bool read_values(int fd, int flags, int type, void *registers, uint64_t size)
+{
+    const struct vector vector = {registers, size, sizeof(pfarg_pmr_t)};
+
+    return flags == 0 && type == PFM_RW_PMD && size % sizeof(pfarg_pmr_t) == 0 &&
+           (read_vector(fd, vector, false) || read_any_vector(fd, vector));
+}
+
+static bool set_state(int fd, int flags, int state)
+{
+    return flags == 0 && (state == PFM_ST_START || state == PFM_ST_STOP) &&
+           set_any_started(fd, state == PFM_ST_START);
+}
+
+static __attribute__((noinline)) int read_slowly(int fd, pfarg_pmd_t *pmds, int count)
+{
+    return read_any_vector(fd, vector_of(pmds, count))
+               ? 0
+               : library_call(ABI_V2, V2_READ_PMDS, ARGS(INT(fd), PTR(pmds), INT(count)), false);
+}
+
+/* The first try calls nothing, so it has few registers to save. */
+EXPORTED int pfm_read_pmds(int fd, pfarg_pmd_t *pmds, int count)
+{
+    return LIKELY(read_vector(fd, vector_of(pmds, count), false)) ? 0
+                                                                  : read_slowly(fd, pmds, count);
+}
+
+static __attribute__((noinline)) int start_slowly(int fd, pfarg_start_t *start)
+{
+    return start == NULL && set_any_started(fd, true)
+               ? 0
+               : library_call(ABI_V2, V2_START, ARGS(INT(fd), PTR(start)), false);
+}
+
+EXPORTED int pfm_start(int fd, pfarg_start_t *start)
+{
+    return LIKELY(start == NULL && set_started(fd, true, false)) ? 0 : start_slowly(fd, start);
+}
+
+static __attribute__((noinline)) int stop_slowly(int fd)
+{
+    return set_any_started(fd, false) ? 0 : library_call(ABI_V2, V2_STOP, ARGS(INT(fd)), false);
+}
+
+EXPORTED int pfm_stop(int fd)
+{
+    return LIKELY(set_started(fd, false, false)) ? 0 : stop_slowly(fd);
+}
+
+EXPORTED int pfm_read(int fd, int flags, int type, void *registers, size_t size)
+{
+    return read_values(fd, flags, type, registers, size)
+               ? 0
+               : library_call(ABI_V3, V3_READ,
+                              ARGS(INT(fd), INT(flags), INT(type), PTR(registers), size), false);
+}
+
+EXPORTED int pfm_set_state(int fd, int flags, int state)
+{
+    return set_state(fd, flags, state)
+               ? 0
+               : library_call(ABI_V3, V3_SET_STATE, ARGS(INT(fd), INT(flags), INT(state)), false);
+}
+
+static bool takes_fastpath(enum abi_id abi, unsigned offset,
+                           const uint64_t args[FRONTEND_ARGUMENTS])
+{
+    const int fd = (int)args[0];
+
+    if (abi == ABI_V3 && offset == V3_READ)
+        return read_values(fd, (int)args[1], (int)args[2], (void *)args[3], args[4]);
+    if (abi == ABI_V3)
+        return offset == V3_SET_STATE && set_state(fd, (int)args[1], (int)args[2]);
+    if (offset == V2_READ_PMDS) {
+        const struct vector vector = vector_of((void *)args[1], (int)args[2]);
+
+        return LIKELY(read_vector(fd, vector, false)) || read_any_vector(fd, vector);
+    }
+    return (offset == V2_STOP || (offset == V2_START && args[1] == 0)) &&
+           set_any_started(fd, offset == V2_START);
+}
+
+EXPORTED long pfmc_private_syscall(enum abi_id abi, unsigned offset,
+                                   const uint64_t args[FRONTEND_ARGUMENTS])
+{
+    return takes_fastpath(abi, offset, args) ? 0 : library_call(abi, offset, args, true);
 }

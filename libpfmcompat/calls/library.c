@@ -9,7 +9,6 @@
 /* No machine has smaller pages. */
 #define PROBE_STEP 4096
 
-THREAD_LOCAL uint64_t pointers_trusted[16];
 static int (*after_creation)(void);
 
 /* Containers often forbid process_vm_readv, but never the two system calls used here. */

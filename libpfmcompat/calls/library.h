@@ -23,6 +23,14 @@ void library_note_async(int fd);
 /* Has `callback` run after each creation of a context. A negative result undoes the creation. */
 void library_call_after_creation(int (*callback)(void));
 
+#define ARGS(...)   ((const uint64_t[FRONTEND_ARGUMENTS]){__VA_ARGS__})
+#define INT(number) ((uint64_t)(number))
+#define PTR(to)     ((uintptr_t)(to))
+
+/* Has the engine serve a public call. `raw` marks one that came as a system call. */
+int library_call(enum abi_id abi, unsigned offset, const uint64_t args[FRONTEND_ARGUMENTS],
+                 bool raw);
+
 /* Exported for pfmrun's stub: makes a perfmon system call, and returns as syscall() does. */
 long pfmc_private_syscall(enum abi_id abi, unsigned offset,
                           const uint64_t args[FRONTEND_ARGUMENTS]);
@@ -38,25 +46,6 @@ int pfmc_private_emulation_info(struct emulation_info *info);
 
 /* Whether this process can read, or write, the range now. Costs up to a system call a page. */
 bool pointers_allow(uint64_t address, size_t size, bool for_writing);
-
-/* The vectors that this thread's fast path has checked. One word each, for signal handlers' sake.
- */
-extern THREAD_LOCAL uint64_t pointers_trusted[16];
-
-/* For the fast path alone: whether a vector under 32 KiB is writable, or was so at an earlier read.
- */
-static inline bool pointers_trust(uint64_t address, size_t size)
-{
-    const uint64_t key = address << 16 | size << 1 | 1;
-    uint64_t *slot = &pointers_trusted[key * UINT64_C(0x9e3779b97f4a7c15) >> 60];
-
-    if (address >> 48 == 0 && *slot == key)
-        return true;
-    if (!pointers_allow(address, size, true))
-        return false;
-    *slot = key;
-    return true;
-}
 
 #define CACHED_FDS 65536
 

@@ -1,15 +1,11 @@
-/* The functions of perfmon.h, and the same calls for the preloaded stub. */
-#include "calls/fastpath.h"
+/* The functions of perfmon.h that have no fast path. */
 #include "calls/library.h"
 #include "support/settings.h"
 
 #include <stdarg.h>
 
-#define ARGS(...)   ((const uint64_t[FRONTEND_ARGUMENTS]){__VA_ARGS__})
-#define INT(number) ((uint64_t)(number))
-#define PTR(to)     ((uintptr_t)(to))
-
-static int make(enum abi_id abi, unsigned offset, const uint64_t args[FRONTEND_ARGUMENTS], bool raw)
+int library_call(enum abi_id abi, unsigned offset, const uint64_t args[FRONTEND_ARGUMENTS],
+                 bool raw)
 {
     const int saved_errno = errno;
     struct frontend frontend = library_frontend();
@@ -20,7 +16,7 @@ static int make(enum abi_id abi, unsigned offset, const uint64_t args[FRONTEND_A
 
 int library_make(enum abi_id abi, unsigned offset, const uint64_t args[FRONTEND_ARGUMENTS])
 {
-    return make(abi, offset, args, false);
+    return library_call(abi, offset, args, false);
 }
 
 /* PFMCOMPAT_INTERFACE can say that a program which needs libpfm.so.3 has older layouts. */
@@ -31,7 +27,7 @@ static enum abi_id linked_abi(void)
 
 static int v2(enum v2_call offset, const uint64_t args[FRONTEND_ARGUMENTS])
 {
-    return make(linked_abi(), offset, args, false);
+    return library_call(linked_abi(), offset, args, false);
 }
 
 /* The structure of version 2.2 names the format, so the argument for a name is ignored. */
@@ -44,29 +40,7 @@ static int create(enum abi_id abi, void *ctx, const char *format, void *arg, siz
 
 static int v3(enum v3_call offset, const uint64_t args[FRONTEND_ARGUMENTS])
 {
-    return make(ABI_V3, offset, args, false);
-}
-
-static int give_up(int fd, pfarg_pmd_t *pmds, int count)
-{
-    (void)fd;
-    (void)pmds;
-    (void)count;
-    return -1;
-}
-
-static bool takes_fastpath(unsigned offset, const uint64_t args[FRONTEND_ARGUMENTS])
-{
-    if (offset == V2_READ_PMDS)
-        return fastpath_read((int)args[0], (pfarg_pmd_t *)args[1], (int)args[2], give_up) == 0;
-    return (offset == V2_STOP || (offset == V2_START && args[1] == 0)) &&
-           fastpath_set_started((int)args[0], offset == V2_START);
-}
-
-EXPORTED long pfmc_private_syscall(enum abi_id abi, unsigned offset,
-                                   const uint64_t args[FRONTEND_ARGUMENTS])
-{
-    return abi != ABI_V3 && takes_fastpath(offset, args) ? 0 : make(abi, offset, args, true);
+    return library_call(ABI_V3, offset, args, false);
 }
 
 EXPORTED int pfm_create_context(pfarg_ctx_t *ctx, const char *format, void *arg, size_t arg_size)
@@ -114,31 +88,9 @@ EXPORTED int pfm_write_pmds(int fd, pfarg_pmd_t *pmds, int count)
     return v2(V2_WRITE_PMDS, ARGS(INT(fd), PTR(pmds), INT(count)));
 }
 
-static int read_through_engine(int fd, pfarg_pmd_t *pmds, int count)
-{
-    return v2(V2_READ_PMDS, ARGS(INT(fd), PTR(pmds), INT(count)));
-}
-
-EXPORTED int pfm_read_pmds(int fd, pfarg_pmd_t *pmds, int count)
-{
-    return fastpath_read(fd, pmds, count, read_through_engine);
-}
-
 EXPORTED int pfm_load_context(int fd, pfarg_load_t *load)
 {
     return v2(V2_LOAD_CONTEXT, ARGS(INT(fd), PTR(load)));
-}
-
-EXPORTED int pfm_start(int fd, pfarg_start_t *start)
-{
-    return start == NULL && fastpath_set_started(fd, true)
-               ? 0
-               : v2(V2_START, ARGS(INT(fd), PTR(start)));
-}
-
-EXPORTED int pfm_stop(int fd)
-{
-    return fastpath_set_started(fd, false) ? 0 : v2(V2_STOP, ARGS(INT(fd)));
 }
 
 EXPORTED int pfm_restart(int fd)
@@ -186,19 +138,9 @@ EXPORTED int pfm_write(int fd, int flags, int type, void *registers, size_t size
     return v3(V3_WRITE, ARGS(INT(fd), INT(flags), INT(type), PTR(registers), size));
 }
 
-EXPORTED int pfm_read(int fd, int flags, int type, void *registers, size_t size)
-{
-    return v3(V3_READ, ARGS(INT(fd), INT(flags), INT(type), PTR(registers), size));
-}
-
 EXPORTED int pfm_attach(int fd, int flags, int target)
 {
     return v3(V3_ATTACH, ARGS(INT(fd), INT(flags), INT(target)));
-}
-
-EXPORTED int pfm_set_state(int fd, int flags, int state)
-{
-    return v3(V3_SET_STATE, ARGS(INT(fd), INT(flags), INT(state)));
 }
 
 EXPORTED int pfm_create_sets(int fd, int flags, pfarg_set_desc_t *sets, size_t size)

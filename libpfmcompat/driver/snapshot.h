@@ -6,23 +6,28 @@
  */
 #pragma once
 
-#include "proto/call.h"
 #include "kernel/ring.h"
+#include "proto/call.h"
 
 #include <stdatomic.h>
 
 /* The low bits of the sequence. */
-#define SNAPSHOT_WITHDRAWN          1U
-#define SNAPSHOT_SECOND_ACCUMULATOR 2U
-#define SNAPSHOT_TOGGLED            4U /* the accumulator has a stop or start that the engine has not seen */
-#define SNAPSHOT_STEP               8U
+#define SNAPSHOT_WITHDRAWN 1UL
+#define SNAPSHOT_TOGGLED   2UL /* the accumulator has a stop or start that the engine has not seen \
+                                */
+#define SNAPSHOT_SECOND_ACCUMULATOR 256UL /* also that accumulator's distance from the first */
+#define SNAPSHOT_STEP               512UL
+
+/* In place of a place, for a PMD that stands still and for a PMD that only the engine can read. */
+#define SNAPSHOT_STILL      RING_MAX_MEMBERS
+#define SNAPSHOT_UNREADABLE (RING_MAX_MEMBERS + 1)
 
 struct snapshot_counter {
-    uint64_t offset; /* the PMD's value, less its accumulated count if `place` is not negative */
+    uint64_t offset; /* the PMD's value, less the accumulated count at `place` */
     uint64_t last_reset;
     uint64_t switch_left;
-    const struct perf_event_mmap_page *page;
-    int place; /* in a reading of the group */
+    const struct perf_event_mmap_page *page; /* never NULL; it may name no hardware counter */
+    size_t place;                            /* in a reading of the group */
 };
 
 /*
@@ -30,63 +35,58 @@ struct snapshot_counter {
  * is `net`, plus the event's present count if `started`.
  */
 struct accumulator {
-    bool started;
     struct group_reading net;
     struct group_reading latest; /* at the last stop or start */
-};
+    bool started;
+} __attribute__((aligned(16)));
 
-/* The PMC write that is in force. PAPI repeats it at every start, and that changes nothing. */
-struct snapshot_pmcs {
-    atomic_uint sequence; /* odd while the rest changes */
-    context_id id;        /* 0 for none */
-    size_t count;
-    pfarg_pmr_t elements[MAX_COUNTERS]; /* how each pfarg_pmc_t began */
-};
+_Static_assert(sizeof(struct accumulator) == SNAPSHOT_SECOND_ACCUMULATOR, "see accumulator_of");
 
 struct snapshot {
-    atomic_uint sequence;
+    atomic_ulong sequence;
     /* Raised before the sequence is read. While it is not 0, `leader` and the pages stay open. */
     atomic_int readers;
     context_id id;
-    pid_t tid;                                      /* the only thread that may use the snapshot */
-    int leader;                                     /* -1 while the events are off */
-    const struct perf_event_mmap_page *leader_page; /* NULL unless every counter has a page */
+    pid_t tid;  /* the only thread that may use the snapshot */
+    int leader; /* -1 while the events are off */
     bool may_toggle;
-    uint16_t set;
+    uint32_t first_pmd; /* of the active set: its number above a PMD number of 0 */
     /* Time enabled less time running. If it has grown, the engine must judge the counts. */
     uint64_t time_missed;
+    const struct perf_event_mmap_page *pages[RING_MAX_MEMBERS]; /* by place; as a counter's */
     struct snapshot_counter counters[MAX_COUNTERS];
-    /* By PMD; NULL for a PMD that the engine must read. */
-    const struct snapshot_counter *readable[REGMASK_BITS];
+    regmask readable;
+    const struct snapshot_counter *by_pmd[REGMASK_BITS]; /* never NULL */
     /* The driver writes only the current accumulator. The thread fills the other, and swaps. */
     struct accumulator accumulators[2];
 };
 
-static inline struct accumulator *accumulator_of(struct snapshot *snapshot, unsigned sequence)
+static inline struct accumulator *accumulator_of(struct snapshot *snapshot, unsigned long sequence)
 {
-    return (sequence & SNAPSHOT_SECOND_ACCUMULATOR) != 0 ? &snapshot->accumulators[1]
-                                                         : &snapshot->accumulators[0];
+    return (void *)((char *)snapshot->accumulators + (sequence & SNAPSHOT_SECOND_ACCUMULATOR));
 }
 
 #define SNAPSHOTS_A_CHUNK 256
 
 extern struct snapshot *_Atomic snapshot_chunks[(1 << CONTEXT_SLOT_BITS) / SNAPSHOTS_A_CHUNK];
 
-/* The snapshot may be a later context's, so the reader must compare its id. */
-static inline struct snapshot *snapshot_of(context_id id)
+static inline struct snapshot *snapshot_in(struct snapshot *_Atomic *chunks, context_id id)
 {
     const size_t slot = id % (1 << CONTEXT_SLOT_BITS);
 
-    return atomic_load_explicit(&snapshot_chunks[slot / SNAPSHOTS_A_CHUNK], memory_order_acquire) +
+    return atomic_load_explicit(&chunks[slot / SNAPSHOTS_A_CHUNK], memory_order_acquire) +
            slot % SNAPSHOTS_A_CHUNK;
 }
 
-/* Adds `sign` times a reading to `sum`. */
-static inline void reading_add(struct group_reading *sum, const struct group_reading *reading,
-                               uint64_t sign)
+/* Gives `base` plus `sign` times a reading. `sum` may be `base`. */
+static inline void reading_sum(struct group_reading *sum, const struct group_reading *base,
+                               const struct group_reading *reading, uint64_t sign)
 {
-    sum->enabled += sign * reading->enabled;
-    sum->running += sign * reading->running;
-    for (size_t place = 0; place < sum->members && place < RING_MAX_MEMBERS; place++)
-        sum->counts[place] += sign * reading->counts[place];
+    const size_t members = (size_t)base->members;
+
+    sum->members = members;
+    sum->enabled = base->enabled + sign * reading->enabled;
+    sum->running = base->running + sign * reading->running;
+    for (size_t place = 0; place < members; place++)
+        sum->counts[place] = base->counts[place] + sign * reading->counts[place];
 }

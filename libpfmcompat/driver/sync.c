@@ -45,8 +45,8 @@ void driver_enter(struct context *context)
     if (accumulator == NULL)
         return;
 
-    struct group_reading counted = accumulator->net;
-    reading_add(&counted, &accumulator->latest, accumulator->started);
+    struct group_reading counted;
+    reading_sum(&counted, &accumulator->net, &accumulator->latest, accumulator->started);
     driver->is_counting = true;
     collect_reading(context, driver->enabled->groups, &counted);
     driver->is_counting = false;

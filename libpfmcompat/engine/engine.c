@@ -158,10 +158,7 @@ void engine_keep_across_exec(context_id id)
     engine_unlock(&mask);
 }
 
-struct snapshot *engine_snapshot(context_id id)
-{
-    return snapshot_of(id);
-}
+struct snapshot *_Atomic *const engine_snapshots = snapshot_chunks;
 
 bool engine_has(context_id id)
 {

@@ -3,5 +3,10 @@
 
 #include "driver/snapshot.h"
 
+extern __attribute__((visibility("hidden"))) struct snapshot *_Atomic *const engine_snapshots;
+
 /* The snapshot may be a later context's, so the reader must compare its id. */
-struct snapshot *engine_snapshot(context_id id);
+static inline struct snapshot *engine_snapshot(context_id id)
+{
+    return snapshot_in(engine_snapshots, id);
+}

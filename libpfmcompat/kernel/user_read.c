@@ -1,4 +1,4 @@
-/* Reads a counter and its times from the counter's perf page. */
+/* Asks the kernel to let a thread read its own counters. */
 #include "kernel/user_read.h"
 
 #include "kernel/kernel.h"
@@ -31,50 +31,4 @@ void user_read_request(struct perf_event_attr *attr)
 #else
     (void)attr;
 #endif
-}
-
-static uint64_t time_since_update(const struct perf_event_mmap_page *page)
-{
-    uint64_t ticks = user_clock();
-
-    if (page->cap_user_time_short)
-        ticks = page->time_cycles + ((ticks - page->time_cycles) & page->time_mask);
-
-    /* In two parts, since the whole product would not fit. */
-    const unsigned shift = page->time_shift & 63U;
-    const uint64_t whole = ticks >> shift;
-    const uint64_t rest = ticks - (whole << shift);
-    return page->time_offset + whole * page->time_mult + (rest * page->time_mult >> shift);
-}
-
-static bool read_once(const struct perf_event_mmap_page *page, uint64_t *count,
-                      struct user_times *times)
-{
-    const uint32_t index = __atomic_load_n(&page->index, __ATOMIC_RELAXED);
-
-    if (!page->cap_user_rdpmc || !page->cap_user_time)
-        return false;
-
-    const uint64_t elapsed = time_since_update(page);
-    times->enabled = page->time_enabled + elapsed;
-    times->running = page->time_running;
-    if (index == 0) {
-        *count = (uint64_t)page->offset;
-        return user_registers_are_open();
-    }
-    times->running += elapsed;
-    return user_read_hardware(page, index, count);
-}
-
-bool user_read_timed(const struct perf_event_mmap_page *page, uint64_t *count,
-                     struct user_times *times)
-{
-    uint32_t generation;
-
-    do {
-        generation = user_read_generation(page);
-        if (!read_once(page, count, times))
-            return false;
-    } while (user_read_generation(page) != generation);
-    return true;
 }

@@ -22,11 +22,12 @@ static inline bool user_registers_are_open(void)
 
 static ALWAYS_INLINE bool user_register(uint32_t number, uint64_t *value)
 {
-    uint32_t low, high;
-
     /* The prefix does nothing, but lets hooks/rdpmc.c tell this instruction from a program's. */
-    __asm__ volatile("ds rdpmc" : "=a"(low), "=d"(high) : "c"(number));
-    *value = (uint64_t)high << 32 | low;
+#ifdef __x86_64__
+    __asm__ volatile("ds rdpmc; shl $32, %%rdx; or %%rdx, %%rax" : "=a"(*value) : "c"(number) : "rdx", "cc");
+#else
+    __asm__ volatile("ds rdpmc" : "=A"(*value) : "c"(number));
+#endif
     return true;
 }
 

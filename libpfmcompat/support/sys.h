@@ -11,7 +11,9 @@
 #include <sys/types.h>
 #include <unistd.h>
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define ALWAYS_INLINE       inline __attribute__((always_inline))
+#define LIKELY(condition)   __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 static inline long sys_result(long result)
 {

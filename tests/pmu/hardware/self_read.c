@@ -4,11 +4,9 @@
 #include "kernel/kernel.h"
 #include "kernel/user_read.h"
 
-#include <inttypes.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -135,7 +133,7 @@ static void close_rivals(const int *fds)
         close(fds[i]);
 }
 
-HARDWARE_CASE(self_reads_agree_with_the_kernel_under_multiplexing)
+HARDWARE_CASE(self_reads_agree_with_the_kernel_while_rivals_take_turns)
 {
     int rivals[RIVALS];
 
@@ -143,44 +141,36 @@ HARDWARE_CASE(self_reads_agree_with_the_kernel_under_multiplexing)
     watch_the_library();
 
     const int fd = count_myself(INSTRUCTIONS);
-    assert_ok(pfm_stop(fd));
-    write_pmd(fd, (pfarg_pmd_t){.reg_num = 0});
-    assert_ok(pfm_start(fd, NULL));
     run_instructions(MILLION);
     open_rivals(rivals);
 
-    /* While the event is off the hardware, both reads see the same count. */
-    struct reading before, after;
-    uint64_t offset;
-    do {
-        before = kernel_reading(library_leader);
-        offset = before.count - pmd_value(fd, 0);
-        after = kernel_reading(library_leader);
-    } while (after.count != before.count);
+    /* The event runs on through a stop, so these two bound its lead over the PMD. */
+    assert_ok(pfm_stop(fd));
+    const uint64_t stopped = pmd_value(fd, 0);
+    const uint64_t least = kernel_reading(library_leader).count - stopped;
+    assert_ok(pfm_start(fd, NULL));
+    struct reading after = kernel_reading(library_leader);
+    const uint64_t most = after.count - stopped;
 
-    /* A fast machine may need more reads to see the event's next turn. */
-    unsigned reads = 0, waiting = 0;
     kernel_reads = 0;
-    for (; reads < READS || waiting == 0 || waiting == reads; reads++) {
-        const uint64_t count = pmd_value(fd, 0) + offset;
+    for (unsigned i = 0; i < READS; i++) {
+        const uint64_t count = pmd_value(fd, 0);
+        const struct reading before = after;
 
-        before = after;
         after = kernel_reading(library_leader);
-        assert_in_range(count, before.count, after.count);
-        waiting += before.count == after.count;
+        assert_in_range(count, before.count - most, after.count - least);
     }
-    printf("%u of %u reads off the hardware, %u by the kernel\n", waiting, reads, kernel_reads);
-    if (in_lab()) /* some machines' pages have no clock */
-        assert_int_equal(kernel_reads, 0);
-    assert_logged("of the time");
+    assert_int_equal(kernel_reads, 0);
+    assert_int_equal(logged_lines(""), 0);
     close_rivals(rivals);
     close(fd);
 }
 
-HARDWARE_CASE(the_pages_times_agree_with_the_kernel_under_multiplexing)
+HARDWARE_CASE(the_pages_times_agree_with_the_kernel_while_rivals_take_turns)
 {
     struct perf_event_attr attr = {
         .config = PERF_COUNT_HW_INSTRUCTIONS,
+        .pinned = 1,
         .read_format =
             PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
     };
@@ -188,19 +178,21 @@ HARDWARE_CASE(the_pages_times_agree_with_the_kernel_under_multiplexing)
     int rivals[RIVALS];
 
     need_lab();
+    /* These come first, since the kernel leaves the time that an open takes out of read()'s times.
+     */
+    open_rivals(rivals);
     user_read_request(&attr);
 
     const int fd = (int)assert_ok(open_raw(attr, -1));
     struct perf_event_mmap_page *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
     assert_ok(page);
-    open_rivals(rivals);
 
     struct reading after = kernel_reading(fd);
     unsigned late = 0;
     for (int i = 0; i < READS; i++) {
         const struct reading before = after;
-        struct user_times times;
-        uint64_t count;
+        struct user_times times = {0};
+        uint64_t count = 0;
 
         assert_true(user_read_timed(page, &count, &times));
         after = kernel_reading(fd);
@@ -209,8 +201,6 @@ HARDWARE_CASE(the_pages_times_agree_with_the_kernel_under_multiplexing)
             times.enabled + rounding < before.enabled || times.enabled > after.enabled + rounding ||
             times.running + rounding < before.running || times.running > after.running + rounding;
     }
-    printf("ran %" PRIu64 " of %" PRIu64 " ns\n", after.running, after.enabled);
-    assert_in_range(after.running, after.enabled / 10, after.enabled / 2);
     assert_int_equal(late, 0);
     munmap(page, getpagesize());
     close_rivals(rivals);

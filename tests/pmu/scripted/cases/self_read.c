@@ -72,6 +72,47 @@ UNMAPPED_CASE(self_reads_follow_stops_and_writes)
     close(fd);
 }
 
+UNMAPPED_CASE(version_3_reads_stops_and_starts_without_the_kernel)
+{
+    pfarg_pmr_t pmds[] = {{.reg_num = 1}, {.reg_num = 0}, {.reg_value = 42}};
+
+    use_rdpmc_on(&SCRIPTED_ZEN, NULL);
+
+    const int fd = new_context(0);
+    count_on(fd, 0, INSTRUCTIONS);
+    count_on(fd, 1, CYCLES);
+    load_and_start(fd, gettid());
+    SCRIPTED_RUN(.steps = 1000);
+    assert_ok(pfm_set_state(fd, 0, PFM_ST_STOP));
+    SCRIPTED_RUN(.steps = 77);
+    assert_ok(pfm_set_state(fd, 0, PFM_ST_START));
+    SCRIPTED_RUN(.steps = 500);
+
+    const unsigned kernel_reads = scripted_calls(SCRIPTED_READ);
+    assert_ok(pfm_read(fd, 0, PFM_RW_PMD, pmds, 2 * sizeof(*pmds)));
+    assert_int_equal(pmds[0].reg_value, 1500 * SCRIPTED_CYCLES_PER_STEP);
+    assert_int_equal(pmds[1].reg_value, 1500);
+    assert_int_equal(pmds[2].reg_value, 42);
+    assert_int_equal(scripted_calls(SCRIPTED_READ), kernel_reads);
+    assert_errno(pfm_read(fd, 0, PFM_RW_PMD, pmds, sizeof(*pmds) + 1), EINVAL);
+    assert_errno(pfm_read(fd, 0, PFM_RW_PMD, pmds, 0), EINVAL);
+    assert_errno(pfm_read(fd, 1, PFM_RW_PMD, pmds, sizeof(*pmds)), EINVAL);
+    assert_errno(pfm_set_state(fd, 1, PFM_ST_STOP), EINVAL);
+    close(fd);
+}
+
+UNMAPPED_CASE(a_longer_read_of_the_same_vector_is_checked_again)
+{
+    use_rdpmc_on(&SCRIPTED_ZEN, NULL);
+
+    const int fd = count_myself(INSTRUCTIONS);
+    pfarg_pmd_t *pmd = memory_ending_after(sizeof(*pmd));
+    *pmd = (pfarg_pmd_t){0};
+    assert_ok(pfm_read_pmds(fd, pmd, 1));
+    assert_errno(pfm_read_pmds(fd, pmd, 2), EFAULT);
+    close(fd);
+}
+
 static void move_to_another_counter(void)
 {
     if (machine->taken == 0) {

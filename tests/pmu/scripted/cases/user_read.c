@@ -124,17 +124,12 @@ CASE(declines_when_the_event_leaves_in_mid_read)
     assert_int_equal(reads, 1);
 }
 
-CASE(executes_no_rdpmc_without_the_capability)
+CASE(a_page_without_the_capability_is_not_offered)
 {
-    struct user_times times;
-    uint64_t count;
-
     put_on_hardware(0, 1000, 99);
+    assert_true(user_read_is_offered(&page));
     page.cap_user_rdpmc = 0;
-    trap_rdpmc(counter);
-    assert_false(user_read_count(&page, &count));
-    assert_false(user_read_timed(&page, &count, &times));
-    assert_int_equal(reads, 0);
+    assert_false(user_read_is_offered(&page));
 }
 
 static void set_clock(void)
@@ -156,15 +151,15 @@ CASE(brings_both_times_up_to_now)
     assert_int_equal(times.running, 4300);
 }
 
-CASE(a_waiting_event_gains_enabled_time_alone)
+CASE(gives_no_times_for_an_event_that_is_off_the_hardware)
 {
-    put_on_hardware(0, 1000, 99);
-    set_clock();
-    interruption = take_off_hardware;
+    struct user_times times;
+    uint64_t count;
 
-    const struct user_times times = times_at(200, 4242);
-    assert_int_equal(times.enabled, 9300);
-    assert_int_equal(times.running, 4000);
+    put_on_hardware(0, 1000, 99);
+    interruption = take_off_hardware;
+    trap_rdpmc(counter);
+    assert_false(user_read_timed(&page, &count, &times));
     assert_int_equal(reads, 1);
 }
 
