@@ -67,8 +67,6 @@ BENCH_ROW(preload_start, .name = "preload-start",
 
 #ifdef STATIC_READER_PATH
 
-#define BYSTANDER_RUNS 3
-
 /* Commands that make no perfmon call: one looks at many files, and one starts many programs. */
 static const char *const BYSTANDERS[] = {
     "cat /usr/include/*.h /usr/include/linux/*.h >/dev/null && ls -lR /usr/include >/dev/null",
@@ -76,28 +74,28 @@ static const char *const BYSTANDERS[] = {
 };
 
 static const char *bystander[] = {PFMRUN_PATH, "--static", "sh", "-c", NULL, NULL};
-static const char *const *bystander_start;
 
 static void choose_bystander(int variant)
 {
     bystander[4] = BYSTANDERS[variant];
 }
 
-static void run_bystander(void)
+static double time_ms(const char *const command[])
 {
-    program_finish(program_prepare(bystander_start));
+    const uint64_t start = bench_now_ns();
+
+    program_finish(program_prepare(command));
+    return (double)(bench_now_ns() - start) / 1e6;
 }
 
 static double bystander_under_filter(void)
 {
-    bystander_start = bystander;
-    return bench_time_ns(run_bystander, BYSTANDER_RUNS) / 1e6;
+    return time_ms(bystander);
 }
 
 static double bystander_alone(void)
 {
-    bystander_start = bystander + 2;
-    return bench_time_ns(run_bystander, BYSTANDER_RUNS) / 1e6;
+    return time_ms(bystander + 2);
 }
 
 BENCH_ROW(bystander_files, .name = "bystander-files",
