@@ -110,15 +110,23 @@ static uint64_t cookie_of(long fd)
     return cookie;
 }
 
-/* A signal would fail a trapped call with EINTR, or on some kernels make it take effect twice. */
+/*
+ * A signal fails a call with EINTR until the supervisor has picked it up, and the call is then made
+ * again. On older kernels that can also happen after the call has taken effect, so signals are
+ * blocked.
+ */
 static long trapped_call(const struct call *call)
 {
     const uint64_t all = UINT64_MAX;
     uint64_t mask = 0;
+    long result = -EINTR;
 
-    kernel(NR_SIGPROCMASK, SIG_SETMASK, (long)&all, (long)&mask, sizeof(mask));
-    const long result = system_call(call);
-    kernel(NR_SIGPROCMASK, SIG_SETMASK, (long)&mask, 0, sizeof(mask));
+    if (header.settings.blocks_signals)
+        kernel(NR_SIGPROCMASK, SIG_SETMASK, (long)&all, (long)&mask, sizeof(mask));
+    while (result == -EINTR)
+        result = system_call(call);
+    if (header.settings.blocks_signals)
+        kernel(NR_SIGPROCMASK, SIG_SETMASK, (long)&mask, 0, sizeof(mask));
     return result;
 }
 
@@ -302,7 +310,7 @@ static long perfmon_call(struct call call, uint32_t offset)
     note_use_of_perfmon();
     if (offset == 0 && settings->has_rdpmc)
         catch_rdpmc();
-    if (offset == 3 || offset == 4) /* the load of version 3, and of version 2 */
+    if (offset == settings->load_offset)
         call.args[TID_ARGUMENT] = kernel(NR_GETTID, 0, 0, 0, 0);
     call.number = settings->first_help != 0 ? HELP_CALL : PERFMON_SYSCALL_BASE + (long)offset;
     call.args[5] = (long)((offset != 0 ? cookie_of(call.args[0]) << HELP_BITS : 0) +

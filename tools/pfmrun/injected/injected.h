@@ -109,6 +109,8 @@ struct injected_settings {
     uint32_t needs_old_cpuinfo : 1;
     uint32_t needs_old_uname : 1;
     uint32_t has_rdpmc : 1;
+    uint32_t blocks_signals : 1; /* during a trapped call */
+    uint32_t load_offset : 4;    /* of the ABI's load */
 };
 
 /* The hooks begin with this header, which entry.S lays out. */

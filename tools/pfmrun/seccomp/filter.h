@@ -2,6 +2,11 @@
 #pragma once
 
 #include <linux/audit.h>
+#include <linux/seccomp.h>
+
+#ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+#define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
+#endif
 
 /* By these calls a new program sets up its thread pointer, before it has any signal handler. */
 #define X86_64_ARCH_PRCTL    158

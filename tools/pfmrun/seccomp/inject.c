@@ -5,6 +5,8 @@
  */
 #include "seccomp/inject.h"
 
+#include "seccomp/filter.h"
+
 #include "calls/rdpmc.h"
 #include "support/link.h"
 #include "support/log.h"
@@ -12,6 +14,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/utsname.h>
 
 #define CALL_SIZE       2 /* of syscall and of int $0x80 */
 #define SHORT_JUMP_SIZE 2
@@ -81,6 +84,18 @@ static bool has_libpfm(const struct plan *plan)
     return plan->generation.numbering != NUMBERING_NO_LIBPFM;
 }
 
+/* WAIT_KILLABLE_RECV could lose an answer until October 2025, and the fix cannot be probed for. */
+static bool has_killable_waits(void)
+{
+    struct utsname system;
+
+    /* With the flag, the kernel gets as far as the missing filter. */
+    return uname(&system) == 0 && strverscmp(system.release, "6.19") >= 0 &&
+           SYS(seccomp, (long)SECCOMP_SET_MODE_FILTER,
+               SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV,
+               NULL) == -EFAULT;
+}
+
 static struct injected_settings settings_for(const struct plan *plan)
 {
     const struct generation *generation = &plan->generation;
@@ -106,6 +121,8 @@ static struct injected_settings settings_for(const struct plan *plan)
         .needs_old_cpuinfo = generation->model != NULL && !is_refused,
         .needs_old_uname = generation->numbering == NUMBERING_UNAME,
         .has_rdpmc = plan->has_rdpmc,
+        .blocks_signals = !has_killable_waits(),
+        .load_offset = generation->abi == ABI_V3 ? V3_ATTACH : V2_LOAD_CONTEXT,
     };
 }
 

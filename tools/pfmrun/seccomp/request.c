@@ -67,7 +67,9 @@ static int copy_in(struct frontend *frontend, void *to, uint64_t from, size_t si
     const struct request *request = request_of(frontend);
     const ssize_t copied = request_read(request, to, from, size);
 
-    return request_is_waiting(request) ? judge_copy(frontend, copied, size) : -EFAULT;
+    /* A read is checked when its vector is written back. */
+    return request->only_reads || request_is_waiting(request) ? judge_copy(frontend, copied, size)
+                                                              : -EFAULT;
 }
 
 int request_write(struct frontend *frontend, uint64_t to, const void *from, size_t size)

@@ -66,6 +66,7 @@ struct request {
     int listener;
     struct seccomp_notif notification; /* with an i386 caller's arguments zero-extended */
     bool is_i386;
+    bool only_reads; /* the call changes nothing but the caller's own vector */
 
     /* What request_resolve found. */
     int fd;

@@ -76,6 +76,7 @@ static void serve_resolved(struct request *request)
                                                     (uint64_t)request->frontend.tid;
     const int admitted = is_load && !is_same_id ? admit_load(request->frontend.tid) : 0;
 
+    request->only_reads = call.offset == (call.abi == ABI_V3 ? V3_READ : V2_READ_PMDS);
     request_answer(request, admitted < 0 ? admitted : make_call(request, call));
 }
 
