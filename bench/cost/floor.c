@@ -7,8 +7,11 @@
 #include <stddef.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define MESSAGE_SIZE 64
@@ -19,6 +22,7 @@ struct sample_record {
     uint64_t ip, thread, time;
 };
 
+static pid_t target; /* 0 for this thread */
 static int events[COUNTERS];
 static const volatile struct perf_event_mmap_page *pages[COUNTERS];
 static int sockets[2];
@@ -48,8 +52,8 @@ static void open_group(uint64_t period)
             .exclude_hv = 1,
         };
 
-        events[i] =
-            (int)MUST(syscall(SYS_perf_event_open, &attributes, 0L, -1L, i ? events[0] : -1, 0L));
+        events[i] = (int)MUST(
+            syscall(SYS_perf_event_open, &attributes, target, -1L, i ? events[0] : -1, 0L));
     }
 }
 
@@ -232,12 +236,17 @@ static void send_and_read_message(int signal)
     read_message(signal);
 }
 
+static void send_signals(int fd, int signal, pid_t thread)
+{
+    MUST(fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, thread}));
+    MUST(fcntl(fd, F_SETSIG, signal));
+    MUST(fcntl(fd, F_SETFL, O_ASYNC));
+}
+
 static void handle(int fd, int signal, void (*handler)(int))
 {
     MUST(sigaction(signal, &(struct sigaction){.sa_handler = handler}, NULL));
-    MUST(fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, gettid()}));
-    MUST(fcntl(fd, F_SETSIG, signal));
-    MUST(fcntl(fd, F_SETFL, O_ASYNC));
+    send_signals(fd, signal, gettid());
 }
 
 static double sampled_spin(unsigned periods)
@@ -289,6 +298,82 @@ static double sample(void)
     return cost;
 }
 
+static double reads_of_child(void)
+{
+    target = stopped_child(1);
+    open_group(0);
+    enable();
+
+    const double cost = instructions_per_call(read_group);
+    MUST(ptrace(PTRACE_DETACH, target, NULL, NULL));
+    MUST(waitpid(target, NULL, 0));
+    read_group();
+    expect_spin(group.counts[0], group.counts[1], 1);
+    return cost;
+}
+
+/* The event's signal stops the traced child, and the monitor waits for that stop itself. */
+static double blocked_overflow(void)
+{
+    int status;
+
+    target = stopped_child(OVERFLOWS);
+    open_sockets();
+    open_group(PERIOD);
+    map_event(0, RING_PAGES);
+    send_signals(events[0], SIGURG, target);
+    enable();
+
+    const uint64_t start = instructions_so_far();
+    while (MUST(ptrace(PTRACE_CONT, target, NULL, NULL)) == 0 &&
+           MUST(waitpid(target, &status, 0)) == target && WIFSTOPPED(status))
+        send_and_read_message(SIGURG);
+
+    const double cost = excess_per_period(start, OVERFLOWS);
+    read_group();
+    expect_spin(group.counts[0], group.counts[1], OVERFLOWS);
+    expect_between("overflows", (uint64_t)overflows, OVERFLOWS, OVERFLOWS);
+    return cost;
+}
+
+static int waiting_leader;
+
+static void switch_groups(int signal)
+{
+    const int leader = events[0];
+
+    (void)signal;
+    disable();
+    read_group();
+    events[0] = waiting_leader;
+    waiting_leader = leader;
+    enable();
+    overflows++;
+}
+
+/* A timer's signal makes the thread itself switch between two groups. */
+static double switches(void)
+{
+    const struct timeval turn = {.tv_usec = TURN / 1000};
+    const uint64_t work = (uint64_t)TURNS_PERIODS * PERIOD;
+
+    open_group(0);
+    waiting_leader = events[0];
+    open_group(0);
+    MUST(sigaction(SIGALRM, &(struct sigaction){.sa_handler = switch_groups}, NULL));
+    enable();
+    MUST(setitimer(ITIMER_REAL, &(struct itimerval){turn, turn}, NULL));
+
+    const uint64_t start = instructions_so_far();
+    spin(TURNS_PERIODS);
+    MUST(setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL));
+    disable();
+
+    const double cost = excess_per_period(start, TURNS_PERIODS) * TURNS_PERIODS;
+    expect_between("a group's instructions", group.counts[0], work * 2 / 5, work * 3 / 5);
+    return cost / overflows;
+}
+
 const struct work works[] = {
     {"read", reads},
     {"start-stop", starts_and_stops},
@@ -298,5 +383,8 @@ const struct work works[] = {
     {"overflow", overflow},
     {"overflow-relayed", overflow_with_two_signals},
     {"sample", sample},
+    {"read-child", reads_of_child},
+    {"block", blocked_overflow},
+    {"switch", switches},
     {0},
 };

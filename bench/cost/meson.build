@@ -4,6 +4,7 @@ probe_kwargs = {'c_args': strict_args, 'override_options': ['b_sanitize=none']}
 executable('floor', 'probe.c', 'floor.c', kwargs: probe_kwargs)
 executable('perf', 'probe.c', 'perf_record.c', kwargs: probe_kwargs)
 executable('relinked', 'probe.c', 'perfmon.c', c_args: strict_args, dependencies: pfmcompat_dep)
+executable('events', 'probe.c', 'events.c', c_args: strict_args, dependencies: dropin_dep)
 foreach name, link_args : {'dynamic': [], 'static': ['-static']}
   executable(
     name,

@@ -141,6 +141,7 @@ static double overflow(void)
 
 const struct work works[] = {
     {"start-up", start_up},
+    {"process", whole_process},
     {"read", reads},
     {"start-stop", starts_and_stops},
     {"cycle", cycles},

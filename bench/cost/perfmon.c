@@ -10,20 +10,24 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #ifdef UNCHANGED
 static long first_call;
 
-#define pfm_create_context(...) syscall(first_call + 0, __VA_ARGS__)
-#define pfm_write_pmcs(...)     syscall(first_call + 1, __VA_ARGS__)
-#define pfm_write_pmds(...)     syscall(first_call + 2, __VA_ARGS__)
-#define pfm_read_pmds(...)      syscall(first_call + 3, __VA_ARGS__)
-#define pfm_load_context(...)   syscall(first_call + 4, __VA_ARGS__)
-#define pfm_start(...)          syscall(first_call + 5, __VA_ARGS__)
-#define pfm_stop(...)           syscall(first_call + 6, __VA_ARGS__)
-#define pfm_restart(...)        syscall(first_call + 7, __VA_ARGS__)
-#define pfm_unload_context(...) syscall(first_call + 11, __VA_ARGS__)
+#define pfm_create_context(...)  syscall(first_call + 0, __VA_ARGS__)
+#define pfm_write_pmcs(...)      syscall(first_call + 1, __VA_ARGS__)
+#define pfm_write_pmds(...)      syscall(first_call + 2, __VA_ARGS__)
+#define pfm_read_pmds(...)       syscall(first_call + 3, __VA_ARGS__)
+#define pfm_load_context(...)    syscall(first_call + 4, __VA_ARGS__)
+#define pfm_start(...)           syscall(first_call + 5, __VA_ARGS__)
+#define pfm_stop(...)            syscall(first_call + 6, __VA_ARGS__)
+#define pfm_restart(...)         syscall(first_call + 7, __VA_ARGS__)
+#define pfm_create_evtsets(...)  syscall(first_call + 8, __VA_ARGS__)
+#define pfm_getinfo_evtsets(...) syscall(first_call + 9, __VA_ARGS__)
+#define pfm_unload_context(...)  syscall(first_call + 11, __VA_ARGS__)
 
 static void find_calls(void)
 {
@@ -56,8 +60,8 @@ static pfarg_pmd_t sampled[COUNTERS] = {
     {.reg_num = 1},
 };
 static pfarg_pmd_t pmds[COUNTERS] = {{0}, {.reg_num = 1}};
-static pfarg_ctx_t plain;
-static pfarg_load_t self;
+static pfarg_ctx_t creation;
+static pfarg_load_t target;
 static int context;
 static volatile sig_atomic_t overflows;
 
@@ -66,8 +70,8 @@ static void set_up(const char *format)
     pfm_dfl_smpl_arg_t buffer = {.buf_size = BUFFER_SIZE};
 
     find_calls();
-    self.load_pid = (uint32_t)getpid();
-    context = (int)MUST(pfm_create_context(&plain, format, format != NULL ? &buffer : NULL,
+    target.load_pid = (uint32_t)getpid();
+    context = (int)MUST(pfm_create_context(&creation, format, format != NULL ? &buffer : NULL,
                                            format != NULL ? sizeof(buffer) : 0));
 }
 
@@ -75,7 +79,7 @@ static void begin(pfarg_pmd_t *values)
 {
     MUST(pfm_write_pmcs(context, pmcs, COUNTERS));
     MUST(pfm_write_pmds(context, values, COUNTERS));
-    MUST(pfm_load_context(context, &self));
+    MUST(pfm_load_context(context, &target));
     MUST(pfm_start(context, NULL));
 }
 
@@ -153,7 +157,7 @@ static void cycle(void)
 
 static void create_to_close(void)
 {
-    context = (int)MUST(pfm_create_context(&plain, NULL, NULL, 0L));
+    context = (int)MUST(pfm_create_context(&creation, NULL, NULL, 0L));
     begin(zeros);
     if (is_checking)
         spin(1);
@@ -196,9 +200,9 @@ static void on_overflow(int signal)
 }
 
 /* The stop is included, since it finishes whatever was put off. */
-static double sampled_spin(unsigned periods)
+static double spin_with(pfarg_pmd_t *values, unsigned periods)
 {
-    begin(sampled);
+    begin(values);
 
     const uint64_t start = instructions_so_far();
     spin(periods);
@@ -222,7 +226,7 @@ static double overflow(void)
     MUST(fcntl(context, F_SETFL, O_ASYNC));
     MUST(fcntl(context, F_SETOWN, getpid()));
 
-    const double cost = sampled_spin(OVERFLOWS);
+    const double cost = spin_with(sampled, OVERFLOWS);
     expect_periods((uint64_t)overflows, OVERFLOWS);
     return cost * OVERFLOWS / overflows;
 }
@@ -235,12 +239,88 @@ static double sample(void)
         mmap(NULL, BUFFER_SIZE, PROT_READ, MAP_PRIVATE, context, 0);
     MUST(header == MAP_FAILED ? -1 : 0);
 
-    const double cost = sampled_spin(SAMPLES);
+    const double cost = spin_with(sampled, SAMPLES);
     expect_periods(header->hdr_count, SAMPLES);
     return cost * SAMPLES / (double)header->hdr_count;
 }
 
+static pid_t begin_on_child(pfarg_pmd_t *values, unsigned periods)
+{
+    const pid_t child = stopped_child(periods);
+
+    set_up(NULL);
+    target.load_pid = (uint32_t)child;
+    begin(values);
+    return child;
+}
+
+static double reads_of_child(void)
+{
+    const pid_t child = begin_on_child(zeros, 1);
+    const double cost = instructions_per_call(read_pmds);
+
+    MUST(ptrace(PTRACE_DETACH, child, NULL, NULL));
+    MUST(waitpid(child, NULL, 0));
+    read_pmds();
+    expect_spin(pmds[0].reg_value, pmds[1].reg_value, 1);
+    return cost;
+}
+
+static double blocked_overflow(void)
+{
+    creation.ctx_flags = PFM_FL_NOTIFY_BLOCK;
+
+    const pid_t child = begin_on_child(sampled, OVERFLOWS);
+    const uint64_t start = instructions_so_far();
+    pfarg_msg_t message;
+
+    MUST(ptrace(PTRACE_DETACH, child, NULL, NULL));
+    while (MUST(read(context, &message, sizeof(message))) > 0 && message.type == PFM_MSG_OVFL) {
+        overflows++;
+        MUST(pfm_restart(context));
+    }
+
+    const double cost = excess_per_period(start, OVERFLOWS);
+    MUST(waitpid(child, NULL, 0));
+    expect_periods((uint64_t)overflows, OVERFLOWS);
+    return cost;
+}
+
+/* Set 0 counts instructions and cycles. Set 1 has three more events, so that no lab CPU counts all
+ * at once. */
+static double switches(void)
+{
+    pfarg_setdesc_t sets[] = {
+        {.set_flags = PFM_SETFL_TIME_SWITCH, .set_timeout = TURN},
+        {.set_id = 1, .set_flags = PFM_SETFL_TIME_SWITCH, .set_timeout = TURN},
+    };
+    pfarg_pmc_t others[] = {
+        {.reg_set = 1, .reg_value = 0x5100c2},
+        {.reg_set = 1, .reg_num = 1, .reg_value = 0x5100c3},
+        {.reg_set = 1, .reg_num = 2, .reg_value = 0x5100c8},
+    };
+    pfarg_setinfo_t infos[] = {{0}, {.set_id = 1}};
+
+    set_up(NULL);
+    MUST(pfm_create_evtsets(context, sets, 2));
+    MUST(pfm_write_pmcs(context, others, 3));
+    for (uint16_t i = 0; i < 3; i++)
+        MUST(pfm_write_pmds(context, &(pfarg_pmd_t){.reg_set = 1, .reg_num = i}, 1));
+
+    const double cost = spin_with(zeros, TURNS_PERIODS) * TURNS_PERIODS;
+    MUST(pfm_getinfo_evtsets(context, infos, 2));
+    read_pmds();
+
+    const uint64_t turns = infos[0].set_runs + infos[1].set_runs;
+    const uint64_t work = (uint64_t)TURNS_PERIODS * PERIOD;
+    expect_between("turns", turns, work / TURN / 2, work / TURN * 2);
+    expect_between("set 0's instructions", pmds[0].reg_value, work * 2 / 5, work * 3 / 5);
+    return cost / (double)turns;
+}
+
 const struct work works[] = {
-    {"start-up", start_up}, {"read", reads},    {"start-stop", starts_and_stops}, {"cycle", cycles},
-    {"overflow", overflow}, {"sample", sample}, {"create-close", creations},      {0},
+    {"start-up", start_up},           {"process", whole_process}, {"read", reads},
+    {"start-stop", starts_and_stops}, {"cycle", cycles},          {"create-close", creations},
+    {"overflow", overflow},           {"sample", sample},         {"read-child", reads_of_child},
+    {"block", blocked_overflow},      {"switch", switches},       {0},
 };

@@ -3,9 +3,13 @@
 
 #include <err.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define BATCHES    7
 #define EXIT_USAGE 2
@@ -69,6 +73,35 @@ double excess_per_period(uint64_t start, unsigned periods)
 
     spin(periods);
     return ((double)(end - start) - (double)(instructions_so_far() - end)) / periods;
+}
+
+pid_t stopped_child(unsigned periods)
+{
+    const pid_t child = (pid_t)MUST(fork());
+
+    if (child == 0) {
+        MUST(ptrace(PTRACE_TRACEME, 0, NULL, NULL));
+        raise(SIGSTOP);
+        spin(periods);
+        _exit(EXIT_SUCCESS);
+    }
+    MUST(waitpid(child, NULL, 0));
+    return child;
+}
+
+double whole_process(void)
+{
+    const uint64_t start = instructions_so_far();
+    const pid_t child = (pid_t)MUST(fork());
+    int status;
+
+    if (child == 0) {
+        MUST(freopen("/dev/null", "w", stdout) == NULL ? -1 : 0);
+        MUST(execl("/proc/self/exe", "probe", "start-up", (char *)NULL));
+    }
+    MUST(waitpid(child, &status, 0));
+    expect_between("the process's status", (uint64_t)status, 0, 0);
+    return (double)(instructions_so_far() - start);
 }
 
 long must(long result, const char *call)

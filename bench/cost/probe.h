@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #define COUNTERS 2      /* instructions and cycles, in user mode */
 #define PERIOD   100000 /* instructions from one overflow to the next */
@@ -14,6 +15,10 @@
 /* A run of this many periods gives the cost of an overflow, or of a sample. */
 #define OVERFLOWS 200
 #define SAMPLES   1000
+
+/* Two sets take turns of this many nanoseconds, which are instructions, for this many periods. */
+#define TURN          1000000
+#define TURNS_PERIODS 1000
 
 struct work {
     const char *name;
@@ -34,6 +39,12 @@ void spin(unsigned periods);
 
 /* What a spin that began at `start` has cost so far for each period, beyond a plain spin. */
 double excess_per_period(uint64_t start, unsigned periods);
+
+/* A traced child, which has stopped. Once it is continued, it spins and exits. */
+pid_t stopped_child(unsigned periods);
+
+/* For a probe's list: the cost of a whole process that does the work "start-up". */
+double whole_process(void);
 
 /* These end the probe if the work was not done. */
 #define MUST(call) must(call, #call)

@@ -16,11 +16,16 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 CPUS = ["opteron", "skylake"]
-PEERS = ["papi", "perf"]
+PEERS = ["papi", "perf", "libpfm"]
 OURS = ["relinked", "dynamic", "static"]
 UNDER_PFMRUN = ["dynamic", "static"]
 SIDES = [*PEERS, "floor", *OURS]
 WITH_PAPI = ("papi", "floor", *OURS)
+WITH_FLOOR = ("floor", *OURS)
+EVENT_API = ("libpfm", "relinked")
+
+# A run that is thrown away fills the page cache, and takes the kernel's wait for its first event.
+FIRST_CALLS = ["start-up", "process", "first-events"]
 
 Figures = dict[str, dict[str, int | None]]  # by work and side; None if the probe failed
 
@@ -43,6 +48,13 @@ WORKS = {
     "overflow": Work("an overflow, its handler, the restart", WITH_PAPI, 3_188, (1.5, "papi")),
     "overflow-relayed": Work("the same with a second signal, for the message", ("floor",)),
     "sample": Work("a sample into the buffer", ("perf", "floor", *OURS), 720, (1, "perf")),
+    "process": Work("a whole process that counts 150,000 instructions", ("papi", *OURS)),
+    "read-child": Work("a read of a stopped child's counters", WITH_FLOOR),
+    "block": Work("an overflow that blocks a child, and the restart", WITH_FLOOR),
+    "switch": Work("a switch of sets after a millisecond", WITH_FLOOR),
+    "first-events": Work("pfm_initialize, 9 lookups and 3 dispatches", EVENT_API),
+    "lookup": Work("pfm_find_full_event", EVENT_API),
+    "dispatch": Work("pfm_dispatch_events of 3 events", EVENT_API),
 }
 
 
@@ -57,21 +69,34 @@ def parse_arguments() -> argparse.Namespace:
     add("works", nargs="*", metavar="WORK", help="one of those below; default: all")
     add("--cpu", action="append", metavar="NAME", help=f"default: {' and '.join(CPUS)}")
     add("--side", action="append", choices=SIDES, help="default: all")
+    add("--libpfm", type=Path, metavar="DIR",
+        help="the folder of libpfm 3.10's own libpfm.so.3, which runs on the Opteron")
     add("--json", action="store_true", help="print JSON in place of the table")
     arguments = parser.parse_intermixed_args()
     for name in set(arguments.works).difference(WORKS):
         parser.error(f"{name} is none of {', '.join(WORKS)}")
+    if arguments.libpfm and not (arguments.libpfm / "libpfm.so.3").exists():
+        parser.error(f"{arguments.libpfm} has no libpfm.so.3")
     return arguments
 
 
-def measure(cpu: str, probes: list[tuple[str, str]]) -> Figures:
-    build = SOURCE / os.environ.get("BUILD_DIR", "build")
+def command_of(work: str, side: str, libpfm: Path | None) -> str:
+    probes = SOURCE / os.environ.get("BUILD_DIR", "build") / "bench/cost"
+    launcher = ["pfmrun"] if side in UNDER_PFMRUN else []
+    if side == "libpfm" and libpfm:
+        launcher = ["env", f"LD_LIBRARY_PATH={libpfm.resolve()}"]
+    probe = "events" if WORKS[work].sides == EVENT_API else side
+    return shlex.join([*launcher, str(probes / probe), work])
+
+
+def measure(cpu: str, probes: list[tuple[str, str]], libpfm: Path | None) -> Figures:
     script = []
     for work, side in probes:
-        launcher = ["pfmrun"] if side in UNDER_PFMRUN else []
-        command = shlex.join([*launcher, str(build / "bench/cost" / side), work])
-        if work == "start-up":
-            script.append(f"{command} >/dev/null")  # fills the page cache
+        if side == "libpfm" and not (libpfm and cpu == "opteron"):
+            continue
+        command = command_of(work, side, libpfm)
+        if work in FIRST_CALLS:
+            script.append(f"{command} >/dev/null")
         script.append(f"echo {work} {side} $({command})")
     lab = [str(SOURCE / "tests/lab/run"), "--cpu", cpu, "--exec", "sh", "-c", "\n".join(script)]
     done = subprocess.run(lab, stdout=subprocess.PIPE, text=True, check=False)
@@ -89,7 +114,7 @@ def ratio(ours: int | None, peer: int | None) -> str:
 
 
 def print_table(cpu: str, figures: Figures) -> None:
-    columns = ["perfmon2", *SIDES]
+    columns = ["perfmon2", *(s for s in SIDES if any(s in row for row in figures.values()))]
     table = [[cpu, *columns, "/peer", "/floor", "target", ""]]
     for name, measured in figures.items():
         work = WORKS[name]
@@ -98,7 +123,7 @@ def print_table(cpu: str, figures: Figures) -> None:
             row["perfmon2"] = work.perfmon2
         cells = {side: "failed" if n is None else f"{n:,}" for side, n in row.items()}
         ours = row.get("relinked")
-        peer = row.get("papi") or row.get("perf")
+        peer = next((row[side] for side in PEERS if side in row), None)
         target = verdict = ""
         if work.target:
             factor, side = work.target
@@ -123,7 +148,7 @@ def main() -> int:
     ]
     results = {}
     for cpu in arguments.cpu or CPUS:
-        results[cpu] = measure(cpu, probes)
+        results[cpu] = measure(cpu, probes, arguments.libpfm)
         if not arguments.json:
             print_table(cpu, results[cpu])
     if arguments.json:
