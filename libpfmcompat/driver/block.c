@@ -10,7 +10,6 @@
 #include "support/own_fd.h"
 #include "support/packet.h"
 #include "support/proc.h"
-#include "support/slab.h"
 
 #include <linux/seccomp.h>
 #include <poll.h>
@@ -27,8 +26,9 @@
 #define LONGEST_POLL_NS (16 * TICK_NS)
 /* The program's own attach may be slow in coming. */
 #define YIELD_NS NS_PER_S
-/* A tracer that has not left by then is waiting for a target in uninterruptible sleep. */
+/* A tracer that has not left by then is reaped later. The program's own attach needs it gone. */
 #define RELEASE_PATIENCE_MS 20
+#define YIELD_PATIENCE_MS   1000
 /* The kernel's own errno: make the system call again, unless a handler runs. */
 #define ERESTARTNOHAND 514
 
@@ -36,12 +36,17 @@
     (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH) |       \
      SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
 
-/* The tracer shares the engine's memory, and runs on this block. */
+#define INTERRUPT_STOP (SIGTRAP | PTRACE_EVENT_STOP << 8)
+#define CALL_STOP      (SIGTRAP | 0x80)
+
+/* The tracer shares the engine's memory, and runs on this mapping, which may outlast every slab. */
 struct tracer {
+    struct tracer *next; /* among the leaving */
     pid_t pid;
     pid_t target;
     int ends[PACKET_FDS]; /* of a socket pair: the engine's, and the tracer's */
     atomic_bool has_stopped;
+    atomic_bool is_writing;
     _Alignas(16) char stack[3072];
 };
 
@@ -60,27 +65,89 @@ bool driver_claim_tracer(pid_t pid)
 /* The tracer has no thread-local storage of its own, and so no errno and no stack protector. */
 #define BARE __attribute__((no_sanitize("address", "thread", "undefined"), no_stack_protector))
 
-/* A stop fails a few calls with EINTR, such as epoll_wait, unless the tracer has them made again.
- */
-static BARE void repair_interrupted_call(pid_t tid)
+/* Returns the status of the target's next stop, or 0. */
+static BARE int await_stop(pid_t tid)
 {
-#ifdef __x86_64__
-    struct user_regs_struct registers;
+    siginfo_t stop;
 
-    if (sys_bare(SYS_ptrace, PTRACE_GETREGS, tid, 0, (long)&registers, 0) == 0 &&
-        (long)registers.orig_rax >= 0 && (long)registers.rax == -EINTR)
-        sys_bare(SYS_ptrace, PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax),
-                 -ERESTARTNOHAND, 0);
-#else
-    (void)tid;
-#endif
+    /* With WNOWAIT, a signal that has stopped the target is delivered when the tracer exits. */
+    stop.si_code = stop.si_status = 0;
+    sys_bare(SYS_waitid, P_PID, tid, (long)&stop, WEXITED | WNOWAIT | __WALL, 0);
+    return stop.si_code == CLD_TRAPPED ? stop.si_status : 0;
 }
+
+#ifdef __x86_64__
+#define I386_CODE_SEGMENT 0x23
+#define I386_WRITE        4
+#define SYSCALL_SIZE      2
+
+static BARE bool run_to_next_call_stop(pid_t tid)
+{
+    return sys_bare(SYS_ptrace, PTRACE_SYSCALL, tid, 0, 0, 0) == 0 && await_stop(tid) == CALL_STOP;
+}
+
+/*
+ * Has the target write the rest of what a stop has cut short, and return the sum. False if one of
+ * the target's own signals came first, which would have cut the write short too.
+ */
+static BARE bool finish_write(pid_t tid, struct user_regs_struct *cut)
+{
+    struct user_regs_struct rest;
+
+    sys_bare(SYS_ptrace, PTRACE_GETREGS, tid, 0, (long)&rest, 0);
+    *(rest.cs == I386_CODE_SEGMENT ? &rest.rcx : &rest.rsi) += cut->rax;
+    rest.rdx -= cut->rax;
+    rest.rax = rest.orig_rax;
+    rest.rip -= SYSCALL_SIZE;
+    sys_bare(SYS_ptrace, PTRACE_SETREGS, tid, 0, (long)&rest, 0);
+
+    const bool has_entered = run_to_next_call_stop(tid);
+    const bool has_returned = has_entered && run_to_next_call_stop(tid);
+    if (has_returned && sys_bare(SYS_ptrace, PTRACE_GETREGS, tid, 0, (long)&rest, 0) == 0 &&
+        (int)rest.rax > 0)
+        cut->rax += rest.rax;
+    sys_bare(SYS_ptrace, PTRACE_SETREGS, tid, 0, (long)cut, 0);
+    return has_returned;
+}
+
+/*
+ * A stop fails a few calls with EINTR, such as epoll_wait, and ends a long write early. Returns
+ * whether the target is still held after the repair.
+ */
+static BARE bool repair_interrupted_call(struct tracer *tracer)
+{
+    struct user_regs_struct at;
+
+    if (sys_bare(SYS_ptrace, PTRACE_GETREGS, tracer->target, 0, (long)&at, 0) < 0 ||
+        (long)at.orig_rax < 0)
+        return true;
+    if ((long)at.rax == -EINTR)
+        sys_bare(SYS_ptrace, PTRACE_POKEUSER, tracer->target,
+                 offsetof(struct user_regs_struct, rax), -ERESTARTNOHAND, 0);
+
+    const bool is_write = at.cs == I386_CODE_SEGMENT
+                              ? at.orig_rax == I386_WRITE
+                              : at.orig_rax == SYS_write || at.orig_rax == SYS_sendto;
+    if (!is_write || at.rax == 0 || at.rax >= at.rdx || at.rax > INT32_MAX)
+        return true;
+
+    tracer->is_writing = true;
+    const bool is_held = finish_write(tracer->target, &at);
+    tracer->is_writing = false;
+    return is_held;
+}
+#else
+static BARE bool repair_interrupted_call(struct tracer *tracer)
+{
+    (void)tracer;
+    return true;
+}
+#endif
 
 static BARE int trace(void *argument)
 {
     struct tracer *tracer = argument;
     const int socket = tracer->ends[1];
-    siginfo_t stop;
     char byte;
 
     /* A copy of any other descriptor would hide its last close. */
@@ -90,18 +157,14 @@ static BARE int trace(void *argument)
     /* In another pid namespace the target's number would name another thread. */
     if (result == 0 && sys_bare(SYS_getpid, 0, 0, 0, 0, 0) != tracer->pid)
         result = -EPERM;
-    if (result == 0 && (result = sys_bare(SYS_ptrace, PTRACE_SEIZE, tracer->target, 0, 0, 0)) == 0)
+    if (result == 0 && (result = sys_bare(SYS_ptrace, PTRACE_SEIZE, tracer->target, 0,
+                                          PTRACE_O_TRACESYSGOOD, 0)) == 0)
         result = sys_bare(SYS_ptrace, PTRACE_INTERRUPT, tracer->target, 0, 0, 0);
     sys_bare(SYS_write, socket, (long)&result, sizeof(result), 0, 0);
 
-    /* With WNOWAIT, a signal that has stopped the target instead is delivered when the tracer
-     * exits. */
-    if (result < 0 ||
-        sys_bare(SYS_waitid, P_PID, tracer->target, (long)&stop, WEXITED | WNOWAIT | __WALL, 0) <
-            0 ||
-        stop.si_code != CLD_TRAPPED || stop.si_status != (SIGTRAP | PTRACE_EVENT_STOP << 8))
+    if (result < 0 || await_stop(tracer->target) != INTERRUPT_STOP ||
+        !repair_interrupted_call(tracer))
         return 0;
-    repair_interrupted_call(tracer->target);
     tracer->has_stopped = true;
     /* The monitor may give up rights that the tracer, which shares its memory, still has. */
     sys_bare(SYS_prctl, PR_SET_SECCOMP, SECCOMP_MODE_STRICT, 0, 0, 0);
@@ -109,28 +172,71 @@ static BARE int trace(void *argument)
     return 0;
 }
 
+/* Released tracers that still wait for a CPU, or for their target to finish a call. */
+static struct tracer *leaving;
+
+void driver_forget_tracers(void)
+{
+    leaving = NULL;
+}
+
+/* Frees the tracer if it has exited. The program's own wait may have reaped it. */
+static bool reap(struct tracer *tracer, int options)
+{
+    const long reaped =
+        tracer->pid > 0 ? SYS(wait4, tracer->pid, NULL, (int)__WCLONE | options, NULL) : -1;
+
+    if (reaped > 0)
+        driver_claim_tracer(tracer->pid);
+    if (reaped != 0)
+        sys_unmap(tracer, sizeof(*tracer));
+    return reaped != 0;
+}
+
+/* Returns whether a tracer of this target has yet to leave. */
+static bool reap_leaving(pid_t target)
+{
+    bool is_traced = false;
+
+    for (struct tracer **link = &leaving; *link != NULL;) {
+        struct tracer *next = (*link)->next;
+        if (reap(*link, WNOHANG)) {
+            *link = next;
+        } else {
+            is_traced |= (*link)->target == target;
+            link = &(*link)->next;
+        }
+    }
+    return is_traced;
+}
+
+/* A tracer is never killed, since its target may have a call that needs repair. */
 static void release(struct block *block)
 {
     struct tracer *tracer = block->tracer;
+    bool has_left = true;
+
+    reap_leaving(0);
     if (tracer == NULL)
         return;
-
     if (tracer->pid > 0) {
         SYS(shutdown, tracer->ends[0], SHUT_WR);
-        if (sys_poll(tracer->ends[0], 0, RELEASE_PATIENCE_MS) <= 0)
-            SYS(kill, tracer->pid, SIGKILL);
-        if (SYS(wait4, tracer->pid, NULL, __WCLONE, NULL) == tracer->pid)
-            driver_claim_tracer(tracer->pid);
+        has_left = sys_poll(tracer->ends[0], 0, tracer->is_writing ? 0 : RELEASE_PATIENCE_MS) > 0;
     }
+    if (!has_left)
+        SYS(kill, tracer->pid, SIGCONT); /* it may have been stopped with the monitor's job */
     own_fd_close(&tracer->ends[0]);
-    slab_give(tracer, sizeof(*tracer));
     block->tracer = NULL;
+    if (!reap(tracer, has_left ? 0 : WNOHANG)) {
+        tracer->next = leaving;
+        leaving = tracer;
+    }
 }
 
 /* With no exit signal, the tracer raises no SIGCHLD and is no child to an ordinary wait call. */
 static long start_tracer(struct block *block, pid_t tid)
 {
-    struct tracer *tracer = block->tracer = slab_take(sizeof(*tracer));
+    struct tracer *tracer = block->tracer = sys_map_memory(sizeof(*tracer));
     if (tracer == NULL)
         return -ENOMEM;
 
@@ -184,7 +290,8 @@ void block_hold(struct context *context)
 
     if (block->poll_ns == 0)
         block->poll_ns = TICK_NS;
-    if (block->tracer != NULL || block->is_refused || context->target.has_ended || tid == gettid())
+    if (block->tracer != NULL || block->is_refused || context->target.has_ended ||
+        tid == gettid() || reap_leaving(tid))
         return;
     proc_thread_status(tid, &status);
     if (status.is_traced)
@@ -268,4 +375,6 @@ void driver_yield_block(struct context *context)
 {
     context->driver->block.yielded_until = loop_now() + YIELD_NS;
     release(&context->driver->block);
+    for (int ms = 0; ms < YIELD_PATIENCE_MS && reap_leaving(context->target.tid); ms++)
+        sys_sleep(NS_PER_MS);
 }

@@ -93,6 +93,7 @@ void driver_find_due(void (*serve)(struct context *context, uint64_t now));
 /* Makes quiet contexts due: all of them, or those whose ring has a record again. */
 void driver_wake_quiet(bool all);
 void driver_forget_deadlines(void);
+void driver_forget_tracers(void);
 
 /* snapshot.c: a forked child calls this for each context that it has inherited. */
 void driver_forget_snapshot(struct context *context);

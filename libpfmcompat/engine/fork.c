@@ -44,6 +44,7 @@ static void after_fork_in_child(void)
     table_for_each(driver_forget_snapshot);
     table_forget_all();
     driver_forget_deadlines();
+    driver_forget_tracers();
     own_fd_close_all();
     slab_clear();
     loop_forget();
