@@ -17,6 +17,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/timerfd.h>
+#include <sys/wait.h>
 
 /* Programs make and close contexts by the hundred, and should not start a thread for each. */
 #define LINGER_NS (100 * NS_PER_MS)
@@ -170,6 +171,16 @@ static bool is_last_thread(void)
            SYS(newfstatat, AT_FDCWD, "/proc/self/task", &tasks, 0L) == 0 && tasks.st_nlink <= 2 + 2;
 }
 
+/* A process has its last thread's status, which the main thread may have set by a raw exit. */
+static void *end_with_process(void)
+{
+    const int status = proc_exit_status(getpid());
+
+    if (status > 0)
+        SYS(exit, WEXITSTATUS(status));
+    return NULL;
+}
+
 /* Returns false if the thread is to end. */
 static bool take_timer(void)
 {
@@ -206,14 +217,14 @@ static void *run(void *unused)
         }
         for (long i = 0; i < count; i++) {
             if (events[i].data.u64 == LOOP_KEY_TIMER && !take_timer())
-                return NULL;
+                return is_last_thread() ? end_with_process() : NULL;
             if (events[i].data.u64 == LOOP_KEY_SIGNAL)
                 take_own_signal();
             serve_key(events[i].data.u64, events[i].events);
         }
         if (loop_now() - looked_at >= ALONE_CHECK_MS * NS_PER_MS) {
             if (is_last_thread())
-                return NULL;
+                return end_with_process();
             looked_at = loop_now();
         }
     }

@@ -12,6 +12,7 @@
 #define PATH_SIZE        64
 #define STAT_FLAGS_FIELD 9
 #define STAT_CPU_FIELD   39
+#define STAT_EXIT_FIELD  52
 #define PF_EXITING       0x4
 #define SOCKET_LINK      "socket:["
 /* x86-64 has no call with either number. */
@@ -125,6 +126,11 @@ static int64_t stat_field(pid_t tid, int wanted)
 int proc_thread_cpu(pid_t tid)
 {
     return (int)stat_field(tid, STAT_CPU_FIELD);
+}
+
+int proc_exit_status(pid_t tid)
+{
+    return (int)stat_field(tid, STAT_EXIT_FIELD);
 }
 
 bool proc_thread_lives_on(pid_t tid)

@@ -37,6 +37,9 @@ static inline bool proc_has_exited(const struct thread_status *status)
 /* The CPU that the thread last ran on, or a negative errno. */
 int proc_thread_cpu(pid_t tid);
 
+/* Of a thread that has exited, as wait would give it; or a negative errno. */
+int proc_exit_status(pid_t tid);
+
 /* Whether the thread exists and has not begun to exit. */
 bool proc_thread_lives_on(pid_t tid);
 
