@@ -5,6 +5,7 @@
 #include "calls/library.h"
 #include "engine/engine.h"
 #include "hooks/chain.h"
+#include "support/loop.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -43,10 +44,10 @@ static void note_async(int fd)
     HOOK(int, name, int fd, int command, long argument)                                            \
     {                                                                                              \
         const int result = NEXT(name, (fd, command, argument), libc_fcntl(fd, command, argument)); \
-        if (command == F_SETOWN || command == F_SETOWN_EX || command == F_SETSIG)                  \
-            review_signals();                                                                      \
-        if (command == F_SETFL && (argument & O_ASYNC) != 0)                                       \
-            note_async(fd);                                                                        \
+        if (command == F_SETFL && (argument & O_ASYNC) != 0) \
+            note_async(fd); \
+        else if (command == F_SETFL || command == F_SETOWN || command == F_SETOWN_EX || command == F_SETSIG) \
+            review_signals(); \
         return result;                                                                             \
     }
 
@@ -114,7 +115,20 @@ HOOK(sighandler_t, __sysv_signal, int signal, sighandler_t handler)
     }                                                                                              \
     return result
 
+static int unshare_alone(int flags);
+
+/* No thread can be started after CLONE_NEWPID, so the service thread must be back before that. */
 HOOK(int, unshare, int flags)
+{
+    const bool in_two_steps =
+        (flags & CLONE_NEWPID) != 0 && (flags & CLONE_NEWUSER) != 0 && loop_thread() != 0;
+
+    if (in_two_steps && unshare_alone(CLONE_NEWUSER) < 0)
+        return -1;
+    return unshare_alone(in_two_steps ? flags & ~CLONE_NEWUSER : flags);
+}
+
+static int unshare_alone(int flags)
 {
     RETURN_WITHOUT_SERVICE_THREAD(NEXT(unshare, (flags), (int)syscall(SYS_unshare, flags)));
 }
@@ -157,14 +171,16 @@ HOOK(FILE *, popen, const char *command, const char *mode)
     return NEXT(popen, (command, mode), NULL);
 }
 
+/* The receiver may make its first call before sendmsg returns. */
 HOOK(ssize_t, sendmsg, int socket, const struct msghdr *message, int flags)
 {
-    const ssize_t sent = NEXT(sendmsg, (socket, message, flags), -1);
+    const int saved_errno = errno;
 
-    /* The message can be read safely only once the kernel has read it. */
-    if (sent >= 0 && message->msg_controllen > 0)
-        expect_other_processes();
-    return sent;
+    if (engine_has_unwatched() && pointers_allow((uintptr_t)message, sizeof(*message), false) &&
+        message->msg_controllen > 0)
+        engine_expect_other_processes();
+    errno = saved_errno;
+    return NEXT(sendmsg, (socket, message, flags), -1);
 }
 
 #ifdef __x86_64__

@@ -70,13 +70,19 @@ void signal_review(struct context *context, int user_fd)
 
 void signal_review_if_sampling(struct context *context)
 {
-    const bool matters = is_self_loaded(context) && context->active->sampled != 0 &&
-                         context->state == CONTEXT_LOADED;
+    const bool is_self = is_self_loaded(context);
+    const bool is_local = context->notify->fd_owner.pid == table_process();
+    const bool matters =
+        context->state == CONTEXT_LOADED && (is_self ? context->active->sampled != 0 : is_local);
     const int user_fd = matters ? user_fd_borrow(context) : -1;
 
     if (user_fd < 0)
         return;
-    signal_review(context, user_fd);
+    /* As engine_keep_across_exec does, for an O_ASYNC that the library's hooks have not seen. */
+    if (is_local && signal_of(user_fd) != 0)
+        SYS(fcntl, context->notify->socket, F_SETFD, 0L);
+    if (is_self)
+        signal_review(context, user_fd);
     SYS(close, user_fd);
 }
 
