@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 /* When the last thread returns, exit() finds cmocka's own memory still allocated. */
@@ -125,6 +126,27 @@ CASE(differs_the_monitors_exec_ends_its_contexts_and_raises_no_signal)
     worker_cause(&monitor, EVENT_C, 3);
     assert_int_equal(pmd_value(fd, 2), 3);
     close(fd);
+    worker_end(&monitor);
+}
+
+static void ask_for_a_signal_behind_libc(void *unused)
+{
+    const int fd = new_context(0);
+
+    (void)unused;
+    program_sampler(fd, 0, EVENT_A, 1000);
+    assert_ok(syscall(SYS_fcntl, fd, F_SETOWN, getpid()));
+    assert_ok(syscall(SYS_fcntl, fd, F_SETFL, O_ASYNC));
+    load_and_start(fd, gettid());
+}
+
+CASE(an_exec_raises_no_signal_that_was_asked_for_by_a_raw_system_call)
+{
+    need_breakpoints();
+    struct worker monitor = worker_process();
+
+    worker_call(&monitor, ask_for_a_signal_behind_libc, NULL);
+    worker_exec(&monitor);
     worker_end(&monitor);
 }
 

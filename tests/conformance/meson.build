@@ -1,11 +1,13 @@
 # These use the version 2 calls alone, so that they can be built for every frontend.
 conformance_sources = files(
+  'backlog.c',
   'bad_input.c',
   'blocked_target.c',
   'blocking.c',
   'buffer.c',
   'creation.c',
   'defects.c',
+  'delays.c',
   'descriptor.c',
   'duplicates.c',
   'frontends.c',
@@ -17,6 +19,7 @@ conformance_sources = files(
   'log.c',
   'model.c',
   'overflow.c',
+  'passing.c',
   'property.c',
   'registers.c',
   'relaxed.c',
@@ -25,6 +28,10 @@ conformance_sources = files(
   'sets.c',
   'stale_arguments.c',
   'system_wide.c',
+  'turns.c',
+  'unseen_block.c',
+  'unseen_signal.c',
+  'unseen_thread.c',
 )
 conformance_objects = static_library(
   'conformance',

@@ -141,7 +141,7 @@ CASE(a_relaxed_restart_works_when_stopped_and_after_the_targets_exit)
     assert_ok(pfm_start(sampler.fd, NULL));
     worker_cause(&worker, EVENT_A, 2 * SCENE_PERIOD);
     worker_end(&worker);
-    assert_int_equal(frontend()->inside ? sampler.header->hdr_count : samples_in(&sampler), 2);
+    assert_int_equal(sampler.header->hdr_count, 2);
     assert_ok(pfm_restart(sampler.fd));
     assert_int_equal(sampler.header->hdr_count, 0);
     close_sampler(&sampler);

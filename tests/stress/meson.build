@@ -122,6 +122,7 @@ foreach name, parts : {
   'accounting': [['accounting.c'], pfmcompat_dep, {}],
   'faults': [fault_sources, inner_library_dep, fault_kwargs],
   'guards': [['guards.c'], inner_library_dep, {}],
+  'hosts': [['hosts.c'], pfmcompat_dep, {}],
   'interrupts': [['interrupts.c'], [], {'c_args': monitor_args, 'link_depends': stress_tools}],
   'limits': [['limits.c'], pfmcompat_dep, {'link_depends': stress_tools}],
   'rights': [['rights.c'], pfmcompat_dep, {}],
@@ -134,6 +135,14 @@ foreach name, parts : {
     kwargs: stress_kwargs,
   )
 endforeach
+
+# The conformance suite has the quick form of these cases.
+executable(
+  'stress-delays',
+  '../conformance/delays.c',
+  dependencies: [support_dep, pfmcompat_dep],
+  build_by_default: false,
+)
 
 if has_seccomp_frontend
   test(

@@ -6,12 +6,11 @@
 #include "stress.h"
 
 #include <fcntl.h>
-#include <linux/capability.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
+#include <sys/wait.h>
 
 static void need_rights_to_lose(void)
 {
@@ -19,14 +18,6 @@ static void need_rights_to_lose(void)
         skip_because("only root at perf_event_paranoid 2 or more has these rights to give up");
     need_kernel_mode();
     need_system_wide();
-}
-
-static void drop_capabilities(void)
-{
-    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    const struct __user_cap_data_struct none[2] = {{0}};
-
-    assert_ok(syscall(SYS_capset, &header, none));
 }
 
 static int ask_for_kernel_mode(int fd)
@@ -87,6 +78,74 @@ CASE(a_child_that_changes_user_borrows_no_rights)
 CASE(a_child_that_drops_its_capabilities_borrows_no_rights)
 {
     assert_nothing_is_lent(drop_capabilities, true);
+}
+
+static void probe_user_namespace(void *unused)
+{
+    (void)unused;
+    _exit(unshare(CLONE_NEWUSER) != 0);
+}
+
+/* The process has every capability there, and none that counts outside. */
+static void enter_user_namespace(void)
+{
+    assert_ok(unshare(CLONE_NEWUSER));
+}
+
+static void try_every_call(void *argument)
+{
+    const struct contexts *contexts = argument;
+    const int fd = contexts->counting;
+    pfarg_pmd_t sampler = sampling_pmd(0, 10);
+    pfarg_pmd_t another = {.reg_num = 1};
+
+    give_up_rights();
+    assert_errno(ask_for_kernel_mode(fd), EPERM);
+    assert_errno(pfm_write_pmds(fd, &sampler, 1), EPERM);
+    assert_errno(pfm_write_pmds(fd, &another, 1), EPERM);
+    assert_errno(try_load(contexts->system_wide, sched_getcpu()), EPERM);
+
+    /* What has been chosen for it, the child may use. */
+    write_pmd(fd, (pfarg_pmd_t){0});
+    pmd_value(fd, 0);
+    assert_ok(pfm_stop(fd));
+    assert_ok(pfm_start(fd, NULL));
+    assert_ok(pfm_unload_context(fd));
+    assert_errno(pfm_create_evtsets(fd, &(pfarg_setdesc_t){.set_id = 1}, 1), EPERM);
+    assert_errno(pfm_delete_evtsets(fd, &(pfarg_setdesc_t){0}, 1), EPERM);
+    assert_errno(try_load(fd, getppid()), EPERM);
+    assert_errno(try_load(fd, gettid()), EPERM);
+}
+
+static void assert_no_call_lends_rights(void (*give_up)(void))
+{
+    need_rights_to_lose();
+
+    struct contexts contexts = {new_context(0), new_context(PFM_FL_SYSTEM_WIDE)};
+    assert_ok(ask_for_kernel_mode(contexts.counting));
+    write_pmc(contexts.counting, 0, 1, EVENT_CLOCK | PMC_KERNEL | PMC_USER | PMC_ENABLE);
+    write_pmd(contexts.counting, (pfarg_pmd_t){0});
+    load_and_start(contexts.counting, gettid());
+    give_up_rights = give_up;
+    assert_child_succeeds(child_start(try_every_call, &contexts));
+    close(contexts.counting);
+    close(contexts.system_wide);
+}
+
+CASE(no_call_that_chooses_events_serves_a_child_with_fewer_rights)
+{
+    assert_no_call_lends_rights(become_unprivileged);
+    assert_no_call_lends_rights(drop_capabilities);
+}
+
+CASE(capabilities_in_a_new_user_namespace_are_no_rights)
+{
+    int status = 0;
+
+    assert_ok(waitpid(child_start(probe_user_namespace, NULL), &status, 0));
+    if (status != 0)
+        skip_because("this user may not make a user namespace");
+    assert_no_call_lends_rights(enter_user_namespace);
 }
 
 static void open_by_way_of_the_tree(void *secret)

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "dice.h"
 #include "support.h"
 
 #if defined(__has_feature)
@@ -27,16 +28,6 @@
 #endif
 
 unsigned stress_size(unsigned quick, unsigned full);
-
-struct dice {
-    uint64_t state;
-};
-
-/* Each stream of one seed gives other numbers. */
-struct dice dice_for(unsigned stream);
-
-/* From `least` to `most`, both included. Safe in a signal handler. */
-unsigned roll(struct dice *dice, unsigned least, unsigned most);
 
 /* A measured result, which scripts/stress shows. */
 void figure(const char *format, ...) __attribute__((format(printf, 1, 2)));

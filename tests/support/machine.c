@@ -4,6 +4,7 @@
 #include "workload.h"
 
 #include <grp.h>
+#include <linux/capability.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <sched.h>
@@ -107,6 +108,14 @@ bool has_hardware_pmu(void)
 int paranoid_level(void)
 {
     return read_number("/proc/sys/kernel/perf_event_paranoid", 4);
+}
+
+void drop_capabilities(void)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    const struct __user_cap_data_struct none[2] = {{0}};
+
+    assert_ok(syscall(SYS_capset, &header, none));
 }
 
 void become_unprivileged(void)

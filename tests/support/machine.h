@@ -18,6 +18,7 @@ int paranoid_level(void);
 
 /* Makes root's process nobody's, with no capability. Does nothing for another user. */
 void become_unprivileged(void);
+void drop_capabilities(void);
 
 /* Pins the calling thread to the nth CPU that the case began with, and gives that CPU's number. */
 int pin_to_cpu(unsigned nth);

@@ -1,6 +1,8 @@
 support_sources = files(
   'cases.c',
   'contexts.c',
+  'dice.c',
+  'ideal.c',
   'leaks.c',
   'machine.c',
   'output.c',

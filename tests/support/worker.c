@@ -156,10 +156,15 @@ void worker_cause(const struct worker *worker, enum event event, uint64_t count)
     worker_await(worker);
 }
 
-void worker_call(const struct worker *worker, void (*function)(void *), void *argument)
+void worker_begin_call(const struct worker *worker, void (*function)(void *), void *argument)
 {
     give(worker,
          &(struct order){.action = ACTION_CALL, .function = function, .argument = argument});
+}
+
+void worker_call(const struct worker *worker, void (*function)(void *), void *argument)
+{
+    worker_begin_call(worker, function, argument);
     worker_await(worker);
 }
 

@@ -30,6 +30,7 @@ void worker_await(const struct worker *worker);
 
 /* Runs a function in the worker. In a process, `argument` is as it was at the fork. */
 void worker_call(const struct worker *worker, void (*function)(void *), void *argument);
+void worker_begin_call(const struct worker *worker, void (*function)(void *), void *argument);
 
 /* Executes this program anew, which then goes on as the same worker. */
 void worker_exec(const struct worker *worker);

@@ -48,7 +48,11 @@ test(
 
 test(
   'contract',
-  executable('test-contract', ['mem_format.c'], dependencies: [support_dep, core_dep]),
+  executable(
+    'test-contract',
+    ['contract_delays.c', 'contract_fixture.c', 'contract_rules.c', 'mem_format.c'],
+    dependencies: [support_dep, inner_library_dep],
+  ),
   protocol: 'tap',
   suite: 'unit',
 )
