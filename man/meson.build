@@ -14,6 +14,7 @@ man_pages = [
   'pfm_write_pmcs.3pfmcompat',
   'pfm_write_pmds.3pfmcompat',
   'pfmc_buffer.3pfmcompat',
+  'pfmc_create_context_24.3pfmcompat',
   'pfmc_drain.3pfmcompat',
   'pfmc_iter_next.3pfmcompat',
   'pfmc_mem_entry_t.3pfmcompat',

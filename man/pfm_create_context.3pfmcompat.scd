@@ -34,11 +34,31 @@ _ctx->ctx_flags_ takes:
 	From _<perfmon/pfmcompat.h>_: relaxed mode for this context, and the messages
 	of *pfmc_buffer*(3pfmcompat).
 
+*PFMC_FL_FOLLOW*
+	From the same header: count a whole program, as described below.
+
 A _format_ of "default" or "mem" gives the context a sampling buffer. _arg_ is
 then a *pfm_dfl_smpl_arg_t* whose *buf_size* is in bytes, header included. With a
 NULL _format_, _arg_ and _arg_size_ are ignored.
 
-The first creation in a process is not safe in a signal handler.
+Creating a context is not safe in a signal handler.
+
+# FOLLOWING A PROGRAM
+
+With *PFMC_FL_FOLLOW*, *pfm_load_context*(3pfmcompat) attaches to every thread of
+the target's process, and to every thread and process that they start from then
+on. A PMD holds the sum over all of them, and each entry of the buffer names its
+own thread. Samples that find the buffer full wait until it has room. The context
+is unloaded when the last thread has exited.
+
+Each thread has its own copy of a counter, which cannot change once it has been
+inherited. The load therefore gives EINVAL if:
+
+- the context is system-wide, blocks, or switches event sets;
+- a PMD samples with no buffer, or has *reg_smpl_pmds* or *reg_reset_pmds*;
+- a period is random, or its first, short and long values differ.
+
+A change of events or periods gives EBUSY while the context is loaded.
 
 # RETURN VALUE
 
@@ -62,7 +82,8 @@ Besides those in *pfmcompat*(3pfmcompat):
 # DIFFERENCES FROM PERFMON2
 
 The buffer is not charged to *RLIMIT_MEMLOCK*. The PEBS formats do not exist: use
-"mem". *PFM_FL_NOTIFY_BLOCK* stops all the threads of another process.
+"mem". *PFM_FL_NOTIFY_BLOCK* holds the target through *ptrace*(2). A target that
+cannot be traced runs on, with a notice, and its counts and samples are kept.
 
 # SEE ALSO
 

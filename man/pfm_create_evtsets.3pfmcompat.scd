@@ -57,8 +57,9 @@ Besides those in *pfmcompat*(3pfmcompat):
 
 # DIFFERENCES FROM PERFMON2
 
-Any timeout from 1 ns is accepted, but a turn lasts at least 1 ms. Events that a
-running target causes during a switch are in neither set.
+Any timeout from 1 ns is accepted, but a turn lasts at least 1 ms. Between sets
+that have hardware events or a sampled clock, a switch takes some microseconds,
+which are in neither set's counts or duration.
 
 # SEE ALSO
 

@@ -20,7 +20,8 @@ Compile and link with *pkg-config --cflags --libs pfmcompat*.
 # DESCRIPTION
 
 The mapping is live, and stays readable after the context ends. *mmap*(2) gives
-EINVAL if it is writable, longer than the buffer, or of a context with none.
+EINVAL if it is writable, longer than the buffer, at an offset that is no multiple
+of the page size, or of a context with no buffer.
 
 The buffer is a header of 128 bytes, then packed entries. It never wraps: the
 entry that fills it masks the context until *pfm_restart*(3pfmcompat).
@@ -32,7 +33,7 @@ entry that fills it masks the context until *pfm_restart*(3pfmcompat).
 |  *hdr_cur_offs*
 :  where they end, from the header's start; also spelt *hdr_cur_off*
 |  *hdr_overflows*
-:  times the buffer was found full
+:  *hdr_fills*, plus the early restarts of relaxed mode
 |  *hdr_buf_size*
 :  *buf_size* as given
 |  *hdr_min_buf_space*
@@ -43,6 +44,15 @@ entry that fills it masks the context until *pfm_restart*(3pfmcompat).
 :  times the buffer was emptied (new)
 |  *hdr_smpl_pmds*
 :  the most values in any entry (new)
+|  *hdr_entry_extra*
+:  bytes that the format adds to each entry (new)
+|  *hdr_fills*
+:  times the buffer was found full (new)
+|  *hdr_features*
+:  bits that say which new fields are filled in (new)
+
+*hdr_features* has *PFMC_HDR_HAS_FILLS*. A saved buffer without that bit has its
+count of fills in *hdr_overflows*.
 
 An entry has 40 bytes, then one 64-bit value for each PMD in the overflowed
 counter's *reg_smpl_pmds*, lowest first.
@@ -66,9 +76,8 @@ counter's *reg_smpl_pmds*, lowest first.
 
 The fields marked new were reserved. A sample is in the buffer after any context
 call, before any message, and when a *wait*(2) call reports on the target;
-otherwise within about a millisecond, or after a pause a millisecond for each 64
-idle sampling contexts. Sampling ends at the last *close*(2), even if a mapping
-remains.
+otherwise within about a millisecond. Sampling ends at the last *close*(2), even
+if a mapping remains.
 
 # SEE ALSO
 

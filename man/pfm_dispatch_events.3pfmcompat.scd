@@ -28,7 +28,7 @@ that counts event i. The lists can differ in length, since one PMC controls
 Intel's three fixed counters, and an off-core event has a second PMC.
 
 An event from outside the model is dispatched as a token, which is valid in the
-calling process only.
+calling process and in children forked afterwards.
 
 _model_in_ is NULL or the input type of *<perfmon/pfmlib_amd64.h>*,
 *<perfmon/pfmlib_core.h>*, *<perfmon/pfmlib_intel_nhm.h>*,

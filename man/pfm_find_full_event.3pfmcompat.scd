@@ -20,15 +20,15 @@ pfm_err_t pfm_find_event_mask(unsigned event, const char *name, unsigned *mask);
 
 pfm_err_t pfm_get_num_events(unsigned *count);
 pfm_err_t pfm_get_max_event_name_len(size_t *length);
-pfm_err_t pfm_get_full_event_name(pfmlib_event_t *e, char *name, size_t size);
-pfm_err_t pfm_get_event_name(unsigned event, char *name, size_t size);
+pfm_err_t pfm_get_full_event_name(pfmlib_event_t *e, char *name, size_t maxlen);
+pfm_err_t pfm_get_event_name(unsigned event, char *name, size_t maxlen);
 pfm_err_t pfm_get_event_description(unsigned event, char **text);
 pfm_err_t pfm_get_event_code(unsigned event, int *code);
 pfm_err_t pfm_get_event_code_counter(unsigned event, unsigned pmd, int *code);
 pfm_err_t pfm_get_event_counters(unsigned event, pfmlib_regmask_t *pmds);
 pfm_err_t pfm_get_num_event_masks(unsigned event, unsigned *count);
 pfm_err_t pfm_get_event_mask_name(unsigned event, unsigned mask,
-                                  char *name, size_t size);
+                                  char *name, size_t maxlen);
 pfm_err_t pfm_get_event_mask_description(unsigned event, unsigned mask,
                                          char **text);
 pfm_err_t pfm_get_event_mask_code(unsigned event, unsigned mask, unsigned *code);
@@ -46,7 +46,7 @@ found all the same, and refused when it is dispatched.
 
 *pfm_get_cycle_event*() and *pfm_get_inst_retired_event*() give the model's events.
 On a machine with no PMU they give *CPU-CLOCK* and *TASK-CLOCK*, which count
-nanoseconds, unless *PFMCOMPAT_MAP* names a stand-in.
+nanoseconds, unless *PFMCOMPAT_MAP* names another event.
 
 *pfm_find_event*() and *pfm_find_event_byname*() give an event's index and ignore its
 masks. Only the model's events can be found by code.
@@ -69,10 +69,10 @@ one, holds any event with all its masks. The caller frees a description.
 	A unit mask is missing, empty or unknown.
 
 *PFMLIB_ERR_FULL*
-	A full name or a mask's name does not fit _size_, or the indices are used up.
+	A full name or a mask's name does not fit _maxlen_, or the indices are used up.
 
 *PFMLIB_ERR_INVAL*
-	A NULL pointer or an unknown index, or an event's name does not fit _size_.
+	A NULL pointer or an unknown index, or an event's name does not fit _maxlen_.
 
 *PFMLIB_ERR_NOINIT*
 	*pfm_initialize*() has not succeeded.

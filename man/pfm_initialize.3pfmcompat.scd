@@ -14,11 +14,11 @@ pfm_err_t pfm_force_pmu(int type);
 pfm_err_t pfm_set_options(pfmlib_options_t *options);
 pfm_err_t pfm_get_version(unsigned int *version);
 char *pfm_strerror(int code);
-pfm_err_t pfm_get_pmu_name_bytype(int type, char *name, size_t size);
+pfm_err_t pfm_get_pmu_name_bytype(int type, char *name, size_t maxlen);
 pfm_err_t pfm_list_supported_pmus(int (*print)(const char *, ...));
 
 pfm_err_t pfm_is_pmu_supported(int type);
-pfm_err_t pfm_get_pmu_name(char *name, int size);
+pfm_err_t pfm_get_pmu_name(char *name, int maxlen);
 pfm_err_t pfm_get_pmu_type(int *type);
 pfm_err_t pfm_get_impl_pmcs(pfmlib_regmask_t *pmcs);
 pfm_err_t pfm_get_impl_pmds(pfmlib_regmask_t *pmds);
@@ -49,7 +49,7 @@ what it counts. *pfm_get_version*() gives 3.10.
 
 The second group describes the model, not the host. For the registers that are
 free here, see _set_avail_pmcs_ from *pfm_getinfo_evtsets*(). A model's name is cut
-short to fit _size_.
+short to fit _maxlen_.
 
 # ENVIRONMENT
 
@@ -61,7 +61,7 @@ short to fit _size_.
 	16, 36, 40, 63, 41, 39, "16,15,65,2" or "16,21,1,2", for the same models.
 
 *PFMCOMPAT_MAP*
-	Stand-ins for events, as OLD=NEW,...
+	Events to count in place of others: see *pfmcompat*(3pfmcompat).
 
 *LIBPFM_VERBOSE*, *LIBPFM_DEBUG_STDOUT*
 	The first, 0 or 1, overrides _pfm_verbose_. The second sends that output to

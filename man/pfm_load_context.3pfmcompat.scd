@@ -35,16 +35,21 @@ thread. A target's exit unloads it too.
 
 Besides those in *pfmcompat*(3pfmcompat), *pfm_load_context*() gives:
 
+*EAGAIN*
+	A process that is to be followed starts and ends threads too fast to be attached
+	to. Stop it for the load.
+
 *EBUSY*
-	The context is loaded already; the CPU has a context;
-	or no counter or breakpoint is free.
+	The context is loaded already; the CPU has a context; or the counters or
+	breakpoints for its events are taken.
 
 *EEXIST*
 	The thread has a context. Relaxed mode allows several.
 
 *EINVAL*
-	There is no such set or CPU; the kernel refuses an event; or a thread loads a
-	context with *PFM_FL_NOTIFY_BLOCK* on itself.
+	There is no such set or CPU; the kernel refuses an event; a thread loads a
+	context with *PFM_FL_NOTIFY_BLOCK* on itself; or the context asks for what
+	*PFMC_FL_FOLLOW* cannot count (see *pfm_create_context*(3pfmcompat)).
 
 *EMFILE*, *ENOMEM*
 	Descriptors or locked memory have run out.

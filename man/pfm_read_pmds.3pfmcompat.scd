@@ -42,19 +42,23 @@ or a counter that is not on the hardware at that moment.
 Besides those in *pfmcompat*(3pfmcompat):
 
 *EBUSY*
-	The counter never got onto the hardware, or the kernel has taken it away.
+	The count has missed events: the kernel took the counter away or paused it, or
+	the CPU went offline.
 
 *EINVAL*
-	The PMD or set does not exist, or the PMD has not been written in that set.
+	The PMD or set does not exist; the PMD has not been written in that set; or the
+	thread ran on a type of core that lacks the event.
 
-A counter that the kernel refused in mid-run gives that refusal's errno until its
-PMD is written again.
+*EPERM*
+	The target ran a setuid or unreadable program, which ended the count.
+
+A counter that the kernel refused in mid-run gives that refusal's errno. A count
+that has missed events is refused until its PMD is written again.
 
 # DIFFERENCES FROM PERFMON2
 
 Another thread's counters can be read while it runs. The kernel shares the
-hardware among tools: a counter that ran part of the time reads raw, with a
-notice.
+hardware among tools, which is why a read can be refused.
 
 # SEE ALSO
 

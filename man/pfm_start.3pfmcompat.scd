@@ -35,6 +35,10 @@ their values. A masked context counts only after its restart.
 
 Besides those in *pfmcompat*(3pfmcompat):
 
+*EBUSY*
+	The counters for the set's events are taken, by another tool or by the NMI
+	watchdog.
+
 *EINVAL*
 	The context is not loaded, as after its target's exit; the set does not exist;
 	or the CPU cannot sample at so short a period.

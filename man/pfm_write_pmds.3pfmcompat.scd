@@ -32,7 +32,7 @@ events is written as -_P_.
 
 *reg_flags*
 	*PFM_REGFL_OVFL_NOTIFY* notifies when this PMD's overflow masks the context.
-	Without it the context stops counting untold, and a notice is logged.
+	Without it the context stops counting, and only a notice says so.
 	*PFM_REGFL_RANDOM* lengthens each later period by a random number of events
 	within *reg_random_mask*.
 
@@ -62,10 +62,10 @@ A loaded context opens the event at once, and can fail as
 
 # DIFFERENCES FROM PERFMON2
 
-A steady period is exact on any target. Changing periods are exact for a process
-that samples itself in user mode, and under *PFM_FL_NOTIFY_BLOCK*. On any other
-target a change may come a millisecond late, and a random period is drawn only
-at start and restart. *last_reset_val* is always the period that was in force.
+Every period of a software event or a breakpoint is exact, and so is a steady
+period of a hardware event or a clock. Another period of those may be lengthened,
+unless the target samples itself with a signal handler and no buffer. An entry's
+*last_reset_val* is always the period that really ended there.
 
 # SEE ALSO
 

@@ -21,7 +21,8 @@ exited. _what_ is one or both of:
 
 *PFMC_RESET_BUFFER*
 	Discard every sample taken so far. *hdr_count* becomes 0, *hdr_cur_offs* 128,
-	and *hdr_resets* grows by one; *hdr_overflows* and *hdr_lost* stay. Periods in
+	and *hdr_resets* grows by one. *hdr_overflows*, *hdr_fills* and *hdr_lost* stay,
+	unlike at an early *pfm_restart*(3pfmcompat), which raises the first. Periods in
 	progress run on. A context that a full buffer had masked counts again. With no
 	buffer, this does nothing.
 

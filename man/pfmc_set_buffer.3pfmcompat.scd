@@ -22,14 +22,13 @@ _arg_ and _arg_size_ are as for *pfm_create_context*(3pfmcompat): "default" or
 "mem", and a *pfm_dfl_smpl_arg_t*. A NULL _format_ removes the buffer, after
 which each overflow masks the context and notifies.
 
-Unread entries are carried over, with *hdr_overflows*, *hdr_lost* and
+Unread entries are carried over, with *hdr_overflows*, *hdr_fills*, *hdr_lost* and
 *hdr_resets*. If they cannot be, the call fails. Counts, and periods in progress,
 are kept. A masked context stays masked until *pfm_restart*(3pfmcompat).
 
 Adding or removing a buffer, changing its format, or enlarging it more than
 fourfold pauses the counters for the length of the call, and a target that runs
-meanwhile goes uncounted. So does shrinking it, where the target blocks or is a
-thread of this process.
+meanwhile goes uncounted.
 
 Earlier mappings, and earlier addresses from *pfmc_buffer*(3pfmcompat), stay
 readable but no longer change. Map again, or ask again. The old buffer's memory
@@ -49,7 +48,8 @@ thread.
 
 *EBUSY*
 	The buffer holds entries, and the new format is another one or none. Drain or
-	reset first.
+	reset first. Or the format would change on a loaded context that has
+	*PFMC_FL_FOLLOW*.
 
 *EFAULT*
 	_format_ or _arg_ is unreadable.

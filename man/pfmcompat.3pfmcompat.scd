@@ -17,8 +17,9 @@ Compile and link with *pkg-config --cflags --libs pfmcompat*.
 
 # DESCRIPTION
 
-A _context_ is a descriptor that holds a set of registers. A *PMC* selects an
-event; the *PMD* that it controls counts it, in 64 bits. The registers are those
+A _context_ is a descriptor that holds a set of registers. A control register, or
+_PMC_, selects an event. The data register, or _PMD_, that it controls counts that
+event in 64 bits. The registers are those
 of an old PMU model, and each PMC value is translated to an equivalent event of
 this host or refused. A program takes these steps:
 
@@ -56,10 +57,11 @@ section, as do the extensions, whose names begin with *pfmc\_*.
 
 A context is _unloaded_, _loaded_, or _masked_ from an overflow until the
 restart. It counts while it is loaded and started. A target's children and new
-threads are not counted.
+threads are counted only with *PFMC_FL_FOLLOW*.
 
-Every call on an existing context is safe in a signal handler and from any
-thread, and works in a forked child that has inherited the descriptor. A context
+A call on an existing context is safe in a signal handler and from any thread,
+unless it is the one that starts the library's thread (see NOTES). It also works
+in a forked child that has inherited the descriptor. A context
 ends with the exit or *execve*(2) of the process that created it, unless that is
 a static or i386 program under *pfmrun*(1).
 
@@ -88,8 +90,8 @@ calls, and their pages leave them out:
 	The descriptor is no context, or the context's creator has gone.
 
 *EFAULT*
-	A required pointer is NULL or inaccessible. A range that has passed once is
-	not checked again.
+	A required pointer is NULL or inaccessible. A thread's read of its own
+	counters does not check again a vector that it has filled before.
 
 *E2BIG*
 	A vector is over 4,096 bytes, or in relaxed mode over 65,536 elements.
@@ -110,18 +112,24 @@ variables.
 	contexts on one thread.
 
 *PFMCOMPAT_PMU*
-	The model that programs see: *amd64* (the default), *core*, *nehalem* or
-	*architectural*. A libpfm 3 number in *LIBPFM_FORCE_PMU* works too.
+	The model that programs see: *amd64* (the default), *k8*, *fam15h*, *core*,
+	*atom*, *nehalem*, *westmere* or *architectural*. A libpfm 3 number in *LIBPFM_FORCE_PMU* works too.
 
 *PFMCOMPAT_MAP*
-	Stand-ins, as _OLD_=_NEW_,... where _NEW_ is any host event. An _OLD_ of \*
+	A list of _OLD_=_NEW_, with commas. The host's event _NEW_ is counted where the
+	program asks for _OLD_. An _OLD_ of \*
 	means every event that this host cannot count, as in \*=task-clock.
 
 *PFMCOMPAT_USER_ONLY*
 	*1* counts user mode alone, with a notice, where kernel mode is not permitted.
 
 *PFMCOMPAT_INTERFACE*
-	*2* (the default) or *3*: the interface version that an old binary is shown.
+	The interface version that a program is shown: *2* (2.82, the default) or *3*
+	(3.0). For a binary of that age, it may be *2.2*, *2.3*, *2.4*, *2.7* or *2.8*.
+	The first three of those give _libpfm.so.3_ the older layouts.
+
+*PFMCOMPAT_FIRST_CALL*
+	See *--first-call* in *pfmrun*(1).
 
 *PFMCOMPAT_LOG*
 	*quiet*, *warn* (the default), or *trace* for each call with its result.
@@ -134,9 +142,10 @@ variables.
 
 # NOTES
 
-The library starts one thread, which has all signals blocked, and holds a few
-descriptors from 1,024 up. For a process that samples itself it handles SIGURG
-or SIGWINCH, whichever the program leaves alone.
+The library holds a few descriptors from 1,024 up, and takes no signal for itself.
+It starts one thread, with all signals blocked, when a context first samples,
+switches sets by time, is loaded on another thread or may be used by another
+process.
 
 Each page lists its call's differences from perfmon2. The whole list, with
 reasons, is _docs/differences.md_ in the source.

@@ -83,7 +83,7 @@ the samples arrive. *PFMCOMPAT_MAP* has no effect on it.
 	It is the host's own event.
 
 *mapped*
-	*PFMCOMPAT_MAP* chose a stand-in.
+	*PFMCOMPAT_MAP* chose the event that is counted.
 
 *refused*
 	*pfm_write_pmcs*() would fail with EINVAL.
