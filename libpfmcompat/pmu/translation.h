@@ -6,7 +6,7 @@
 #include "pmu/tables.h"
 
 #define NO_PMU_NOTE                                                                                \
-    "this machine has no hardware PMU, as is usual in a virtual machine; name a stand-in in "      \
+    "this machine has no hardware PMU, as is usual in a virtual machine; name a substitute in "    \
     "PFMCOMPAT_MAP, such as '*=task-clock' (pfmrun --clock)"
 
 #define CHOOSE_ANOTHER     "; choose another with 'pfminfo events', or name one in PFMCOMPAT_MAP"

@@ -42,7 +42,7 @@ static void survey_pmu(struct findings *findings)
     if (!machine->has_pmu) {
         found_wanting(found(findings, "pmu", "none"), STATUS_LIMITED,
                       "only software events and breakpoints can be counted: give the virtual "
-                      "machine a PMU, or name stand-ins in PFMCOMPAT_MAP (pfmrun --clock)");
+                      "machine a PMU, or name substitutes in PFMCOMPAT_MAP (pfmrun --clock)");
         return;
     }
     for (unsigned i = 0; i < machine->core_types; i++)
