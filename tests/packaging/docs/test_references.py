@@ -15,19 +15,16 @@ MANUAL_NAMES = {
 FOLDERS = r"bench|docs|examples|fusefs|libpfmcompat|man|scripts|tests|tools|\.ci"
 SOURCE_PATH = rf"`(?!tools/perf/)((?:{FOLDERS})/[\w./-]*)"  # tools/perf is Linux's
 
-
 def leads_somewhere(page, link):
     path, _, anchor = link.partition("#")
     target = page.parent / path if path else page
     return target.exists() and (not anchor or anchor in anchors_of(target))
-
 
 def messages_in_the_source():
     """Adjacent string literals are joined, as the compiler does."""
     folders = (ROOT / name for name in ("libpfmcompat", "tools", "fusefs"))
     text = "".join(path.read_text() for folder in folders for path in folder.rglob("*.[ch]"))
     return re.sub(r'"[\s\\]*\n\s*"', "", text).replace('\\"', '"')
-
 
 class References(unittest.TestCase):
     def assert_none(self, faults):
@@ -52,7 +49,7 @@ class References(unittest.TestCase):
         )
 
     def test_the_readme_lists_every_guide(self):
-        self.assert_none({f"docs/{page.name}" for page in PAGES[1:]} - set(links_of(PAGES[0])))
+        self.assert_none({str(page.relative_to(ROOT)) for page in PAGES[1:]} - set(links_of(PAGES[0])))
 
     def test_references_to_our_manual_pages_resolve(self):
         texts = {**MANUAL, **{page.name: prose_of(page) for page in PAGES}}
@@ -82,6 +79,5 @@ class References(unittest.TestCase):
             for message in quoted
             if not all(part.strip() in source for part in message.split("…"))
         )
-
 
 tap.main()

@@ -1,6 +1,6 @@
 """test_snippets.py BUILD_DIR: runs the commands and compiles the code that the pages show.
 
-docs/contributing.md says what a block may count on.
+docs/development/testing.md says what a block may count on.
 """
 
 import os
@@ -32,7 +32,6 @@ void fragment(int fd) {
 }
 """
 
-
 def install(root):
     """Returns the environment of a user who has installed the build there."""
     command = ["meson", "install", "-C", BUILD, "--no-rebuild", "--quiet", "--destdir", root]
@@ -48,7 +47,6 @@ def install(root):
         "SOURCE_DIR": str(ROOT),
     }
 
-
 def script_for(blocks, mount_point):
     lines = [f". {shlex.quote(str(PRELUDE))}"]
     for block in blocks:
@@ -60,7 +58,6 @@ def script_for(blocks, mount_point):
             lines.append("start_target")
         lines.append(MOUNT_POINT.sub(str(mount_point), commands))
     return "\n".join(lines)
-
 
 class Snippets(unittest.TestCase):
     def setUp(self):
@@ -104,11 +101,9 @@ class Snippets(unittest.TestCase):
             else:
                 self.shell(f"cc -c {source} {flags}")
 
-
 def add_case(name, check, blocks):
     if blocks:
         setattr(Snippets, f"test_{name}", lambda self: check(self, blocks))
-
 
 for page in PAGES:
     stem = page.stem.lower().replace("-", "_")
