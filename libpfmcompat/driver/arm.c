@@ -102,6 +102,10 @@ static uint64_t inexact_step(const struct context *context, struct set *set, uns
         distance_of(context->state == CONTEXT_MASKED ? counter->long_reset : counter->value);
     uint64_t shortest = is_clock ? CLOCK_RETRY_NS : SHORTEST_FIRST_STEP;
 
+    /* The sample that is on its way ends a period that could as well have been drawn. */
+    if (has_bit(set->overdue, pmd) && has_buffer(context) && set->events->is_on &&
+        is_random(counter) && counter->step - following <= counter->random_mask)
+        return 0;
     if (has_bit(set->overdue, pmd))
         return following != 0 && following < shortest ? following : shortest;
     if (distance == 0)
