@@ -18,6 +18,8 @@ CI: Plan = [
     (Machine("skylake"), [*SUITES, "rdpmc", *PFMFS]),
     (Machine("alderlake", smp=2), TWO_CPUS),
     (Machine("alderlake", smp=2, append=("maxcpus=1",)), ["pfminfo-check"]),
+    (Machine("zen2", precise=True), ["precise"]),
+    (Machine("skylake", precise=True), ["precise"]),
     (Machine("arm64"), ["hardware-relinked", "hardware-self-read"]),
 ]
 
@@ -27,6 +29,9 @@ EVERYTHING: Plan = [
     (Machine("zen4", kernel="6.12"), [*SUITES, "oracle"]),
     (Machine("sapphirerapids", kernel="6.12"), [*SUITES, "oracle"]),
     (Machine("alderlake", smp=2, kernel="6.12"), [*TWO_CPUS, "hardware"]),
+    (Machine("zen4", kernel="6.12", precise=True), ["precise"]),
+    (Machine("sapphirerapids", kernel="6.12", precise=True), ["precise"]),
+    (Machine("alderlake", smp=2, kernel="6.12", precise=True), ["precise"]),
     *((Machine(cpu), ["hardware"]) for cpu in CPUS if cpu not in {m.cpu for m, _ in CI}),
     *((Machine(cpu, watchdog=False), ["hardware"]) for cpu in ("opteron", "skylake")),
     *((Machine(cpu, skid=40), ["hardware"]) for cpu in ("zen2", "skylake")),

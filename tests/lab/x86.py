@@ -95,6 +95,7 @@ class X86Lab:
         for number, program in enumerate(programs):
             variables = self.variables() if program.is_live else {"PATH": SYSTEM_PATH}
             variables |= {"HOME": os.environ.get("HOME", "/"), "LAB_SKID": str(machine.skid)}
+            variables |= {"LAB_PRECISE": "1"} if machine.precise else {}
             command = program.shell_command(machine, "/usr/bin/env", variables)
             stem = f"/run/lab/{number}"
             errors = f"2>>{stem}.err" if program.is_live else "2>&1"

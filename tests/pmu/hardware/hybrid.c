@@ -166,3 +166,27 @@ HARDWARE_CASE(overflows_keep_the_counts_over_many_changes_of_core_type)
 {
     assert_masking_keeps_the_counts(2900000, 64);
 }
+
+/* The lab's E-core is a Gracemont, which has no floating-point event. */
+AMD64_CASE(an_event_that_only_p_cores_have_is_whole_or_refuses_to_be_read)
+{
+    need_lab();
+    need_both_core_types();
+
+    const int fd = new_context(0);
+    count_on(fd, 0, FLOPS);
+    count_on(fd, 1, INSTRUCTIONS);
+    load_and_start(fd, gettid());
+    run_instructions(WORK);
+    assert_about(pmd_value(fd, 0), WORK * (0xc703 + 2 * 0xc704 + 4 * 0xc718 + 8 * 0xc720) / 65536);
+
+    work_on_both(WORK, 2);
+    move_to(0, P_CORE);
+    assert_errno(try_read_pmd(fd, 0), EINVAL);
+    assert_logged("taskset");
+    assert_in_range(pmd_value(fd, 1), 2 * WORK, 2 * WORK + WORK / 1000);
+
+    write_pmd(fd, (pfarg_pmd_t){0});
+    assert_ok(try_read_pmd(fd, 0));
+    close(fd);
+}

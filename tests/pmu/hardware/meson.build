@@ -11,13 +11,22 @@ endif
 hardware_kwargs = {'protocol': 'tap', 'is_parallel': false, 'timeout': 600}
 
 library_programs = {
-  'library': [['models.c', 'permissions.c'], pfmcompat_dep],
+  'library': [['models.c', 'permissions.c', 'sums.c'], pfmcompat_dep],
   'self-read': [['self_read.c'], inner_library_dep],
 }
 foreach name, parts : library_programs
   program = executable('hardware-' + name, 'real_pmu.c', parts[0], dependencies: [old_events_dep, parts[1]])
   test('hardware-' + name, program, suite: 'hardware', kwargs: hardware_kwargs)
 endforeach
+
+test(
+  'precise-mem',
+  executable('precise-mem', 'real_pmu.c', 'precise.c', dependencies: [old_events_dep, pfmcompat_dep]),
+  env: {'TEST_MEM_EXAMPLE': examples['mem'].full_path()},
+  depends: examples['mem'],
+  suite: 'precise',
+  kwargs: hardware_kwargs,
+)
 
 if fuse_dep.found()
   test(
@@ -52,7 +61,7 @@ foreach form : ['static', 'i386']
 endforeach
 
 shared_sources = ['../../conformance/frontends.c', 'notifications.c', 'old_events.c', 'real_pmu.c']
-suites = {'hardware': ['counting.c', 'sampling.c', 'sharing.c'], 'hybrid': ['hybrid.c']}
+suites = {'hardware': ['counting.c', 'periods.c', 'sampling.c', 'sharing.c'], 'hybrid': ['hybrid.c']}
 foreach frontend, kwargs : hardware_frontends
   env = {'TEST_FRONTEND': frontend in form_kwargs ? 'seccomp' : frontend}
   launcher = []

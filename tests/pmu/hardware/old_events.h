@@ -15,6 +15,7 @@
 #define CYCLES        SELECT(0x76)
 #define BRANCHES      SELECT(0xc2)
 #define BRANCH_MISSES SELECT(0xc3)
+#define FLOPS         SELECT(0x5b03) /* PAPI_FP_OPS */
 
 void count_on(int fd, unsigned pmd, uint64_t select);
 void sample_on(int fd, unsigned pmd, uint64_t select, uint64_t period);

@@ -9,7 +9,7 @@
 #define PARANOID      "/proc/sys/kernel/perf_event_paranoid"
 #define REMEDY        "perf_event_paranoid="
 #define DEFAULT_LEVEL 2
-#define HIGHEST_LEVEL 2
+#define HIGHEST_LEVEL 3 /* Debian's own, which forbids everything */
 
 struct attempt {
     uint32_t flags;

@@ -20,6 +20,9 @@
     static void name##_body(void)
 #define HARDWARE_CASE(name) HARDWARE_CASE_WITH(name, "")
 
+/* For codes that mean something else on Intel, and are refused there unless a model is chosen. */
+#define AMD64_CASE(name) HARDWARE_CASE_WITH(name, "PFMCOMPAT_PMU=amd64")
+
 /* Skips unless the kernel, asked directly, counts known work. Pins the case to one CPU. */
 void need_working_pmu(void);
 

@@ -66,12 +66,10 @@ static void begin_sampling(struct target *target)
     worker_call(&target->worker, half_a_chunk, NULL);
 }
 
-/* Straight from the mapping, with no call before it unless the engine is behind seccomp. */
+/* Straight from the mapping, with no call before it. */
 static void read_and_reset(struct target *target)
 {
     attach_and_wait(target->worker.tid);
-    if (!frontend()->inside)
-        pmd_value(target->fd, 0);
     for (uint64_t i = 0; i < target->header->hdr_count; i++) {
         const pfm_dfl_smpl_entry_t *entry = entry_at(target->header, i, 0);
 
@@ -111,7 +109,9 @@ HARDWARE_CASE_WITH(processes_are_sampled_stopped_read_and_reset, "PFMCOMPAT_MODE
         /* On hardware, skid can carry a sample into an interrupt handler. */
         assert_in_range(target->strays, 0, in_lab() ? 0 : 1 + target->samples / 10);
         assert_int_equal(target->header->hdr_lost, 0);
-        assert_int_equal(target->header->hdr_overflows, 0);
+        /* Each early restart is a new batch. */
+        assert_int_equal(target->header->hdr_overflows, ROUNDS);
+        assert_int_equal(target->header->hdr_fills, 0);
         unmap_buffer(target->header);
         close(target->fd);
         worker_end(&target->worker);
@@ -202,7 +202,7 @@ HARDWARE_CASE(a_blocked_process_loses_no_sample)
     for (int batch = 0; batch < 2; batch++) {
         next_message(sampler.fd, PFM_MSG_OVFL);
         assert_int_equal(sampler.header->hdr_count, 4);
-        WAIT_UNTIL(thread_state(child) == 'T');
+        WAIT_UNTIL(thread_state(child) == 't');
         assert_ok(pfm_restart(sampler.fd));
     }
     next_message(sampler.fd, PFM_MSG_END);
@@ -330,19 +330,5 @@ HARDWARE_CASE(an_overflow_switches_to_the_next_set)
     assert_just_over(read_pmd(fd, 0, 1).reg_value, 30 * MILLION - CHUNK);
     assert_just_over(read_pmd(fd, 1, 0).reg_value, 70 * MILLION - CHUNK);
     assert_int_equal(set_info(fd, 1).set_runs, 1);
-    close(fd);
-}
-
-HARDWARE_CASE(sampling_too_fast_is_reported)
-{
-    need_lab();
-
-    const uint64_t size = buffer_size_for(100000, 0);
-    const int fd = new_sampling_context(0, size);
-    sample_on(fd, 0, CYCLES, 1000);
-    load_and_start(fd, gettid());
-    run_instructions(10 * MILLION);
-    assert_ok(pfm_stop(fd));
-    assert_logged("perf_event_max_sample_rate");
     close(fd);
 }

@@ -234,20 +234,34 @@ HARDWARE_CASE(another_thread_and_a_child_get_the_owners_count)
     close(fd);
 }
 
+static void assert_is_refused(void *fd)
+{
+    assert_errno(try_read_pmd(*(int *)fd, 0), EBADF);
+}
+
 /* Such a child runs no fork handler, and has none of the perf pages. */
-HARDWARE_CASE(a_child_of_a_bare_clone_gets_the_owners_count)
+static void run_in_bare_clone(void (*function)(void *), void *argument)
+{
+    const pid_t child = (pid_t)assert_ok(syscall(SYS_clone, (long)SIGCHLD, 0L, 0L, 0L, 0L));
+
+    if (child == 0) {
+        function(argument);
+        _exit(0);
+    }
+    assert_child_succeeds(child);
+}
+
+HARDWARE_CASE(a_child_of_a_bare_clone_gets_the_owners_count_or_none)
 {
     int fd = count_myself(INSTRUCTIONS);
 
     run_instructions(100 * MILLION);
     assert_about(pmd_value(fd, 0), 100 * MILLION);
 
-    const pid_t child = (pid_t)assert_ok(syscall(SYS_clone, (long)SIGCHLD, 0L, 0L, 0L, 0L));
-    if (child == 0) {
-        assert_sees_the_work(&fd);
-        _exit(0);
-    }
-    assert_child_succeeds(child);
+    /* A program that only counts has no service thread to answer, until it forks. */
+    run_in_bare_clone(assert_is_refused, &fd);
+    assert_child_succeeds(child_start(assert_sees_the_work, &fd));
+    run_in_bare_clone(assert_sees_the_work, &fd);
     close(fd);
 }
 

@@ -17,7 +17,7 @@ struct record {
     uint64_t words[MAX_WORDS];
 };
 
-static _Atomic unsigned wrapped;
+static _Atomic unsigned samples, wrapped;
 
 void wake(const struct event *event)
 {
@@ -99,6 +99,7 @@ void ring_add_sample(struct event *event, const struct scripted_work *work)
     static struct record record;
 
     assert((fields & ~(uint64_t)KNOWN_FIELDS) == 0);
+    samples++;
     if (work->dropped) {
         event->output->lost++;
         return;
@@ -153,6 +154,11 @@ void scripted_write_record(uint32_t type, size_t size)
         if (event->page != NULL && event->page->data_size > 0)
             write_record(event, &record);
     script_unlock(&mask);
+}
+
+unsigned scripted_samples(void)
+{
+    return samples;
 }
 
 unsigned scripted_wrapped_records(void)

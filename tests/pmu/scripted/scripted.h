@@ -50,7 +50,6 @@ struct scripted_machine {
     bool dead;             /* hardware events open and run, but count nothing */
     bool cannot_sample;    /* the kernel knows that there is no overflow interrupt */
     bool never_interrupts; /* it does not know */
-    bool throttles_alone;  /* as before Linux 6.16: the sampler, and not its group */
     bool stale_precise_counts; /* as from Linux 6.14: a PEBS sample's own count is a period old */
     uint64_t least_period;     /* a shorter one gives EINVAL */
     size_t lockable_pages;     /* mapping more gives EPERM; 0 for no limit */
@@ -99,6 +98,9 @@ void scripted_end_thread(pid_t tid);
 
 /* Writes a record with `size` bytes of filler, a multiple of 8, to every ring. */
 void scripted_write_record(uint32_t type, size_t size);
+
+/* How many samples the events have taken. */
+unsigned scripted_samples(void);
 
 /* How many records have been split over the end of a ring. */
 unsigned scripted_wrapped_records(void);

@@ -151,8 +151,7 @@ static bool is_clock(const struct event *event)
 static bool is_throttled(const struct event *event, const struct scripted_work *work)
 {
     FOR_EACH_EVENT (sampler)
-        if (work->throttled && sampler->attr.sample_period != 0 &&
-            (script.machine.throttles_alone ? sampler == event : sampler->leader == event->leader))
+        if (work->throttled && sampler->attr.sample_period != 0 && sampler->leader == event->leader)
             return true;
     return false;
 }
@@ -261,7 +260,7 @@ static void mark_throttling(const struct scripted_work *work, uint32_t type)
 {
     FOR_EACH_EVENT (event)
         if (is_throttled(event, work) && sees(event, work) && event->scheduled &&
-            (script.machine.throttles_alone || event->leader == event))
+            event->leader == event)
             ring_add_throttle(event, type);
 }
 

@@ -10,6 +10,7 @@ test(
       'sampling.c',
       'scheduling.c',
       'self_read.c',
+      'stale_counts.c',
       'user_read.c',
     ],
     dependencies: [old_events_dep, scripted_dep],

@@ -1,4 +1,4 @@
-/* Each level of kernel.perf_event_paranoid, with and without CAP_PERFMON. */
+/* Ubuntu's level of kernel.perf_event_paranoid, and CAP_PERFMON. The lab has the other levels. */
 #include "old_events.h"
 #include "scripted.h"
 
@@ -39,32 +39,6 @@ static void try_level(int level, bool capable, const char *user, const char *ker
     try_counting(PFM_FL_SYSTEM_WIDE, INSTRUCTIONS, 1000, system_wide);
 }
 
-UNMAPPED_CASE(paranoid_minus_1_permits_all)
-{
-    try_level(-1, false, PERMITTED, PERMITTED, PERMITTED);
-}
-
-UNMAPPED_CASE(paranoid_0_permits_all)
-{
-    try_level(0, false, PERMITTED, PERMITTED, PERMITTED);
-}
-
-UNMAPPED_CASE(paranoid_1_forbids_whole_cpus)
-{
-    try_level(1, false, PERMITTED, PERMITTED, "perf_event_paranoid=0");
-}
-
-UNMAPPED_CASE(paranoid_2_forbids_kernel_mode_too)
-{
-    try_level(2, false, PERMITTED, "perf_event_paranoid=1", "perf_event_paranoid=0");
-}
-
-UNMAPPED_CASE(paranoid_3_forbids_all)
-{
-    try_level(3, false, "perf_event_paranoid=2", "perf_event_paranoid is 3",
-              "perf_event_paranoid=0");
-}
-
 UNMAPPED_CASE(paranoid_4_forbids_all)
 {
     try_level(4, false, "perf_event_paranoid=2", "perf_event_paranoid is 4",
@@ -80,13 +54,6 @@ UNMAPPED_CASE(paranoid_3_does_not_offer_cap_perfmon_as_a_remedy)
 UNMAPPED_CASE(a_capability_overrides_the_level)
 {
     try_level(2, true, PERMITTED, PERMITTED, PERMITTED);
-}
-
-CASE_WITH(user_only_drops_kernel_mode_with_a_notice, .env = "PFMCOMPAT_MAP= PFMCOMPAT_USER_ONLY=1")
-{
-    scripted_use(&SCRIPTED_SKYLAKE);
-    try_counting(0, INSTRUCTIONS | PMC_KERNEL, 1000, PERMITTED);
-    assert_logged("user mode");
 }
 
 CASE_WITH(user_only_keeps_kernel_mode_where_it_is_permitted,

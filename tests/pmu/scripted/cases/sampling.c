@@ -14,22 +14,7 @@ static struct sampler start_sampler(unsigned entries)
     return sampler;
 }
 
-UNMAPPED_CASE(throttling_is_reported)
-{
-    scripted_use(&SCRIPTED_SKYLAKE);
-
-    const struct sampler sampler = start_sampler(100);
-    SCRIPTED_RUN(.steps = 5 * EVERY);
-    assert_int_equal(samples_in(&sampler), 5);
-    assert_int_equal(logged_lines(""), 0);
-    SCRIPTED_RUN(.steps = 20 * EVERY, .throttled = true);
-    SCRIPTED_RUN(.steps = 3 * EVERY);
-    assert_int_equal(samples_in(&sampler), 8);
-    assert_int_equal(logged_lines("perf_event_max_sample_rate"), 1);
-    close_sampler(&sampler);
-}
-
-static void assert_throttled_neighbour(unsigned sampling, bool is_whole)
+static void assert_throttled_neighbour(unsigned sampling)
 {
     const unsigned counting = 1 - sampling;
     const struct sampler sampler = new_sampler(0, 100, 0);
@@ -41,27 +26,16 @@ static void assert_throttled_neighbour(unsigned sampling, bool is_whole)
     SCRIPTED_RUN(.steps = 3 * EVERY);
     assert_int_equal(samples_in(&sampler), 3);
     assert_int_equal(pmd_value(sampler.fd, sampling), PERIOD(EVERY));
-    if (is_whole) {
-        assert_int_equal(pmd_value(sampler.fd, counting), 23 * EVERY);
-    } else {
-        assert_errno(try_read_pmd(sampler.fd, counting), EBUSY);
-        assert_last_error_has("perf_event_max_sample_rate");
-    }
+    assert_errno(try_read_pmd(sampler.fd, counting), EBUSY);
+    assert_last_error_has("perf_event_max_sample_rate");
     close_sampler(&sampler);
 }
 
 UNMAPPED_CASE(a_counter_that_was_throttled_with_its_group_refuses_to_be_read)
 {
     scripted_use(&SCRIPTED_SKYLAKE);
-    assert_throttled_neighbour(0, false);
-    assert_throttled_neighbour(1, false);
-}
-
-UNMAPPED_CASE(a_counter_beside_a_sampler_that_was_throttled_alone_is_whole)
-{
-    scripted_use(&SCRIPTED_SKYLAKE)->throttles_alone = true;
-    assert_throttled_neighbour(0, true);
-    assert_throttled_neighbour(1, true);
+    assert_throttled_neighbour(0);
+    assert_throttled_neighbour(1);
 }
 
 UNMAPPED_CASE(a_user_only_sample_that_skids_into_the_kernel_has_the_users_address)

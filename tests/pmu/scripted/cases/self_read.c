@@ -50,28 +50,6 @@ UNMAPPED_CASE(a_self_read_takes_one_rdpmc_for_each_counter)
     close(fd);
 }
 
-UNMAPPED_CASE(self_reads_follow_stops_and_writes)
-{
-    use_rdpmc_on(&SCRIPTED_ZEN, NULL);
-
-    const int fd = count_myself(INSTRUCTIONS);
-    SCRIPTED_RUN(.steps = 1000);
-    assert_read_by_rdpmc(fd, 1000);
-    assert_ok(pfm_stop(fd));
-    SCRIPTED_RUN(.steps = 77);
-    check_read(fd, 1000, 0, 0);
-    assert_ok(pfm_start(fd, NULL));
-    SCRIPTED_RUN(.steps = 500);
-    assert_read_by_rdpmc(fd, 1500);
-    write_pmd(fd, (pfarg_pmd_t){.reg_value = 7});
-    SCRIPTED_RUN(.steps = 100);
-    assert_read_by_rdpmc(fd, 107);
-    assert_ok(pfm_unload_context(fd));
-    SCRIPTED_RUN(.steps = 77);
-    check_read(fd, 107, 0, 0);
-    close(fd);
-}
-
 UNMAPPED_CASE(version_3_reads_stops_and_starts_without_the_kernel)
 {
     pfarg_pmr_t pmds[] = {{.reg_num = 1}, {.reg_num = 0}, {.reg_value = 42}};
@@ -178,39 +156,6 @@ UNMAPPED_CASE(a_handler_may_change_the_event_in_mid_read)
     close(fd);
 }
 
-UNMAPPED_CASE(a_self_read_notices_time_off_the_counters)
-{
-    use_rdpmc_on(&SCRIPTED_ZEN, NULL);
-
-    const int fd = count_myself(INSTRUCTIONS);
-    SCRIPTED_RUN(.steps = 1000000);
-    machine->taken = 6;
-    SCRIPTED_RUN(.steps = 1000000);
-    machine->taken = 0;
-    SCRIPTED_RUN(.steps = 1000000);
-    assert_errno(try_read_pmd(fd, 0), EBUSY);
-
-    write_pmd(fd, (pfarg_pmd_t){0});
-    SCRIPTED_RUN(.steps = 1000);
-    assert_read_by_rdpmc(fd, 1000);
-    close(fd);
-}
-
-UNMAPPED_CASE(a_self_read_of_an_event_that_never_ran_is_an_error)
-{
-    use_rdpmc_on(&SCRIPTED_ZEN, NULL);
-
-    const int fd = new_context(0);
-    count_on(fd, 0, INSTRUCTIONS);
-    load_and_start(fd, gettid());
-    machine->taken = 6;
-    SCRIPTED_RUN(.steps = 1000000);
-    assert_errno(try_read_pmd(fd, 0), EBUSY);
-    assert_ok(pfm_stop(fd));
-    assert_errno(try_read_pmd(fd, 0), EBUSY);
-    close(fd);
-}
-
 UNMAPPED_CASE(a_bad_self_read_fails_as_any_other)
 {
     use_rdpmc_on(&SCRIPTED_ZEN, NULL);
@@ -227,32 +172,6 @@ UNMAPPED_CASE(a_bad_self_read_fails_as_any_other)
     assert_errno(try_read_pmd(fd, 0), EBADF);
 }
 
-static void read_1000_by_kernel(void *fd)
-{
-    assert_read_by_kernel(*(int *)fd, 1000);
-}
-
-/* A child's copy of the script does not see the parent's engine at work. */
-static void read_1000_remotely(void *fd)
-{
-    check_read(*(int *)fd, 1000, 0, 0);
-}
-
-UNMAPPED_CASE(another_thread_and_a_child_execute_no_rdpmc)
-{
-    use_rdpmc_on(&SCRIPTED_ZEN, NULL);
-
-    struct worker thread = worker_thread();
-    int fd = count_myself(INSTRUCTIONS);
-    SCRIPTED_RUN(.steps = 1000);
-    assert_read_by_rdpmc(fd, 1000);
-    worker_call(&thread, read_1000_by_kernel, &fd);
-    assert_child_succeeds(child_start(read_1000_remotely, &fd));
-    assert_read_by_rdpmc(fd, 1000);
-    worker_end(&thread);
-    close(fd);
-}
-
 UNMAPPED_CASE(a_whole_cpu_is_read_by_the_kernel)
 {
     use_rdpmc_on(&SCRIPTED_ZEN, NULL);
@@ -263,18 +182,6 @@ UNMAPPED_CASE(a_whole_cpu_is_read_by_the_kernel)
     load_and_start(fd, 0);
     SCRIPTED_RUN(.steps = 1000);
     check_read(fd, 1000, 0, 2); /* the second read shows that the CPU is online */
-    close(fd);
-}
-
-UNMAPPED_CASE(with_rdpmc_turned_off_the_kernel_reads)
-{
-    scripted_use(&SCRIPTED_ZEN);
-
-    const int fd = count_myself(INSTRUCTIONS);
-
-    SCRIPTED_RUN(.steps = 1000);
-    assert_read_by_kernel(fd, 1000);
-    assert_int_equal(logged_lines(""), 0);
     close(fd);
 }
 

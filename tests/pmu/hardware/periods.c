@@ -1,0 +1,159 @@
+/* Periods that change at each sample, and overflows that are reached late, on a real PMU driver. */
+#include "notifications.h"
+#include "real_pmu.h"
+
+#define RANDOM_MASK 0x7ffff
+
+/* PMD 1 counts what PMD 0 samples, and each entry records it. */
+static void sample_beside_a_total(int fd, pfarg_pmd_t pmd)
+{
+    pmd.reg_smpl_pmds[0] = BIT(1);
+    count_on(fd, 1, INSTRUCTIONS);
+    write_pmc(fd, 0, 0, INSTRUCTIONS);
+    write_pmd(fd, pmd);
+}
+
+static void assert_random_periods(const struct worker *target)
+{
+    const struct sampler sampler = new_sampler(0, 200, 1);
+    pfarg_pmd_t pmd = sampling_pmd(0, MILLION);
+    uint64_t total = 0, quarters[4] = {0};
+
+    pmd.reg_flags |= PFM_REGFL_RANDOM;
+    pmd.reg_random_mask = RANDOM_MASK;
+    sample_beside_a_total(sampler.fd, pmd);
+    load_and_start(sampler.fd, target != NULL ? target->tid : gettid());
+    if (target != NULL)
+        have_work(target, WORK);
+    else
+        run_instructions(WORK);
+    assert_ok(pfm_stop(sampler.fd));
+
+    const uint64_t samples = samples_in(&sampler);
+    for (uint64_t i = 0; i < samples; i++) {
+        const pfm_dfl_smpl_entry_t *entry = entry_at(sampler.header, i, 1);
+        const uint64_t period = -entry->last_reset_val;
+
+        total += period;
+        assert_in_range(values_of(entry)[0], total, total + lab_skid());
+        assert_in_range(period, MILLION, MILLION + RANDOM_MASK + MILLION / 20);
+        quarters[(period - MILLION) / (RANDOM_MASK / 4 + 1) % 4]++;
+    }
+    for (size_t i = 0; i < COUNT_OF(quarters); i++)
+        assert_true(quarters[i] > 0); /* a fair draw misses one less than once in a billion runs */
+
+    pmd = read_pmd(sampler.fd, 0, 0);
+    assert_int_equal(total + pmd.reg_value - pmd.reg_last_reset_val, pmd_value(sampler.fd, 1));
+    assert_about(pmd_value(sampler.fd, 1), WORK);
+    assert_int_equal(sampler.header->hdr_lost, 0);
+    close_sampler(&sampler);
+}
+
+static void need_exact_interrupts(void)
+{
+    need_lab();
+    if (lab_cpu_is("arm64"))
+        skip_because("this PMU's general counters interrupt late");
+}
+
+HARDWARE_CASE(random_periods_of_a_running_process_are_random_and_add_up)
+{
+    need_exact_interrupts();
+
+    struct worker child = worker_process();
+    assert_random_periods(&child);
+    worker_end(&child);
+}
+
+HARDWARE_CASE(random_periods_of_the_calling_thread_are_random_and_add_up)
+{
+    need_exact_interrupts();
+    assert_random_periods(NULL);
+}
+
+static struct sampler own;
+static volatile uint64_t entries_read, misplaced_entries;
+
+static void read_and_restart(int number, siginfo_t *info, void *context)
+{
+    pfarg_msg_t message;
+
+    (void)number, (void)info, (void)context;
+    assert_int_equal(read(own.fd, &message, sizeof(message)), sizeof(message));
+    for (uint64_t i = 0; i < own.header->hdr_count; i++) {
+        const uint64_t due = ++entries_read * (MILLION / 10);
+        misplaced_entries += values_of(entry_at(own.header, i, 1))[0] - due > lab_skid();
+    }
+    assert_ok(pfm_restart(own.fd));
+}
+
+/* The buffer fills every 0.4 ms, and is looked at less often than that. */
+HARDWARE_CASE(a_thread_that_is_told_late_of_its_full_buffer_loses_nothing)
+{
+    const uint64_t instructions = 20 * MILLION;
+
+    need_exact_interrupts();
+    own = new_sampler(0, 4, 1);
+    handle_signal(SIGIO, read_and_restart);
+    request_signal(own.fd, gettid(), SIGIO);
+    sample_beside_a_total(own.fd, sampling_pmd(0, MILLION / 10));
+    load_and_start(own.fd, gettid());
+    run_instructions(instructions);
+    assert_ok(pfm_stop(own.fd));
+    WAIT_UNTIL(entries_read >= instructions / (MILLION / 10));
+
+    const uint64_t total = pmd_value(own.fd, 1);
+    assert_in_range(total, instructions, instructions + instructions / 100);
+    assert_int_equal(entries_read + own.header->hdr_count, total / (MILLION / 10));
+    assert_int_equal(misplaced_entries, 0);
+    assert_int_equal(own.header->hdr_lost, 0);
+    assert_int_equal(logged_lines(""), 0);
+    close_sampler(&own);
+}
+
+HARDWARE_CASE(a_thread_that_samples_itself_on_two_counters_loses_nothing)
+{
+    const uint64_t instructions = 20 * MILLION + MILLION / 2;
+    const int overflows = 20 + 29;
+
+    need_exact_interrupts();
+    if (lab_cpu_is("core2"))
+        skip_because("this PMU has only two general counters");
+
+    const int fd = new_context(0);
+    restart_at_each_signal(fd);
+    sample_on(fd, 0, INSTRUCTIONS, MILLION);
+    sample_on(fd, 1, INSTRUCTIONS, 700001);
+    count_on(fd, 2, INSTRUCTIONS);
+    load_and_start(fd, gettid());
+    run_instructions(instructions);
+    assert_ok(pfm_stop(fd));
+    WAIT_UNTIL(notifications >= overflows);
+    assert_in_range(pmd_value(fd, 2), instructions, instructions + instructions / 100);
+    assert_int_equal(notifications, overflows);
+    assert_int_equal(logged_lines(""), 0);
+    close(fd);
+}
+
+/* The lab's kernels pause the sampler alone. The scripted PMU has those that pause its group. */
+HARDWARE_CASE(sampling_too_fast_is_reported_and_spares_the_other_counters)
+{
+    const uint64_t instructions = 20 * MILLION;
+
+    need_lab();
+
+    struct worker child = worker_process();
+    const struct sampler sampler = new_sampler(0, 100000, 0);
+    sample_on(sampler.fd, 0, CYCLES, 1000);
+    count_on(sampler.fd, 1, INSTRUCTIONS);
+    load_and_start(sampler.fd, child.tid);
+    have_work(&child, instructions);
+    assert_ok(pfm_stop(sampler.fd));
+    assert_logged("perf_event_max_sample_rate");
+    assert_in_range(samples_in(&sampler), 1,
+                    instructions * lab_cycles_per_instruction() / 1000 - 1);
+    assert_ok(try_read_pmd(sampler.fd, 0));
+    assert_about(pmd_value(sampler.fd, 1), instructions);
+    close_sampler(&sampler);
+    worker_end(&child);
+}

@@ -1,0 +1,89 @@
+/* Events that take several of the host's counters: Intel's weighted sums, and Zen's pairs. */
+#include "real_pmu.h"
+
+#define ZEN_FLOPS 0x030b
+
+/* The lab counts these at a rate that names the code in the register. */
+static uint64_t lab_count(uint64_t code)
+{
+    return WORK * code / 65536;
+}
+
+static uint64_t lab_intel_flops(void)
+{
+    if (lab_cpu_is("broadwell") || lab_cpu_is("skylake") || lab_cpu_is("alderlake"))
+        return lab_count(0xc703 + 2 * 0xc704 + 4 * 0xc718 + 8 * 0xc720);
+    if (lab_cpu_is("icelake") || lab_cpu_is("sapphirerapids"))
+        return lab_count(2 * 0xc787 + 5 * 0xc798 + 9 * 0xc7e0 - 0xc77b);
+    skip_because("it needs the lab's PMU, as an Intel one from Broadwell");
+}
+
+static void need_zen_with_the_watchdog(void)
+{
+    if (!(lab_cpu_is("zen2") || lab_cpu_is("zen3") || lab_cpu_is("zen4")) ||
+        setting("/proc/sys/kernel/nmi_watchdog") != 1)
+        skip_because("it needs the lab's PMU, as Zen 2 or later with the watchdog on");
+}
+
+AMD64_CASE(a_sum_counts_each_term_with_its_weight)
+{
+    const uint64_t expected = lab_intel_flops();
+    const int fd = new_context(0);
+
+    count_on(fd, 0, FLOPS);
+    count_on(fd, 1, INSTRUCTIONS);
+    load_and_start(fd, gettid());
+    run_instructions(WORK);
+    assert_ok(pfm_stop(fd));
+
+    /* The terms' rates differ by little, so only a close look tells their weights apart. */
+    const double exact = (double)expected * (double)pmd_value(fd, 1) / WORK;
+    assert_in_range(pmd_value(fd, 0), (uint64_t)exact - 1000, (uint64_t)exact + 1000);
+    assert_about(pmd_value(fd, 1), WORK);
+    close(fd);
+}
+
+AMD64_CASE(a_sum_cannot_be_sampled)
+{
+    lab_intel_flops();
+
+    const int fd = new_context(0);
+    sample_on(fd, 0, FLOPS, MILLION);
+    assert_int_equal(error_of_load_and_start(fd, gettid()), EINVAL);
+    assert_last_error_has("is a sum of several events");
+    close(fd);
+}
+
+AMD64_CASE(a_pair_is_sampled_beside_instructions_and_cycles)
+{
+    const uint64_t period = 10000;
+
+    need_zen_with_the_watchdog();
+
+    const struct sampler sampler = new_sampler(0, 200, 0);
+    sample_on(sampler.fd, 0, FLOPS, period);
+    count_on(sampler.fd, 1, INSTRUCTIONS);
+    count_on(sampler.fd, 2, CYCLES);
+    load_and_start(sampler.fd, gettid());
+    run_instructions(WORK);
+    assert_ok(pfm_stop(sampler.fd));
+    assert_int_equal(samples_in(&sampler), lab_count(ZEN_FLOPS) / period);
+    assert_about(pmd_value(sampler.fd, 1), WORK);
+    assert_about(pmd_value(sampler.fd, 2), WORK * lab_cycles_per_instruction());
+    close_sampler(&sampler);
+}
+
+/* The kernel opens six counters' worth without a look at the watchdog's. */
+AMD64_CASE(pairs_that_do_not_fit_fail_before_the_work)
+{
+    need_zen_with_the_watchdog();
+
+    const int fd = new_context(0);
+    count_on(fd, 0, FLOPS);
+    count_on(fd, 1, FLOPS);
+    count_on(fd, 2, INSTRUCTIONS);
+    count_on(fd, 3, CYCLES);
+    assert_int_equal(error_of_load_and_start(fd, gettid()), EBUSY);
+    assert_last_error_has("nmi_watchdog");
+    close(fd);
+}
