@@ -11,9 +11,8 @@ from typing import Any
 
 from cache import locked
 
-# The guest's clock advances 1 ns for each instruction, and skips ahead when the guest idles.
-QEMU_OPTIONS = """-icount shift=0,sleep=off -rtc base=2020-01-01,clock=vm -seed 1
-    -nodefaults -nic none -display none -no-reboot""".split()
+QEMU_OPTIONS = """-rtc base=2020-01-01,clock=vm -seed 1
+    -nodefaults -nic none -display none -no-reboot -serial stdio""".split()
 
 # The guest has no random seed, so a random stack offset would cost each system call a ChaCha block.
 # With fixed addresses, QEMU need not translate the same library again for each process.
@@ -30,6 +29,7 @@ class Machine:
     watchdog: bool = True
     skid: int = 0
     precise: bool = False
+    slowdown: int = 1  # nanoseconds for each instruction
     append: tuple[str, ...] = ()
     host_seconds: int = 1800
 
@@ -41,6 +41,7 @@ class Machine:
             "nowatchdog": not self.watchdog,
             f"skid{self.skid}": self.skid > 0,
             "precise": self.precise,
+            f"slowdown{self.slowdown}": self.slowdown > 1,
         }
         return "-".join([self.cpu, *filter(traits.get, traits), *self.append])
 
@@ -73,9 +74,11 @@ def start_qemu(
 ) -> subprocess.Popen[bytes]:
     """QEMU ends when the lab does, however that comes about."""
     limits = f"setpriv --pdeathsig TERM timeout --foreground {machine.host_seconds}".split()
+    # The guest's clock goes by instructions, and skips ahead when the guest idles.
+    clock = ["-icount", f"shift={machine.slowdown.bit_length() - 1},sleep=off"]
     with console.open("wb") as output:
         return subprocess.Popen(
-            [*limits, *command, *QEMU_OPTIONS, "-smp", str(machine.smp), "-serial", "stdio"],
+            [*limits, *command, *clock, *QEMU_OPTIONS, "-smp", str(machine.smp)],
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

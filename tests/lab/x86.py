@@ -112,6 +112,7 @@ class X86Lab:
         options = f"console=ttyS0 {KERNEL_OPTIONS} mitigations=off tsc=reliable no_timer_check"
         options += f" nmi_watchdog={machine.watchdog:d} {' '.join(machine.append)}"
         model = {"PMU_SKID": str(machine.skid), "PMU_PRECISE": f"{machine.precise:d}"}
+        model |= {"PMU_CPI": str(2 * machine.slowdown)}
         with tempfile.TemporaryDirectory(prefix="pfmcompat-lab.") as name:
             folder = Path(name)
             (folder / "script").write_bytes(os.fsencode(self.script(machine, programs)))
