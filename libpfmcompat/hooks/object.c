@@ -47,12 +47,15 @@ bool object_read_mapped(uintptr_t base, const Elf64_Dyn *dynamic, struct object 
 {
     uint64_t values[DT_JMPREL + 1] = {0};
     uint64_t gnu_hash = 0;
+    uint64_t relative = 0;
 
     for (const Elf64_Dyn *entry = dynamic; entry != NULL && entry->d_tag != DT_NULL; entry++) {
         if ((uint64_t)entry->d_tag < COUNT_OF(values))
             values[entry->d_tag] = entry->d_un.d_val;
         else if (entry->d_tag == DT_GNU_HASH)
             gnu_hash = entry->d_un.d_val;
+        else if (entry->d_tag == DT_RELACOUNT)
+            relative = entry->d_un.d_val;
     }
     *object = (struct object){
         .base = base,
@@ -64,6 +67,11 @@ bool object_read_mapped(uintptr_t base, const Elf64_Dyn *dynamic, struct object 
         .calls = {table_at(base, values[DT_JMPREL]), values[DT_PLTRELSZ] / sizeof(Elf64_Rela)},
         .data = {table_at(base, values[DT_RELA]), values[DT_RELASZ] / sizeof(Elf64_Rela)},
     };
+    /* The relocations that name no symbol come first, and are nearly all of a large object's. */
+    if (relative > 0 && relative <= object->data.count) {
+        object->data.entries += relative;
+        object->data.count -= relative;
+    }
     return object->symbols != NULL && object->strings != NULL;
 }
 

@@ -42,11 +42,8 @@ int resource_error_check(void)
     return resource_error == 0 ? 0 : own_fd_refuse(resource_error, "finding this machine's events");
 }
 
-int once_until_done(struct once *once, int (*step)(void))
+int once_run(struct once *once, int (*step)(void))
 {
-    if (once->is_done)
-        return 0;
-
     const int saved_errno = errno;
     int cancel_state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);

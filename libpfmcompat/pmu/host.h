@@ -122,8 +122,13 @@ struct once {
     _Atomic pid_t running_in; /* a process, so that a forked child does not wait for its parent */
 };
 
+int once_run(struct once *once, int (*step)(void));
+
 /* Works like pthread_once, but the next caller repeats a step that failed. */
-int once_until_done(struct once *once, int (*step)(void));
+static inline int once_until_done(struct once *once, int (*step)(void))
+{
+    return once->is_done ? 0 : once_run(once, step);
+}
 
 /* known_cpus.c: the generated lists end with an entry of zeros. The events are sorted by name. */
 extern const struct known_core VENDOR_CORES[];
