@@ -52,6 +52,9 @@ long bench_must(long result, const char *call);
 
 uint64_t bench_now_ns(void);
 
+/* The CPU time of this process's threads, and of the children that it has waited for. */
+double bench_cpu_ms(void);
+
 /* Sorts the figures. */
 double bench_median(double *figures, unsigned count);
 

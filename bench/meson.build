@@ -7,6 +7,7 @@ bench_rows = files(
   'rows_calls.c',
   'rows_sampling.c',
   'rows_overflow.c',
+  'rows_buffer.c',
   'rows_scale.c',
   'rows_multiplex.c',
   'rows_pfmrun.c',

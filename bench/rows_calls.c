@@ -2,7 +2,6 @@
 #include "sides.h"
 
 #include <sys/ioctl.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #define CYCLE_EVENTS 2
@@ -137,39 +136,7 @@ static void keep_events_open(int variant)
     open_group(CYCLE_EVENTS);
 }
 
-BENCH_ROW(cycle, .name = "papi-cycle",
+BENCH_ROW(cycle, .name = "cycle-software",
           .work = "write PMCs, write PMDs, load, start, read, stop, unload; 2 software counters",
           .peer_name = "open, enable, read, disable, close", .unit = "ns", .factor = 0.35,
           .isolated = true, .set_up = keep_events_open, .ours = ours_cycling, .peer = peer_cycling)
-
-static void create_and_close(void)
-{
-    const int fd = ours_create(0, 0);
-    pfarg_setinfo_t info = {0};
-
-    BENCH_MUST(pfm_getinfo_evtsets(fd, &info, 1));
-    close(fd);
-}
-
-static void pair_and_close(void)
-{
-    int ends[2];
-
-    BENCH_MUST(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends));
-    close(ends[0]);
-    close(ends[1]);
-}
-
-static double ours_creating(void)
-{
-    return bench_time_ns(create_and_close, 1000);
-}
-
-static double peer_creating(void)
-{
-    return bench_time_ns(pair_and_close, 1000);
-}
-
-BENCH_ROW(create, .name = "create-close", .work = "create + getinfo + close, never loaded",
-          .peer_name = "socketpair + close", .unit = "ns", .factor = 3, .isolated = true,
-          .ours = ours_creating, .peer = peer_creating)

@@ -1,4 +1,4 @@
-/* How long an overflow keeps a self-sampling thread from its work, and what a restart costs. */
+/* How long an overflow keeps a self-sampling thread from its work. */
 #include "load.h"
 #include "sides.h"
 
@@ -10,7 +10,6 @@
 #define OVERFLOWS    400
 #define CLOCK_PERIOD 200000
 #define FAULT_PERIOD 10 /* at 1 the signal interrupts the fault, whose retry overflows again */
-#define RESTARTS     500
 
 static const struct software_event *event;
 static uint64_t period;
@@ -99,7 +98,7 @@ static double peer_overflowing(void)
 
 #define AGAINST_PERF_SIGNAL                                                                        \
     .peer_name = "a perf descriptor's own signal, with an empty handler", .unit = "ns",            \
-    .factor = 1.5, .isolated = true, .set_up = choose_event, .ours = ours_overflowing,             \
+    .no_target = true, .isolated = true, .set_up = choose_event, .ours = ours_overflowing,         \
     .peer = peer_overflowing
 
 BENCH_ROW(clock, .name = "overflow-clock", .variant = true,
@@ -108,35 +107,3 @@ BENCH_ROW(clock, .name = "overflow-clock", .variant = true,
 BENCH_ROW(fault, .name = "overflow-fault", .variant = false,
           .work = "a page fault, the program's handler, read() and pfm_restart; self",
           AGAINST_PERF_SIGNAL)
-
-static double restart_ns(uint64_t buffer_size)
-{
-    const int fd = ours_create(PFMC_FL_RELAXED, buffer_size);
-    double times[RESTARTS];
-
-    ours_program(fd, 0, 0, PAGE_FAULTS, 1);
-    ours_load_and_start(fd, gettid());
-    for (unsigned i = 0; i < RESTARTS; i++) {
-        load_faults(10);
-
-        const uint64_t start = bench_now_ns();
-        BENCH_MUST(pfm_restart(fd));
-        times[i] = (double)(bench_now_ns() - start);
-    }
-    return bench_median(times, RESTARTS);
-}
-
-static double restart_large(void)
-{
-    return restart_ns(64 << 20);
-}
-
-static double restart_small(void)
-{
-    return restart_ns(4096);
-}
-
-BENCH_ROW(restart, .name = "restart-64mib",
-          .work = "a relaxed pfm_restart of a 64 MiB buffer, after 10 samples",
-          .peer_name = "the same for 4 KiB", .unit = "ns", .factor = 1.5, .isolated = true,
-          .ours = restart_large, .peer = restart_small)

@@ -1,4 +1,5 @@
-/* What contexts cost by merely being there. Each counts on a sleeping thread of its own. */
+/* What contexts cost by merely being there. Each is on a sleeping thread of its own. */
+#include "load.h"
 #include "sides.h"
 
 #include <pthread.h>
@@ -8,7 +9,7 @@
 #include <unistd.h>
 
 #define CONTEXTS                1000
-#define DESCRIPTORS_PER_CONTEXT 6
+#define DESCRIPTORS_PER_CONTEXT 8
 #define SETTLING_US             100000
 #define WATCH_US                1000000
 
@@ -146,3 +147,75 @@ static double wake_ups(void)
 BENCH_ROW(wake_ups, .name = "idle-wake-ups",
           .work = "wake-ups in a second, with one idle and two counting contexts",
           .unit = "wake-ups", .isolated = true, .rounds = 1, .ours = wake_ups)
+
+static double wake_ups_without_samples(void)
+{
+    const int fd = ours_create(0, 1 << 20);
+
+    ours_program(fd, 0, 0, PAGE_FAULTS, 1000000000);
+    ours_load_and_start(fd, gettid());
+    usleep(SETTLING_US);
+
+    const long before = switches_of_other_threads();
+    for (const double start = bench_cpu_ms(); bench_cpu_ms() - start < WATCH_US / 1e3;)
+        load_compute(10);
+    return (double)(switches_of_other_threads() - before);
+}
+
+BENCH_ROW(no_samples, .name = "idle-sampling",
+          .work = "wake-ups while a thread computes for a second and takes no sample",
+          .unit = "wake-ups", .allowance = 5, .isolated = true, .rounds = 1,
+          .ours = wake_ups_without_samples)
+
+/* Gives the CPU time that each context took to set up, in microseconds. */
+static double start_timed_sets(int count)
+{
+    start_sleepers(count);
+    close(count_on(gettid())); /* pays for what all contexts share */
+
+    const double start = bench_cpu_ms();
+    for (int i = 0; i < count; i++) {
+        const int fd = ours_create(0, 0);
+
+        for (uint16_t set = 0; set < 2; set++) {
+            /* PAPI asks for this timeout. */
+            pfarg_setdesc_t description = {
+                .set_id = set, .set_flags = PFM_SETFL_TIME_SWITCH, .set_timeout = 1};
+
+            BENCH_MUST(pfm_create_evtsets(fd, &description, 1));
+            ours_program(fd, set, 0, PAGE_FAULTS, 0);
+        }
+        ours_load_and_start(fd, sleepers[i]);
+    }
+    return (bench_cpu_ms() - start) * 1e3 / count;
+}
+
+static double share_of_timed_sets(void)
+{
+    start_timed_sets(CONTEXTS);
+    usleep(SETTLING_US);
+
+    const double start = bench_cpu_ms();
+    usleep(WATCH_US);
+    return (bench_cpu_ms() - start) * 1e3 / WATCH_US * 100;
+}
+
+BENCH_ROW(timed_sets, .name = "idle-timed-sets",
+          .work = "the share of a CPU that 1,000 sleeping threads with timed sets take",
+          .unit = "%", .allowance = 1, .isolated = true, .rounds = 1, .set_up = allow_descriptors,
+          .ours = share_of_timed_sets)
+
+static double set_up_many(void)
+{
+    return start_timed_sets(CONTEXTS);
+}
+
+static double set_up_few(void)
+{
+    return start_timed_sets(CONTEXTS / 10);
+}
+
+BENCH_ROW(set_up, .name = "set-up-1000",
+          .work = "setting up each of 1,000 contexts with timed sets", .peer_name = "each of 100",
+          .unit = "CPU us", .factor = 1.5, .isolated = true, .rounds = 5,
+          .set_up = allow_descriptors, .ours = set_up_many, .peer = set_up_few)

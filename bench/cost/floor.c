@@ -236,6 +236,16 @@ static void send_and_read_message(int signal)
     read_message(signal);
 }
 
+/* perfmon2 counted nothing from the overflow to the restart, which began a whole period. */
+static void send_read_and_reset(int signal)
+{
+    static const uint64_t period = PERIOD;
+
+    send_and_read_message(signal);
+    read_group();
+    MUST(ioctl(events[0], PERF_EVENT_IOC_PERIOD, &period));
+}
+
 static void send_signals(int fd, int signal, pid_t thread)
 {
     MUST(fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, thread}));
@@ -264,13 +274,13 @@ static double sampled_spin(unsigned periods)
 }
 
 /* The event writes a record, which is the only exact account of the overflow, and signals. */
-static double signalled_overflow(bool signals_again)
+static double signalled_overflow(void (*on_event)(int))
 {
     open_sockets();
     open_group(PERIOD);
     map_event(0, RING_PAGES);
-    handle(events[0], SIGURG, signals_again ? send_message : send_and_read_message);
-    if (signals_again)
+    handle(events[0], SIGURG, on_event);
+    if (on_event == send_message)
         handle(sockets[0], SIGIO, read_message);
 
     const double cost = sampled_spin(OVERFLOWS);
@@ -280,12 +290,17 @@ static double signalled_overflow(bool signals_again)
 
 static double overflow(void)
 {
-    return signalled_overflow(false);
+    return signalled_overflow(send_and_read_message);
 }
 
 static double overflow_with_two_signals(void)
 {
-    return signalled_overflow(true);
+    return signalled_overflow(send_message);
+}
+
+static double overflow_with_reset(void)
+{
+    return signalled_overflow(send_read_and_reset);
 }
 
 static double sample(void)
@@ -382,6 +397,7 @@ const struct work works[] = {
     {"create-close-kept", creations_on_open_events},
     {"overflow", overflow},
     {"overflow-relayed", overflow_with_two_signals},
+    {"overflow-reset", overflow_with_reset},
     {"sample", sample},
     {"read-child", reads_of_child},
     {"block", blocked_overflow},

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -89,19 +90,21 @@ pid_t stopped_child(unsigned periods)
     return child;
 }
 
+/* The CPU time leaves out what the process sleeps, which the time stamp counter would not. */
 double whole_process(void)
 {
-    const uint64_t start = instructions_so_far();
     const pid_t child = (pid_t)MUST(fork());
+    struct rusage usage;
     int status;
 
     if (child == 0) {
         MUST(freopen("/dev/null", "w", stdout) == NULL ? -1 : 0);
         MUST(execl("/proc/self/exe", "probe", "start-up", (char *)NULL));
     }
-    MUST(waitpid(child, &status, 0));
+    MUST(wait4(child, &status, 0, &usage));
     expect_between("the process's status", (uint64_t)status, 0, 0);
-    return (double)(instructions_so_far() - start);
+    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1e9 +
+           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e3;
 }
 
 long must(long result, const char *call)
