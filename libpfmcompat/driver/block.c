@@ -92,9 +92,8 @@ static BARE bool run_to_next_call_stop(pid_t tid)
  */
 static BARE bool finish_write(pid_t tid, struct user_regs_struct *cut)
 {
-    struct user_regs_struct rest;
+    struct user_regs_struct rest = *cut;
 
-    sys_bare(SYS_ptrace, PTRACE_GETREGS, tid, 0, (long)&rest, 0);
     *(rest.cs == I386_CODE_SEGMENT ? &rest.rcx : &rest.rsi) += cut->rax;
     rest.rdx -= cut->rax;
     rest.rax = rest.orig_rax;
@@ -116,7 +115,7 @@ static BARE bool finish_write(pid_t tid, struct user_regs_struct *cut)
  */
 static BARE bool repair_interrupted_call(struct tracer *tracer)
 {
-    struct user_regs_struct at;
+    struct user_regs_struct at = {0};
 
     if (sys_bare(SYS_ptrace, PTRACE_GETREGS, tracer->target, 0, (long)&at, 0) < 0 ||
         (long)at.orig_rax < 0)

@@ -44,10 +44,11 @@ static void note_async(int fd)
     HOOK(int, name, int fd, int command, long argument)                                            \
     {                                                                                              \
         const int result = NEXT(name, (fd, command, argument), libc_fcntl(fd, command, argument)); \
-        if (command == F_SETFL && (argument & O_ASYNC) != 0) \
-            note_async(fd); \
-        else if (command == F_SETFL || command == F_SETOWN || command == F_SETOWN_EX || command == F_SETSIG) \
-            review_signals(); \
+        if (command == F_SETFL && (argument & O_ASYNC) != 0)                                       \
+            note_async(fd);                                                                        \
+        else if (command == F_SETFL || command == F_SETOWN || command == F_SETOWN_EX ||            \
+                 command == F_SETSIG)                                                              \
+            review_signals();                                                                      \
         return result;                                                                             \
     }
 

@@ -29,7 +29,7 @@ static void take_and_restart(int signal)
 
 static void start_with_handler(void)
 {
-    assert_true(signal(SIGIO, take_and_restart) != SIG_ERR);
+    handle_signal_restarting(SIGIO, take_and_restart);
     request_signal(own.fd, getpid(), 0);
     load_and_start(own.fd, gettid());
 }

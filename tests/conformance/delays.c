@@ -110,7 +110,7 @@ static void on_overflow(int signal)
 /* The stop is the thread's only call, and every overflow must have been handled when it returns. */
 static void sample_self(void *unused)
 {
-    assert_true(signal(SIGIO, on_overflow) != SIG_ERR);
+    handle_signal_restarting(SIGIO, on_overflow);
     request_signal(sampler.fd, getpid(), 0);
     load_and_start(sampler.fd, gettid());
     work(unused);

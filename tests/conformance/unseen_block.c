@@ -1,4 +1,4 @@
-/* Nobody but the monitor can tell that PFM_FL_NOTIFY_BLOCK holds a thread, which is always freed. */
+/* Only the monitor can tell that PFM_FL_NOTIFY_BLOCK holds a thread, which is always freed. */
 #include "frontends.h"
 #include "support.h"
 
@@ -74,7 +74,7 @@ CASE(a_textbook_sigchld_handler_hears_of_the_exit_alone)
 
     need_breakpoints();
     assert_ok(pipe(go));
-    assert_true(signal(SIGCHLD, reap) != SIG_ERR);
+    handle_signal_restarting(SIGCHLD, reap);
 
     const pid_t child = child_start(work_at_a_byte, &go[0]);
     const int fd = notifying_context(child, PFM_FL_NOTIFY_BLOCK);

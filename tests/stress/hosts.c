@@ -88,7 +88,7 @@ CASE_WITH(a_blocking_server_and_its_parents_sigchld_handler_notice_nothing, .sec
     need_breakpoints();
     assert_ok(pipe(data));
     assert_ok(pipe(orders));
-    assert_true(signal(SIGCHLD, reap) != SIG_ERR);
+    handle_signal_restarting(SIGCHLD, reap);
 
     const int fd = notifying_context(child_start(serve_orders, NULL), PFM_FL_NOTIFY_BLOCK);
     assert_int_equal(pthread_create(&client, NULL, give_orders, NULL), 0);

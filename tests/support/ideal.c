@@ -126,7 +126,7 @@ static void take_overflows(struct session *session, uint64_t pmds, uint64_t posi
         session->outcome->messages++;
     }
     if (switches)
-        select_set(session, (session->set + 1) % plan->sets);
+        select_set(session, session->set + 1 < plan->sets ? session->set + 1 : 0);
     reset_listed(session, restarts);
 }
 
@@ -183,11 +183,12 @@ static void describe(const struct plan *plan)
 
 #define COMPARE(field, index)                                                                      \
     if (seen->field != ideal->field)                                                               \
-    describe(plan), fail_at(__FILE__, __LINE__, "plan %u, at %u: %s is %" PRId64 ", and should be %" PRId64,       \
-            plan->number, index, #field, (int64_t)seen->field, (int64_t)ideal->field)
+    describe(plan),                                                                                \
+        fail_at(__FILE__, __LINE__, "plan %u, at %u: %s is %" PRId64 ", and should be %" PRId64,   \
+                plan->number, index, #field, (int64_t)seen->field, (int64_t)ideal->field)
 
-void assert_same_outcome(const struct plan *plan, const struct outcome *seen, const struct outcome *ideal,
-                         bool with_positions)
+void assert_same_outcome(const struct plan *plan, const struct outcome *seen,
+                         const struct outcome *ideal, bool with_positions)
 {
     for (unsigned i = 0; i < seen->count && i < ideal->count; i++) {
         COMPARE(overflows[i].set, i);

@@ -13,7 +13,7 @@
 #define PLAN_LENGTH 300
 
 struct plan {
-    unsigned number; /* which chooses the rest */
+    unsigned number;  /* which chooses the rest */
     unsigned sets;    /* several switch by overflow */
     unsigned pmds;    /* in each set */
     unsigned entries; /* that fill the buffer, each with every PMD's value; 0 for no buffer */
@@ -49,5 +49,5 @@ void outcome_add_entries(struct outcome *outcome, const struct plan *plan,
                          const volatile pfm_dfl_smpl_hdr_t *header);
 
 /* Positions are compared only `with_positions`. */
-void assert_same_outcome(const struct plan *plan, const struct outcome *seen, const struct outcome *ideal,
-                         bool with_positions);
+void assert_same_outcome(const struct plan *plan, const struct outcome *seen,
+                         const struct outcome *ideal, bool with_positions);

@@ -35,6 +35,12 @@ void handle_signal(int signal, void (*handler)(int, siginfo_t *, void *))
     assert_ok(sigaction(signal, &action, NULL));
 }
 
+void handle_signal_restarting(int signal, void (*handler)(int))
+{
+    assert_ok(sigaction(signal, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART},
+                        NULL));
+}
+
 void record_signal(int signal)
 {
     handle_signal(signal, record);

@@ -17,5 +17,8 @@ extern struct signal_record signals_seen;
 
 void handle_signal(int signal, void (*handler)(int, siginfo_t *, void *));
 
+/* The other old way, which is what signal() does. */
+void handle_signal_restarting(int signal, void (*handler)(int));
+
 /* Installs a handler that only fills in signals_seen. */
 void record_signal(int signal);
