@@ -33,7 +33,7 @@ served only with *--static*.
 
 Under the filter *pfmrun* stays as the program's stand-in: it passes signals on,
 stops and continues with the program, and ends as it ends. A second process,
-*pfm-supervisor*, answers the calls until the last descendant has gone.
+*pfmcompat-door*, answers the calls until the last descendant has gone.
 
 # OPTIONS
 

@@ -14,7 +14,7 @@
 #define I386_SET_THREAD_AREA 243
 
 /* The name under which pfmrun runs as a supervisor. The stub starts it so, with a link as input. */
-#define SUPERVISOR_NAME "pfm-supervisor"
+#define SUPERVISOR_NAME "pfmcompat-door"
 
 /* Puts this process and its descendants under the filter. Returns the listener or -errno. */
 int filter_load(void);
