@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define LARGE_BUFFER (64 << 20)
+#define PIECE        8192
 #define RESTARTS     500
 #define FAULTS       100000
 #define PERIOD       UINT64_C(1024)
@@ -68,7 +69,7 @@ static char *present_memory(void)
     return memset(memory, 1, room);
 }
 
-static double ours_draining(void)
+static double drain_in_pieces_of(size_t piece)
 {
     char *destination = present_memory();
     const int fd = sample_every_fault(LARGE_BUFFER);
@@ -77,12 +78,27 @@ static double ours_draining(void)
     BENCH_MUST(pfm_stop(fd));
 
     const double start = bench_cpu_ms();
-    const size_t size = (size_t)BENCH_MUST(pfmc_drain(fd, destination, room));
+    size_t size = 0;
+    while (size < entries * sizeof(pfm_dfl_smpl_entry_t)) {
+        const size_t moved = (size_t)BENCH_MUST(pfmc_drain(fd, destination, piece));
+        if (moved == 0)
+            bench_fail("the buffer held only %zu bytes", size);
+        size += moved;
+    }
+
     const double end = bench_cpu_ms();
-    if (size < entries * sizeof(pfm_dfl_smpl_entry_t))
-        bench_fail("the drain gave only %zu bytes", size);
     free(destination);
     return (end - start) * 1e3;
+}
+
+static double ours_draining(void)
+{
+    return drain_in_pieces_of(room);
+}
+
+static double ours_draining_pieces(void)
+{
+    return drain_in_pieces_of(PIECE);
 }
 
 static double peer_copying(void)
@@ -110,6 +126,11 @@ BENCH_ROW(drain_small, .name = "drain-1000", .work = "pfmc_drain of 1,000 entrie
           DRAINING)
 BENCH_ROW(drain_large, .name = "drain-200000", .work = "pfmc_drain of 200,000 entries",
           .variant = 200000, DRAINING)
+
+BENCH_ROW(drain_pieces, .name = "drain-pieces",
+          .work = "pfmc_drain of 200,000 entries, 8 KiB at a time", .peer_name = "the same at once",
+          .unit = "CPU us", .no_target = true, .isolated = true, .rounds = 5, .variant = 200000,
+          .set_up = choose_entries, .ours = ours_draining_pieces, .peer = ours_draining)
 
 static double sample_faults(uint64_t mask)
 {
