@@ -4,11 +4,11 @@
 
 #include <perfmon/pfmlib.h>
 
-#define NAME_COUNT (sizeof(NAMES) / sizeof(*NAMES))
+#define NAME_COUNT 9
 #define PER_SET    3 /* what an Opteron has beside the NMI watchdog */
 
 /* From all over the table of AMD's family 10h, with unit masks and without. */
-static const char *const NAMES[] = {
+static const char *const NAMES[NAME_COUNT] = {
     "RETIRED_INSTRUCTIONS",
     "CPU_CLK_UNHALTED",
     "DATA_CACHE_MISSES",
@@ -61,7 +61,7 @@ static double lookups(void)
 
     const double cost = instructions_per_call(find_all);
     check();
-    return cost / (double)NAME_COUNT;
+    return cost / NAME_COUNT;
 }
 
 static double dispatches(void)
@@ -71,7 +71,7 @@ static double dispatches(void)
 
     const double cost = instructions_per_call(dispatch_all);
     check();
-    return cost * PER_SET / (double)NAME_COUNT;
+    return cost * PER_SET / NAME_COUNT;
 }
 
 const struct work works[] = {

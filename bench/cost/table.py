@@ -22,6 +22,7 @@ UNDER_PFMRUN = ["dynamic", "static"]
 SIDES = [*PEERS, "floor", *OURS]
 WITH_PAPI = ("papi", "floor", *OURS)
 WITH_FLOOR = ("floor", *OURS)
+ABOVE_FLOOR = 1.25
 EVENT_API = ("libpfm", "relinked")
 
 # A run that is thrown away fills the page cache, and takes the kernel's wait for its first event.
@@ -114,6 +115,18 @@ def ratio(ours: int | None, peer: int | None) -> str:
     return f"{ours / peer:.2f}" if ours and peer else ""
 
 
+def judge(work: Work, row: dict[str, int | None]) -> tuple[str, str]:
+    """Gives the target and the verdict. A target below the floor gives way to one just above it."""
+    if not work.target:
+        return "", ""
+    factor, side = work.target
+    ours, base, floor = row.get("relinked"), row.get(side), row.get("floor")
+    if base and floor and factor * base < floor:
+        factor, side, base = ABOVE_FLOOR, "floor", floor
+    verdict = ("met" if ours <= factor * base else "missed") if ours and base else ""
+    return f"{factor}x {side}", verdict
+
+
 def print_table(cpu: str, figures: Figures) -> None:
     columns = ["perfmon2", *(s for s in SIDES if any(s in row for row in figures.values()))]
     table = [[cpu, *columns, "/peer", "/floor", "target", ""]]
@@ -125,14 +138,9 @@ def print_table(cpu: str, figures: Figures) -> None:
         cells = {side: "failed" if n is None else f"{n:,}" for side, n in row.items()}
         ours = row.get("relinked")
         peer = next((row[side] for side in PEERS if side in row), None)
-        target = verdict = ""
-        if work.target:
-            factor, side = work.target
-            target = f"{factor}x {side}"
-            if ours and (base := row.get(side)):
-                verdict = "met" if ours <= factor * base else "missed"
         ratios = [ratio(ours, peer), ratio(ours, row.get("floor"))]
-        table.append([name, *(cells.get(side, "") for side in columns), *ratios, target, verdict])
+        figures_shown = [cells.get(side, "") for side in columns]
+        table.append([name, *figures_shown, *ratios, *judge(work, row)])
     widths = [max(map(len, column)) for column in zip(*table)]
     for name, *rest in table:
         print(name.ljust(widths[0]), *map(str.rjust, rest, widths[1:]), sep="  ")
