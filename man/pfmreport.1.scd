@@ -83,6 +83,6 @@ and 2 for a bad option. No report is printed unless all the input is sound.
 
 # SEE ALSO
 
-_pfmreport.md_ in the documentation explains the notes.
+_pfmfs.md_ in the documentation explains the notes.
 
 *pfmfs*(1), *pfmc_drain*(3pfmcompat), *pfmc_mem_entry_t*(3pfmcompat)

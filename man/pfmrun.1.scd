@@ -12,7 +12,8 @@ pfmrun - run a program that was built for perfmon2, unchanged
 
 *pfmrun* runs _PROGRAM_ and its descendants with the perfmon2 system calls and
 _/sys/kernel/perfmon_ served from perf_event. It needs no privilege, and the
-program may use *ptrace*(2) itself. It picks the way in from the program's file:
+program may use *ptrace*(2) itself. How it serves a program depends on the
+program's file:
 
 A program that needs _libpfm.so.3_
 	gets pfmcompat's, through *LD_LIBRARY_PATH*.
@@ -31,7 +32,7 @@ The first two cover every descendant that keeps its environment, and the program
 takes the place of *pfmrun*. Static and i386 descendants of another program are
 served only with *--static*.
 
-Under the filter *pfmrun* stays as the program's stand-in: it passes signals on,
+Under the filter *pfmrun* stays in the program's place: it passes signals on,
 stops and continues with the program, and ends as it ends. A second process,
 *pfmcompat-door*, answers the calls until the last descendant has gone.
 
