@@ -1,7 +1,7 @@
 /*
  * Counts an event in this thread, with the perfmon2 API alone.
  *
- *     count [EVENT]        such as page-faults; the default is the cycle event
+ *     count [EVENT]        such as task-clock; the default is the cycle event
  */
 #include <perfmon/perfmon.h>
 #include <perfmon/pfmlib.h>
