@@ -14,6 +14,13 @@
     (SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) |          \
      SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGSYS))
 
+/* ThreadSanitizer cannot follow instrumented code that runs before its own signal handler. */
+#ifdef __SANITIZE_THREAD__
+#define NEVER_WRAPPED UINT64_MAX
+#else
+#define NEVER_WRAPPED HAVE_OWN_CODES
+#endif
+
 typedef void handler(int signal, siginfo_t *info, void *interrupted);
 
 static void (*collect_overflows)(pid_t tid);
@@ -143,7 +150,7 @@ bool handler_wrap(int signal, int event_fd)
 {
     struct sigaction action;
 
-    if ((SIGNAL_BIT(signal) & HAVE_OWN_CODES) != 0 || install(signal, NULL, &action) < 0)
+    if ((SIGNAL_BIT(signal) & NEVER_WRAPPED) != 0 || install(signal, NULL, &action) < 0)
         return false;
     if (!handler_can_be_wrapped(&action)) {
         wrapped &= ~SIGNAL_BIT(signal);

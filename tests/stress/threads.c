@@ -132,6 +132,13 @@ const char *__tsan_default_suppressions(void)
     return "race:calls/fastpath.c\n";
 }
 
+/* Its runtime would install these handlers through the library's hook, before it is ready. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the runtime's name
+const char *__tsan_default_options(void)
+{
+    return "handle_segv=0:handle_sigbus=0:handle_sigfpe=0";
+}
+
 /* Its runtime has one saved mask for nested handlers, and so may leave every signal blocked. */
 static bool has_every_notification(const struct subject *subject)
 {
