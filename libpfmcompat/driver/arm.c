@@ -4,6 +4,7 @@
  */
 #include "driver/state.h"
 
+#include "support/lock.h"
 #include "support/log.h"
 
 /* A hardware counter samples at a divisor of its periods if that costs at most this many samples.
@@ -141,7 +142,7 @@ static bool target_has_run(const struct context *context)
     const struct events *events = context->active->events;
     struct group_reading reading;
 
-    return events->is_on && context->target.tid != gettid() &&
+    return events->is_on && context->target.tid != engine_lock_holder() &&
            (group_read(events->groups, &reading) < 0 || reading.enabled != events->groups->enabled);
 }
 

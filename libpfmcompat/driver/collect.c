@@ -160,6 +160,7 @@ static void take_sample(struct context *context, struct ring_record *sampled)
     struct group *group = NULL;
     struct member *member = find_sampler(driver->enabled, sampled->id, &group);
 
+    driver->tick_samples++;
     if (member != NULL && follows(context) && driver->is_counting)
         overflow_take(context,
                       &(struct record){.source = member->source, .sample = sampled->sample});

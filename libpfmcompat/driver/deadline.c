@@ -13,7 +13,12 @@
 /* The rest of a slice is waited for at least this long. */
 #define SHORTEST_WAIT_NS (TICK_NS / 10)
 #define QUIET_TICKS      3
-/* A target that takes its samples' signal needs the service thread only if it blocks that signal. */
+/* Ticks lengthen while the buffer has room for this many ticks' samples, and some more. */
+#define LONGEST_TICK_NS (32 * TICK_NS)
+#define TICKS_OF_ROOM   4
+#define SPARE_ENTRIES   64
+/* A target that takes its samples' signal needs the service thread only if it blocks that signal.
+ */
 #define PROMPT_TICK_NS       (20 * TICK_NS)
 #define QUIET_PROMPT_TICK_NS (250 * TICK_NS)
 /* Of the target's own time. */
@@ -73,7 +78,20 @@ static uint64_t wait_for_ring(const struct context *context)
     if (driver->enabled->wakes ||
         (driver->idle_ticks > QUIET_TICKS && driver->enabled->signal != 0 && loop_listen(true)))
         return NEVER;
-    return TICK_NS;
+    return driver->tick;
+}
+
+void deadline_ticked(struct context *context)
+{
+    struct driver_state *driver = context->driver;
+    const bool can_wait =
+        context->state == CONTEXT_LOADED && has_buffer(context) && context->set_count == 1 &&
+        (context->active->off_step | arm_due(context)) == 0 && driver->tick_samples > 0 &&
+        !buffer_is_full_after(&context->buffer,
+                              TICKS_OF_ROOM * driver->tick_samples + SPARE_ENTRIES);
+
+    driver->tick = can_wait ? least(2 * driver->tick, LONGEST_TICK_NS) : TICK_NS;
+    driver->tick_samples = 0;
 }
 
 static void wake_at(struct driver_state *driver, uint64_t due)
@@ -96,10 +114,13 @@ void deadline_follow(struct context *context)
     if (wait == NEVER && check_wait == NEVER) {
         list_remove(&driver->deadline);
         driver->due = 0;
-    } else {
+    } else if (driver->due == 0 || wait < driver->due_wait || check_wait != NEVER) {
         const uint64_t now = loop_now();
+
+        driver->due_wait = wait;
         if (check_wait != NEVER)
-            driver->check_at = least(driver->check_at != 0 ? driver->check_at : NEVER, now + check_wait);
+            driver->check_at =
+                least(driver->check_at != 0 ? driver->check_at : NEVER, now + check_wait);
         /* Ticks fall on common times, so that one wake-up serves all contexts. */
         wake_at(driver, least(wait != NEVER ? (now + wait) / TICK_NS * TICK_NS : NEVER,
                               driver->check_at != 0 ? driver->check_at : NEVER));
@@ -136,8 +157,9 @@ static void open_alarm(struct context *context)
     context->driver->alarm = attachment->ring.size != 0 && attachment->next == NULL
                                  ? kernel->open(&attr, attachment->tid, attachment->cpu, -1)
                                  : -1;
-    if (context->driver->alarm < 0 || kernel->ioctl(context->driver->alarm, PERF_EVENT_IOC_SET_OUTPUT,
-                                                    (uintptr_t)attachment->anchor) < 0)
+    if (context->driver->alarm < 0 ||
+        kernel->ioctl(context->driver->alarm, PERF_EVENT_IOC_SET_OUTPUT,
+                      (uintptr_t)attachment->anchor) < 0)
         deadline_close_alarm(context);
 }
 
@@ -183,8 +205,8 @@ void driver_wake_quiet(bool all)
         struct driver_state *driver = OWNER_OF(link, struct driver_state, quiet);
         bool is_woken = all;
 
-        FOR_EACH_ATTACHMENT (attachment, driver->context)
-            is_woken |= ring_has_records(&attachment->ring);
+        FOR_EACH_ATTACHMENT(attachment, driver->context)
+        is_woken |= ring_has_records(&attachment->ring);
         if (is_woken) {
             driver->idle_ticks = 0;
             deadline_now(driver->context);

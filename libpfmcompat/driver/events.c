@@ -2,6 +2,7 @@
 #include "driver/state.h"
 
 #include "kernel/user_read.h"
+#include "support/lock.h"
 #include "support/log.h"
 #include "support/slab.h"
 
@@ -353,7 +354,7 @@ static bool has_counters_here(pid_t tid)
  */
 static int try_counters(const struct context *context, const struct events *events)
 {
-    struct attachment here = {.tid = context->target.cpu >= 0 ? -1 : gettid(),
+    struct attachment here = {.tid = context->target.cpu >= 0 ? -1 : engine_lock_holder(),
                               .cpu = context->target.cpu};
     struct events copy = *events;
     struct group_reading reading;

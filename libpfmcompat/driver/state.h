@@ -130,10 +130,13 @@ struct driver_state {
     struct link deadline;
     struct link quiet;
     uint64_t due;      /* or 0 */
+    uint64_t due_wait; /* `due` is no further off than this */
     uint64_t check_at; /* when the counters must be read, or 0 */
     uint64_t time_at_check;
-    unsigned idle_ticks; /* since the ring last had a record */
-    int alarm;           /* an event that samples once a sleeping target runs again, or -1 */
+    uint64_t tick;         /* between two looks at a ring that is in use */
+    unsigned tick_samples; /* since the last tick */
+    unsigned idle_ticks;   /* since the ring last had a record */
+    int alarm;             /* an event that samples once a sleeping target runs again, or -1 */
 };
 
 #define FOR_EACH_GROUP(group, events)                                                              \
@@ -263,6 +266,9 @@ void deadline_follow(struct context *context);
 /* Whether the ring is so quiet that its next sample should wake the service thread. */
 bool deadline_is_quiet(const struct context *context);
 void deadline_now(struct context *context);
+
+/* Chooses the next tick, once the ring has been collected for this one. */
+void deadline_ticked(struct context *context);
 
 /* After the counters have been read for a check: notes whether the target has been asleep. */
 void deadline_checked(struct context *context);

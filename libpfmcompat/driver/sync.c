@@ -3,6 +3,7 @@
 
 #include "driver/snapshot.h"
 #include "notify/notify.h"
+#include "support/lock.h"
 #include "support/log.h"
 #include "support/loop.h"
 #include "support/slab.h"
@@ -282,7 +283,7 @@ static bool can_be_prompt(const struct context *context)
             return false;
     }
     return set->events->signal == signal ||
-           (context->state == CONTEXT_LOADED && context->target.tid == gettid() &&
+           (context->state == CONTEXT_LOADED && context->target.tid == engine_lock_holder() &&
             handler_wrap(signal, group_lowest_fd(set->events)));
 }
 
@@ -333,6 +334,7 @@ static int turn_on(struct context *context, struct set *set)
     if (result < 0 || events->is_on)
         return result;
     context->driver->idle_ticks = 0;
+    context->driver->tick = TICK_NS;
     if ((result = group_direct_samples(events)) < 0 || (result = direct_signals(context)) < 0 ||
         (result = arm(context)) < 0)
         return result;
@@ -402,7 +404,7 @@ static int rearm(struct context *context)
         return result;
 
     const regmask due = arm_due(context);
-    FOR_EACH_BIT (pmd, context->target.tid == gettid() ? due : 0) {
+    FOR_EACH_BIT (pmd, context->target.tid == engine_lock_holder() ? due : 0) {
         if (is_exact(counter_of(set, pmd)) && counter_of(set, pmd)->step != 1) {
             driver_turn_off(context);
             return 0;
@@ -484,6 +486,7 @@ bool driver_expire(struct context *context, uint64_t now)
         context->notify->signal = 0;
     driver_collect(context);
     driver_count_lost(context);
+    deadline_ticked(context);
     if (is_check) {
         driver_update(context);
         arm_overdue_clocks(context);

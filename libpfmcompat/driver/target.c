@@ -48,7 +48,7 @@ int target_refuse_mapping(int error)
 }
 
 /* An event with no mapping polls as if its thread had exited. A pidfd needs no locked memory. */
-static int prepare_for_exit(struct attachment *attachment)
+static int prepare_for_exit(struct attachment *attachment, bool is_needed)
 {
     struct attachment *output = attachment->output;
 
@@ -69,11 +69,19 @@ static int prepare_for_exit(struct attachment *attachment)
     int pidfd = SYS_INT(pidfd_open, attachment->tid, (long)PIDFD_THREAD);
     if (pidfd == -EINVAL) /* before Linux 6.9, only a main thread has a pidfd */
         pidfd = SYS_INT(pidfd_open, attachment->tid, 0L);
+    if (pidfd < 0 && !is_needed)
+        return pidfd;
     if (pidfd < 0)
         return pidfd == -EMFILE ? own_fd_refuse(EMFILE, "a target")
                                 : target_refuse_mapping(-result);
     attachment->pidfd = own_fd_adopt(pidfd, OWN_FD_CLOSE_ON_EXEC);
     return 0;
+}
+
+/* Mapping an anchor is dear, and a thread that counts itself is seldom asked about by another. */
+static bool is_own_thread(const struct context *context)
+{
+    return context->target.locality == LOCALITY_SELF;
 }
 
 int target_watch(struct context *context)
@@ -85,7 +93,7 @@ int target_watch(struct context *context)
 
     FOR_EACH_ATTACHMENT(attachment, context)
     {
-        int result = prepare_for_exit(attachment);
+        int result = is_wanted || !is_own_thread(context) ? prepare_for_exit(attachment, true) : 0;
         const int fd =
             attachment->output->ring.page != NULL ? attachment->anchor : attachment->pidfd;
 
@@ -186,8 +194,10 @@ uint64_t target_time(const struct attachment *attachment)
     return kernel->read(attachment->anchor, &reading, sizeof(reading)) > 0 ? reading.enabled : 0;
 }
 
-static bool has_ended(const struct attachment *attachment)
+static bool has_ended(const struct context *context, struct attachment *attachment)
 {
+    if (is_own_thread(context) && prepare_for_exit(attachment, false) < 0)
+        return SYS(tgkill, context->target.pid, attachment->tid, 0L) == -ESRCH;
     if (attachment->output->ring.page != NULL)
         return attachment->tid >= 0 && kernel->has_ended(attachment->anchor);
     return attachment->pidfd >= 0 && sys_poll(attachment->pidfd, POLLIN, 0) > 0;
@@ -197,7 +207,7 @@ bool driver_target_has_ended(const struct context *context)
 {
     FOR_EACH_ATTACHMENT(attachment, context)
     {
-        attachment->has_ended = attachment->has_ended || has_ended(attachment);
+        attachment->has_ended = attachment->has_ended || has_ended(context, attachment);
         if (!attachment->has_ended)
             return false;
     }

@@ -75,7 +75,7 @@ static int take_unseen(pid_t tid, int signal)
 /* Puts the signal of the message, if there is one, in the place of the event's signal. */
 static bool is_for_program(int signal, siginfo_t *info)
 {
-    const pid_t tid = gettid();
+    const pid_t tid = engine_lock_holder();
     bool is_event = is_from_event(info);
 
     while (is_event) {

@@ -34,7 +34,7 @@ static bool takes_signal(pid_t tid, int signal, bool *is_sure)
     struct sigaction action;
 
     *is_sure = true;
-    if (tid == gettid())
+    if (tid == engine_lock_holder())
         return !engine_lock_holder_blocks(signal) &&
                SYS(rt_sigaction, signal, NULL, &action, sizeof(uint64_t)) == 0 &&
                action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;

@@ -23,6 +23,7 @@ static _Atomic pid_t forker;
 static THREAD_LOCAL int cancel_type;
 /* The signals that the holder had blocked before it took the lock, or NULL for all. */
 static const sigset_t *holder_mask;
+static pid_t holder_tid; /* 0 until it has been asked for */
 
 void futex_wait(atomic_int *word, int seen)
 {
@@ -54,6 +55,7 @@ void engine_lock_blocked(void)
 void engine_unlock_blocked(void)
 {
     holder_mask = NULL;
+    holder_tid = 0;
     if (atomic_exchange(&state, FREE) == CONTENDED)
         futex_wake(&state, 1);
     pthread_setcanceltype(cancel_type, NULL);
@@ -81,6 +83,13 @@ void engine_lock(sigset_t *saved_mask)
         pthread_sigmask(SIG_BLOCK, &all, saved_mask);
     engine_lock_blocked();
     holder_mask = saved_mask;
+}
+
+pid_t engine_lock_holder(void)
+{
+    if (holder_tid == 0)
+        holder_tid = gettid();
+    return holder_tid;
 }
 
 bool engine_lock_holder_blocks(int signal)
@@ -117,7 +126,7 @@ void engine_unlock_after_fork(bool in_child)
     pid_t holder = gettid();
 
     if (in_child)
-        forker = state = FREE;
+        holder_tid = forker = state = FREE;
     else if (atomic_compare_exchange_strong(&forker, &holder, 0))
         engine_unlock_blocked();
     pthread_sigmask(SIG_SETMASK, &mask_at_fork, NULL);

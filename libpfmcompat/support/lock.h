@@ -21,6 +21,9 @@ void engine_unlock(const sigset_t *saved_mask);
 /* For a frontend's own thread: spares each of its calls two changes of the signal mask. */
 void engine_block_signals_for_good(void);
 
+/* The holder's thread id, at the cost of one system call for as long as it holds the lock. */
+pid_t engine_lock_holder(void);
+
 /* Whether the holder had blocked the signal before it took the lock. */
 bool engine_lock_holder_blocks(int signal);
 
