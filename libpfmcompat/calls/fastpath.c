@@ -2,10 +2,7 @@
  * The calls by which a thread reads, stops and starts its own counters. They go through the
  * snapshot, with no lock and at most one system call, and ask the engine only if that fails.
  */
-#include "engine/fastpath.h"
-#include "calls/library.h"
-#include "kernel/ring.h"
-#include "kernel/user_read.h"
+#include "calls/fastpath.h"
 
 #define TRUSTED_BITS 4
 
@@ -43,14 +40,6 @@ static bool probe(struct vector vector)
     return true;
 }
 
-/* An index into by_pmd, which is out of range for a PMD of any set but the active one. */
-static ALWAYS_INLINE uint32_t pmd_of(const struct snapshot *snapshot, const void *element)
-{
-    const pfarg_pmr_t *pmd = element;
-
-    return ((uint32_t)pmd->reg_set << 16 | pmd->reg_num) - snapshot->first_pmd;
-}
-
 static ALWAYS_INLINE void fill(void *element, size_t size, const struct snapshot_counter *counter,
                                uint64_t count)
 {
@@ -75,7 +64,7 @@ static ALWAYS_INLINE bool read_pages(const struct snapshot *snapshot,
         UNLIKELY(user_read_time_missed(snapshot->pages[0]) > snapshot->time_missed))
         return false;
     do {
-        const uint32_t pmd = pmd_of(snapshot, element);
+        const uint32_t pmd = snapshot_register(snapshot, element);
         if (UNLIKELY(pmd >= REGMASK_BITS))
             return false;
 
@@ -89,13 +78,15 @@ static ALWAYS_INLINE bool read_pages(const struct snapshot *snapshot,
 }
 
 /* A pinned group that has lost its counters reads as end of file. */
-static inline bool ask_kernel(const struct snapshot *snapshot, struct group_reading *reading)
+static inline bool ask_kernel(struct snapshot *snapshot, struct group_reading *reading)
 {
+    if (snapshot->awaits_pages && ++snapshot->kernel_reads >= READS_WORTH_PAGES)
+        return false;
     return kernel_read_group(snapshot->leader, reading) > 0 &&
            reading->enabled - reading->running <= snapshot->time_missed;
 }
 
-static bool read_group(const struct snapshot *snapshot, const struct accumulator *accumulator,
+static bool read_group(struct snapshot *snapshot, const struct accumulator *accumulator,
                        struct vector vector)
 {
     struct group_reading reading = {0};
@@ -103,7 +94,7 @@ static bool read_group(const struct snapshot *snapshot, const struct accumulator
     if (accumulator->started && !ask_kernel(snapshot, &reading))
         return false;
     for (size_t at = 0; at < vector.size; at += vector.element_size) {
-        const uint32_t pmd = pmd_of(snapshot, vector.start + at);
+        const uint32_t pmd = snapshot_register(snapshot, vector.start + at);
         if (pmd >= REGMASK_BITS)
             return false;
 
@@ -117,26 +108,11 @@ static bool read_group(const struct snapshot *snapshot, const struct accumulator
     return true;
 }
 
-/* The snapshot that serves this thread for `fd`, or NULL. It holds while its sequence stays. */
-static ALWAYS_INLINE struct snapshot *find_snapshot(int fd, unsigned long *sequence)
-{
-    const context_id id = process_cached_context(fd);
-    if (UNLIKELY(id == 0))
-        return NULL;
-
-    struct snapshot *snapshot = engine_snapshot(id);
-    *sequence = snapshot->sequence;
-    return LIKELY((*sequence & SNAPSHOT_WITHDRAWN) == 0) && LIKELY(snapshot->id == id) &&
-                   LIKELY(snapshot->tid == process_tid)
-               ? snapshot
-               : NULL;
-}
-
 /* A failure may leave anything in the vector's result fields. */
 static ALWAYS_INLINE bool read_vector(int fd, struct vector vector, bool may_use_kernel)
 {
     unsigned long sequence;
-    struct snapshot *snapshot = find_snapshot(fd, &sequence);
+    struct snapshot *snapshot = fastpath_find(fd, 0, &sequence);
 
     if (snapshot == NULL || !(is_trusted(vector) || (may_use_kernel && probe(vector))))
         return false;
@@ -181,10 +157,9 @@ static ALWAYS_INLINE bool read_from_pages(const struct snapshot *snapshot, size_
 }
 
 static ALWAYS_INLINE bool toggle(struct snapshot *snapshot, unsigned long sequence, bool started,
-                                 bool may_use_kernel)
+                                 unsigned long cleared, bool may_use_kernel)
 {
-    const unsigned long following =
-        ((sequence ^ SNAPSHOT_SECOND_ACCUMULATOR) | SNAPSHOT_TOGGLED) + SNAPSHOT_STEP;
+    const unsigned long following = fastpath_following(sequence) & ~cleared;
     const struct accumulator *current = accumulator_of(snapshot, sequence);
     struct accumulator *next = accumulator_of(snapshot, following);
 
@@ -197,25 +172,30 @@ static ALWAYS_INLINE bool toggle(struct snapshot *snapshot, unsigned long sequen
     return atomic_compare_exchange_strong(&snapshot->sequence, &sequence, following);
 }
 
+bool fastpath_toggle(struct snapshot *snapshot, unsigned long sequence, bool started,
+                     unsigned long cleared)
+{
+    return toggle(snapshot, sequence, started, cleared, true);
+}
+
 static ALWAYS_INLINE bool set_started(int fd, bool started, bool may_use_kernel)
 {
     unsigned long sequence;
-    struct snapshot *snapshot = find_snapshot(fd, &sequence);
+    struct snapshot *snapshot = fastpath_find(fd, SNAPSHOT_OFF | SNAPSHOT_UNLOADED, &sequence);
 
     if (snapshot == NULL)
         return false;
 
-    /* A call that this handler has interrupted may be filling the other accumulator. */
-    const bool is_done = LIKELY(snapshot->readers++ == 0) &&
-                         LIKELY(snapshot->sequence == sequence) && LIKELY(snapshot->may_toggle) &&
-                         toggle(snapshot, sequence, started, may_use_kernel);
+    const bool is_done = fastpath_begin_change(snapshot, sequence) &&
+                         LIKELY(snapshot->may_toggle) &&
+                         toggle(snapshot, sequence, started, 0, may_use_kernel);
     snapshot->readers--;
     return is_done;
 }
 
 static __attribute__((noinline)) bool set_any_started(int fd, bool started)
 {
-    return set_started(fd, started, true);
+    return set_started(fd, started, true) || (started && reload_call(V2_START, ARGS(INT(fd))));
 }
 
 static bool read_values(int fd, int flags, int type, void *registers, uint64_t size)
@@ -297,8 +277,9 @@ static bool takes_fastpath(enum abi_id abi, unsigned offset,
 
         return LIKELY(read_vector(fd, vector, false)) || read_any_vector(fd, vector);
     }
-    return (offset == V2_STOP || (offset == V2_START && args[1] == 0)) &&
-           set_any_started(fd, offset == V2_START);
+    if (offset == V2_STOP || offset == V2_START)
+        return (offset == V2_STOP || args[1] == 0) && set_any_started(fd, offset == V2_START);
+    return offset != V2_CREATE_CONTEXT && reload_call(offset, args);
 }
 
 EXPORTED long pfmc_private_syscall(enum abi_id abi, unsigned offset,

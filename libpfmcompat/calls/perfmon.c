@@ -1,5 +1,5 @@
-/* The functions of perfmon.h that have no fast path. */
-#include "calls/library.h"
+/* The functions of perfmon.h, but for those that fastpath.c has. */
+#include "calls/fastpath.h"
 #include "support/settings.h"
 
 #include <stdarg.h>
@@ -27,7 +27,7 @@ static enum abi_id linked_abi(void)
 
 static int v2(enum v2_call offset, const uint64_t args[FRONTEND_ARGUMENTS])
 {
-    return library_call(linked_abi(), offset, args, false);
+    return reload_call(offset, args) ? 0 : library_call(linked_abi(), offset, args, false);
 }
 
 /* The structure of version 2.2 names the format, so the argument for a name is ignored. */

@@ -86,6 +86,8 @@ struct set {
     bool is_split; /* several perf groups count for the set, each with its own periods */
 
     uint64_t pmcs[PMU_MAX_REGISTERS];
+    uint64_t pmcs_as_written[PMU_MAX_REGISTERS]; /* before the reserved bits were set */
+    regmask written_pmcs;                        /* with no flags */
     struct counter counters[PMU_MAX_REGISTERS];
 };
 
@@ -321,6 +323,7 @@ bool sets_can_switch_alone(const struct context *context);
 /* registers.c: PMCs and PMDs. */
 
 uint64_t *pmc_of(struct set *set, unsigned pmc);
+uint64_t *pmc_as_written(struct set *set, unsigned pmc);
 
 /* What the PMD counts. False if it counts nothing. */
 bool registers_event(struct set *set, unsigned pmd, struct host_event *event);
@@ -336,6 +339,12 @@ int registers_check_pmd(const struct context *context, const pfarg_pmd_t *pmd, s
 /* Whether the write changes which events the set counts or samples. */
 bool registers_changes_events(const struct set *set, const pfarg_pmd_t *pmd);
 void registers_write_pmd(const struct context *context, struct set *set, const pfarg_pmd_t *pmd);
+
+/* Whether the PMD was written with a value and nothing else. */
+bool registers_only_counts(const struct counter *counter);
+
+/* Repeats the last write of each PMD, all of which only count. */
+void registers_rewind(const struct context *context, struct set *set);
 
 int registers_read_pmd(const struct context *context, pfarg_pmd_t *pmd);
 

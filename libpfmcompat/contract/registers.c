@@ -12,6 +12,11 @@ uint64_t *pmc_of(struct set *set, unsigned pmc)
     return &set->pmcs[bit_count(pmu_registers()->pmcs & (BIT(pmc) - 1))];
 }
 
+uint64_t *pmc_as_written(struct set *set, unsigned pmc)
+{
+    return &set->pmcs_as_written[pmc_of(set, pmc) - set->pmcs];
+}
+
 bool registers_event(struct set *set, unsigned pmd, struct host_event *event)
 {
     uint64_t value = *pmc_of(set, pmu_pmc_controlling(pmd));
@@ -59,6 +64,7 @@ void registers_clear_pmcs(struct set *set)
 {
     FOR_EACH_BIT (pmc, pmu_registers()->pmcs)
         *pmc_of(set, pmc) = pmu_pmc_default(pmc);
+    set->written_pmcs = 0;
     recount(set, set->used);
 }
 
@@ -130,6 +136,20 @@ void registers_write_pmd(const struct context *context, struct set *set, const p
     set->invalid.pmds &= ~written;
     set->used |= fresh;
     recount(set, fresh);
+}
+
+bool registers_only_counts(const struct counter *counter)
+{
+    return (counter->flags | counter->long_reset | counter->short_reset | counter->random_mask |
+            counter->switch_count | counter->smpl_pmds | counter->reset_pmds) == 0;
+}
+
+void registers_rewind(const struct context *context, struct set *set)
+{
+    FOR_EACH_BIT (pmd, set->used)
+        registers_write_pmd(context, set,
+                            &(pfarg_pmd_t){.reg_num = (uint16_t)pmd,
+                                           .reg_value = counter_of(set, pmd)->last_reset});
 }
 
 void registers_invalidate(struct set *set, regmask pmds, int error, const char *reason)

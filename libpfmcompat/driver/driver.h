@@ -14,9 +14,6 @@ int driver_create(struct context *context);
 /* Returns false if a fast-path reader may still be using the context's slot. */
 bool driver_destroy(struct context *context);
 
-/* Withdraws the snapshot, and takes in what the thread has done through the fast path. */
-void driver_enter(struct context *context);
-
 /* If the context should count and cannot, its counts become invalid and the cause is returned. */
 int driver_sync(struct context *context);
 
@@ -95,7 +92,12 @@ void driver_wake_quiet(bool all);
 void driver_forget_deadlines(void);
 void driver_forget_tracers(void);
 
-/* snapshot.c: a forked child calls this for each context that it has inherited. */
+/* snapshot.c */
+
+/* Withdraws the snapshot, and takes in what the thread has done through the fast path. */
+void driver_enter(struct context *context);
+
+/* A forked child calls this for each context that it has inherited. */
 void driver_forget_snapshot(struct context *context);
 
 /* block.c */

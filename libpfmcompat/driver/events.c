@@ -24,7 +24,13 @@ static struct {
     const char *name;
 } refused;
 
+static bool pages_are_put_off;
 static bool pages_are_forbidden;
+
+void events_put_off_pages(void)
+{
+    pages_are_put_off = true;
+}
 
 void events_forbid_pages(void)
 {
@@ -169,8 +175,7 @@ static void describe(const struct context *context, struct events *events)
             may_skid &= hardware && !event->on[0].kernel;
     }
     events->sample_type = format_sample_type(context) | (may_skid ? PERF_SAMPLE_REGS_USER : 0);
-    events->has_pages =
-        all_hardware && events->is_plain && wants_pages(context, events) && user_read_is_allowed();
+    events->has_pages = all_hardware && events->is_plain && wants_pages(context, events);
 }
 
 static int add_member(const struct events *events, struct group *group,
@@ -342,7 +347,8 @@ static bool has_counters_here(pid_t tid)
 {
     FOR_EACH_LINK (link, table_on_target(tid, -1)) {
         const struct context *context = OWNER_OF(link, struct context, by_target);
-        if (context->target.tid == tid && context->driver->enabled != NULL)
+        if (context->target.tid == tid &&
+            (context->driver->enabled != NULL || context->driver->published != NULL))
             return true;
     }
     return false;
@@ -373,8 +379,10 @@ static int try_counters(const struct context *context, const struct events *even
 }
 
 /* Without locked memory for the pages, reads simply go through the kernel. */
-static void map_pages(struct events *events)
+void events_map_pages(struct events *events)
 {
+    events->awaits_pages = false;
+    events->has_pages = events->has_pages && user_read_is_allowed();
     FOR_EACH_MEMBER(member, events->groups)
     {
         if (events->has_pages)
@@ -428,7 +436,9 @@ int events_open(struct context *context, struct set *set, bool tries)
         return result;
     }
     set->is_split = events->groups->takes_turns;
-    map_pages(events);
+    events->awaits_pages = events->has_pages;
+    if (!pages_are_put_off)
+        events_map_pages(events);
     return 0;
 }
 

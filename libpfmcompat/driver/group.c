@@ -99,8 +99,7 @@ int group_turn(struct events *events, bool on)
         return 0;
     FOR_EACH_GROUP(group, events)
     {
-        const int result = kernel->ioctl(group->members[0].fd,
-                                         on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+        const int result = kernel_turn_group(group->members[0].fd, on);
         if (result < 0)
             return log_error(-result, "the kernel refused to %s the counters with %s",
                              on ? "start" : "stop", text_errno(-result));
@@ -222,6 +221,16 @@ int group_refuse_busy(void)
     return log_error(EBUSY,
                      "the counters for these events are taken: end the other tools that pin "
                      "counters, turn off kernel.nmi_watchdog, or count fewer events at once");
+}
+
+int group_note_lead(struct group *group)
+{
+    struct group_reading reading;
+    const int result = group_read(group, &reading);
+
+    if (result == 0)
+        group->anchor_lead = target_time(group->attachment) - reading.enabled;
+    return result;
 }
 
 bool group_lags(const struct group *group, uint64_t anchor_time, uint64_t enabled)

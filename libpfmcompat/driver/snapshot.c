@@ -1,8 +1,9 @@
-/* Publishes and withdraws the snapshot that the fast path reads. */
+/* Publishes the snapshot for the fast path, and takes in what the thread has done through it. */
 #include "driver/snapshot.h"
 
 #include "driver/state.h"
 #include "kernel/user_read.h"
+#include "notify/notify.h"
 #include "support/log.h"
 
 #include <string.h>
@@ -29,6 +30,8 @@ int snapshot_prepare(const struct context *context)
 
     struct snapshot *snapshot = snapshot_of(context->id);
     snapshot->sequence |= SNAPSHOT_WITHDRAWN;
+    snapshot->kernel_reads = snapshot->loads = 0;
+    snapshot->is_turning = false;
     for (size_t pmd = 0; pmd < REGMASK_BITS && snapshot->by_pmd[pmd] == NULL; pmd++)
         snapshot->by_pmd[pmd] = &UNREADABLE;
     return 0;
@@ -39,20 +42,72 @@ bool snapshot_has_readers(const struct context *context)
     return snapshot_of(context->id)->readers != 0;
 }
 
-const struct accumulator *snapshot_withdraw(const struct context *context)
+/* Leaves the counters' part of `counted` with what has been counted since the PMDs were written. */
+static void take_rewinding(struct context *context, struct group *group,
+                           const struct snapshot *snapshot, const struct group_reading *latest,
+                           struct group_reading *counted)
 {
+    collect_reading(context, group,
+                    &(struct group_reading){.enabled = snapshot->at_write.enabled,
+                                            .running = snapshot->at_write.running});
+    registers_rewind(context, context->active);
+    for (unsigned place = 0; place < group->member_count; place++) {
+        const uint64_t since_write = counted->counts[place] - snapshot->at_write.counts[place];
+
+        counted->counts[place] = latest->counts[place];
+        group->counts[place] = latest->counts[place] - since_write;
+    }
+}
+
+static void take_changes(struct context *context, struct snapshot *snapshot, unsigned long sequence)
+{
+    struct driver_state *driver = context->driver;
+    struct events *events = driver->published;
+    const struct accumulator *accumulator = accumulator_of(snapshot, sequence);
+    struct group_reading counted;
+
+    reading_sum(&counted, &accumulator->net, &accumulator->latest, accumulator->started);
+    driver->is_counting = true;
+    if ((sequence & SNAPSHOT_REWOUND) != 0)
+        take_rewinding(context, events->groups, snapshot, &accumulator->latest, &counted);
+    collect_reading(context, events->groups, &counted);
+    driver->is_counting = false;
+    collect_reading(context, events->groups, &accumulator->latest);
+    driver->is_counting = context->started = accumulator->started;
+    if (!snapshot->may_reload)
+        return;
+
+    events->is_on = (sequence & SNAPSHOT_OFF) == 0;
+    events->is_settled = false;
+    driver->enabled = events->is_on ? events : NULL;
+    if (events->is_on && snapshot->holds_counters)
+        group_note_lead(events->groups);
+    if ((sequence & SNAPSHOT_UNLOADED) != 0)
+        state_unload(context);
+}
+
+void driver_enter(struct context *context)
+{
+    struct driver_state *driver = context->driver;
     struct snapshot *snapshot = snapshot_of(context->id);
     /* Sequentially consistent, so that a reader sees this or group_detach sees the reader. */
     const unsigned long sequence = atomic_fetch_or(&snapshot->sequence, SNAPSHOT_WITHDRAWN);
 
-    return (sequence & (SNAPSHOT_WITHDRAWN | SNAPSHOT_TOGGLED)) == SNAPSHOT_TOGGLED
-               ? accumulator_of(snapshot, sequence)
-               : NULL;
+    driver->is_fresh = false;
+    if ((sequence & (SNAPSHOT_WITHDRAWN | SNAPSHOT_CHANGED)) == SNAPSHOT_CHANGED)
+        take_changes(context, snapshot, sequence);
+    if (snapshot->loads != 0)
+        context->active->runs += atomic_exchange(&snapshot->loads, 0);
+    if (snapshot->is_turning && driver->published != NULL) {
+        snapshot->is_turning = snapshot_has_readers(context);
+        kernel_turn_group(driver->published->groups->members[0].fd, driver->published->is_on);
+        driver->published->is_settled = false;
+    }
 }
 
 void driver_forget_snapshot(struct context *context)
 {
-    snapshot_withdraw(context);
+    snapshot_of(context->id)->sequence |= SNAPSHOT_WITHDRAWN;
     snapshot_of(context->id)->readers = 0;
 }
 
@@ -75,26 +130,24 @@ static void start_accumulator(struct accumulator *accumulator, const struct grou
                               bool started)
 {
     accumulator->started = started;
-    accumulator->net = (struct group_reading){.members = group->member_count};
-    if (started)
-        return;
-    accumulator->net.enabled = group->enabled;
-    accumulator->net.running = group->running;
+    accumulator->latest = (struct group_reading){
+        .members = group->member_count, .enabled = group->enabled, .running = group->running};
     /* In a plain group that does not sample, a member's place is its source. */
-    memcpy(accumulator->net.counts, group->counts, sizeof(group->counts));
+    memcpy(accumulator->latest.counts, group->counts, sizeof(group->counts));
+    reading_sum(&accumulator->net, &accumulator->latest, &accumulator->latest,
+                started ? UINT64_MAX : 0);
 }
 
 static void publish_counters(struct snapshot *snapshot, struct set *set)
 {
     const regmask readable = set->used & ~set->invalid.pmds & pmu_registers()->pmds;
-    const regmask moving = set->events->is_on ? set->counted : 0;
 
     FOR_EACH_BIT (pmd, snapshot->readable & ~readable)
         snapshot->by_pmd[pmd] = &UNREADABLE;
     snapshot->readable = readable;
     FOR_EACH_BIT (pmd, readable) {
         const struct counter *counter = counter_of(set, pmd);
-        const bool moves = has_bit(moving, pmd);
+        const bool moves = has_bit(set->counted, pmd);
         struct snapshot_counter *shown = &snapshot->counters[pmd_slots[pmd]];
 
         shown->offset = counter->value - (moves ? set->events->groups->counts[counter->source] : 0);
@@ -107,6 +160,47 @@ static void publish_counters(struct snapshot *snapshot, struct set *set)
     }
 }
 
+/* Whether the context has shown that it is reloaded, and a reload has nothing else to see to. */
+static bool may_be_reloaded(const struct context *context)
+{
+    const struct set *set = context->active;
+
+    return set->runs > 1 && context->ever_started && context->set_count == 1 && set->flags == 0 &&
+           set->invalid.pmds == 0 && !set->events->has_breakpoint && !has_buffer(context) &&
+           !has_flag(context, PFM_FL_NOTIFY_BLOCK) && !context->notify->has_messages;
+}
+
+/* PMDs that share an event can be rewound together only if they were written together. */
+static bool publish_writes(struct snapshot *snapshot, struct set *set)
+{
+    const struct group *group = set->events->groups;
+    uint64_t places = 0;
+
+    snapshot->written_pmcs = set->written_pmcs;
+    FOR_EACH_BIT (pmc, set->written_pmcs)
+        snapshot->pmcs[pmc] = *pmc_as_written(set, pmc);
+    snapshot->at_write = (struct group_reading){.members = group->member_count};
+    FOR_EACH_BIT (pmd, set->used) {
+        const struct counter *counter = counter_of(set, pmd);
+        if (!registers_only_counts(counter))
+            return false;
+        if (!has_bit(set->counted, pmd)) {
+            if (counter->value != counter->last_reset)
+                return false;
+            continue;
+        }
+
+        const uint64_t at_write =
+            group->counts[counter->source] - (counter->value - counter->last_reset);
+        if (has_bit(places, (unsigned)counter->source) &&
+            snapshot->at_write.counts[counter->source] != at_write)
+            return false;
+        snapshot->at_write.counts[counter->source] = at_write;
+        places |= BIT(counter->source);
+    }
+    return true;
+}
+
 void snapshot_publish(struct context *context)
 {
     if (!can_be_published(context))
@@ -115,22 +209,27 @@ void snapshot_publish(struct context *context)
     struct driver_state *driver = context->driver;
     struct snapshot *snapshot = snapshot_of(context->id);
     struct set *set = context->active;
-    const struct events *events = set->events;
+    struct events *events = set->events;
     const struct group *group = events->groups;
     const unsigned long sequence =
-        (snapshot->sequence & ~(SNAPSHOT_WITHDRAWN | SNAPSHOT_TOGGLED)) + SNAPSHOT_STEP;
+        ((snapshot->sequence & ~(SNAPSHOT_SECOND_ACCUMULATOR - 1)) + SNAPSHOT_STEP) |
+        (events->is_on ? 0 : SNAPSHOT_OFF);
 
+    if (events->awaits_pages && snapshot->kernel_reads >= READS_WORTH_PAGES)
+        events_map_pages(events);
+    snapshot->awaits_pages = events->awaits_pages;
     snapshot->id = context->id;
     snapshot->tid = context->target.tid;
-    snapshot->leader = events->is_on ? group->members[0].fd : -1;
+    snapshot->leader = group->members[0].fd;
     for (unsigned place = 0; place < group->member_count; place++) {
         const struct perf_event_mmap_page *page = group->members[place].page;
-        snapshot->pages[place] =
-            events->is_on && events->has_pages && user_read_is_offered(page) ? page : &NO_PAGE;
+        snapshot->pages[place] = events->has_pages && user_read_is_offered(page) ? page : &NO_PAGE;
     }
-    snapshot->may_toggle =
-        events->is_on && !is_timed(set) && context->started == driver->is_counting;
-    snapshot->first_pmd = (uint32_t)set->id << 16;
+    snapshot->may_toggle = !is_timed(set) && context->started == driver->is_counting;
+    snapshot->may_reload =
+        snapshot->may_toggle && may_be_reloaded(context) && publish_writes(snapshot, set);
+    snapshot->holds_counters = events->hardware;
+    snapshot->first_register = (uint32_t)set->id << 16;
     snapshot->time_missed = events->hardware ? group->enabled - group->running : UINT64_MAX;
     publish_counters(snapshot, set);
     start_accumulator(accumulator_of(snapshot, sequence), group, driver->is_counting);

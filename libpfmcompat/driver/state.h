@@ -4,8 +4,6 @@
 #include "driver/driver.h"
 #include "kernel/ring.h"
 
-struct accumulator;
-
 #define TICK_NS NS_PER_MS
 
 /* A period that never ends. IBS wants a multiple of 16. */
@@ -80,6 +78,7 @@ struct events {
     bool hardware;
     bool has_breakpoint;
     bool has_pages;
+    bool awaits_pages;   /* they are mapped once the thread has shown that it reads often */
     bool is_plain;       /* one group, in which each member is one source */
     bool wakes;          /* the service thread, at every sample */
     bool is_oversampled; /* most samples may fall between overflows */
@@ -121,8 +120,8 @@ struct driver_state {
     bool has_failed;        /* the events could not be read, and must be opened anew */
     bool may_have_lost;     /* the ring has dropped samples that are not yet counted */
     unsigned open_events;
-    struct events *retired;         /* closed but for what a fast-path reader may still touch */
-    const struct events *published; /* the latest that the snapshot showed */
+    struct events *retired;   /* closed but for what a fast-path reader may still touch */
+    struct events *published; /* the latest that the snapshot showed */
 
     struct block block;
     struct sideband sideband;
@@ -167,6 +166,10 @@ void events_share(struct context *context);
 /* Whether a set's events are still what it needs. */
 bool events_suit(const struct context *context, struct set *set);
 
+void events_map_pages(struct events *events);
+
+/* A program that has closed a context may make one for each measurement, and read it only once. */
+void events_put_off_pages(void);
 void events_forbid_pages(void);
 
 /* group.c: calls on open events. */
@@ -190,6 +193,9 @@ int group_signal(struct events *events, pid_t tid, int signal);
 /* Returns -EBUSY, unexplained, if the kernel has taken the counters away. */
 int group_read(const struct group *group, struct group_reading *reading);
 int group_refuse_busy(void);
+
+/* Reads a group that has been turned on, and notes its anchor's lead. */
+int group_note_lead(struct group *group);
 
 /* Whether a hardware group has stood still since it was turned on, by its anchor's time. */
 bool group_lags(const struct group *group, uint64_t anchor_time, uint64_t enabled);
@@ -288,8 +294,6 @@ void block_poll(struct context *context);
 int snapshot_prepare(const struct context *context);
 void snapshot_publish(struct context *context);
 
-/* Returns the fast path's accumulator if it has a stop or start that the driver has not seen. */
-const struct accumulator *snapshot_withdraw(const struct context *context);
 bool snapshot_has_readers(const struct context *context);
 
 /* memory.c */

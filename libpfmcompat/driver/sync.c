@@ -1,7 +1,6 @@
 /* Opens, starts, stops and switches a context's perf events, so that they match its state. */
 #include "driver/state.h"
 
-#include "driver/snapshot.h"
 #include "notify/notify.h"
 #include "support/lock.h"
 #include "support/log.h"
@@ -29,30 +28,13 @@ bool driver_destroy(struct context *context)
 {
     const bool is_free = group_reclaim(context, true);
 
+    events_put_off_pages();
     memory_release_all(&context->buffer);
     backlog_clear(&context->backlog);
     sideband_release(&context->driver->sideband);
     deadline_cancel(context);
     slab_give(context->driver, sizeof(*context->driver));
     return is_free;
-}
-
-void driver_enter(struct context *context)
-{
-    struct driver_state *driver = context->driver;
-    const struct accumulator *accumulator = snapshot_withdraw(context);
-
-    driver->is_fresh = false;
-    if (accumulator == NULL)
-        return;
-
-    struct group_reading counted;
-    reading_sum(&counted, &accumulator->net, &accumulator->latest, accumulator->started);
-    driver->is_counting = true;
-    collect_reading(context, driver->enabled->groups, &counted);
-    driver->is_counting = false;
-    collect_reading(context, driver->enabled->groups, &accumulator->latest);
-    driver->is_counting = context->started = accumulator->started;
 }
 
 static void detach_users(struct context *context, const struct events *events)
@@ -305,15 +287,11 @@ static int direct_signals(struct context *context)
 /* A pinned group that gets no counters reads as end of file. */
 static int check_counters(struct events *events)
 {
-    struct group_reading reading;
-
     FOR_EACH_GROUP(group, events)
     {
-        const int result = group->hardware ? group_read(group, &reading) : 0;
+        const int result = group->hardware ? group_note_lead(group) : 0;
         if (result < 0)
             return result == -EBUSY ? group_refuse_busy() : result;
-        if (group->hardware)
-            group->anchor_lead = target_time(group->attachment) - reading.enabled;
     }
     return 0;
 }

@@ -178,11 +178,19 @@ context_id engine_find(uint64_t socket_inode)
     return id;
 }
 
+/* The context's thread may have unloaded it through the fast path. */
+static bool is_loaded(struct context *context)
+{
+    driver_enter(context);
+    driver_sync(context);
+    return context->state != CONTEXT_UNLOADED;
+}
+
 static context_id loaded_on(pid_t tid, int cpu)
 {
     FOR_EACH_LINK (link, table_on_target(tid, cpu)) {
-        const struct context *context = OWNER_OF(link, struct context, by_target);
-        if (context->target.tid == tid && context->target.cpu == cpu)
+        struct context *context = OWNER_OF(link, struct context, by_target);
+        if (context->target.tid == tid && context->target.cpu == cpu && is_loaded(context))
             return context->id;
     }
     return 0;
@@ -234,9 +242,11 @@ static void add_to_usage(struct context *context)
     if (teardown_collect(context))
         return;
     usage.buffer_bytes += driver_buffer_bytes(&context->buffer);
-    if (context->state != CONTEXT_UNLOADED && context->target.cpu >= 0)
+    if (!is_loaded(context))
+        return;
+    if (context->target.cpu >= 0)
         usage.cpu_contexts++;
-    else if (context->state != CONTEXT_UNLOADED)
+    else
         usage.thread_contexts++;
 }
 

@@ -98,8 +98,11 @@ void engine_catch_up_with_fork(void);
  */
 bool engine_after_wait(pid_t pid);
 
-/* A thread waits to exec: send what its overflows so far call for. False if it has no context. */
-bool engine_before_exec(pid_t tid);
+/*
+ * A thread is about to exec or exit: reads its counters, and sends what its overflows so far call
+ * for. False if it has no context.
+ */
+bool engine_catch_up_with_thread(pid_t tid);
 
 /* The program is about to attach to a thread, which a block must not hold meanwhile. */
 void engine_before_ptrace(pid_t tid);

@@ -2,14 +2,11 @@
 #include "engine/ops.h"
 
 /* A loaded context opens its events at once, so that the write that is at fault gets the error. */
-static int write_pmc(struct context *context, pfarg_pmc_t pmc)
+static int change_pmc(struct context *context, struct set *set, pfarg_pmc_t pmc)
 {
-    struct set *set;
-    int result = registers_check_pmc(context, &pmc, &set);
-    if (result < 0)
-        return result;
-
     const uint64_t before = *pmc_of(set, pmc.reg_num);
+    int result = 0;
+
     if (pmc.reg_value == before)
         return 0;
 
@@ -22,6 +19,20 @@ static int write_pmc(struct context *context, pfarg_pmc_t pmc)
     if (changes_events && (result = driver_open_set(context, set)) < 0)
         registers_write_pmc(set, pmc.reg_num, before);
     return result;
+}
+
+static int write_pmc(struct context *context, pfarg_pmc_t pmc)
+{
+    const uint64_t as_written = pmc.reg_value;
+    struct set *set;
+
+    int result = registers_check_pmc(context, &pmc, &set);
+    if (result < 0 || (result = change_pmc(context, set, pmc)) < 0)
+        return result;
+    *pmc_as_written(set, pmc.reg_num) = as_written;
+    set->written_pmcs &= ~BIT(pmc.reg_num);
+    set->written_pmcs |= pmc.reg_flags == 0 ? BIT(pmc.reg_num) : 0;
+    return 0;
 }
 
 int64_t op_write_pmcs(struct context *context, const struct caller *caller, struct call *call)

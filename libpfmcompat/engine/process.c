@@ -61,7 +61,7 @@ static void update(struct context *context)
     teardown_leave(context);
 }
 
-bool engine_before_exec(pid_t tid)
+bool engine_catch_up_with_thread(pid_t tid)
 {
     return visit_thread(tid, update);
 }

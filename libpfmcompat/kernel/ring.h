@@ -42,6 +42,19 @@ static inline ssize_t kernel_read_group(int fd, struct group_reading *reading)
     return result;
 }
 
+/* Enables or disables a group in the same way. */
+static inline int kernel_turn_group(int leader, bool on)
+{
+    const unsigned long request = on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+    if (kernel == &linux_kernel)
+        return (int)sys_inline(SYS_ioctl, leader, (long)request, 0, 0);
+
+    const int saved_errno = errno;
+    const int result = kernel->ioctl(leader, request, 0);
+    errno = saved_errno;
+    return result;
+}
+
 struct ring_record {
     uint64_t id; /* of the event; all that a RING_THROTTLE has */
     size_t size; /* of a RING_SIDEBAND */

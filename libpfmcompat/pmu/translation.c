@@ -1,6 +1,8 @@
 /* Decides what is counted for an event: the user's choice, an equivalent, or nothing. */
 #include "pmu/translation.h"
 
+#include "support/sys.h"
+
 #include "support/settings.h"
 
 #include <string.h>
@@ -167,9 +169,14 @@ void name_code(const struct model *model, uint64_t value, struct text *text)
 
 const struct model *model_that_disagrees(const struct model *model, uint64_t value)
 {
+    /* The search is long, and a program writes the same few events again and again. */
+    static const struct old_event *_Atomic agreed[32];
     const struct old_event *own = model_event(model, value & SELECT_CODE);
+    const size_t slot = (uintptr_t)own / sizeof(*own) % COUNT_OF(agreed);
 
-    for (size_t i = 0; own != NULL && i < MODEL_COUNT; i++) {
+    if (own == NULL || agreed[slot] == own)
+        return NULL;
+    for (size_t i = 0; i < MODEL_COUNT; i++) {
         const struct old_event *other = model_event(MODELS[i], own->code);
         struct selection selection;
 
@@ -178,5 +185,6 @@ const struct model *model_that_disagrees(const struct model *model, uint64_t val
                            : selection_of_code(&MODEL_TABLES[i], own->code, &selection)))
             return MODELS[i];
     }
+    agreed[slot] = own;
     return NULL;
 }

@@ -169,7 +169,7 @@ int64_t help_serve(struct request *request, unsigned help)
         engine_after_wait((pid_t)args[0]);
         return 0;
     case HELP_EXEC:
-        engine_before_exec(request->frontend.tid);
+        engine_catch_up_with_thread(request->frontend.tid);
         return 0;
     case HELP_PTRACE:
         return help_tracer(request, args);
