@@ -12,6 +12,8 @@ static THREAD_LOCAL pid_t process_pid;
 static _Atomic pid_t cache_owner; /* 0 before the first call, and after fork */
 static atomic_uint cached_below;
 static atomic_uint closings;
+static pthread_key_t exit_key;
+static bool has_exit_key;
 
 static void forget_thread(void)
 {
@@ -19,8 +21,17 @@ static void forget_thread(void)
     cache_owner = 0;
 }
 
-static __attribute__((constructor)) void watch_forks(void)
+/* Only while a thread lives do its events tell whether they have kept their counters. */
+static void catch_up_at_exit(void *unused)
 {
+    (void)unused;
+    engine_catch_up_with_thread(gettid());
+}
+
+/* A key that is made this early has its room in every thread, so setting it allocates nothing. */
+static __attribute__((constructor)) void watch_forks_and_exits(void)
+{
+    has_exit_key = pthread_key_create(&exit_key, catch_up_at_exit) == 0;
     pthread_atfork(NULL, NULL, forget_thread);
 }
 
@@ -48,6 +59,8 @@ void process_identify(pid_t *tid, pid_t *pid)
         process_pid = getpid();
         atomic_signal_fence(memory_order_seq_cst);
         process_tid = gettid();
+        if (has_exit_key)
+            pthread_setspecific(exit_key, &exit_key);
     }
     *tid = process_tid;
     *pid = process_pid;

@@ -5,23 +5,6 @@
  */
 #include "calls/fastpath.h"
 
-#include <pthread.h>
-
-static pthread_key_t exit_key;
-static bool has_exit_key;
-
-static void catch_up_at_exit(void *unused)
-{
-    (void)unused;
-    engine_catch_up_with_thread(process_tid);
-}
-
-/* A key that is made this early has its room in every thread, so setting it allocates nothing. */
-static __attribute__((constructor)) void make_exit_key(void)
-{
-    has_exit_key = pthread_key_create(&exit_key, catch_up_at_exit) == 0;
-}
-
 static bool advance(struct snapshot *snapshot, unsigned long sequence, unsigned long following)
 {
     return atomic_compare_exchange_strong(&snapshot->sequence, &sequence, following);
@@ -113,12 +96,10 @@ static bool unload(struct snapshot *snapshot, unsigned long sequence)
                    with_bits_changed(sequence, SNAPSHOT_UNLOADED | (turns ? SNAPSHOT_OFF : 0), 0));
 }
 
-/* The engine can tell only while the thread lives whether the events have kept their counters. */
 static bool start(struct snapshot *snapshot, unsigned long sequence)
 {
-    return (sequence & SNAPSHOT_OFF) != 0 && has_exit_key &&
-           pthread_setspecific(exit_key, &exit_key) == 0 && turn(snapshot, true) &&
-           fastpath_toggle(snapshot, sequence, true, SNAPSHOT_OFF);
+    return (sequence & SNAPSHOT_OFF) != 0 && turn(snapshot, true) &&
+           fastpath_toggle(snapshot, sequence, true, SNAPSHOT_OFF, true);
 }
 
 static bool change(struct snapshot *snapshot, unsigned long sequence, unsigned offset,

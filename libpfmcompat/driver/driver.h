@@ -92,12 +92,12 @@ void driver_wake_quiet(bool all);
 void driver_forget_deadlines(void);
 void driver_forget_tracers(void);
 
-/* snapshot.c */
+/* enter.c */
 
-/* Withdraws the snapshot, and takes in what the thread has done through the fast path. */
+/* Takes in what the thread has done through the fast path, which is closed until driver_sync. */
 void driver_enter(struct context *context);
 
-/* A forked child calls this for each context that it has inherited. */
+/* snapshot.c: a forked child calls this for each context that it has inherited. */
 void driver_forget_snapshot(struct context *context);
 
 /* block.c */

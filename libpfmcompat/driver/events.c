@@ -24,13 +24,7 @@ static struct {
     const char *name;
 } refused;
 
-static bool pages_are_put_off;
 static bool pages_are_forbidden;
-
-void events_put_off_pages(void)
-{
-    pages_are_put_off = true;
-}
 
 void events_forbid_pages(void)
 {
@@ -437,7 +431,7 @@ int events_open(struct context *context, struct set *set, bool tries)
     }
     set->is_split = events->groups->takes_turns;
     events->awaits_pages = events->has_pages;
-    if (!pages_are_put_off)
+    if (!contexts_may_be_brief)
         events_map_pages(events);
     return 0;
 }

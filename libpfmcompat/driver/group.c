@@ -228,12 +228,13 @@ int group_note_lead(struct group *group)
     struct group_reading reading;
     const int result = group_read(group, &reading);
 
-    if (result == 0)
+    group->has_lead = result == 0 && group->attachment->anchor >= 0;
+    if (group->has_lead)
         group->anchor_lead = target_time(group->attachment) - reading.enabled;
     return result;
 }
 
 bool group_lags(const struct group *group, uint64_t anchor_time, uint64_t enabled)
 {
-    return group->hardware && anchor_time > group->anchor_lead + enabled + enabled / 1000 + SKEW_NS;
+    return group->has_lead && anchor_time > group->anchor_lead + enabled + enabled / 1000 + SKEW_NS;
 }

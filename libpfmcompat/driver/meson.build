@@ -3,6 +3,7 @@ core_sources += files(
   'block.c',
   'collect.c',
   'deadline.c',
+  'enter.c',
   'events.c',
   'follow.c',
   'group.c',

@@ -22,7 +22,7 @@ struct attachment {
     int cpu;
     /* A dummy event. It owns the ring, keeps the thread's time, and hangs up at the thread's exit.
      */
-    int anchor;
+    int anchor; /* -1 until it is needed */
     /* Whose ring takes the records: this attachment, or the first on the same CPU. */
     struct attachment *output;
     int anchor_cpu;
@@ -64,6 +64,7 @@ struct group {
     uint64_t counts[PMU_MAX_REGISTERS];
     /* The anchor's time less the group's, when the group was turned on. */
     uint64_t anchor_lead;
+    bool has_lead;
 
     unsigned member_count;
     struct member members[RING_MAX_MEMBERS]; /* the leader first */
@@ -149,6 +150,12 @@ struct driver_state {
     for (struct attachment * (attachment) = (context)->driver->attachments; (attachment) != NULL;  \
          (attachment) = (attachment)->next)
 
+/*
+ * A program that has closed a context may make one for each measurement, and read it only once. So
+ * a thread that loads a context on itself then gets pages and an anchor only when it needs them.
+ */
+extern bool contexts_may_be_brief;
+
 static inline bool is_timed(const struct set *set)
 {
     return (set->flags & PFM_SETFL_TIME_SWITCH) != 0;
@@ -168,8 +175,6 @@ bool events_suit(const struct context *context, struct set *set);
 
 void events_map_pages(struct events *events);
 
-/* A program that has closed a context may make one for each measurement, and read it only once. */
-void events_put_off_pages(void);
 void events_forbid_pages(void);
 
 /* group.c: calls on open events. */
@@ -291,9 +296,11 @@ void block_poll(struct context *context);
 
 /* snapshot.c */
 
+struct snapshot *snapshot_of(context_id id);
 int snapshot_prepare(const struct context *context);
 void snapshot_publish(struct context *context);
 
+bool snapshot_is_read_often(const struct context *context);
 bool snapshot_has_readers(const struct context *context);
 
 /* memory.c */

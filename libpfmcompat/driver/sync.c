@@ -28,7 +28,7 @@ bool driver_destroy(struct context *context)
 {
     const bool is_free = group_reclaim(context, true);
 
-    events_put_off_pages();
+    contexts_may_be_brief = true;
     memory_release_all(&context->buffer);
     backlog_clear(&context->backlog);
     sideband_release(&context->driver->sideband);
@@ -51,7 +51,7 @@ static void check_time_at_exit(struct context *context, const struct events *eve
 {
     FOR_EACH_GROUP(group, events)
     {
-        if (group->hardware && group_lags(group, target_time(group->attachment), group->enabled))
+        if (group->has_lead && group_lags(group, target_time(group->attachment), group->enabled))
             collect_invalidate(context, -EBUSY);
     }
 }
@@ -423,6 +423,9 @@ int driver_sync(struct context *context)
     block_follow(context);
     deadline_follow(context);
     group_reclaim(context, false);
+    if (snapshot_is_read_often(context) && context->active->events != NULL &&
+        context->active->events->awaits_pages)
+        events_map_pages(context->active->events);
     snapshot_publish(context);
     return result;
 }

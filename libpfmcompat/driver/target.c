@@ -14,11 +14,34 @@
 #define PIDFD_THREAD O_EXCL
 #endif
 
+bool contexts_may_be_brief;
+
 static void unwatch(struct attachment *attachment)
 {
     if (attachment->is_watched)
         loop_unwatch(attachment->pidfd >= 0 ? attachment->pidfd : attachment->anchor);
     attachment->is_watched = false;
+}
+
+static struct perf_event_attr anchor_attr(void)
+{
+    struct perf_event_attr attr = kernel_attr(&(const struct kernel_event)KERNEL_DUMMY);
+
+    attr.read_format = RING_READ_FORMAT;
+    return attr;
+}
+
+static int open_late_anchor(struct attachment *attachment)
+{
+    const struct perf_event_attr attr = anchor_attr();
+    const int anchor = kernel->open(&attr, attachment->tid, -1, -1);
+
+    attachment->has_ended |= anchor == -ESRCH;
+    if (anchor < 0)
+        return set_error(-anchor, "the kernel refused an event on thread %d with %s",
+                         attachment->tid, text_errno(-anchor));
+    attachment->anchor = anchor;
+    return 0;
 }
 
 int target_map(struct attachment *attachment, size_t size, size_t least)
@@ -29,7 +52,11 @@ int target_map(struct attachment *attachment, size_t size, size_t least)
     ring_unmap(&attachment->ring);
     own_fd_close(&attachment->pidfd);
 
-    const int result = ring_map(&attachment->ring, attachment->anchor, size, least);
+    int result = attachment->anchor < 0 ? open_late_anchor(attachment) : 0;
+    if (result < 0)
+        return result;
+
+    result = ring_map(&attachment->ring, attachment->anchor, size, least);
     if (result == -EPERM)
         return set_error(EPERM,
                          "there is no locked memory left for another context: raise ulimit -l "
@@ -63,8 +90,10 @@ static int prepare_for_exit(struct attachment *attachment, bool is_needed)
             kernel->ioctl(attachment->anchor, PERF_EVENT_IOC_SET_OUTPUT, (uintptr_t)output->anchor);
         return result < 0 ? own_fd_refuse(-result, "sharing a ring") : 0;
     }
-    if (result == 0 || attachment->is_inherited)
-        return result == 0 ? 0 : target_refuse_mapping(-result);
+    if (result == 0 || attachment->has_ended)
+        return 0;
+    if (attachment->is_inherited)
+        return target_refuse_mapping(-result);
 
     int pidfd = SYS_INT(pidfd_open, attachment->tid, (long)PIDFD_THREAD);
     if (pidfd == -EINVAL) /* before Linux 6.9, only a main thread has a pidfd */
@@ -134,23 +163,23 @@ static struct attachment *output_on(const struct context *context, int anchor_cp
 
 int target_add(struct context *context, pid_t tid, int cpu, int anchor_cpu)
 {
-    const struct kernel_event nothing = KERNEL_DUMMY;
-    struct perf_event_attr attr = kernel_attr(&nothing);
+    const bool can_wait = contexts_may_be_brief && is_own_thread(context) &&
+                          !driver_is_served(context) && !has_flag(context, CONTEXT_FL_SIDEBAND);
+    struct perf_event_attr attr = anchor_attr();
     struct attachment *output = output_on(context, anchor_cpu);
     struct attachment *attachment = slab_take(sizeof(*attachment));
     if (attachment == NULL)
         return -ENOMEM;
 
-    attr.read_format = RING_READ_FORMAT;
     attr.inherit = follows(context);
     sideband_request(context, &attr);
 
-    int anchor = kernel->open(&attr, tid, anchor_cpu, -1);
+    int anchor = can_wait ? -1 : kernel->open(&attr, tid, anchor_cpu, -1);
     if (anchor == -EINVAL && attr.build_id) { /* before Linux 5.12 */
         attr.build_id = 0;
         anchor = kernel->open(&attr, tid, anchor_cpu, -1);
     }
-    if (anchor >= 0) {
+    if (anchor >= 0 || can_wait) {
         *attachment = (struct attachment){.next = context->driver->attachments,
                                           .tid = tid,
                                           .cpu = cpu,
@@ -182,7 +211,8 @@ void target_release(struct context *context)
         unwatch(attachment);
         ring_unmap(&attachment->ring);
         own_fd_close(&attachment->pidfd);
-        kernel->close(attachment->anchor);
+        if (attachment->anchor >= 0)
+            kernel->close(attachment->anchor);
         slab_give(attachment, sizeof(*attachment));
     }
 }
@@ -200,7 +230,8 @@ static bool has_ended(const struct context *context, struct attachment *attachme
         return SYS(tgkill, context->target.pid, attachment->tid, 0L) == -ESRCH;
     if (attachment->output->ring.page != NULL)
         return attachment->tid >= 0 && kernel->has_ended(attachment->anchor);
-    return attachment->pidfd >= 0 && sys_poll(attachment->pidfd, POLLIN, 0) > 0;
+    return attachment->has_ended ||
+           (attachment->pidfd >= 0 && sys_poll(attachment->pidfd, POLLIN, 0) > 0);
 }
 
 bool driver_target_has_ended(const struct context *context)

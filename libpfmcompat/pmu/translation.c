@@ -1,9 +1,8 @@
 /* Decides what is counted for an event: the user's choice, an equivalent, or nothing. */
 #include "pmu/translation.h"
 
-#include "support/sys.h"
-
 #include "support/settings.h"
+#include "support/sys.h"
 
 #include <string.h>
 

@@ -89,3 +89,25 @@ CASE(a_handler_that_stops_and_starts_inside_a_stop_or_start_loses_no_event)
     assert_int_equal(pmd_value(toggled, 0), hits);
     close(toggled);
 }
+
+/* Two PMDs of one software event share a perf event, and a reload must rewind both. */
+CASE(a_repeated_measurement_starts_each_pmd_afresh)
+{
+    pfarg_pmd_t values[] = {{.reg_num = 0}, {.reg_num = 1, .reg_value = 1000000}};
+    const int fd = new_context(0);
+
+    program_counter(fd, 0, EVENT_FAULTS);
+    program_counter(fd, 1, EVENT_FAULTS);
+    for (uint64_t faults = 100; faults <= 800; faults += 100) {
+        assert_ok(pfm_write_pmds(fd, values, 2));
+        load_and_start(fd, gettid());
+        cause(EVENT_FAULTS, faults);
+        assert_ok(pfm_stop(fd));
+        assert_ok(pfm_unload_context(fd));
+        cause(EVENT_FAULTS, 100);
+        assert_in_range(pmd_value(fd, 0), faults, faults + 50);
+        assert_int_equal(pmd_value(fd, 1), pmd_value(fd, 0) + 1000000);
+    }
+    assert_int_equal(set_info(fd, 0).set_runs, 8);
+    close(fd);
+}

@@ -6,6 +6,7 @@ test(
       'hosts.c',
       'permissions.c',
       'precise.c',
+      'reload.c',
       'ring.c',
       'sampling.c',
       'scheduling.c',
