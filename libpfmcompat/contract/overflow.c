@@ -264,6 +264,11 @@ void overflow_count_lost(struct context *context, bool is_final)
     /* Followed threads' unfinished periods add up too, so those count only after a loss. */
     if (is_final || !follows(context))
         count_all_lost(context, is_final);
+
+    /* Each core type has its own period under way, so their sum can overflow with no sample. */
+    struct set *set = context->active;
+    if (is_final && set->is_split && !has_buffer(context) && (set->overdue & samplers_of(set)) != 0)
+        overflow(context, set, set->overdue, &context->last_sample);
 }
 
 bool overflow_may_mask(const struct context *context)
@@ -331,8 +336,12 @@ void overflow_unmask(struct context *context)
     context->pending_restarts = 0;
     context->block_wanted = false;
     context->backlog.is_shown = false;
-    /* The backlog was counted by the outgoing set's events, so their samples come first. */
-    if (switches && !sets_can_switch_alone(context) && (switches = context->backlog.samples == 0))
+    /*
+     * The backlog was counted by the outgoing set's events, so their entries come first. It gives
+     * no further message: on perfmon2 the set had been left by then.
+     */
+    if (switches && !sets_can_switch_alone(context) &&
+        (switches = context->backlog.samples == 0 || !has_buffer(context)))
         overflow_flush_backlog(context);
 
     if (switches)

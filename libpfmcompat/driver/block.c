@@ -46,6 +46,7 @@ struct tracer {
     pid_t target;
     int ends[PACKET_FDS]; /* of a socket pair: the engine's, and the tracer's */
     atomic_bool has_stopped;
+    atomic_bool was_killed; /* on its way to the stop */
     atomic_bool is_writing;
     _Alignas(16) char stack[3072];
 };
@@ -65,7 +66,9 @@ bool driver_claim_tracer(pid_t pid)
 /* The tracer has no thread-local storage of its own, and so no errno and no stack protector. */
 #define BARE __attribute__((no_sanitize("address", "thread", "undefined"), no_stack_protector))
 
-/* Returns the status of the target's next stop, or 0. */
+#define KILLED (-1)
+
+/* Returns the status of the target's next stop; or KILLED, or 0 for another end. */
 static BARE int await_stop(pid_t tid)
 {
     siginfo_t stop;
@@ -73,6 +76,8 @@ static BARE int await_stop(pid_t tid)
     /* With WNOWAIT, a signal that has stopped the target is delivered when the tracer exits. */
     stop.si_code = stop.si_status = 0;
     sys_bare(SYS_waitid, P_PID, tid, (long)&stop, WEXITED | WNOWAIT | __WALL, 0);
+    if (stop.si_code == CLD_KILLED && stop.si_status == SIGKILL)
+        return KILLED;
     return stop.si_code == CLD_TRAPPED ? stop.si_status : 0;
 }
 
@@ -161,8 +166,9 @@ static BARE int trace(void *argument)
         result = sys_bare(SYS_ptrace, PTRACE_INTERRUPT, tracer->target, 0, 0, 0);
     sys_bare(SYS_write, socket, (long)&result, sizeof(result), 0, 0);
 
-    if (result < 0 || await_stop(tracer->target) != INTERRUPT_STOP ||
-        !repair_interrupted_call(tracer))
+    const int stop = result < 0 ? 0 : await_stop(tracer->target);
+    tracer->was_killed = stop == KILLED;
+    if (stop != INTERRUPT_STOP || !repair_interrupted_call(tracer))
         return 0;
     tracer->has_stopped = true;
     /* The monitor may give up rights that the tracer, which shares its memory, still has. */
@@ -366,8 +372,14 @@ void block_poll(struct context *context)
 bool driver_block_was_fatal(const struct context *context)
 {
     const struct block *block = &context->driver->block;
+    const struct tracer *tracer = block->tracer;
 
-    return block->was_fatal || (block->tracer != NULL && block->tracer->has_stopped);
+    if (block->was_fatal || tracer == NULL)
+        return block->was_fatal;
+    /* A tracer that has not seen the stop leaves as soon as it knows how the target ended. */
+    if (!tracer->has_stopped)
+        sys_poll(tracer->ends[0], 0, RELEASE_PATIENCE_MS);
+    return tracer->has_stopped || tracer->was_killed;
 }
 
 void driver_yield_block(struct context *context)

@@ -104,10 +104,26 @@ static void take(struct context *context, struct group *group, const struct grou
     overflow_take(context, record);
 }
 
+static void warn_of_filtered_events(struct set *set)
+{
+    FOR_EACH_BIT (pmd, pmu_in_guest() ? set->counted : 0) {
+        const struct counter *counter = counter_of(set, pmd);
+        if (counter->kind == HOST_EVENT_HARDWARE && counter->total == 0 && !counter->is_suspect &&
+            set->time - counter->set_time_at_write > SUSPECT_ZERO_NS) {
+            counter_of(set, pmd)->is_suspect = true;
+            log_warn("PMD %u has counted nothing, and a hypervisor can filter an event without a "
+                     "word: run pfminfo check to see whether this one counts here",
+                     pmd);
+        }
+    }
+}
+
 void collect_reading(struct context *context, struct group *group,
                      const struct group_reading *reading)
 {
     take(context, group, reading, &(struct record){.source = NO_SOURCE});
+    if (group->hardware && context->driver->is_counting)
+        warn_of_filtered_events(context->active);
 }
 
 /* Whether perfmon2 would have interrupted or held the target at an overflow that is reached late.
@@ -279,20 +295,6 @@ int collect_counters(struct context *context, struct events *events)
     return 0;
 }
 
-static void warn_of_filtered_events(struct set *set)
-{
-    FOR_EACH_BIT (pmd, pmu_in_guest() ? set->counted : 0) {
-        const struct counter *counter = counter_of(set, pmd);
-        if (counter->kind == HOST_EVENT_HARDWARE && counter->total == 0 && !counter->is_suspect &&
-            set->time - counter->set_time_at_write > SUSPECT_ZERO_NS) {
-            counter_of(set, pmd)->is_suspect = true;
-            log_warn("PMD %u has counted nothing, and a hypervisor can filter an event without a "
-                     "word: run pfminfo check to see whether this one counts here",
-                     pmd);
-        }
-    }
-}
-
 /* A user-only clock takes no sample in kernel mode. */
 static bool drops_samples(struct set *set)
 {
@@ -311,7 +313,8 @@ void driver_update(struct context *context)
 
     const bool is_off = !driver->enabled->is_on;
     const int result = collect_counters(context, driver->enabled);
-    if (result < 0 && counts_matter(context))
+    /* A failure counts once: a PMD may have been written since. */
+    if (result < 0 && !driver->has_failed && counts_matter(context))
         collect_invalidate(context, result);
     driver->has_failed = result < 0;
     driver->is_fresh = true;
@@ -319,8 +322,6 @@ void driver_update(struct context *context)
                         driver->may_have_lost ||
                             (is_off && (!follows(context) || drops_samples(context->active))));
     driver->may_have_lost = false;
-    if (driver->enabled->hardware)
-        warn_of_filtered_events(context->active);
 }
 
 void driver_count_lost(struct context *context)

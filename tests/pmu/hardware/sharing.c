@@ -142,6 +142,17 @@ HARDWARE_CASE(a_count_that_was_pushed_off_refuses_to_be_read_until_it_is_written
     close(fd);
 }
 
+HARDWARE_CASE(a_running_counter_that_is_written_again_is_judged_afresh)
+{
+    const int fd = count_myself(INSTRUCTIONS);
+
+    push_off_for_a_while();
+    write_pmd(fd, (pfarg_pmd_t){0});
+    run_instructions(WORK);
+    assert_about(pmd_value(fd, 0), WORK);
+    close(fd);
+}
+
 /* The thread's exit clears the group's error, and the short count would read as a whole one. */
 HARDWARE_CASE(a_target_that_is_pushed_off_and_exits_refuses_to_be_read)
 {

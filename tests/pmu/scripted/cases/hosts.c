@@ -64,6 +64,12 @@ static void count_on_dead_counters(const char *cpuinfo)
 #define SKYLAKE_WITH(flags)                                                                        \
     "processor\t: 0\nvendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel\t\t: 94\nflags\t\t: " flags
 
+UNMAPPED_CASE(a_count_that_stays_0_in_a_guest_gets_one_notice)
+{
+    count_on_dead_counters(SKYLAKE_WITH("fpu hypervisor avx"));
+    assert_int_equal(logged_lines("pfminfo check"), 1);
+}
+
 UNMAPPED_CASE(a_count_that_stays_0_outside_a_guest_gets_no_notice)
 {
     count_on_dead_counters(SKYLAKE_WITH("fpu avx"));
