@@ -356,12 +356,24 @@ void overflow_unmask(struct context *context)
     replay(context);
 }
 
+/* The kernel may have dropped the samples of overflows that came after the mask. */
+static bool has_overflowed_again(struct set *set)
+{
+    FOR_EACH_BIT (pmd, set->residual) {
+        const struct counter *counter = counter_of(set, pmd);
+        if (can_overflow(counter->long_reset) && counter->value >= -counter->long_reset)
+            return true;
+    }
+    return (set->overdue & samplers_of(set)) != 0;
+}
+
 void overflow_flush_backlog(struct context *context)
 {
     if (backlog_is_empty(&context->backlog))
         return;
     count(context, context->active, &context->backlog.sum);
-    if (has_buffer(context) && context->backlog.samples > 0) {
+    if (has_buffer(context) &&
+        (context->backlog.samples > 0 || has_overflowed_again(context->active))) {
         period_reset_listed(context, context->active, RESET_LONG, true);
         count_all_lost(context, true);
     }

@@ -383,7 +383,7 @@ static int rearm(struct context *context)
 
     const regmask due = arm_due(context);
     FOR_EACH_BIT (pmd, context->target.tid == engine_lock_holder() ? due : 0) {
-        if (is_exact(counter_of(set, pmd)) && counter_of(set, pmd)->step != 1) {
+        if (is_exact(counter_of(set, pmd))) {
             driver_turn_off(context);
             return 0;
         }
@@ -398,6 +398,9 @@ static int follow_state(struct context *context)
     struct driver_state *driver = context->driver;
     int result = 0;
 
+    /* A replay may have ended on overflows whose samples were dropped, and no more can come. */
+    if (!driver->is_counting)
+        overflow_count_lost(context, true);
     if (context->state == CONTEXT_LOADED && context->started)
         switch_if_due(context);
     if (should_count(context) && driver->is_counting && driver->enabled->sampled != 0)

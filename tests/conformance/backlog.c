@@ -292,6 +292,31 @@ CASE(a_period_that_is_rewritten_at_each_overflow_applies_to_the_backlog)
     worker_end(&worker);
 }
 
+CASE_WITH(a_backlog_past_its_bound_loses_samples_and_never_counts, .seconds = 120)
+{
+    const uint64_t events = (UINT64_C(1) << 18) + 20000;
+    struct worker worker = traced_worker();
+    const struct sampler sampler = new_sampler(PFM_FL_NOTIFY_BLOCK, 10000, 0);
+    uint64_t taken = 0;
+
+    program_sampler(sampler.fd, 0, EVENT_FAULTS, 1);
+    program_counter(sampler.fd, 1, EVENT_FAULTS);
+    load_and_start(sampler.fd, worker.tid);
+    worker_cause(&worker, EVENT_FAULTS, events);
+    assert_ok(pfm_stop(sampler.fd));
+    while (has_message(sampler.fd)) {
+        next_message(sampler.fd, PFM_MSG_OVFL);
+        taken += sampler.header->hdr_count;
+        assert_ok(pfm_restart(sampler.fd));
+    }
+    assert_true(pmd_value(sampler.fd, 1) >= events);
+    assert_true(sampler.header->hdr_lost >= 10000);
+    assert_int_equal(taken + sampler.header->hdr_count + sampler.header->hdr_lost,
+                     pmd_value(sampler.fd, 1));
+    close_sampler(&sampler);
+    worker_end(&worker);
+}
+
 static void wait_then_work(void *go)
 {
     char byte;

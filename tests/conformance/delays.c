@@ -118,6 +118,15 @@ static void sample_self(void *unused)
     check_and_close();
 }
 
+CASE_WITH(delays_change_nothing_for_a_thread_that_samples_itself, .seconds = 120)
+{
+    for (number = 0; number < plans(); number++) {
+        choose_plan();
+        create_context(0);
+        sample_self(NULL);
+    }
+}
+
 CASE_WITH(delays_change_nothing_for_a_child_on_an_inherited_context, .seconds = 120)
 {
     for (number = 1000; number < 1000 + plans(); number++) {

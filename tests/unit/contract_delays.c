@@ -119,3 +119,49 @@ CASE(every_overflow_is_the_same_whatever_the_delay)
         assert_same_outcome(&plan, &seen, &ideal, true);
     }
 }
+
+/* Samples are dropped as by a full ring, and the unload may find any part of the backlog left. */
+static void run_with_losses(struct dice *dice)
+{
+    struct context *context = fixture_new(0, roll(dice, 1, 12), 0);
+    const unsigned mean_delay = 1U << roll(dice, 0, 9);
+    const unsigned dropped_of_8 = roll(dice, 0, 7);
+    const uint64_t period = roll(dice, 1, 20);
+    const unsigned length = roll(dice, 1, 600);
+    struct record record = {0};
+    uint64_t entries = 0;
+
+    fixture_write(context, 0, sampling_pmd(0, period))->step = period;
+    fixture_write(context, 0, (pfarg_pmd_t){.reg_num = 1});
+    fixture_start(context);
+    for (unsigned events = 1; events <= length; events++) {
+        const bool is_sample = events % period == 0 && roll(dice, 0, 7) >= dropped_of_8;
+
+        record.counts[0]++;
+        record.source = is_sample ? 0 : NO_SOURCE;
+        if (is_sample || events == length) {
+            overflow_take(context, &record);
+            record = (struct record){0};
+        }
+        fixture_notify(context);
+        if (context->state == CONTEXT_MASKED && roll(dice, 1, mean_delay) == 1) {
+            entries += header_of(context)->hdr_count;
+            state_restart(context);
+        }
+    }
+    overflow_count_lost(context, true);
+    state_unload(context);
+    assert_int_equal(fixture_read(context, 0, 1).reg_value, length);
+    assert_int_equal(entries + header_of(context)->hdr_count + header_of(context)->hdr_lost,
+                     length / period);
+    fixture_free(context);
+}
+
+CASE(every_overflow_is_an_entry_or_is_counted_as_lost)
+{
+    for (unsigned number = 0; number < PLANS; number++) {
+        struct dice dice = dice_for(number);
+
+        run_with_losses(&dice);
+    }
+}
