@@ -5,6 +5,7 @@
 #include "engine/ops.h"
 
 #include "support/log.h"
+#include "support/loop.h"
 #include "support/own_fd.h"
 #include "support/proc.h"
 #include "support/sys.h"
@@ -23,6 +24,27 @@ static uint64_t capabilities_of(pid_t tid)
     return (uint64_t)sets[1].effective << 32 | sets[0].effective;
 }
 
+/* A process with two threads cannot change its user namespace. */
+static int64_t own_user_namespace(void)
+{
+    static pid_t known_for;
+    static int64_t inode;
+
+    if (known_for == 0 || known_for != loop_thread() || inode < 0) {
+        known_for = loop_thread();
+        inode = proc_user_namespace(gettid());
+    }
+    return inode;
+}
+
+/* True, false, or a negative errno. */
+static int is_in_namespace(pid_t tid, int64_t inode)
+{
+    const int64_t own = inode < 0 ? inode : proc_user_namespace(tid);
+
+    return own < 0 ? (int)own : own == inode;
+}
+
 /* Capabilities in another user namespace are worth nothing in the engine's. */
 static int has_capabilities(const struct caller *caller, uint64_t needed)
 {
@@ -30,7 +52,7 @@ static int has_capabilities(const struct caller *caller, uint64_t needed)
 
     if ((member < 0 && member != -EPERM) || (needed & ~capabilities_of(caller->tid)) != 0)
         return false;
-    return proc_share_user_namespace(caller->tid, gettid());
+    return is_in_namespace(caller->tid, own_user_namespace());
 }
 
 int rights_check(const struct caller *caller, const struct call *call)
@@ -56,8 +78,8 @@ int rights_check(const struct caller *caller, const struct call *call)
 int rights_check_target(const struct caller *caller, pid_t tid)
 {
     if (caller->pid == table_process() || tid == caller->tid ||
-        proc_share_user_namespace(caller->tid, gettid()) > 0 ||
-        (tid > 0 && proc_share_user_namespace(caller->tid, tid) > 0))
+        is_in_namespace(caller->tid, own_user_namespace()) > 0 ||
+        (tid > 0 && is_in_namespace(caller->tid, proc_user_namespace(tid)) > 0))
         return 0;
     return log_error(EPERM, "the caller is in another user namespace than its context's engine, so "
                             "it may load the context only on a thread of that namespace");

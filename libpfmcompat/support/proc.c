@@ -163,18 +163,15 @@ long proc_sleeping_call(pid_t tid)
     return (long)text_number(call, 10);
 }
 
-int proc_share_user_namespace(pid_t tid, pid_t other)
+int64_t proc_user_namespace(pid_t tid)
 {
     char path[PATH_SIZE];
-    struct stat first = {0};
-    struct stat second = {0};
-    int result = SYS_INT(newfstatat, AT_FDCWD, path_of(path, tid, "ns/user"), &first, 0L);
+    struct stat status = {0};
+    const int result = SYS_INT(newfstatat, AT_FDCWD, path_of(path, tid, "ns/user"), &status, 0L);
 
-    if (result == -ENOENT && proc_thread_lives_on(tid)) /* the kernel has no user namespaces */
-        return true;
-    if (result == 0)
-        result = SYS_INT(newfstatat, AT_FDCWD, path_of(path, other, "ns/user"), &second, 0L);
-    return result < 0 ? result : first.st_ino == second.st_ino;
+    if (result == -ENOENT && proc_thread_lives_on(tid))
+        return 0;
+    return result < 0 ? result : (int64_t)status.st_ino;
 }
 
 bool proc_awaits_signal(pid_t tid)

@@ -55,8 +55,8 @@ bool proc_has_handler_to_run(pid_t tid);
 /* The number of the system call in which the thread sleeps, or -1. */
 long proc_sleeping_call(pid_t tid);
 
-/* 1 if the two threads are in the same user namespace, 0 if they are not, or a negative errno. */
-int proc_share_user_namespace(pid_t tid, pid_t other);
+/* The inode of a thread's user namespace, 0 if the kernel has none, or a negative errno. */
+int64_t proc_user_namespace(pid_t tid);
 
 /* Whether the thread sits in sigwait, which unblocks the signals that it waits for. */
 bool proc_awaits_signal(pid_t tid);
