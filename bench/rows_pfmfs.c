@@ -206,14 +206,23 @@ static const struct {
 #define PERF_RECORD                                                                                \
     "perf record -q --no-buildid --no-bpf-event -m 4M -e $event:u -c $period -o theirs $work"
 
-/* Returns the wall time in milliseconds. */
+static double cpu_ms_of_pfmfs(void)
+{
+    struct timespec used;
+    clockid_t clock;
+
+    if (clock_getcpuclockid(ours.daemon, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        bench_fail("pfmfs has ended");
+    return (double)used.tv_sec * 1e3 + (double)used.tv_nsec / 1e6;
+}
+
+/* Returns the CPU time of the shell, of all that it runs and of pfmfs, in milliseconds. */
 static double run_lines(const char *lines)
 {
-    const struct program shell = program_prepare((const char *const[]){"sh", "-ec", lines, NULL});
-    const uint64_t began = bench_now_ns();
+    const double before = bench_cpu_ms() + cpu_ms_of_pfmfs();
 
-    program_finish(shell);
-    return (double)(bench_now_ns() - began) / 1e6;
+    program_finish(program_prepare((const char *const[]){"sh", "-ec", lines, NULL}));
+    return bench_cpu_ms() + cpu_ms_of_pfmfs() - before;
 }
 
 static void set_up_profiling(int work)
@@ -258,7 +267,8 @@ static double record_as_text(void)
 }
 
 #define PROFILING                                                                                  \
-    .unit = "ms", .factor = 1, .within_noise = true, .rounds = 5, .tear_down = tear_down_profiling
+    .unit = "CPU ms", .factor = 1, .within_noise = true, .rounds = 5,                              \
+    .tear_down = tear_down_profiling
 #define FOLLOWING                                                                                  \
     PROFILING, .peer_name = "perf record", .set_up = set_up_profiling, .ours = follow,             \
                .peer = record
@@ -318,23 +328,21 @@ static double waiting_share(void)
         "cat $ctx/$n/perf.data >/dev/null & done; kill -STOP $$; rmdir $ctx/*; wait",
         NULL};
     const pid_t shell = (pid_t)BENCH_MUST(fork());
-    struct timespec used[2];
-    clockid_t clock;
     int status = 0;
 
     if (shell == 0)
         _exit(execvp(LINES[0], (char *const *)LINES));
-    if (waitpid(shell, &status, WUNTRACED) < 0 || !WIFSTOPPED(status) ||
-        clock_getcpuclockid(ours.daemon, &clock) != 0)
+    if (waitpid(shell, &status, WUNTRACED) < 0 || !WIFSTOPPED(status))
         bench_fail("the readers did not start");
     sleep(1);
-    clock_gettime(clock, &used[0]);
-    sleep(2);
-    clock_gettime(clock, &used[1]);
+
+    const double before = cpu_ms_of_pfmfs();
+    sleep(1);
+
+    const double used_ms = cpu_ms_of_pfmfs() - before;
     kill(shell, SIGCONT);
     waitpid(shell, NULL, 0);
-    return (double)(used[1].tv_sec - used[0].tv_sec) * 50 +
-           (double)(used[1].tv_nsec - used[0].tv_nsec) / 2e7;
+    return used_ms / 1000 * 100;
 }
 
 BENCH_ROW(waiting, .name = "pfmfs-waiting",

@@ -91,7 +91,7 @@ static double perf_record(void)
 }
 
 #define AGAINST_PERF_RECORD                                                                        \
-    .peer_name = "perf record, same event and period", .unit = "ms", .factor = 1,                  \
+    .peer_name = "perf record, same event and period", .unit = "CPU ms", .factor = 1,              \
     .within_noise = true, .isolated = true, .set_up = set_up_with_perf, .ours = ours_sampling,     \
     .peer = perf_record, .tear_down = scratch_remove
 

@@ -297,7 +297,7 @@ static double switches(void)
     pfarg_pmc_t others[] = {
         {.reg_set = 1, .reg_value = 0x5100c2},
         {.reg_set = 1, .reg_num = 1, .reg_value = 0x5100c3},
-        {.reg_set = 1, .reg_num = 2, .reg_value = 0x5100c8},
+        {.reg_set = 1, .reg_num = 2, .reg_value = 0x5200c3},
     };
     pfarg_setinfo_t infos[] = {{0}, {.set_id = 1}};
 
