@@ -364,7 +364,7 @@ void block_poll(struct context *context)
     if (signals == 0 && sys_poll(block->tracer->ends[0], 0, 0) <= 0 &&
         (status.threads <= 1 || !process_is_stopping(&context->target)))
         return;
-    block->was_fatal = (signals & ~status.caught & ~HARMLESS_BY_DEFAULT) != 0;
+    block->was_fatal |= (signals & ~status.caught & ~HARMLESS_BY_DEFAULT) != 0;
     block->poll_ns = TICK_NS;
     release(block);
 }

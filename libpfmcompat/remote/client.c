@@ -113,6 +113,10 @@ static int64_t await_answer(int fd, const struct exchange *exchange, struct call
         if (result < 0)
             return result;
     }
+    /* The kernel gives end of file if the answer and the hang-up both come during a receive. */
+    if (size == 0)
+        size = packet_receive(exchange->answers[0], &answer, sizeof(answer), given);
+
     const bool is_whole = size == (ssize_t)sizeof(answer);
     if (is_whole && answer.result >= 0 && call->op == CALL_MAP_BUFFER) {
         call->descriptor = given[0];
