@@ -17,7 +17,8 @@ int remote_prepare(int given_end, int our_end, pid_t service_tid)
     const int on = 1;
     int result = SYS_INT(setsockopt, given_end, SOL_SOCKET, SO_RCVLOWAT, &mark, sizeof(mark));
 
-    if (result == 0)
+    /* Nobody sends a request to an engine that has no service thread. */
+    if (result == 0 && service_tid != 0)
         result = SYS_INT(setsockopt, our_end, SOL_SOCKET, SO_PASSCRED, &on, sizeof(on));
     return result < 0 ? own_fd_refuse(-result, "a context's socket") : 0;
 }
