@@ -29,7 +29,8 @@ foreach order, links : {
     executable(
       'test-hooks-' + order.underscorify(),
       link_whole: hook_tests,
-      link_args: links + [libpfmcompat.full_path()],
+      # Meson would take a bare path for an outside library, which no rule builds.
+      link_args: links + ['-Wl,' + libpfmcompat.full_path()],
       link_depends: libpfmcompat,
       build_rpath: '$ORIGIN/../../../libpfmcompat',
       dependencies: support_dep,
