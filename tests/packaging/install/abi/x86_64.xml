@@ -65,472 +65,18 @@
     <elf-symbol name='pfm_write_pmcs' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfm_write_pmds' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfmc_buffer' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfmc_create_context_22' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfmc_create_context_24' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfmc_create_evtsets_24' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfmc_dispatch' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfmc_drain' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pfmc_getinfo_evtsets_24' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfmc_last_error' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfmc_read_plan' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfmc_reset' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfmc_set_buffer' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pfmc_write_plan' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
   </elf-function-symbols>
-  <abi-instr address-size='64' path='extensions.c' language='LANG_C11'>
-    <type-decl name='char' size-in-bits='8' id='a84c031d'/>
-    <type-decl name='int' size-in-bits='32' id='95e97e5e'/>
-    <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
-    <typedef-decl name='__ssize_t' type-id='95e97e5f' id='41060289'/>
-    <typedef-decl name='size_t' type-id='f0981eeb' id='b59d7dce'/>
-    <typedef-decl name='ssize_t' type-id='41060289' id='79a0948f'/>
-    <type-decl name='unsigned int' size-in-bits='32' id='f0981eec'/>
-    <type-decl name='unsigned long int' size-in-bits='64' id='f0981eeb'/>
-    <qualified-type-def type-id='a84c031d' const='yes' id='9b45d938'/>
-    <pointer-type-def type-id='9b45d938' size-in-bits='64' id='80f4b756'/>
-    <pointer-type-def type-id='48b5725f' size-in-bits='64' id='eaa32e2f'/>
-    <type-decl name='void' id='48b5725f'/>
-    <function-decl name='pfmc_reset' mangled-name='pfmc_reset' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfmc_reset'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='f0981eec'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfmc_drain' mangled-name='pfmc_drain' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfmc_drain'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='b59d7dce'/>
-      <return type-id='79a0948f'/>
-    </function-decl>
-    <function-decl name='pfmc_set_buffer' mangled-name='pfmc_set_buffer' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfmc_set_buffer'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='80f4b756'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='b59d7dce'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfmc_buffer' mangled-name='pfmc_buffer' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfmc_buffer'>
-      <parameter type-id='95e97e5e'/>
-      <return type-id='eaa32e2f'/>
-    </function-decl>
-    <function-decl name='pfmc_last_error' mangled-name='pfmc_last_error' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfmc_last_error'>
-      <return type-id='80f4b756'/>
-    </function-decl>
-  </abi-instr>
-  <abi-instr address-size='64' path='perfmon.c' language='LANG_C11'>
-    <class-decl name='pfarg_ctx_t' size-in-bits='512' is-struct='yes' naming-typedef-id='3d9cafcf' visibility='default' id='71550ccc'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='ctx_flags' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='32'>
-        <var-decl name='ctx_reserved1' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='ctx_reserved3' type-id='c5c8f07d' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='pfarg_load_t' size-in-bits='256' is-struct='yes' naming-typedef-id='2da7c208' visibility='default' id='1037a6a9'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='load_pid' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='32'>
-        <var-decl name='load_set' type-id='149c6638' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='48'>
-        <var-decl name='load_reserved1' type-id='149c6638' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='load_reserved2' type-id='c5bff621' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='pfarg_pmc_t' size-in-bits='384' is-struct='yes' naming-typedef-id='93e836de' visibility='default' id='f7b38bd5'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='reg_num' type-id='149c6638' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='16'>
-        <var-decl name='reg_set' type-id='149c6638' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='32'>
-        <var-decl name='reg_flags' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='reg_value' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='reg_reserved2' type-id='85c64d26' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='pfarg_pmd_t' size-in-bits='1408' is-struct='yes' naming-typedef-id='97b0e9ab' visibility='default' id='474c5974'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='reg_num' type-id='149c6638' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='16'>
-        <var-decl name='reg_set' type-id='149c6638' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='32'>
-        <var-decl name='reg_flags' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='reg_value' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='reg_long_reset' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='reg_short_reset' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='256'>
-        <var-decl name='reg_last_reset_val' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='320'>
-        <var-decl name='reg_ovfl_switch_cnt' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='384'>
-        <var-decl name='reg_reset_pmds' type-id='81c40843' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='704'>
-        <var-decl name='reg_smpl_pmds' type-id='81c40843' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='1024'>
-        <var-decl name='reg_smpl_eventid' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='1088'>
-        <var-decl name='reg_random_mask' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='1152'>
-        <var-decl name='reg_random_seed' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='1184'>
-        <var-decl name='reg_reserved2' type-id='2f73c7cc' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='pfarg_set_desc_t' size-in-bits='512' is-struct='yes' naming-typedef-id='0b8d5ce0' visibility='default' id='706aef71'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='set_id' type-id='149c6638' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='16'>
-        <var-decl name='set_reserved1' type-id='149c6638' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='32'>
-        <var-decl name='set_flags' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='set_timeout' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='reserved' type-id='81cc5708' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='pfarg_set_info_t' size-in-bits='832' is-struct='yes' naming-typedef-id='85c94cb1' visibility='default' id='b50cc048'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='set_id' type-id='149c6638' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='16'>
-        <var-decl name='set_reserved1' type-id='149c6638' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='32'>
-        <var-decl name='set_reserved2' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='set_ovfl_pmds' type-id='81c40843' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='384'>
-        <var-decl name='set_runs' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='448'>
-        <var-decl name='set_timeout' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='512'>
-        <var-decl name='set_duration' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='576'>
-        <var-decl name='set_reserved3' type-id='85c64d26' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='pfarg_setdesc_t' size-in-bits='512' is-struct='yes' naming-typedef-id='5064519f' visibility='default' id='f39a2838'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='set_id' type-id='149c6638' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='16'>
-        <var-decl name='set_reserved1' type-id='149c6638' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='32'>
-        <var-decl name='set_flags' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='set_timeout' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='reserved' type-id='81cc5708' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='pfarg_setinfo_t' size-in-bits='1600' is-struct='yes' naming-typedef-id='8d46d57a' visibility='default' id='06f850f9'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='set_id' type-id='149c6638' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='16'>
-        <var-decl name='set_reserved1' type-id='149c6638' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='32'>
-        <var-decl name='set_flags' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='set_ovfl_pmds' type-id='81c40843' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='384'>
-        <var-decl name='set_runs' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='448'>
-        <var-decl name='set_timeout' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='512'>
-        <var-decl name='set_act_duration' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='576'>
-        <var-decl name='set_avail_pmcs' type-id='81c40843' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='896'>
-        <var-decl name='set_avail_pmds' type-id='81c40843' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='1216'>
-        <var-decl name='set_reserved3' type-id='81cc5708' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='pfarg_sinfo_t' size-in-bits='896' is-struct='yes' naming-typedef-id='bf1a786f' visibility='default' id='48d7a0fc'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='sif_avail_pmcs' type-id='81c40843' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='320'>
-        <var-decl name='sif_avail_pmds' type-id='81c40843' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='640'>
-        <var-decl name='sif_reserved' type-id='85c64d26' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='pfarg_start_t' size-in-bits='256' is-struct='yes' naming-typedef-id='b23196d2' visibility='default' id='f7b24819'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='start_set' type-id='149c6638' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='16'>
-        <var-decl name='start_reserved1' type-id='149c6638' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='32'>
-        <var-decl name='start_reserved2' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='reserved3' type-id='c5bff621' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <typedef-decl name='__uint16_t' type-id='f0981eed' id='253c2d2a'/>
-    <typedef-decl name='__uint32_t' type-id='f0981eec' id='62f1140c'/>
-    <typedef-decl name='__uint64_t' type-id='f0981eeb' id='8910171f'/>
-    <typedef-decl name='pfarg_ctx_t' type-id='71550ccc' id='3d9cafcf'/>
-    <typedef-decl name='pfarg_load_t' type-id='1037a6a9' id='2da7c208'/>
-    <typedef-decl name='pfarg_pmc_t' type-id='f7b38bd5' id='93e836de'/>
-    <typedef-decl name='pfarg_pmd_t' type-id='474c5974' id='97b0e9ab'/>
-    <typedef-decl name='pfarg_set_desc_t' type-id='706aef71' id='0b8d5ce0'/>
-    <typedef-decl name='pfarg_set_info_t' type-id='b50cc048' id='85c94cb1'/>
-    <typedef-decl name='pfarg_setdesc_t' type-id='f39a2838' id='5064519f'/>
-    <typedef-decl name='pfarg_setinfo_t' type-id='06f850f9' id='8d46d57a'/>
-    <typedef-decl name='pfarg_sinfo_t' type-id='48d7a0fc' id='bf1a786f'/>
-    <typedef-decl name='pfarg_start_t' type-id='f7b24819' id='b23196d2'/>
-    <typedef-decl name='uint16_t' type-id='253c2d2a' id='149c6638'/>
-    <typedef-decl name='uint32_t' type-id='62f1140c' id='8f92235e'/>
-    <typedef-decl name='uint64_t' type-id='8910171f' id='9c313c2d'/>
-    <array-type-def dimensions='1' type-id='8f92235e' size-in-bits='224' id='2f73c7cc'>
-      <subrange length='7' type-id='f0981eeb' id='16fc326e'/>
-    </array-type-def>
-    <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='192' id='c5bff621'>
-      <subrange length='3' type-id='f0981eeb' id='56f209d2'/>
-    </array-type-def>
-    <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='256' id='85c64d26'>
-      <subrange length='4' type-id='f0981eeb' id='16fe7105'/>
-    </array-type-def>
-    <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='320' id='81c40843'>
-      <subrange length='5' type-id='f0981eeb' id='53010e10'/>
-    </array-type-def>
-    <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='384' id='81cc5708'>
-      <subrange length='6' type-id='f0981eeb' id='52fa524b'/>
-    </array-type-def>
-    <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='448' id='c5c8f07d'>
-      <subrange length='7' type-id='f0981eeb' id='16fc326e'/>
-    </array-type-def>
-    <type-decl name='unsigned short int' size-in-bits='16' id='f0981eed'/>
-    <pointer-type-def type-id='3d9cafcf' size-in-bits='64' id='90d8e88a'/>
-    <pointer-type-def type-id='2da7c208' size-in-bits='64' id='b6d88c71'/>
-    <pointer-type-def type-id='93e836de' size-in-bits='64' id='8c421fa5'/>
-    <pointer-type-def type-id='97b0e9ab' size-in-bits='64' id='baf8ecd2'/>
-    <pointer-type-def type-id='0b8d5ce0' size-in-bits='64' id='3cceade9'/>
-    <pointer-type-def type-id='85c94cb1' size-in-bits='64' id='1f15b51e'/>
-    <pointer-type-def type-id='5064519f' size-in-bits='64' id='496ac9be'/>
-    <pointer-type-def type-id='8d46d57a' size-in-bits='64' id='6d789ac1'/>
-    <pointer-type-def type-id='bf1a786f' size-in-bits='64' id='bef57fba'/>
-    <pointer-type-def type-id='b23196d2' size-in-bits='64' id='a765d611'/>
-    <type-decl name='variadic parameter type' id='2c1145c5'/>
-    <function-decl name='pfm_create_context' mangled-name='pfm_create_context' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_create_context'>
-      <parameter type-id='90d8e88a'/>
-      <parameter type-id='80f4b756'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='b59d7dce'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_write_pmcs' mangled-name='pfm_write_pmcs' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_write_pmcs'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='8c421fa5'/>
-      <parameter type-id='95e97e5e'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_write_pmds' mangled-name='pfm_write_pmds' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_write_pmds'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='baf8ecd2'/>
-      <parameter type-id='95e97e5e'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_read_pmds' mangled-name='pfm_read_pmds' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_read_pmds'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='baf8ecd2'/>
-      <parameter type-id='95e97e5e'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_load_context' mangled-name='pfm_load_context' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_load_context'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='b6d88c71'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_start' mangled-name='pfm_start' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_start'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='a765d611'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_stop' mangled-name='pfm_stop' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_stop'>
-      <parameter type-id='95e97e5e'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_restart' mangled-name='pfm_restart' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_restart'>
-      <parameter type-id='95e97e5e'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_create_evtsets' mangled-name='pfm_create_evtsets' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_create_evtsets'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='496ac9be'/>
-      <parameter type-id='95e97e5e'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_getinfo_evtsets' mangled-name='pfm_getinfo_evtsets' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_getinfo_evtsets'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='6d789ac1'/>
-      <parameter type-id='95e97e5e'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_delete_evtsets' mangled-name='pfm_delete_evtsets' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_delete_evtsets'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='496ac9be'/>
-      <parameter type-id='95e97e5e'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_unload_context' mangled-name='pfm_unload_context' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_unload_context'>
-      <parameter type-id='95e97e5e'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_create' mangled-name='pfm_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_create'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='bef57fba'/>
-      <parameter is-variadic='yes'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_write' mangled-name='pfm_write' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_write'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='b59d7dce'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_read' mangled-name='pfm_read' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_read'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='b59d7dce'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_attach' mangled-name='pfm_attach' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_attach'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='95e97e5e'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_set_state' mangled-name='pfm_set_state' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_set_state'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='95e97e5e'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_create_sets' mangled-name='pfm_create_sets' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_create_sets'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='3cceade9'/>
-      <parameter type-id='b59d7dce'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_getinfo_sets' mangled-name='pfm_getinfo_sets' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_getinfo_sets'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='1f15b51e'/>
-      <parameter type-id='b59d7dce'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-  </abi-instr>
-  <abi-instr address-size='64' path='plan.c' language='LANG_C11'>
-    <class-decl name='pfmc_count_t' size-in-bits='320' is-struct='yes' naming-typedef-id='8e251be1' visibility='default' id='4d3d9650'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='raw' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='estimate' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='time_enabled' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='time_running' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='256'>
-        <var-decl name='never_ran' type-id='95e97e5e' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='pfmc_plan_t' size-in-bits='320' is-struct='yes' naming-typedef-id='dddde0df' visibility='default' id='1d9196bc'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='num_sets' type-id='f0981eec' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='32'>
-        <var-decl name='num_pmcs' type-id='f0981eec' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='num_events' type-id='f0981eec' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='sets' type-id='496ac9be' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='pmcs' type-id='8c421fa5' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='256'>
-        <var-decl name='pmds' type-id='baf8ecd2' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <typedef-decl name='pfmc_count_t' type-id='4d3d9650' id='8e251be1'/>
-    <typedef-decl name='pfmc_plan_t' type-id='1d9196bc' id='dddde0df'/>
-    <qualified-type-def type-id='dddde0df' const='yes' id='a57fbe2f'/>
-    <pointer-type-def type-id='a57fbe2f' size-in-bits='64' id='8d1821df'/>
-    <pointer-type-def type-id='8e251be1' size-in-bits='64' id='7b6f1a76'/>
-    <function-decl name='pfmc_write_plan' mangled-name='pfmc_write_plan' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfmc_write_plan'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='8d1821df'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfmc_read_plan' mangled-name='pfmc_read_plan' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfmc_read_plan'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='8d1821df'/>
-      <parameter type-id='7b6f1a76'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-  </abi-instr>
   <abi-instr address-size='64' path='describe.c' language='LANG_C11'>
     <array-type-def dimensions='1' type-id='7ea647f1' size-in-bits='512' id='0591beac'>
       <subrange length='8' type-id='f0981eeb' id='56e0c0b1'/>
@@ -710,14 +256,14 @@
     <typedef-decl name='pfmlib_input_param_t' type-id='186f5543' id='58323b96'/>
     <typedef-decl name='pfmlib_output_param_t' type-id='fbdc48fe' id='e4201b75'/>
     <typedef-decl name='pfmlib_reg_t' type-id='ef045d03' id='8e3f0a6e'/>
-    <typedef-decl name='pfmlib_value_t' type-id='f0981eee' id='21e7adf1'/>
+    <typedef-decl name='pfmlib_value_t' type-id='f0981eed' id='21e7adf1'/>
     <array-type-def dimensions='1' type-id='f0981eeb' size-in-bits='384' id='0d5c291d'>
       <subrange length='6' type-id='f0981eeb' id='52fa524b'/>
     </array-type-def>
     <array-type-def dimensions='1' type-id='f0981eeb' size-in-bits='448' id='495ec628'>
       <subrange length='7' type-id='f0981eeb' id='16fc326e'/>
     </array-type-def>
-    <type-decl name='unsigned long long int' size-in-bits='64' id='f0981eee'/>
+    <type-decl name='unsigned long long int' size-in-bits='64' id='f0981eed'/>
     <pointer-type-def type-id='58323b96' size-in-bits='64' id='59423c13'/>
     <pointer-type-def type-id='e4201b75' size-in-bits='64' id='ef946ee4'/>
     <function-decl name='pfm_dispatch_events' mangled-name='pfm_dispatch_events' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_dispatch_events'>
@@ -739,14 +285,14 @@
       <parameter type-id='807869d3'/>
       <return type-id='93642b26'/>
     </function-decl>
-    <function-decl name='pfm_find_event_bycode' mangled-name='pfm_find_event_bycode' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_find_event_bycode'>
-      <parameter type-id='95e97e5e'/>
-      <parameter type-id='807869d3'/>
-      <return type-id='93642b26'/>
-    </function-decl>
     <function-decl name='pfm_find_event_bycode_next' mangled-name='pfm_find_event_bycode_next' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_find_event_bycode_next'>
       <parameter type-id='95e97e5e'/>
       <parameter type-id='f0981eec'/>
+      <parameter type-id='807869d3'/>
+      <return type-id='93642b26'/>
+    </function-decl>
+    <function-decl name='pfm_find_event_bycode' mangled-name='pfm_find_event_bycode' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_find_event_bycode'>
+      <parameter type-id='95e97e5e'/>
       <parameter type-id='807869d3'/>
       <return type-id='93642b26'/>
     </function-decl>
@@ -770,33 +316,9 @@
       <return type-id='93642b26'/>
     </function-decl>
   </abi-instr>
-  <abi-instr address-size='64' path='model_calls.c' language='LANG_C11'>
-    <pointer-type-def type-id='f0981eeb' size-in-bits='64' id='807869d4'/>
-    <function-decl name='pfm_core_is_pebs' mangled-name='pfm_core_is_pebs' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_core_is_pebs'>
-      <parameter type-id='a700c095'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_nhm_is_pebs' mangled-name='pfm_nhm_is_pebs' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_nhm_is_pebs'>
-      <parameter type-id='a700c095'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_intel_atom_has_pebs' mangled-name='pfm_intel_atom_has_pebs' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_intel_atom_has_pebs'>
-      <parameter type-id='a700c095'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_amd64_get_event_umask' mangled-name='pfm_amd64_get_event_umask' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_amd64_get_event_umask'>
-      <parameter type-id='f0981eec'/>
-      <parameter type-id='807869d4'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-    <function-decl name='pfm_nhm_data_src_desc' mangled-name='pfm_nhm_data_src_desc' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_nhm_data_src_desc'>
-      <parameter type-id='f0981eec'/>
-      <parameter type-id='9b23c9ad'/>
-      <return type-id='95e97e5e'/>
-    </function-decl>
-  </abi-instr>
   <abi-instr address-size='64' path='models.c' language='LANG_C11'>
     <pointer-type-def type-id='f1677a7a' size-in-bits='64' id='2779dca4'/>
+    <pointer-type-def type-id='f0981eeb' size-in-bits='64' id='807869d4'/>
     <function-decl name='pfm_list_supported_pmus' mangled-name='pfm_list_supported_pmus' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_list_supported_pmus'>
       <parameter type-id='2779dca4'/>
       <return type-id='93642b26'/>
@@ -847,6 +369,32 @@
     <function-decl name='pfm_get_hw_counter_width' mangled-name='pfm_get_hw_counter_width' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_get_hw_counter_width'>
       <parameter type-id='807869d3'/>
       <return type-id='93642b26'/>
+    </function-decl>
+    <function-decl name='pfm_core_is_pebs' mangled-name='pfm_core_is_pebs' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_core_is_pebs'>
+      <parameter type-id='a700c095'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_nhm_is_pebs' mangled-name='pfm_nhm_is_pebs' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_nhm_is_pebs'>
+      <parameter type-id='a700c095'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_nhm_is_uncore' mangled-name='pfm_nhm_is_uncore' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_nhm_is_uncore'>
+      <parameter type-id='a700c095'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_intel_atom_has_pebs' mangled-name='pfm_intel_atom_has_pebs' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_intel_atom_has_pebs'>
+      <parameter type-id='a700c095'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_amd64_get_event_umask' mangled-name='pfm_amd64_get_event_umask' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_amd64_get_event_umask'>
+      <parameter type-id='f0981eec'/>
+      <parameter type-id='807869d4'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_nhm_data_src_desc' mangled-name='pfm_nhm_data_src_desc' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_nhm_data_src_desc'>
+      <parameter type-id='f0981eec'/>
+      <parameter type-id='9b23c9ad'/>
+      <return type-id='95e97e5e'/>
     </function-decl>
     <function-type size-in-bits='64' id='f1677a7a'>
       <parameter type-id='80f4b756'/>
@@ -899,6 +447,490 @@
     <function-decl name='pfm_strerror' mangled-name='pfm_strerror' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_strerror'>
       <parameter type-id='95e97e5e'/>
       <return type-id='26a90f95'/>
+    </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='extensions.c' language='LANG_C11'>
+    <type-decl name='char' size-in-bits='8' id='a84c031d'/>
+    <type-decl name='int' size-in-bits='32' id='95e97e5e'/>
+    <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
+    <class-decl name='pfarg_pmc_t' size-in-bits='384' is-struct='yes' naming-typedef-id='93e836de' visibility='default' id='f7b38bd5'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='reg_num' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='16'>
+        <var-decl name='reg_set' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='reg_flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='reg_value' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='reg_reserved2' type-id='85c64d26' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='pfarg_pmd_t' size-in-bits='1408' is-struct='yes' naming-typedef-id='97b0e9ab' visibility='default' id='474c5974'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='reg_num' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='16'>
+        <var-decl name='reg_set' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='reg_flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='reg_value' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='reg_long_reset' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='reg_short_reset' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='reg_last_reset_val' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='reg_ovfl_switch_cnt' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='reg_reset_pmds' type-id='81c40843' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='704'>
+        <var-decl name='reg_smpl_pmds' type-id='81c40843' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1024'>
+        <var-decl name='reg_smpl_eventid' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1088'>
+        <var-decl name='reg_random_mask' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1152'>
+        <var-decl name='reg_random_seed' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1184'>
+        <var-decl name='reg_reserved2' type-id='2f73c7cc' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='pfarg_setdesc_t' size-in-bits='512' is-struct='yes' naming-typedef-id='5064519f' visibility='default' id='f39a2838'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='set_id' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='16'>
+        <var-decl name='set_reserved1' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='set_flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='set_timeout' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='reserved' type-id='81cc5708' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='pfmc_count_t' size-in-bits='320' is-struct='yes' naming-typedef-id='8e251be1' visibility='default' id='4d3d9650'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='raw' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='estimate' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='time_enabled' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='time_running' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='never_ran' type-id='95e97e5e' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='pfmc_plan_t' size-in-bits='320' is-struct='yes' naming-typedef-id='dddde0df' visibility='default' id='1d9196bc'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='num_sets' type-id='f0981eec' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='num_pmcs' type-id='f0981eec' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='num_events' type-id='f0981eec' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='sets' type-id='496ac9be' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='pmcs' type-id='8c421fa5' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='pmds' type-id='baf8ecd2' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <typedef-decl name='__ssize_t' type-id='95e97e5f' id='41060289'/>
+    <typedef-decl name='__uint16_t' type-id='f0981eee' id='253c2d2a'/>
+    <typedef-decl name='__uint32_t' type-id='f0981eec' id='62f1140c'/>
+    <typedef-decl name='__uint64_t' type-id='f0981eeb' id='8910171f'/>
+    <typedef-decl name='pfarg_pmc_t' type-id='f7b38bd5' id='93e836de'/>
+    <typedef-decl name='pfarg_pmd_t' type-id='474c5974' id='97b0e9ab'/>
+    <typedef-decl name='pfarg_setdesc_t' type-id='f39a2838' id='5064519f'/>
+    <typedef-decl name='pfmc_count_t' type-id='4d3d9650' id='8e251be1'/>
+    <typedef-decl name='pfmc_plan_t' type-id='1d9196bc' id='dddde0df'/>
+    <typedef-decl name='size_t' type-id='f0981eeb' id='b59d7dce'/>
+    <typedef-decl name='ssize_t' type-id='41060289' id='79a0948f'/>
+    <typedef-decl name='uint16_t' type-id='253c2d2a' id='149c6638'/>
+    <typedef-decl name='uint32_t' type-id='62f1140c' id='8f92235e'/>
+    <typedef-decl name='uint64_t' type-id='8910171f' id='9c313c2d'/>
+    <array-type-def dimensions='1' type-id='8f92235e' size-in-bits='224' id='2f73c7cc'>
+      <subrange length='7' type-id='f0981eeb' id='16fc326e'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='256' id='85c64d26'>
+      <subrange length='4' type-id='f0981eeb' id='16fe7105'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='320' id='81c40843'>
+      <subrange length='5' type-id='f0981eeb' id='53010e10'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='384' id='81cc5708'>
+      <subrange length='6' type-id='f0981eeb' id='52fa524b'/>
+    </array-type-def>
+    <type-decl name='unsigned int' size-in-bits='32' id='f0981eec'/>
+    <type-decl name='unsigned long int' size-in-bits='64' id='f0981eeb'/>
+    <type-decl name='unsigned short int' size-in-bits='16' id='f0981eee'/>
+    <qualified-type-def type-id='a84c031d' const='yes' id='9b45d938'/>
+    <pointer-type-def type-id='9b45d938' size-in-bits='64' id='80f4b756'/>
+    <qualified-type-def type-id='dddde0df' const='yes' id='a57fbe2f'/>
+    <pointer-type-def type-id='a57fbe2f' size-in-bits='64' id='8d1821df'/>
+    <pointer-type-def type-id='93e836de' size-in-bits='64' id='8c421fa5'/>
+    <pointer-type-def type-id='97b0e9ab' size-in-bits='64' id='baf8ecd2'/>
+    <pointer-type-def type-id='5064519f' size-in-bits='64' id='496ac9be'/>
+    <pointer-type-def type-id='8e251be1' size-in-bits='64' id='7b6f1a76'/>
+    <pointer-type-def type-id='48b5725f' size-in-bits='64' id='eaa32e2f'/>
+    <type-decl name='void' id='48b5725f'/>
+    <function-decl name='pfmc_reset' mangled-name='pfmc_reset' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfmc_reset'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='f0981eec'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfmc_drain' mangled-name='pfmc_drain' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfmc_drain'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='79a0948f'/>
+    </function-decl>
+    <function-decl name='pfmc_set_buffer' mangled-name='pfmc_set_buffer' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfmc_set_buffer'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfmc_buffer' mangled-name='pfmc_buffer' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfmc_buffer'>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='eaa32e2f'/>
+    </function-decl>
+    <function-decl name='pfmc_last_error' mangled-name='pfmc_last_error' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfmc_last_error'>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='pfmc_write_plan' mangled-name='pfmc_write_plan' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfmc_write_plan'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='8d1821df'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfmc_read_plan' mangled-name='pfmc_read_plan' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfmc_read_plan'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='8d1821df'/>
+      <parameter type-id='7b6f1a76'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='fastpath.c' language='LANG_C11'>
+    <class-decl name='pfarg_start_t' size-in-bits='256' is-struct='yes' naming-typedef-id='b23196d2' visibility='default' id='f7b24819'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='start_set' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='16'>
+        <var-decl name='start_reserved1' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='start_reserved2' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='reserved3' type-id='c5bff621' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <typedef-decl name='pfarg_start_t' type-id='f7b24819' id='b23196d2'/>
+    <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='192' id='c5bff621'>
+      <subrange length='3' type-id='f0981eeb' id='56f209d2'/>
+    </array-type-def>
+    <pointer-type-def type-id='b23196d2' size-in-bits='64' id='a765d611'/>
+    <function-decl name='pfm_read_pmds' mangled-name='pfm_read_pmds' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_read_pmds'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='baf8ecd2'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_start' mangled-name='pfm_start' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_start'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='a765d611'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_stop' mangled-name='pfm_stop' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_stop'>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_read' mangled-name='pfm_read' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_read'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_set_state' mangled-name='pfm_set_state' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_set_state'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='perfmon.c' language='LANG_C11'>
+    <class-decl name='pfarg_ctx_t' size-in-bits='512' is-struct='yes' naming-typedef-id='3d9cafcf' visibility='default' id='71550ccc'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='ctx_flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='ctx_reserved1' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='ctx_reserved3' type-id='c5c8f07d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='pfarg_load_t' size-in-bits='256' is-struct='yes' naming-typedef-id='2da7c208' visibility='default' id='1037a6a9'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='load_pid' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='load_set' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='48'>
+        <var-decl name='load_reserved1' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='load_reserved2' type-id='c5bff621' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='pfarg_set_desc_t' size-in-bits='512' is-struct='yes' naming-typedef-id='0b8d5ce0' visibility='default' id='706aef71'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='set_id' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='16'>
+        <var-decl name='set_reserved1' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='set_flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='set_timeout' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='reserved' type-id='81cc5708' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='pfarg_set_info_t' size-in-bits='832' is-struct='yes' naming-typedef-id='85c94cb1' visibility='default' id='b50cc048'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='set_id' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='16'>
+        <var-decl name='set_reserved1' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='set_reserved2' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='set_ovfl_pmds' type-id='81c40843' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='set_runs' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='set_timeout' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='set_duration' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='set_reserved3' type-id='85c64d26' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='pfarg_setinfo_t' size-in-bits='1600' is-struct='yes' naming-typedef-id='8d46d57a' visibility='default' id='06f850f9'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='set_id' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='16'>
+        <var-decl name='set_reserved1' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='set_flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='set_ovfl_pmds' type-id='81c40843' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='set_runs' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='set_timeout' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='set_act_duration' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='set_avail_pmcs' type-id='81c40843' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='896'>
+        <var-decl name='set_avail_pmds' type-id='81c40843' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1216'>
+        <var-decl name='set_reserved3' type-id='81cc5708' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='pfarg_sinfo_t' size-in-bits='896' is-struct='yes' naming-typedef-id='bf1a786f' visibility='default' id='48d7a0fc'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='sif_avail_pmcs' type-id='81c40843' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='sif_avail_pmds' type-id='81c40843' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='sif_reserved' type-id='85c64d26' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <typedef-decl name='pfarg_ctx_t' type-id='71550ccc' id='3d9cafcf'/>
+    <typedef-decl name='pfarg_load_t' type-id='1037a6a9' id='2da7c208'/>
+    <typedef-decl name='pfarg_set_desc_t' type-id='706aef71' id='0b8d5ce0'/>
+    <typedef-decl name='pfarg_set_info_t' type-id='b50cc048' id='85c94cb1'/>
+    <typedef-decl name='pfarg_setinfo_t' type-id='06f850f9' id='8d46d57a'/>
+    <typedef-decl name='pfarg_sinfo_t' type-id='48d7a0fc' id='bf1a786f'/>
+    <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='448' id='c5c8f07d'>
+      <subrange length='7' type-id='f0981eeb' id='16fc326e'/>
+    </array-type-def>
+    <pointer-type-def type-id='3d9cafcf' size-in-bits='64' id='90d8e88a'/>
+    <pointer-type-def type-id='2da7c208' size-in-bits='64' id='b6d88c71'/>
+    <pointer-type-def type-id='0b8d5ce0' size-in-bits='64' id='3cceade9'/>
+    <pointer-type-def type-id='85c94cb1' size-in-bits='64' id='1f15b51e'/>
+    <pointer-type-def type-id='8d46d57a' size-in-bits='64' id='6d789ac1'/>
+    <pointer-type-def type-id='bf1a786f' size-in-bits='64' id='bef57fba'/>
+    <type-decl name='variadic parameter type' id='2c1145c5'/>
+    <function-decl name='pfm_create_context' mangled-name='pfm_create_context' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_create_context'>
+      <parameter type-id='90d8e88a'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfmc_create_context_22' mangled-name='pfmc_create_context_22' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfmc_create_context_22'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfmc_create_context_24' mangled-name='pfmc_create_context_24' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfmc_create_context_24'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfmc_create_evtsets_24' mangled-name='pfmc_create_evtsets_24' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfmc_create_evtsets_24'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfmc_getinfo_evtsets_24' mangled-name='pfmc_getinfo_evtsets_24' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfmc_getinfo_evtsets_24'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_write_pmcs' mangled-name='pfm_write_pmcs' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_write_pmcs'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='8c421fa5'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_write_pmds' mangled-name='pfm_write_pmds' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_write_pmds'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='baf8ecd2'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_load_context' mangled-name='pfm_load_context' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_load_context'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='b6d88c71'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_restart' mangled-name='pfm_restart' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_restart'>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_create_evtsets' mangled-name='pfm_create_evtsets' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_create_evtsets'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='496ac9be'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_getinfo_evtsets' mangled-name='pfm_getinfo_evtsets' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_getinfo_evtsets'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='6d789ac1'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_delete_evtsets' mangled-name='pfm_delete_evtsets' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_delete_evtsets'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='496ac9be'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_unload_context' mangled-name='pfm_unload_context' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_unload_context'>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_create' mangled-name='pfm_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_create'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='bef57fba'/>
+      <parameter is-variadic='yes'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_write' mangled-name='pfm_write' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_write'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_attach' mangled-name='pfm_attach' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_attach'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_create_sets' mangled-name='pfm_create_sets' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_create_sets'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='3cceade9'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pfm_getinfo_sets' mangled-name='pfm_getinfo_sets' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pfm_getinfo_sets'>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='1f15b51e'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='95e97e5e'/>
     </function-decl>
   </abi-instr>
 </abi-corpus>
