@@ -3,9 +3,13 @@
 
 #include "support/slab.h"
 
+#include <string.h>
+
 /* About 36 MB. Past this bound a record loses its sample, and keeps its counts. */
 #define MAX_SAMPLES   (1 << 18)
 #define CHUNK_RECORDS 200
+/* The slab may take up to twice as much. */
+#define MAX_PAYLOAD_BYTES ((size_t)32 << 20)
 
 struct backlog_chunk {
     struct backlog_chunk *next;
@@ -36,19 +40,52 @@ static struct record *append(struct backlog *backlog)
     return &backlog->last->records[backlog->last->count++];
 }
 
+static size_t size_of(const struct payload *payload)
+{
+    return offsetof(struct payload, words) + payload->count * sizeof(*payload->words);
+}
+
+static void release_payload(struct backlog *backlog, const struct payload *payload)
+{
+    backlog->payload_bytes -= size_of(payload);
+    slab_give((void *)payload, size_of(payload));
+}
+
+/* Appends a record for the sample, with a copy of its payload. NULL if there is no room. */
+static struct record *keep(struct backlog *backlog, const struct sample *sample)
+{
+    struct payload *copy = NULL;
+
+    if (sample->payload != NULL) {
+        const size_t size = size_of(sample->payload);
+        if (backlog->payload_bytes > MAX_PAYLOAD_BYTES || (copy = slab_take(size)) == NULL)
+            return NULL;
+        memcpy(copy, sample->payload, size);
+        backlog->payload_bytes += size;
+    }
+
+    struct record *kept = append(backlog);
+    if (kept != NULL) {
+        *kept = backlog->rest;
+        kept->sample = *sample;
+        kept->sample.payload = copy;
+    } else if (copy != NULL) {
+        release_payload(backlog, copy);
+    }
+    return kept;
+}
+
 void backlog_add(struct backlog *backlog, const struct record *record)
 {
     add(&backlog->sum, record, 1);
     add(&backlog->rest, record, 1);
 
     struct record *kept =
-        record->source != NO_SOURCE && backlog->samples < MAX_SAMPLES ? append(backlog) : NULL;
+        record->source != NO_SOURCE && backlog->samples < MAX_SAMPLES ? keep(backlog, &record->sample) : NULL;
     backlog->has_dropped |= kept == NULL && record->source != NO_SOURCE;
     if (kept == NULL)
         return;
-    *kept = backlog->rest;
     kept->source = record->source;
-    kept->sample = record->sample;
     backlog->rest = (struct record){0};
 }
 
@@ -63,6 +100,15 @@ static void drop_first_chunk(struct backlog *backlog)
     slab_give(chunk, sizeof(*chunk));
 }
 
+static void hand_over_payload(struct backlog *backlog, struct sample *sample)
+{
+    static struct payload latest; /* the engine's lock guards it */
+
+    memcpy(&latest, sample->payload, size_of(sample->payload));
+    release_payload(backlog, sample->payload);
+    sample->payload = &latest;
+}
+
 bool backlog_take(struct backlog *backlog, struct record *record)
 {
     if (backlog_is_empty(backlog))
@@ -74,6 +120,8 @@ bool backlog_take(struct backlog *backlog, struct record *record)
     } else {
         *record = backlog->first->records[backlog->taken++];
         backlog->samples--;
+        if (record->sample.payload != NULL)
+            hand_over_payload(backlog, &record->sample);
         if (backlog->taken == backlog->first->count)
             drop_first_chunk(backlog);
     }
@@ -92,6 +140,8 @@ bool backlog_is_empty(const struct backlog *backlog)
 
 void backlog_clear(struct backlog *backlog)
 {
+    for (struct record record; backlog->payload_bytes > 0;)
+        backlog_take(backlog, &record);
     while (backlog->first != NULL)
         drop_first_chunk(backlog);
     *backlog = (struct backlog){.is_open = backlog->is_open};

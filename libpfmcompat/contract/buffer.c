@@ -6,26 +6,25 @@
 #include <errno.h>
 #include <string.h>
 
-#define HEADER_SIZE sizeof(pfm_dfl_smpl_hdr_t)
-
 static uint64_t entry_size(const struct buffer *buffer, regmask pmds)
 {
-    return buffer->format->entry_size + bit_count(pmds) * sizeof(uint64_t);
+    return buffer->entry_size + (buffer->format->is_pebs ? 0 : bit_count(pmds) * sizeof(uint64_t));
 }
 
 static void publish(const struct buffer *buffer)
 {
-    buffer->format->write_header(buffer->memory, &buffer->header);
+    buffer->format->write_header(buffer);
 }
 
 static int check_size(const struct buffer *buffer)
 {
     const pfm_dfl_smpl_hdr_t *header = &buffer->header;
-    const uint64_t size = header->hdr_buf_size;
+    const uint64_t size = buffer->request.size;
+    const uint64_t least = buffer->format->header_size + header->hdr_min_buf_space;
 
-    if (size < HEADER_SIZE + header->hdr_min_buf_space)
+    if (size < least)
         return log_error(EINVAL, "a sampling buffer of %lu bytes is too small: the least is %lu",
-                         size, HEADER_SIZE + header->hdr_min_buf_space);
+                         size, least);
     if (size > MAX_BUFFER_SIZE)
         return log_error(ENOMEM, "a sampling buffer of %lu bytes is over the limit of 1 GiB", size);
     if (buffer_is_full_after(buffer, 0))
@@ -54,21 +53,46 @@ int buffer_plan(const struct buffer *buffer, const struct buffer_request *reques
 
     next->request = *request;
     *header = buffer->header;
-    header->hdr_cur_offs = header->hdr_count > 0 ? header->hdr_cur_offs : HEADER_SIZE;
+    header->hdr_cur_offs = header->hdr_count > 0 ? header->hdr_cur_offs : next->format->header_size;
     header->hdr_buf_size = request->size;
     header->hdr_buf_flags = request->flags;
     header->hdr_version = PFM_DFL_SMPL_VERSION;
     header->hdr_features = PFMC_HDR_HAS_FILLS;
     header->hdr_entry_extra = next->format->entry_size - sizeof(pfm_dfl_smpl_entry_t);
+    next->entry_size = next->format->entry_size;
+    if (next->format->plan != NULL)
+        next->format->plan(next);
     header->hdr_min_buf_space = entry_size(next, pmu_registers()->pmds);
+    if (header->hdr_smpl_pmds > bit_count(pmu_registers()->pmds))
+        header->hdr_min_buf_space = next->entry_size + header->hdr_smpl_pmds * sizeof(uint64_t);
     return check_size(next);
+}
+
+int buffer_check_replacement(const struct buffer *buffer, const struct buffer_request *request)
+{
+    const struct sample_format *next = formats_find(request->format);
+
+    if ((next != NULL && next->is_pebs) || (buffer->format != NULL && buffer->format->is_pebs))
+        return log_error(EINVAL, "a PEBS buffer belongs to its context from creation to the end: create another context");
+    return 0;
+}
+
+int buffer_check_entry(const struct buffer *buffer, regmask pmds)
+{
+    const uint64_t least = buffer->format->header_size + entry_size(buffer, pmds);
+
+    if (buffer->request.size >= least)
+        return 0;
+    return log_error(EINVAL, "a sampling buffer of %lu bytes is too small for entries with %u PMDs: the least is %lu",
+                     buffer->request.size, bit_count(pmds), least);
 }
 
 void buffer_carry_over(const struct buffer *buffer, struct buffer *next)
 {
+    const size_t first = next->format->header_size;
+
     if (next->header.hdr_count > 0)
-        memcpy(next->memory + HEADER_SIZE, buffer->memory + HEADER_SIZE,
-               next->header.hdr_cur_offs - HEADER_SIZE);
+        memcpy(next->memory + first, buffer->memory + first, next->header.hdr_cur_offs - first);
     publish(next);
 }
 
@@ -84,14 +108,18 @@ bool buffer_record(struct buffer *buffer, struct set *set, unsigned pmd,
 {
     pfm_dfl_smpl_hdr_t *header = &buffer->header;
     const regmask recorded = counter_of(set, pmd)->smpl_pmds;
+    const uint64_t size = entry_size(buffer, recorded);
 
-    if (buffer_is_full_after(buffer, 0)) {
+    /* Only a program that records the PMDs of IBS or LBR gives up the room for them. */
+    if (size > header->hdr_min_buf_space)
+        header->hdr_min_buf_space = size;
+    if (buffer_is_full_after(buffer, 0) || (buffer->format->is_pebs && sample->payload == NULL)) {
         header->hdr_lost++;
     } else {
         buffer->format->write_entry(buffer->memory + header->hdr_cur_offs, set, pmd, sample);
         if (bit_count(recorded) > header->hdr_smpl_pmds)
             header->hdr_smpl_pmds = bit_count(recorded);
-        header->hdr_cur_offs += entry_size(buffer, recorded);
+        header->hdr_cur_offs += size;
         header->hdr_count++;
     }
 
@@ -111,7 +139,7 @@ void buffer_count_lost(struct buffer *buffer, uint64_t overflows)
 void buffer_empty(struct buffer *buffer)
 {
     buffer->header.hdr_count = 0;
-    buffer->header.hdr_cur_offs = HEADER_SIZE;
+    buffer->header.hdr_cur_offs = buffer->format->header_size;
     buffer->header.hdr_resets++;
     publish(buffer);
 }
@@ -119,9 +147,11 @@ void buffer_empty(struct buffer *buffer)
 int64_t buffer_drain(struct buffer *buffer, void *to, size_t size)
 {
     pfm_dfl_smpl_hdr_t *header = &buffer->header;
-    char *entries = buffer->memory + HEADER_SIZE;
-    const size_t held = header->hdr_cur_offs - HEADER_SIZE;
+    char *entries = buffer->memory + buffer->format->header_size;
+    const size_t held = header->hdr_cur_offs - buffer->format->header_size;
 
+    if (buffer->format->is_pebs)
+        return log_error(EINVAL, "a PEBS buffer cannot be drained: read its mapping, and restart");
     if (held == 0)
         return 0;
     if (size >= held) {

@@ -79,16 +79,18 @@ struct set {
     regmask unannounced; /* overflowed with another PMD, and waiting for its own message */
     regmask rearm;       /* the kernel's samples no longer fall on the overflows */
     regmask off_step;    /* the period in force ends at the kernel's nearest sample */
+    regmask named;       /* latched PMDs that were written, or named by a PMD that was */
     struct invalid invalid;
 
     /* The driver fills these two. Sets with the same events are switched with no system call. */
     struct events *events;
     bool is_split; /* several perf groups count for the set, each with its own periods */
 
-    uint64_t pmcs[PMU_MAX_REGISTERS];
-    uint64_t pmcs_as_written[PMU_MAX_REGISTERS]; /* before the reserved bits were set */
-    regmask written_pmcs;                        /* with no flags */
+    uint64_t pmcs[PMU_MAX_PMCS];
+    uint64_t pmcs_as_written[PMU_MAX_PMCS]; /* before the reserved bits were set */
+    regmask written_pmcs;                   /* with no flags */
     struct counter counters[PMU_MAX_REGISTERS];
+    uint64_t latched[LBR_VALUES];
 };
 
 enum locality {
@@ -106,20 +108,28 @@ struct target {
     bool has_ended;
 };
 
+struct buffer;
+
 /* A sampling format: a file in formats/, and an entry in formats/formats.c. */
 struct sample_format {
     const char *name;
     size_t arg_size;
     uint64_t sample_type; /* PERF_SAMPLE_* bits that it needs beyond the usual */
+    size_t header_size;   /* up to the first entry */
     size_t entry_size;    /* without the PMD values that follow */
-    void (*write_header)(void *memory, const pfm_dfl_smpl_hdr_t *header);
+    bool is_pebs;         /* an entry is a PEBS record, and no PMD values follow */
+    void (*read_argument)(const void *argument, struct buffer_request *request);
+    /* NULL, or adapts a new buffer to the model and the request. */
+    void (*plan)(struct buffer *buffer);
+    void (*write_header)(const struct buffer *buffer);
     void (*write_entry)(void *entry, struct set *set, unsigned pmd, const struct sample *sample);
 };
 
 struct buffer {
     struct buffer_request request;
     const struct sample_format *format; /* NULL with no buffer */
-    pfm_dfl_smpl_hdr_t header;          /* the truth, of which `memory` holds a copy */
+    pfm_dfl_smpl_hdr_t header;          /* the truth, which `memory` holds in the format's terms */
+    size_t entry_size;                  /* without PMD values */
     char *memory;
 
     /* The engine provides the memory, and keeps these. */
@@ -135,6 +145,7 @@ struct backlog {
     bool is_shown;    /* reads include the backlog's counts */
     bool has_dropped; /* it may count overflows for which it has no sample */
     size_t samples;
+    size_t payload_bytes;
     struct backlog_chunk *first, *last;
     size_t taken;       /* records of the first chunk */
     struct record rest; /* after the last sample */
@@ -181,9 +192,20 @@ struct context {
 /* Where each available PMD is in a set's array of counters. */
 extern uint8_t pmd_slots[REGMASK_BITS];
 
+static inline uint64_t *pmc_of(struct set *set, unsigned pmc)
+{
+    return &set->pmcs[bit_count(pmu_registers()->pmcs & (BIT(pmc) - 1))];
+}
+
 static inline struct counter *counter_of(struct set *set, unsigned pmd)
 {
     return &set->counters[pmd_slots[pmd]];
+}
+
+/* A model has the latched PMDs of IBS or those of LBR. */
+static inline uint64_t *latched_of(struct set *set, unsigned pmd)
+{
+    return &set->latched[pmd < LBR_FIRST_PMD ? pmd : pmd - LBR_FIRST_PMD];
 }
 
 /* A lower value is over 2^63 events from overflowing, which takes centuries. */
@@ -221,6 +243,11 @@ static inline bool follows(const struct context *context)
 static inline bool has_buffer(const struct context *context)
 {
     return context->buffer.format != NULL;
+}
+
+static inline bool has_pebs_buffer(const struct context *context)
+{
+    return has_buffer(context) && context->buffer.format->is_pebs;
 }
 
 static inline bool is_self_loaded(const struct context *context)
@@ -322,7 +349,6 @@ bool sets_can_switch_alone(const struct context *context);
 
 /* registers.c: PMCs and PMDs. */
 
-uint64_t *pmc_of(struct set *set, unsigned pmc);
 uint64_t *pmc_as_written(struct set *set, unsigned pmc);
 
 /* What the PMD counts. False if it counts nothing. */
@@ -354,6 +380,12 @@ uint64_t registers_backlog_of(const struct context *context, struct set *set, un
 /* The PMDs refuse to be read until they are written again. */
 void registers_invalidate(struct set *set, regmask pmds, int error, const char *reason);
 int registers_check_valid(const struct set *set, unsigned pmd);
+
+/* latched.c: the PMDs of IBS and LBR. */
+
+/* Takes their values from a sample of the source. */
+void latched_take(struct set *set, int source, const struct payload *payload);
+int latched_read(struct set *set, pfarg_pmd_t *pmd);
 
 /* period.c: values and resets. */
 
@@ -415,6 +447,12 @@ int buffer_plan(const struct buffer *buffer, const struct buffer_request *reques
 /* Copies the header and the unread entries into `next`, which has its memory by now. */
 void buffer_carry_over(const struct buffer *buffer, struct buffer *next);
 
+/* Refuses pfmc_set_buffer to or from a PEBS format, whose argument has the counters' periods. */
+int buffer_check_replacement(const struct buffer *buffer, const struct buffer_request *request);
+
+/* Refuses entries with these PMDs if the buffer cannot hold even one. */
+int buffer_check_entry(const struct buffer *buffer, regmask pmds);
+
 /* Appends an entry for an overflow of `pmd`. True if the buffer is full now, or was already. */
 bool buffer_record(struct buffer *buffer, struct set *set, unsigned pmd,
                    const struct sample *sample);
@@ -432,14 +470,20 @@ int64_t buffer_drain(struct buffer *buffer, void *to, size_t size);
 
 extern const struct sample_format default_format;
 extern const struct sample_format mem_format;
+extern const struct sample_format pebs_format;
+extern const struct sample_format pebs_core_format;
 
 /* NULL for BUFFER_NONE, and for a number that is no format's. */
 const struct sample_format *formats_find(uint32_t number);
 
-/* Finds a format by its name, and checks the size of its argument. */
+/* Finds a format by its name, and checks the size of its argument. Returns the true size. */
 int formats_check(const char *name, uint64_t arg_size, enum buffer_format *number);
 
 /* The mem format is the default format with longer entries. */
-void default_format_write_header(void *memory, const pfm_dfl_smpl_hdr_t *header);
+void default_format_read_argument(const void *argument, struct buffer_request *request);
+void default_format_write_header(const struct buffer *buffer);
 void default_format_write(void *entry, size_t entry_size, struct set *set, unsigned pmd,
                           const struct sample *sample);
+
+/* Fills an entry's operation, level and flags from perf_event's data source. */
+void mem_format_digest(uint64_t data_source, pfmc_mem_entry_t *entry);

@@ -5,6 +5,8 @@ core_sources += files(
   'formats/default.c',
   'formats/formats.c',
   'formats/mem.c',
+  'formats/pebs.c',
+  'latched.c',
   'overflow.c',
   'period.c',
   'registers.c',

@@ -121,6 +121,7 @@ static void mask(struct context *context, struct set *set, const struct sample *
     context->state = CONTEXT_MASKED;
     context->masked_by_buffer = has_buffer(context);
     context->last_sample = *sample;
+    context->last_sample.payload = NULL;
     context->backlog.is_open = true;
     context->message_due = notifying(set, set->overflowed) != 0;
     if (context->message_due || follows(context))
@@ -201,6 +202,12 @@ static void take_followed_sample(struct context *context, struct set *set,
     }
 }
 
+/* An overflow of IBS means that its registers are new, so only its own sample can be one. */
+static regmask overdue_counters(const struct set *set)
+{
+    return set->overdue & ~set->named;
+}
+
 static void take_sample(struct context *context, struct set *set, const struct record *record)
 {
     regmask pmds = 0;
@@ -216,7 +223,7 @@ static void take_sample(struct context *context, struct set *set, const struct r
         pmds |= ends_period(context, set, pmd) ? BIT(pmd) : 0;
     }
     if (pmds != 0)
-        overflow(context, set, pmds | (has_buffer(context) ? 0 : set->overdue), &record->sample);
+        overflow(context, set, pmds | (has_buffer(context) ? 0 : overdue_counters(set)), &record->sample);
 }
 
 static void switch_if_due(struct context *context)
@@ -229,6 +236,8 @@ static void switch_if_due(struct context *context)
 static void apply(struct context *context, const struct record *record)
 {
     count(context, context->active, record);
+    if (context->active->named != 0 && record->source != NO_SOURCE)
+        latched_take(context->active, record->source, record->sample.payload);
     if (record->source != NO_SOURCE && follows(context))
         take_followed_sample(context, context->active, record);
     else if (record->source != NO_SOURCE)
@@ -315,8 +324,9 @@ static void replay(struct context *context)
     struct record record;
 
     /* A residue of a whole period is an overflow whose own sample the kernel has dropped. */
-    if (!has_buffer(context) && (set->overdue & samplers_of(set)) != 0) {
-        overflow(context, set, set->overdue, &context->last_sample);
+    if (!has_buffer(context) && (overdue_counters(set) & samplers_of(set)) != 0) {
+        latched_take(set, NO_SOURCE, NULL);
+        overflow(context, set, overdue_counters(set), &context->last_sample);
         switch_if_due(context);
     }
     while (context->state == CONTEXT_LOADED && backlog_take(&context->backlog, &record))

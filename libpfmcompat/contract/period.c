@@ -74,7 +74,10 @@ void period_reset_listed(struct context *context, struct set *set, enum reset_ki
                          bool carries)
 {
     FOR_EACH_BIT (pmd, set->reset_list) {
-        if (has_bit(set->residual, pmd) && (carries || counter_of(set, pmd)->value == 0))
+        /* IBS's count stands at its latest sample, however far the hardware has run on. */
+        const bool is_at_overflow = counter_of(set, pmd)->value == 0 && !has_bit(set->named, pmd);
+
+        if (has_bit(set->residual, pmd) && (carries || is_at_overflow))
             period_follow_on(context, set, pmd, kind);
         else
             period_reset(context, set, BIT(pmd), kind);

@@ -178,5 +178,5 @@ void sets_describe(const struct context *context, const struct set *set, bool as
     info->set_act_duration = set->duration + (shows_backlog ? context->backlog.sum.time : 0);
     fill_vector(info->set_ovfl_pmds, set->overflowed);
     fill_vector(info->set_avail_pmcs, pmu_registers()->pmcs);
-    fill_vector(info->set_avail_pmds, pmu_registers()->pmds);
+    fill_vector(info->set_avail_pmds, pmu_all_pmds());
 }

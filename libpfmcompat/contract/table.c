@@ -28,7 +28,7 @@ void table_prepare(void)
 {
     uint8_t slot = 0;
 
-    FOR_EACH_BIT (pmd, pmu_registers()->pmds)
+    FOR_EACH_BIT (pmd, pmu_registers()->pmds | pmu_registers()->ibs_controls)
         pmd_slots[pmd] = slot++;
 }
 

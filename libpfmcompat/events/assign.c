@@ -33,13 +33,12 @@ regmask counters_for(const struct event *event, uint64_t select)
     return pmds;
 }
 
-int request_event(const pfmlib_input_param_t *in, unsigned n, uint64_t settings,
+int request_select(const pfmlib_input_param_t *in, unsigned n, uint64_t settings,
                   struct request *request)
 {
     const pfmlib_event_t *event = &in->pfp_events[n];
     const unsigned levels = event->plm != 0 ? event->plm : in->pfp_dfl_plm;
     struct selection selection;
-    struct translation translation;
     uint64_t select = 0;
     const int result = selection_of_event(event, &selection);
 
@@ -63,10 +62,25 @@ int request_event(const pfmlib_input_param_t *in, unsigned n, uint64_t settings,
     select |= SELECT_ENABLE | SELECT_INTERRUPT;
     *request = (struct request){.select = select, .pmds = counters_for(selection.event, select)};
     model_note_asked();
-    if (select_check(events_model(), select, &translation) < 0)
+    return PFMLIB_SUCCESS;
+}
+
+int request_check(struct request *request)
+{
+    struct translation translation;
+
+    if (select_check(events_model(), request->select, &translation) < 0)
         return translation.resource_error != 0 ? PFMLIB_ERR_NOMEM : PFMLIB_ERR_BADHOST;
     request->counted = translation.event;
     return PFMLIB_SUCCESS;
+}
+
+int request_event(const pfmlib_input_param_t *in, unsigned n, uint64_t settings,
+                  struct request *request)
+{
+    const int result = request_select(in, n, settings, request);
+
+    return result == PFMLIB_SUCCESS ? request_check(request) : result;
 }
 
 static unsigned response_pmc_of(const struct request *request)

@@ -73,44 +73,52 @@ static int read_settings(const struct model *model, const void *model_in, unsign
     return PFMLIB_ERR_INVAL;
 }
 
-EXPORTED pfm_err_t pfm_dispatch_events(pfmlib_input_param_t *in, void *model_in,
-                                       pfmlib_output_param_t *out, void *model_out)
+static int dispatch_counters(const pfmlib_input_param_t *in, const void *model_in,
+                             struct sampling *sampling, struct request *requests,
+                             pfmlib_output_param_t *out)
 {
-    struct request requests[PMU_MAX_REGISTERS];
-    (void)model_out; /* only IBS had an output of its own */
-
-    REQUIRE(true);
-    if (pmu_prepare() < 0)
-        return PFMLIB_ERR_NOTSUPP;
-
     const struct model *model = events_model();
-    const char *feature = model_in != NULL ? model->read_input(model_in, 0).unsupported : NULL;
-    if (feature != NULL) {
-        log_error(EINVAL,
-                  "%s is not offered through the old registers; the \"mem\" format samples "
-                  "memory accesses",
-                  feature);
-        return PFMLIB_ERR_NOTSUPP;
-    }
-    REQUIRE(in != NULL && out != NULL && in->pfp_dfl_plm != 0 && in->pfp_event_count > 0 &&
-            in->pfp_event_count < PFMLIB_MAX_PMCS);
-
     const unsigned count = in->pfp_event_count;
-    if (count > model->pmd_count)
-        return fail_to_assign(count);
-    memset(out, 0, sizeof(*out));
+
     for (unsigned i = 0; i < count; i++) {
         uint64_t settings = 0;
         int result = model_in != NULL ? read_settings(model, model_in, i, &settings) : 0;
 
         if (result == PFMLIB_SUCCESS)
-            result = request_event(in, i, settings, &requests[i]);
+            result = sampling_request(in, i, settings, sampling, &requests[i]);
         if (result != PFMLIB_SUCCESS)
             return result;
     }
     if (!assign_counters(in, 1, requests))
         return fail_to_assign(count);
     write_output(requests, count, out);
-    layout_23_adapt(out);
     return PFMLIB_SUCCESS;
+}
+
+EXPORTED pfm_err_t pfm_dispatch_events(pfmlib_input_param_t *in, void *model_in,
+                                       pfmlib_output_param_t *out, void *model_out)
+{
+    struct request requests[PMU_MAX_REGISTERS];
+    struct sampling sampling = {0};
+
+    REQUIRE(true);
+    if (pmu_prepare() < 0)
+        return PFMLIB_ERR_NOTSUPP;
+
+    int result = model_in != NULL ? sampling_read(model_in, &sampling) : PFMLIB_SUCCESS;
+    if (result != PFMLIB_SUCCESS)
+        return result;
+
+    const unsigned count = in != NULL ? in->pfp_event_count : 0;
+    REQUIRE(out != NULL && (count > 0 ? in->pfp_dfl_plm != 0 && count < PFMLIB_MAX_PMCS
+                                      : sampling_has_ibs(&sampling)));
+    if (count > events_model()->pmd_count)
+        return fail_to_assign(count);
+    memset(out, 0, sizeof(*out));
+    if (count > 0)
+        result = dispatch_counters(in, model_in, &sampling, requests, out);
+    if (result == PFMLIB_SUCCESS && model_in != NULL)
+        result = sampling_write(in, &sampling, requests, out, model_out);
+    layout_23_adapt(out);
+    return result;
 }

@@ -2,8 +2,10 @@ library_sources += files(
   'assign.c',
   'describe.c',
   'dispatch.c',
-  'find.c', 'layout_23.c',
+  'find.c',
+  'layout_23.c',
   'models.c',
   'plan.c',
+  'sampling.c',
   'state.c',
 )

@@ -119,6 +119,11 @@ static bool is_precise_on(const struct model *model, const pfmlib_event_t *event
     return selection.mask_count > 0 || selection.event->is_precise;
 }
 
+bool event_is_precise(const pfmlib_event_t *event)
+{
+    return is_precise_on(events_model(), event);
+}
+
 EXPORTED int pfm_core_is_pebs(pfmlib_event_t *event)
 {
     return is_precise_on(&core_model, event);

@@ -9,6 +9,11 @@
 /* The longest sample, with the LOST record that may precede it. */
 #define LONGEST_WRITE (sizeof(struct ring_record) + 8 * WORD)
 
+#define PAYLOAD_TYPES (PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_INTR)
+
+/* The engine's lock guards this, and a signal handler's stack may be small. */
+static struct payload payload;
+
 int ring_map(struct ring *ring, int fd, size_t size, size_t least)
 {
     const size_t page_size = sys_page_size();
@@ -91,6 +96,29 @@ static void take_user_ip(struct cursor *cursor, unsigned misc, struct sample *sa
         sample->ip = user_ip;
 }
 
+/* A sample has one kind of payload at most. */
+static void take_payload(struct cursor *cursor, uint64_t words, struct sample *sample)
+{
+    payload.count = words < PAYLOAD_WORDS ? words : PAYLOAD_WORDS;
+    for (size_t i = 0; i < payload.count; i++)
+        payload.words[i] = take_word(cursor);
+    cursor->at += (words - payload.count) * WORD;
+    sample->payload = words != 0 ? &payload : NULL;
+}
+
+/* IBS's raw data is half a word of capabilities, beside the size, and then the registers. */
+static void take_raw_or_branches(struct cursor *cursor, uint64_t type, struct sample *sample)
+{
+    uint32_t size, capabilities;
+
+    if ((type & PERF_SAMPLE_RAW) != 0) {
+        take_halves(cursor, &size, &capabilities);
+        take_payload(cursor, size / WORD, sample);
+    } else {
+        take_payload(cursor, take_word(cursor) * (sizeof(struct perf_branch_entry) / WORD), sample);
+    }
+}
+
 static bool take_sample(struct cursor *cursor, uint64_t type, unsigned misc,
                         struct ring_record *record)
 {
@@ -111,10 +139,21 @@ static bool take_sample(struct cursor *cursor, uint64_t type, unsigned misc,
         return false;
     for (size_t i = 0; i < reading->members; i++)
         reading->counts[i] = take_word(cursor);
+    sample->payload = NULL;
+    if ((type & (PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK)) != 0)
+        take_raw_or_branches(cursor, type, sample);
     if ((type & PERF_SAMPLE_REGS_USER) != 0)
         take_user_ip(cursor, misc, sample);
-    sample->latency = take_if(cursor, type & PERF_SAMPLE_WEIGHT);
+    sample->latency = 0;
+    sample->data_source = 0;
+    if ((type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_REGS_INTR)) == 0)
+        return true;
+
+    const uint64_t latency = take_if(cursor, type & PERF_SAMPLE_WEIGHT);
+    sample->latency = latency < UINT32_MAX ? (uint32_t)latency : UINT32_MAX;
     sample->data_source = take_if(cursor, type & PERF_SAMPLE_DATA_SRC);
+    if (take_if(cursor, type & PERF_SAMPLE_REGS_INTR) != PERF_SAMPLE_REGS_ABI_NONE)
+        take_payload(cursor, bit_count(PEBS_REGISTERS), sample);
     return true;
 }
 
@@ -150,7 +189,8 @@ enum ring_item ring_next(struct ring *ring, uint64_t sample_type, struct ring_re
     __atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_SEQ_CST);
     /* The ring may have filled during the pass. */
     const uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_SEQ_CST);
-    ring->overran |= head - ring->released + LONGEST_WRITE + ring->margin > ring->size;
+    const size_t longest = LONGEST_WRITE + (sample_type & PAYLOAD_TYPES ? sizeof(payload) : 0);
+    ring->overran |= head - ring->released + longest + ring->margin > ring->size;
     ring->released = ring->tail;
     return RING_END;
 }

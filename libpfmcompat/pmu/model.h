@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pmu/generic_events.h"
-#include "proto/regmask.h"
+#include "pmu/pmu.h"
 
 #include <stddef.h>
 
@@ -55,8 +55,6 @@
 #define CODE_CORE_CYCLES      UINT64_C(0x3c)
 #define CODE_REFERENCE_CYCLES UINT64_C(0x300)
 
-#define PEBS_PMC 17
-
 /* A register, as /sys/kernel/perfmon/pmu_desc showed it. */
 struct model_register {
     unsigned number;
@@ -67,11 +65,11 @@ struct model_register {
     uint64_t reserved;
 };
 
-/* Registers of the real chip that are never available here. */
+/* Registers of the real chip that may be missing here. */
 struct absent_registers {
     unsigned first;
     unsigned last;
-    const char *feature;
+    const char *feature; /* and why it is missing */
 };
 
 /* An event of a model that has a translation. */
@@ -113,8 +111,7 @@ struct default_mask {
 struct model_input {
     unsigned long threshold;
     unsigned flags;
-    const char *unsupported; /* a feature that the argument turns on and pfmcompat lacks, or NULL */
-};
+    };
 
 /* A list with no count ends with an entry of zeros. */
 struct model {

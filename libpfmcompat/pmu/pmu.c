@@ -1,6 +1,7 @@
 /* The current model's registers, as the engine sees them. */
 #include "pmu/pmu.h"
 
+#include "pmu/precise.h"
 #include "pmu/translation.h"
 
 #include <errno.h>
@@ -40,7 +41,11 @@ static int prepare(void)
     }
     for (const struct off_core_event *each = model->off_core; each->pmc != 0; each++)
         available.pmcs |= BIT(each->pmc);
-    return 0;
+    available.pmcs |= pebs_has_latency() ? BIT(PEBS_LATENCY_PMC) : 0;
+    resource_error_forget();
+    ibs_offer(&available);
+    lbr_offer(&available);
+    return resource_error_check();
 }
 
 int pmu_prepare(void)
@@ -64,9 +69,7 @@ static int refuse_register(const char *kind, unsigned number, const struct absen
 {
     for (; absent->feature != NULL; absent++)
         if (absent->first <= number && number <= absent->last)
-            return log_error(EINVAL,
-                             "%s%u is for %s, which pfmcompat does not offer through the old "
-                             "registers; the \"mem\" format samples memory accesses",
+            return log_error(EINVAL, "%s%u is for %s",
                              kind, number, absent->feature);
     if (number < model->counters)
         return log_error(EINVAL,
@@ -92,12 +95,22 @@ int pmu_refuse_pmd(unsigned pmd)
 
 uint64_t pmu_pmc_default(unsigned pmc)
 {
-    return model_pmc(model, pmc)->default_value;
+    const struct model_register *layout = model_pmc(model, pmc);
+
+    return layout != NULL ? layout->default_value : 0; /* IBS's are in no model's list */
 }
 
 unsigned pmu_pmc_controlling(unsigned pmd)
 {
+    if (has_bit(available.ibs_controls, pmd))
+        return ibs_unit_of_pmd(pmd)->pmc;
     return pmd >= FIXED_FIRST_PMD ? FIXED_PMC : pmd;
+}
+
+/* Whether the PMC says how counters sample, and not what they count. */
+static bool is_for_sampling(unsigned pmc)
+{
+    return pmc == PEBS_PMC || pmc == PEBS_LATENCY_PMC || pmc == LBR_PMC;
 }
 
 /* The select that counts an off-core PMC's response in user mode; 0 for any other PMC. */
@@ -124,11 +137,15 @@ uint64_t pmu_with_response(uint64_t pmc_value, uint64_t response)
 
 regmask pmu_pmds_controlled_by(unsigned pmc)
 {
+    if (pmc < model->counters)
+        return BIT(pmc);
+    if (is_for_sampling(pmc))
+        return available.pmds;
     if (off_core_select(pmc, 0) != 0)
         return available.pmds & ~FIXED_PMDS;
     if (pmc == FIXED_PMC)
         return FIXED_PMDS;
-    return pmc < model->counters ? BIT(pmc) : 0;
+    return ibs_unit_of_pmc(pmc) != NULL ? BIT(ibs_unit_of_pmc(pmc)->pmd) : 0;
 }
 
 static uint64_t select_for(unsigned pmd, uint64_t pmc_value)
@@ -203,15 +220,17 @@ int pmu_accept_pmc(unsigned pmc, bool no_emul64, uint64_t *value)
         return log_error(EINVAL, "PFM_REGFL_NO_EMUL64 is for event selects, and PMC%u is none",
                          pmc);
 
+    if (pmc >= model->counters && ibs_unit_of_pmc(pmc) != NULL)
+        return ibs_accept(ibs_unit_of_pmc(pmc), value);
+
     const uint64_t accepted = with_reserved_bits(pmc, no_emul64, *value);
     if (pmc == PEBS_PMC && accepted != 0)
-        return log_error(EINVAL, "PEBS cannot be enabled through PMC17; sample mem-loads or "
-                                 "mem-stores with the \"mem\" format instead");
+        return log_error(EINVAL, "PMC17 enables PEBS, which needs a context with the sampling format \"pebs\" or \"pebs_core\"");
 
     int result = 0;
     if (off_core_select(pmc, 0) != 0)
         result = accepted != 0 ? accept_select(off_core_select(pmc, accepted)) : 0;
-    else
+    else if (!is_for_sampling(pmc))
         FOR_EACH_BIT (pmd, pmu_pmds_controlled_by(pmc))
             if (result == 0 && select_is_on(select_for(pmd, accepted)))
                 result = accept_select(select_for(pmd, accepted));
@@ -220,26 +239,62 @@ int pmu_accept_pmc(unsigned pmc, bool no_emul64, uint64_t *value)
     return result;
 }
 
+int pmu_accept_pmc_with_pebs(unsigned pmc, bool no_emul64, uint64_t *value)
+{
+    const bool is_load_latency = pmc < model->counters && pebs_is_load_latency(*value);
+    struct host_event event;
+
+    if (!is_load_latency && (pmc != PEBS_PMC || no_emul64))
+        return pmu_accept_pmc(pmc, no_emul64, value);
+    *value = with_reserved_bits(pmc, no_emul64, *value);
+    /* The threshold may be written later. */
+    return is_load_latency && select_is_on(*value) ? pebs_event(*value, PEBS_LEAST_LATENCY, &event) : 0;
+}
+
 bool pmu_event_counted(unsigned pmd, uint64_t pmc_value, struct host_event *event)
 {
     const uint64_t select = select_for(pmd, pmc_value);
     struct translation translation;
 
+    if (has_bit(available.ibs_controls, pmd))
+        return ibs_event(ibs_unit_of_pmd(pmd), pmc_value, event);
     if (!select_is_on(select) || pmu_response_pmc(select) != 0)
         return false;
+    if (pebs_is_load_latency(select) && pebs_latency_event(select, event))
+        return true;
     select_translate(model, select, &translation);
     *event = translation.event;
     return translation.verdict != VERDICT_REFUSED;
+}
+
+/* Describes a PMC of IBS, PEBS or LBR. False for any other. */
+static bool describe_sampling(unsigned pmc, uint64_t value, struct text *text)
+{
+    const struct ibs_unit *unit = ibs_unit_of_pmc(pmc);
+
+    if (unit != NULL && ibs_period(unit, value) != 0)
+        text_add(text, "IBS %s with a period of %lu", unit->is_op ? "op" : "fetch", ibs_period(unit, value));
+    else if (unit != NULL)
+        text_add(text, "off");
+    else if (model_pmc(model, pmc) == NULL)
+        text_add(text, "no such register");
+    else if (pmc == PEBS_PMC)
+        text_add(text, "%s", value != 0 ? "PEBS" : "off");
+    else if (pmc == PEBS_LATENCY_PMC)
+        text_add(text, "loads of more than %lu cycles", value);
+    else if (pmc == LBR_PMC)
+        text_add(text, "the filter of branch records");
+    else
+        return false;
+    return true;
 }
 
 void pmu_describe_pmc(unsigned pmc, uint64_t value, struct text *text)
 {
     unsigned described = 0;
 
-    if (model_pmc(model, pmc) == NULL) {
-        text_add(text, "no such register");
+    if (describe_sampling(pmc, value, text))
         return;
-    }
     value = with_reserved_bits(pmc, false, value);
     if (off_core_select(pmc, 0) != 0 && value != 0) {
         value = off_core_select(pmc, value);
@@ -257,14 +312,14 @@ void pmu_describe_pmc(unsigned pmc, uint64_t value, struct text *text)
         select_name(model, select_for(pmd, value), text);
         select_translate(model, select_for(pmd, value), &translation);
         if (translation.verdict == VERDICT_REFUSED)
-            text_add(text, ", refused");
+            text_add(text, ", %s", pebs_is_load_latency(value) ? "under PEBS alone" : "refused");
         else
             text_add(text, " as %s:%s%s", translation.event.name,
                      translation.event.on[0].user ? "u" : "",
                      translation.event.on[0].kernel ? "k" : "");
     }
     if (described == 0)
-        text_add(text, "%s", pmc == PEBS_PMC && value != 0 ? "PEBS, refused" : "off");
+        text_add(text, "off");
 }
 
 /* Cuts :u, :k or :uk off the name, and returns the select bits for those modes. */

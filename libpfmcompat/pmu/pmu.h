@@ -7,10 +7,12 @@
 
 #include "kernel/kernel.h"
 #include "proto/regmask.h"
+#include "proto/sample.h"
 #include "support/text.h"
 
-/* A model has at most this many available registers of each kind. */
+/* A model has at most this many available counters, and PMCs. */
 #define PMU_MAX_REGISTERS  MAX_COUNTERS
+#define PMU_MAX_PMCS 10
 #define PMU_MAX_CORE_TYPES 3
 
 enum host_event_kind {
@@ -48,13 +50,20 @@ struct host_event {
 /* Bit n stands for register n. */
 struct pmu_registers {
     regmask pmcs; /* available: as many as can really run together on this host */
-    regmask pmds;
+    regmask pmds; /* the counters */
+    regmask latched; /* PMDs that hold part of the latest sample: those of IBS or LBR */
+    regmask ibs_controls; /* those of them that overflow at each sample */
 };
 
 /* Loads the settings, chooses the model and resolves its translations. 0, or a refusal. */
 int pmu_prepare(void);
 
 const struct pmu_registers *pmu_registers(void);
+
+static inline regmask pmu_all_pmds(void)
+{
+    return pmu_registers()->pmds | pmu_registers()->latched;
+}
 
 /* Whether this is a virtual machine, whose hypervisor may filter events without a word. */
 bool pmu_in_guest(void);
@@ -80,6 +89,9 @@ regmask pmu_pmds_controlled_by(unsigned pmc);
  */
 int pmu_accept_pmc(unsigned pmc, bool no_emul64, uint64_t *value);
 
+/* The same, in a context that has a PEBS buffer. */
+int pmu_accept_pmc_with_pebs(unsigned pmc, bool no_emul64, uint64_t *value);
+
 /* What `pmd` counts under an accepted value of its PMC. False if it counts nothing. */
 bool pmu_event_counted(unsigned pmd, uint64_t pmc_value, struct host_event *event);
 
@@ -97,3 +109,40 @@ void pmu_describe_pmc(unsigned pmc, uint64_t value, struct text *text);
  * named event: in user mode unless the name ends in :k or :uk. 0, or a refusal.
  */
 int pmu_encode_event(const char *name, unsigned pmd, uint64_t *pmc_value);
+
+/* ibs.c: a unit samples fetches or micro-ops. Its first PMD overflows at each sample. */
+struct ibs_unit {
+    unsigned pmc;
+    unsigned pmd;
+    bool is_op;
+};
+
+/* NULL if the model has no such unit. */
+const struct ibs_unit *ibs_unit_of_pmd(unsigned pmd);
+
+/* 0 if the control value disables the unit. */
+uint64_t ibs_period(const struct ibs_unit *unit, uint64_t control);
+
+/* Gives the unit's PMDs from a sample's raw data, which may be NULL. */
+void ibs_values(const struct ibs_unit *unit, uint64_t control, const struct payload *raw,
+                uint64_t *values);
+
+/* pebs.c */
+
+#define PEBS_PMC 17
+#define PEBS_LATENCY_PMC 18
+
+/* Whether the model's records have a load's address, source and latency. */
+bool pebs_has_latency(void);
+bool pebs_is_load_latency(uint64_t select);
+
+/* lbr.c */
+
+#define LBR_PMC 30
+#define LBR_FIRST_PMD  31 /* the top of the stack; a "from" and a "to" follow for each record */
+#define LBR_DEPTH      16
+#define LBR_VALUES     (1 + 2 * LBR_DEPTH)
+#define LBR_PMDS       (UINT64_MAX << LBR_FIRST_PMD)
+
+/* Gives PMD31 to PMD63 from a sample's branch stack, which may be NULL. */
+void lbr_values(uint64_t filter, const struct payload *stack, uint64_t values[LBR_VALUES]);

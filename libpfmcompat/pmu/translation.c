@@ -86,9 +86,6 @@ static void pass_through(const struct model *model, uint64_t code, struct transl
         name = named.event->name;
     host_event_raw(name, code & ~SELECT_RESPONSE, translation);
     translation->event.on[0].config1 = (code & SELECT_RESPONSE) >> SELECT_RESPONSE_SHIFT;
-    if (model->load_latency_event != 0 && (code & SELECT_CODE) == model->load_latency_event)
-        translation_refuse(translation,
-                           "it counts only under PEBS; mem-loads samples load latency");
     if ((code & (SELECT_GUEST | SELECT_HOST)) != 0)
         translation_refuse(translation,
                            "counting a guest or host alone is not supported; clear that bit");
@@ -125,6 +122,8 @@ void translate_code(const struct model *model, uint64_t value, struct translatio
         pass_through(model, code, translation);
     else
         find_equivalent(model, code, translation);
+    if (model->load_latency_event != 0 && (code & SELECT_CODE) == model->load_latency_event)
+        translation_refuse(translation, "it counts only under PEBS: sample it with the format \"pebs\"");
     fall_back_if_refused(translation);
 }
 

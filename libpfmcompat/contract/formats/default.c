@@ -3,10 +3,19 @@
 
 #define PUBLISH(field) __atomic_store_n(&shared->field, header->field, __ATOMIC_RELEASE)
 
-/* The counts come last, so that a reader never finds more than has been written. */
-void default_format_write_header(void *memory, const pfm_dfl_smpl_hdr_t *header)
+void default_format_read_argument(const void *argument, struct buffer_request *request)
 {
-    pfm_dfl_smpl_hdr_t *shared = memory;
+    const pfm_dfl_smpl_arg_t *given = argument;
+
+    request->size = given->buf_size;
+    request->flags = given->buf_flags;
+}
+
+/* The counts come last, so that a reader never finds more than has been written. */
+void default_format_write_header(const struct buffer *buffer)
+{
+    const pfm_dfl_smpl_hdr_t *header = &buffer->header;
+    pfm_dfl_smpl_hdr_t *shared = (void *)buffer->memory;
 
     PUBLISH(hdr_buf_size);
     PUBLISH(hdr_min_buf_space);
@@ -41,6 +50,11 @@ void default_format_write(void *entry, size_t entry_size, struct set *set, unsig
         .tgid = sample->pid,
     };
     FOR_EACH_BIT (recorded, counter->smpl_pmds) {
+        if (has_bit(set->named, recorded)) {
+            *values++ = *latched_of(set, recorded);
+            continue;
+        }
+
         const uint64_t value = counter_of(set, recorded)->value;
         /* A sample that came a little early leaves no residue. */
         *values++ = recorded == pmd && can_overflow(value) ? 0 : value;
@@ -55,7 +69,9 @@ static void write_entry(void *entry, struct set *set, unsigned pmd, const struct
 const struct sample_format default_format = {
     .name = PFM_DFL_SMPL_NAME,
     .arg_size = sizeof(pfm_dfl_smpl_arg_t),
+    .header_size = sizeof(pfm_dfl_smpl_hdr_t),
     .entry_size = sizeof(pfm_dfl_smpl_entry_t),
+    .read_argument = default_format_read_argument,
     .write_header = default_format_write_header,
     .write_entry = write_entry,
 };

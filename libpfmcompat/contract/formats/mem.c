@@ -54,17 +54,12 @@ static unsigned flag_if(unsigned bits, unsigned flag)
     return bits != 0 ? flag : 0;
 }
 
-static void write_entry(void *at, struct set *set, unsigned pmd, const struct sample *sample)
+void mem_format_digest(uint64_t data_source, pfmc_mem_entry_t *entry)
 {
-    pfmc_mem_entry_t *entry = at;
-    const union perf_mem_data_src source = {.val = sample->data_source};
+    const union perf_mem_data_src source = {.val = data_source};
     const unsigned levels = source.mem_lvl;
     const uint8_t level = LEVEL_BY_NUMBER[source.mem_lvl_num];
 
-    default_format_write(entry, sizeof(*entry), set, pmd, sample);
-    entry->address = sample->address;
-    entry->source = sample->data_source;
-    entry->latency = sample->latency < UINT32_MAX ? (uint32_t)sample->latency : UINT32_MAX;
     entry->operation = first_match(OPERATIONS, source.mem_op);
     entry->level = level != PFMC_MEM_LEVEL_UNKNOWN ? level : first_match(LEVEL_BY_BITS, levels);
     entry->flags = (uint16_t)(flag_if(levels & PERF_MEM_LVL_HIT, PFMC_MEM_HIT) |
@@ -76,11 +71,24 @@ static void write_entry(void *at, struct set *set, unsigned pmd, const struct sa
                               flag_if(source.mem_snoop & PERF_MEM_SNOOP_HITM, PFMC_MEM_MODIFIED));
 }
 
+static void write_entry(void *at, struct set *set, unsigned pmd, const struct sample *sample)
+{
+    pfmc_mem_entry_t *entry = at;
+
+    default_format_write(entry, sizeof(*entry), set, pmd, sample);
+    entry->address = sample->address;
+    entry->source = sample->data_source;
+    entry->latency = sample->latency;
+    mem_format_digest(sample->data_source, entry);
+}
+
 const struct sample_format mem_format = {
     .name = PFMC_MEM_SMPL_NAME,
     .arg_size = sizeof(pfm_dfl_smpl_arg_t),
     .sample_type = PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC,
+    .header_size = sizeof(pfm_dfl_smpl_hdr_t),
     .entry_size = sizeof(pfmc_mem_entry_t),
+    .read_argument = default_format_read_argument,
     .write_header = default_format_write_header,
     .write_entry = write_entry,
 };

@@ -1,4 +1,4 @@
-/* Lets sources that use Core 2's PEBS compile. pfm_create_context refuses the format. */
+/* The sampling format "pebs_core": see pfm_pebs_smpl_hdr_t(3pfmcompat). */
 #ifndef PFMCOMPAT_PERFMON_PEBS_CORE_SMPL_H
 #define PFMCOMPAT_PERFMON_PEBS_CORE_SMPL_H
 

@@ -1,4 +1,4 @@
-/* Lets sources that use the unified PEBS compile. pfm_create_context refuses the format. */
+/* The sampling format "pebs": see pfm_pebs_smpl_hdr_t(3pfmcompat). */
 #ifndef PFMCOMPAT_PERFMON_PEBS_SMPL_H
 #define PFMCOMPAT_PERFMON_PEBS_SMPL_H
 

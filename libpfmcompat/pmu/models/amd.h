@@ -13,7 +13,7 @@
     .kernel_name = "AMD64", .type = PFMLIB_AMD64_PMU, .libpfm_width = 48, .max_threshold = 3, \
     .read_input = read_amd_input
 
-#define IBS            "instruction-based sampling (IBS)"
+#define IBS            "instruction-based sampling (IBS), which this machine lacks: it needs an AMD CPU, and is seldom passed on to a virtual machine"
 #define NO_L1_PREFETCH "the old event left out the L1 cache's hardware prefetches"
 #define OLD_L2_KINDS   "the old event counted TLB walks and other kinds of request too"
 #define MISSED_ACCESS  "the old event counted accesses that missed, not lines"
@@ -51,7 +51,6 @@ static inline struct model_input read_amd_input(const void *argument, unsigned e
 {
     const pfmlib_amd64_input_param_t *input = argument;
     const pfmlib_amd64_counter_t *counter = &input->pfp_amd64_counters[event];
-    const bool uses_ibs = input->flags & (PFMLIB_AMD64_USE_IBSFETCH | PFMLIB_AMD64_USE_IBSOP);
 
-    return (struct model_input){counter->cnt_mask, counter->flags, uses_ibs ? "IBS" : NULL};
+    return (struct model_input){counter->cnt_mask, counter->flags};
 }

@@ -25,7 +25,7 @@ static struct model_input read_input(const void *argument, unsigned event)
     const pfmlib_gen_ia32_input_param_t *input = argument;
     const pfmlib_gen_ia32_counter_t *counter = &input->pfp_gen_ia32_counters[event];
 
-    return (struct model_input){counter->cnt_mask, counter->flags, NULL};
+    return (struct model_input){counter->cnt_mask, counter->flags};
 }
 
 const struct model architectural_model = {

@@ -51,8 +51,7 @@ static struct model_input read_input(const void *argument, unsigned event)
     const pfmlib_intel_atom_input_param_t *input = argument;
     const pfmlib_intel_atom_counter_t *counter = &input->pfp_intel_atom_counters[event];
 
-    return (struct model_input){counter->cnt_mask, counter->flags,
-                                input->pfp_intel_atom_pebs_used != 0 ? "PEBS" : NULL};
+    return (struct model_input){counter->cnt_mask, counter->flags};
 }
 
 const struct model atom_model = {

@@ -52,8 +52,7 @@ static struct model_input read_input(const void *argument, unsigned event)
     const pfmlib_core_input_param_t *input = argument;
     const pfmlib_core_counter_t *counter = &input->pfp_core_counters[event];
 
-    return (struct model_input){counter->cnt_mask, counter->flags,
-                                input->pfp_core_pebs.pebs_used != 0 ? "PEBS" : NULL};
+    return (struct model_input){counter->cnt_mask, counter->flags};
 }
 
 const struct model core_model = {

@@ -6,9 +6,8 @@
 #include <perfmon/pfmlib_intel_nhm.h>
 
 // clang-format off
-#define LBR       "branch records (LBR)"
-#define PEBS      "precise sampling (PEBS)"
-#define UNCORE    "uncore events"
+#define LBR       "branch records (LBR), which this machine lacks: they need an Intel CPU or Zen 4, and are seldom passed on to a virtual machine"
+#define UNCORE    "uncore events, which pfmcompat does not offer"
 #define EXECUTED  "the old event counted micro-ops, speculative ones too"
 #define COMPLETED "the old event left out walks that were abandoned"
 
@@ -17,7 +16,8 @@
     INTEL_SELECT(0, INTEL_3_RESERVED), INTEL_SELECT(1, INTEL_3_RESERVED), \
     INTEL_SELECT(2, INTEL_3_RESERVED), INTEL_SELECT(3, INTEL_3_RESERVED), \
     FIXED_CONTROL(0xfffffffffffff888), PEBS_ENABLE(0xfffffff0fffffff0), \
-    OFF_CORE_PMC(19, "OFFCORE_RSP0", 0x1a6)
+    {PEBS_LATENCY_PMC, 64, "PEBS_LDLAT", 0x3f6, 0, 0xffffffffffff0000}, \
+    OFF_CORE_PMC(19, "OFFCORE_RSP0", 0x1a6), {LBR_PMC, 64, "LBR_SELECT", 0x1c8, 0, 0xfffffffffffffe00}
 #define NEHALEM_PMDS \
     INTEL_COUNTER(0, 48), INTEL_COUNTER(1, 48), INTEL_COUNTER(2, 48), INTEL_COUNTER(3, 48), \
     ALL_FIXED_COUNTERS(48)
@@ -25,7 +25,7 @@
 #define NEHALEM_MODEL \
     INTEL_MODEL, .counters = 4, .load_latency_event = 0x100b, .read_input = read_nehalem_input, \
     .input_flags = {SELECT_INVERT, SELECT_EDGE, SELECT_ANY}, \
-    .absent_pmcs = {{18, 18, PEBS}, {20, 29, UNCORE}, {30, 30, LBR}}, \
+    .absent_pmcs = {{20, 29, UNCORE}}, \
     .absent_pmds = {{20, 28, UNCORE}, {31, 63, LBR}}
 
 /* Prefetches, write-backs and the results of snoops have no steady meaning on later CPUs. */
@@ -129,8 +129,6 @@ static inline struct model_input read_nehalem_input(const void *argument, unsign
 {
     const pfmlib_nhm_input_param_t *input = argument;
     const pfmlib_nhm_counter_t *counter = &input->pfp_nhm_counters[event];
-    const char *lbr = input->pfp_nhm_lbr.lbr_used != 0 ? "LBR" : NULL;
 
-    return (struct model_input){counter->cnt_mask, counter->flags,
-                                input->pfp_nhm_pebs.pebs_used != 0 ? "PEBS" : lbr};
+    return (struct model_input){counter->cnt_mask, counter->flags};
 }
