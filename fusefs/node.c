@@ -81,7 +81,7 @@ int node_send(struct node *node, enum call_op op, void *data, size_t size)
 
 static bool makes_sense(const struct context_status *status)
 {
-    return status->state <= CONTEXT_MASKED && status->buffer.format <= BUFFER_MEM &&
+    return status->state <= CONTEXT_MASKED && status->buffer.format < BUFFER_FORMAT_COUNT &&
            status->buffer.size <= MAX_BUFFER_SIZE;
 }
 

@@ -81,8 +81,9 @@ Besides those in *pfmcompat*(3pfmcompat):
 
 # DIFFERENCES FROM PERFMON2
 
-The buffer is not charged to *RLIMIT_MEMLOCK*. The PEBS formats do not exist: use
-"mem". *PFM_FL_NOTIFY_BLOCK* holds the target through *ptrace*(2). A target that
+The buffer is not charged to *RLIMIT_MEMLOCK*. For the PEBS formats see
+*pfm_pebs_smpl_hdr_t*(3pfmcompat).
+*PFM_FL_NOTIFY_BLOCK* holds the target through *ptrace*(2). A target that
 cannot be traced runs on, with a notice, and its counts and samples are kept.
 
 # SEE ALSO

@@ -37,7 +37,7 @@ entry that fills it masks the context until *pfm_restart*(3pfmcompat).
 |  *hdr_buf_size*
 :  *buf_size* as given
 |  *hdr_min_buf_space*
-:  the largest entry; with less room the buffer is full
+:  an entry with every counter, or the largest so far; with less room the buffer is full
 |  *hdr_lost*
 :  overflows that left no entry (new)
 |  *hdr_resets*

@@ -51,7 +51,9 @@ The first call fixes the PMU model. The call is not safe in a signal handler.
 	the host's counters.
 
 *PFMLIB_ERR_NOTSUPP*
-	_model_in_ asks for PEBS, IBS or branch records.
+	_model_in_ asks for PEBS, IBS or branch records, and the host lacks them.
+	See *pfm_pebs_smpl_hdr_t*(3pfmcompat),
+	*pfmlib_amd64_input_param_t*(3pfmcompat) and *pfmlib_nhm_lbr_t*(3pfmcompat).
 
 *PFMLIB_ERR_UMASK*
 	An event lacks a unit mask, or has an unknown one.

@@ -48,8 +48,8 @@ A loaded context opens the event at once, and can fail as
 
 perfmon2 took any event code. Here a code is translated to the host's event of
 the same meaning, or to what *PFMCOMPAT_MAP* names, and is otherwise refused.
-*pfminfo*(1) shows what each becomes. Uncore, branch, PEBS and IBS registers are
-unavailable.
+*pfminfo*(1) shows what each becomes. Uncore registers are unavailable, and those
+of IBS, PEBS and branch records need a host that has the feature.
 
 # SEE ALSO
 

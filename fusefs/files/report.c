@@ -42,9 +42,7 @@ static void print_registers(const char *key, regmask registers, FILE *out)
 
 static void print_sampling(const struct context_status *status, FILE *out)
 {
-    static const char *const FORMATS[] = {"none", PFM_DFL_SMPL_NAME, PFMC_MEM_SMPL_NAME};
-
-    fprintf(out, "format %s\n", FORMATS[status->buffer.format]);
+    fprintf(out, "format %s\n", buffer_format_name(status->buffer.format));
     fprintf(out, "buffer %" PRIu64 "\n", status->buffer.size);
     fprintf(out, "samples %" PRIu64 "\n", status->samples);
     fprintf(out, "overflows %" PRIu64 "\n", status->fills);

@@ -154,14 +154,14 @@ int invocation_named_format(const struct invocation *invocation, const char *nam
                             uint64_t arg_size, struct buffer_request *request)
 {
     enum buffer_format format;
-    pfm_dfl_smpl_arg_t argument;
+    uint64_t argument[FORMAT_ARG_MAX / sizeof(uint64_t)];
 
     int result = engine_check_format(
         name, arg_size == invocation->frontend->size_max ? UINT64_MAX : arg_size, &format);
-    if (result < 0 ||
-        (result = invocation_copy_in(invocation, &argument, arg, sizeof(argument))) < 0)
+    if (result < 0 || (result = invocation_copy_in(invocation, argument, arg, (size_t)result)) < 0)
         return result;
-    *request = (struct buffer_request){argument.buf_size, argument.buf_flags, format};
+    *request = (struct buffer_request){.format = format};
+    engine_read_format(argument, invocation->frontend->size_max == UINT32_MAX, request);
     return 0;
 }
 

@@ -28,8 +28,7 @@ static void add_buffer(struct text *text, const struct buffer_request *request)
     if (request->format == BUFFER_NONE)
         text_add(text, "no buffer");
     else
-        text_add(text, "%s buffer of %lu bytes",
-                 request->format == BUFFER_MEM ? PFMC_MEM_SMPL_NAME : PFM_DFL_SMPL_NAME,
+        text_add(text, "%s buffer of %lu bytes", buffer_format_name(request->format),
                  request->size);
 }
 

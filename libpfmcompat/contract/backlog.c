@@ -80,8 +80,9 @@ void backlog_add(struct backlog *backlog, const struct record *record)
     add(&backlog->sum, record, 1);
     add(&backlog->rest, record, 1);
 
-    struct record *kept =
-        record->source != NO_SOURCE && backlog->samples < MAX_SAMPLES ? keep(backlog, &record->sample) : NULL;
+    struct record *kept = record->source != NO_SOURCE && backlog->samples < MAX_SAMPLES
+                              ? keep(backlog, &record->sample)
+                              : NULL;
     backlog->has_dropped |= kept == NULL && record->source != NO_SOURCE;
     if (kept == NULL)
         return;

@@ -73,7 +73,8 @@ int buffer_check_replacement(const struct buffer *buffer, const struct buffer_re
     const struct sample_format *next = formats_find(request->format);
 
     if ((next != NULL && next->is_pebs) || (buffer->format != NULL && buffer->format->is_pebs))
-        return log_error(EINVAL, "a PEBS buffer belongs to its context from creation to the end: create another context");
+        return log_error(EINVAL, "a PEBS buffer belongs to its context from creation to the end: "
+                                 "create another context");
     return 0;
 }
 
@@ -83,8 +84,10 @@ int buffer_check_entry(const struct buffer *buffer, regmask pmds)
 
     if (buffer->request.size >= least)
         return 0;
-    return log_error(EINVAL, "a sampling buffer of %lu bytes is too small for entries with %u PMDs: the least is %lu",
-                     buffer->request.size, bit_count(pmds), least);
+    return log_error(
+        EINVAL,
+        "a sampling buffer of %lu bytes is too small for entries with %u PMDs: the least is %lu",
+        buffer->request.size, bit_count(pmds), least);
 }
 
 void buffer_carry_over(const struct buffer *buffer, struct buffer *next)

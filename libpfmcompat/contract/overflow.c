@@ -223,7 +223,8 @@ static void take_sample(struct context *context, struct set *set, const struct r
         pmds |= ends_period(context, set, pmd) ? BIT(pmd) : 0;
     }
     if (pmds != 0)
-        overflow(context, set, pmds | (has_buffer(context) ? 0 : overdue_counters(set)), &record->sample);
+        overflow(context, set, pmds | (has_buffer(context) ? 0 : overdue_counters(set)),
+                 &record->sample);
 }
 
 static void switch_if_due(struct context *context)

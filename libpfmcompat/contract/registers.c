@@ -104,7 +104,8 @@ int registers_check_pmd(const struct context *context, const pfarg_pmd_t *pmd, s
     int result = check_vector(pmd->reg_smpl_pmds);
     if (result == 0)
         result = check_vector(pmd->reg_reset_pmds);
-    if (result == 0 && (pmd->reg_smpl_pmds[0] & pmu_registers()->latched) != 0 && has_buffer(context))
+    if (result == 0 && (pmd->reg_smpl_pmds[0] & pmu_registers()->latched) != 0 &&
+        has_buffer(context))
         result = buffer_check_entry(&context->buffer, pmd->reg_smpl_pmds[0]);
     return result < 0 ? result : sets_find(context, pmd->reg_set, set);
 }
@@ -152,7 +153,8 @@ void registers_write_pmd(const struct context *context, struct set *set, const p
     counter->long_reset = pmd->reg_long_reset;
     counter->short_reset = pmd->reg_short_reset;
     /* PEBS reloaded its counter from the buffer's argument after each record. */
-    if (pmd->reg_num < COUNT_OF(context->buffer.request.resets) && context->buffer.request.resets[pmd->reg_num] != 0)
+    if (pmd->reg_num < COUNT_OF(context->buffer.request.resets) &&
+        context->buffer.request.resets[pmd->reg_num] != 0)
         counter->short_reset = context->buffer.request.resets[pmd->reg_num];
     counter->random_mask = pmd->reg_random_mask;
     counter->switch_count = counter->switch_left = pmd->reg_ovfl_switch_cnt;

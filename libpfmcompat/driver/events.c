@@ -143,7 +143,7 @@ bool events_suit(const struct context *context, struct set *set)
 
     if (events->sampled == 0)
         return !events->has_pages || wants_pages(context, events);
-    return (events->sample_type & ~(uint64_t)PERF_SAMPLE_REGS_USER) ==
+    return (events->sample_type & ~(uint64_t)(PERF_SAMPLE_REGS_USER | PRECISE_SAMPLE_TYPES)) ==
                format_sample_type(context) &&
            (events->users > 1 || events->wakes == each_sample_acts(context, set));
 }
@@ -185,11 +185,13 @@ static int add_member(const struct events *events, struct group *group,
     attr.pinned = leads && group->hardware;
     if (member.samples) {
         const uint64_t period = plan.periods[member.source];
+        member.is_ibs = event->own_pmu;
         attr.sample_period = member.period =
             period != 0 ? group_own_period(group, &member, period) : PERIOD_NEVER;
         attr.sample_type = events->sample_type;
         attr.sample_regs_user = USER_REGISTER_IP;
         attr.wakeup_events = events->wakes;
+        precise_request(events, &attr);
         member.precise = attr.precise_ip != 0;
     }
     if (events->has_pages)
@@ -416,6 +418,10 @@ int events_open(struct context *context, struct set *set, bool tries)
     describe(context, events);
     events->is_oversampled = is_oversampled(context, set);
     events->wakes = each_sample_acts(context, set);
+    if ((result = precise_plan(context, set, plan.sources)) < 0) {
+        group_detach(context, set);
+        return result;
+    }
     result = open_groups(context, events);
     if (result == -ENOSPC || result == -EMFILE || result == -ENFILE) {
         table_for_each(close_idle_events);
@@ -441,6 +447,8 @@ bool events_can_be_shared(const struct context *context)
 {
     for (size_t i = 0; i < context->set_count; i++) {
         struct set *set = context->sets[i];
+        if (precise_is_used(context, set))
+            return false;
         FOR_EACH_BIT (pmd, set->counted) {
             const struct counter *counter = counter_of(set, pmd);
             if (!is_exact(counter) &&

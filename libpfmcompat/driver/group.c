@@ -1,6 +1,7 @@
 /* Turns, programs, reads and closes the perf groups behind a set. */
 #include "driver/state.h"
 
+#include "pmu/precise.h"
 #include "support/log.h"
 #include "support/slab.h"
 
@@ -149,6 +150,9 @@ uint64_t group_own_period(const struct group *group, const struct member *member
     if (period == PERIOD_NEVER || (divisor > 1 && __builtin_mul_overflow(period, divisor, &period)))
         return PERIOD_NEVER;
     period = (period - 1) / weight + 1;
+    /* IBS counts in sixteens, and from Linux 6.15 refuses any other period. */
+    if (member->is_ibs && period >= IBS_PERIOD_UNIT)
+        period -= period % IBS_PERIOD_UNIT;
     return period < PERIOD_NEVER ? period : PERIOD_NEVER;
 }
 

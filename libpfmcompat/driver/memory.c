@@ -92,7 +92,9 @@ int driver_replace_buffer(struct context *context, const struct buffer_request *
     if (memcmp(request, &buffer->request, sizeof(*request)) == 0)
         return 0;
 
-    int result = buffer_plan(buffer, request, &next);
+    int result = precise_prepare(request);
+    if (result == 0)
+        result = buffer_plan(buffer, request, &next);
     if (result == 0 && next.format != NULL && (result = provide(&next)) == 0)
         buffer_carry_over(buffer, &next);
     if (result < 0)

@@ -8,6 +8,7 @@ core_sources += files(
   'follow.c',
   'group.c',
   'memory.c',
+  'precise.c',
   'ring_budget.c',
   'sideband.c',
   'snapshot.c',

@@ -50,10 +50,15 @@ static int plan_ibs(struct set *set, struct events *events)
         if (ibs_period(unit, *pmc_of(set, unit->pmc)) == 0 || (ibs_pmds(unit) & set->named) == 0)
             continue;
         if (!has_bit(set->counted, pmd))
-            return log_error(EINVAL, "PMC%u enables IBS, and PMD%u has not been written: write it, since each sample is its overflow", unit->pmc, pmd);
+            return log_error(EINVAL,
+                             "PMC%u enables IBS, and PMD%u has not been written: write it, since "
+                             "each sample is its overflow",
+                             unit->pmc, pmd);
         if ((taken & ibs_pmds(unit)) != 0 || has_bit(kinds, unit->is_op))
-            return log_error(EINVAL, "set %u mixes the two numberings of IBS: enable PMC4 and PMC5, "
-                                     "or PMC6 and PMC7", set->id);
+            return log_error(EINVAL,
+                             "set %u mixes the two numberings of IBS: enable PMC4 and PMC5, "
+                             "or PMC6 and PMC7",
+                             set->id);
         taken |= ibs_pmds(unit);
         kinds |= 1U << unit->is_op;
     }

@@ -41,6 +41,7 @@ struct member {
     int32_t weight;
     bool samples;
     bool precise;
+    bool is_ibs;
     uint64_t id;
     uint64_t period;
     uint64_t next_sample; /* the count at which a precise event's period ends */
@@ -76,6 +77,7 @@ struct events {
     unsigned users;   /* sets */
     uint64_t sampled; /* sources */
     uint64_t sample_type;
+    uint64_t branch_type;
     bool hardware;
     bool has_breakpoint;
     bool has_pages;
@@ -176,6 +178,20 @@ bool events_suit(const struct context *context, struct set *set);
 void events_map_pages(struct events *events);
 
 void events_forbid_pages(void);
+
+/* precise.c: PEBS, IBS and branch records. */
+
+/* The bits that precise_plan may add to a sample type. */
+#define PRECISE_SAMPLE_TYPES (PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK)
+
+/* Refuses a PEBS buffer where there is no PEBS. */
+int precise_prepare(const struct buffer_request *request);
+
+bool precise_is_used(const struct context *context, const struct set *set);
+
+/* Makes the sources precise, and adds to the set's sample type; or refuses the set. */
+int precise_plan(const struct context *context, struct set *set, struct host_event *sources);
+void precise_request(const struct events *events, struct perf_event_attr *attr);
 
 /* group.c: calls on open events. */
 

@@ -35,7 +35,7 @@ int engine_available(regmask *pmcs, regmask *pmds)
     const int result = prepare();
 
     *pmcs = result == 0 ? pmu_registers()->pmcs : 0;
-    *pmds = result == 0 ? pmu_registers()->pmds : 0;
+    *pmds = result == 0 ? pmu_all_pmds() : 0;
     return result;
 }
 
@@ -50,6 +50,15 @@ void engine_describe_pmc(unsigned pmc, uint64_t value, struct text *text)
 int engine_check_format(const char *name, uint64_t arg_size, enum buffer_format *format)
 {
     return formats_check(name, arg_size, format);
+}
+
+void engine_read_format(const void *argument, bool is_32_bit, struct buffer_request *request)
+{
+    const struct sample_format *format = formats_find(request->format);
+
+    format->read_argument(argument, request);
+    if (format->is_pebs)
+        request->word_size = is_32_bit ? sizeof(uint32_t) : sizeof(uint64_t);
 }
 
 void engine_call_before_messages(void (*prepare_message)(void))

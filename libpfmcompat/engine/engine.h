@@ -33,6 +33,9 @@ void engine_describe_pmc(unsigned pmc, uint64_t value, struct text *text);
 /* Checks a format's name, and the size of its argument, before a frontend copies the argument. */
 int engine_check_format(const char *name, uint64_t arg_size, enum buffer_format *format);
 
+/* Completes a request from its format's argument, whose size engine_check_format has returned. */
+void engine_read_format(const void *argument, bool is_32_bit, struct buffer_request *request);
+
 /* The context whose user fd has this inode, or 0. Takes no lock while there is no context. */
 context_id engine_find(uint64_t socket_inode);
 

@@ -70,6 +70,8 @@ int64_t op_drain_sideband(struct context *context, const struct caller *caller, 
 int64_t op_set_buffer(struct context *context, const struct caller *caller, struct call *call)
 {
     const struct buffer_request request = *(const struct buffer_request *)call->data;
+    if (buffer_check_replacement(&context->buffer, &request) < 0)
+        return -EINVAL;
 
     const bool changes_format = request.format != context->buffer.request.format;
     const int result = changes_format ? follow_check_change(context) : 0;

@@ -34,7 +34,7 @@ regmask counters_for(const struct event *event, uint64_t select)
 }
 
 int request_select(const pfmlib_input_param_t *in, unsigned n, uint64_t settings,
-                  struct request *request)
+                   struct request *request)
 {
     const pfmlib_event_t *event = &in->pfp_events[n];
     const unsigned levels = event->plm != 0 ? event->plm : in->pfp_dfl_plm;

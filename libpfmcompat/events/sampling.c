@@ -7,13 +7,13 @@
 #include <perfmon/pfmlib_intel_nhm.h>
 #include <string.h>
 
-#define IBS_FLAGS      (PFMLIB_AMD64_USE_IBSFETCH | PFMLIB_AMD64_USE_IBSOP)
-#define OLD_COUNTERS   4
-#define LBR_TOP_MSR    0x1c9
-#define LBR_FROM_MSR   0x680
-#define LBR_TO_MSR     0x6c0
-#define IBS_FETCH_MSR  0xc0011030
-#define IBS_OP_MSR     0xc0011033
+#define IBS_FLAGS     (PFMLIB_AMD64_USE_IBSFETCH | PFMLIB_AMD64_USE_IBSOP)
+#define OLD_COUNTERS  4
+#define LBR_TOP_MSR   0x1c9
+#define LBR_FROM_MSR  0x680
+#define LBR_TO_MSR    0x6c0
+#define IBS_FETCH_MSR 0xc0011030
+#define IBS_OP_MSR    0xc0011033
 
 /* What follows the counters in pfmlib_amd64_input_param_t. */
 struct ibs_input {
@@ -162,7 +162,8 @@ static int add_ibs(const struct sampling *sampling, bool is_op, pfmlib_output_pa
         log_error(EINVAL, "IBS needs a pfmlib_amd64_output_param_t as the last argument");
         return PFMLIB_ERR_INVAL;
     }
-    if (ibs_period(unit, control) / IBS_PERIOD_UNIT != sampling->ibs[is_op].period / IBS_PERIOD_UNIT) {
+    if (ibs_period(unit, control) / IBS_PERIOD_UNIT !=
+        sampling->ibs[is_op].period / IBS_PERIOD_UNIT) {
         log_error(EINVAL, "a maxcnt of %u is too long for IBS: the longest is %" PRIu64,
                   sampling->ibs[is_op].period, ibs_period(unit, UINT64_MAX));
         return PFMLIB_ERR_INVAL;

@@ -22,7 +22,13 @@
 #define FETCH_RANDOM BIT(57)
 #define FETCH_STATUS UINT64_C(0x01feffffffff0000)
 
-enum { CONTROL, ADDRESS, DATA_1, DATA_2, DATA_3 };
+enum {
+    CONTROL,
+    ADDRESS,
+    DATA_1,
+    DATA_2,
+    DATA_3
+};
 
 #define DATA_1_BITS    (BIT(39) - 1)
 #define NO_ADDRESS     BIT(38)
@@ -46,7 +52,7 @@ static bool model_has(const struct ibs_unit *unit)
 }
 
 #define FOR_EACH_UNIT(unit)                                                                        \
-    for (const struct ibs_unit * (unit) = UNITS; (unit) < UNITS + COUNT_OF(UNITS); (unit)++)
+    for (const struct ibs_unit *(unit) = UNITS; (unit) < UNITS + COUNT_OF(UNITS); (unit)++)
 
 regmask ibs_pmds(const struct ibs_unit *unit)
 {

@@ -42,8 +42,9 @@ void lbr_offer(struct pmu_registers *registers)
 uint64_t lbr_sample_type(uint64_t filter)
 {
     const bool drops_kernel = settings()->user_only && !host()->kernel_allowed;
-    const uint64_t modes = (filter & LBR_NOT_USER ? 0 : PERF_SAMPLE_BRANCH_USER) |
-                           (filter & LBR_NOT_KERNEL || drops_kernel ? 0 : PERF_SAMPLE_BRANCH_KERNEL);
+    const uint64_t modes =
+        (filter & LBR_NOT_USER ? 0 : PERF_SAMPLE_BRANCH_USER) |
+        (filter & LBR_NOT_KERNEL || drops_kernel ? 0 : PERF_SAMPLE_BRANCH_KERNEL);
     uint64_t kinds = 0;
 
     for (size_t type = 0; type < COUNT_OF(KINDS); type++)

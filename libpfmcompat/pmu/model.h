@@ -111,7 +111,7 @@ struct default_mask {
 struct model_input {
     unsigned long threshold;
     unsigned flags;
-    };
+};
 
 /* A list with no count ends with an entry of zeros. */
 struct model {

@@ -11,7 +11,7 @@
 #define LATENCY_FIELD         UINT64_C(0xffff)
 
 /* These cores take records for a few events alone, and the kernel accepts the others in silence. */
-#define ON_FEW_EVENTS SPAN(SANDY_BRIDGE, SKYLAKE)
+#define ON_FEW_EVENTS  SPAN(SANDY_BRIDGE, SKYLAKE)
 #define NOT_TAKEN_CODE 0x10c4
 
 /* The engine's lock guards these two. */
@@ -41,9 +41,9 @@ int pebs_check(void)
                          model_in_use()->name);
     resource_error_forget();
     for (unsigned type = 0; has_pebs && type < host()->core_types; type++)
-        has_pebs =
-            host_read_pmu_file(host()->cores[type].name, "caps/max_precise", level, sizeof(level)) &&
-            text_number(level, 10) >= AFTER_THE_INSTRUCTION;
+        has_pebs = host_read_pmu_file(host()->cores[type].name, "caps/max_precise", level,
+                                      sizeof(level)) &&
+                   text_number(level, 10) >= AFTER_THE_INSTRUCTION;
 
     const int result = resource_error_check();
     if (result < 0 || has_pebs)
@@ -139,8 +139,8 @@ int pebs_event(uint64_t select, uint64_t latency, struct host_event *event)
         const struct core_type *core = &host()->cores[type];
 
         event->on[type].precise_ip = has_bit(event->lacking, type) ? 0 : AFTER_THE_INSTRUCTION;
-        if (event->kind != HOST_EVENT_HARDWARE ||
-            ((core->known.kind & ON_FEW_EVENTS) != 0 && !choose_precise_code(core, &event->on[type])))
+        if (event->kind != HOST_EVENT_HARDWARE || ((core->known.kind & ON_FEW_EVENTS) != 0 &&
+                                                   !choose_precise_code(core, &event->on[type])))
             translation_refuse(&translation, "this CPU takes no precise records of the event that "
                                              "stands for it; sample it with the default format");
     }

@@ -69,8 +69,7 @@ static int refuse_register(const char *kind, unsigned number, const struct absen
 {
     for (; absent->feature != NULL; absent++)
         if (absent->first <= number && number <= absent->last)
-            return log_error(EINVAL, "%s%u is for %s",
-                             kind, number, absent->feature);
+            return log_error(EINVAL, "%s%u is for %s", kind, number, absent->feature);
     if (number < model->counters)
         return log_error(EINVAL,
                          "%s%u is not available, since this machine has too few counters free: "
@@ -225,7 +224,8 @@ int pmu_accept_pmc(unsigned pmc, bool no_emul64, uint64_t *value)
 
     const uint64_t accepted = with_reserved_bits(pmc, no_emul64, *value);
     if (pmc == PEBS_PMC && accepted != 0)
-        return log_error(EINVAL, "PMC17 enables PEBS, which needs a context with the sampling format \"pebs\" or \"pebs_core\"");
+        return log_error(EINVAL, "PMC17 enables PEBS, which needs a context with the sampling "
+                                 "format \"pebs\" or \"pebs_core\"");
 
     int result = 0;
     if (off_core_select(pmc, 0) != 0)
@@ -248,7 +248,8 @@ int pmu_accept_pmc_with_pebs(unsigned pmc, bool no_emul64, uint64_t *value)
         return pmu_accept_pmc(pmc, no_emul64, value);
     *value = with_reserved_bits(pmc, no_emul64, *value);
     /* The threshold may be written later. */
-    return is_load_latency && select_is_on(*value) ? pebs_event(*value, PEBS_LEAST_LATENCY, &event) : 0;
+    return is_load_latency && select_is_on(*value) ? pebs_event(*value, PEBS_LEAST_LATENCY, &event)
+                                                   : 0;
 }
 
 bool pmu_event_counted(unsigned pmd, uint64_t pmc_value, struct host_event *event)
@@ -273,7 +274,8 @@ static bool describe_sampling(unsigned pmc, uint64_t value, struct text *text)
     const struct ibs_unit *unit = ibs_unit_of_pmc(pmc);
 
     if (unit != NULL && ibs_period(unit, value) != 0)
-        text_add(text, "IBS %s with a period of %lu", unit->is_op ? "op" : "fetch", ibs_period(unit, value));
+        text_add(text, "IBS %s with a period of %lu", unit->is_op ? "op" : "fetch",
+                 ibs_period(unit, value));
     else if (unit != NULL)
         text_add(text, "off");
     else if (model_pmc(model, pmc) == NULL)

@@ -12,7 +12,7 @@
 
 /* A model has at most this many available counters, and PMCs. */
 #define PMU_MAX_REGISTERS  MAX_COUNTERS
-#define PMU_MAX_PMCS 10
+#define PMU_MAX_PMCS       10
 #define PMU_MAX_CORE_TYPES 3
 
 enum host_event_kind {
@@ -49,9 +49,9 @@ struct host_event {
 
 /* Bit n stands for register n. */
 struct pmu_registers {
-    regmask pmcs; /* available: as many as can really run together on this host */
-    regmask pmds; /* the counters */
-    regmask latched; /* PMDs that hold part of the latest sample: those of IBS or LBR */
+    regmask pmcs;         /* available: as many as can really run together on this host */
+    regmask pmds;         /* the counters */
+    regmask latched;      /* PMDs that hold part of the latest sample: those of IBS or LBR */
     regmask ibs_controls; /* those of them that overflow at each sample */
 };
 
@@ -129,7 +129,7 @@ void ibs_values(const struct ibs_unit *unit, uint64_t control, const struct payl
 
 /* pebs.c */
 
-#define PEBS_PMC 17
+#define PEBS_PMC         17
 #define PEBS_LATENCY_PMC 18
 
 /* Whether the model's records have a load's address, source and latency. */
@@ -138,11 +138,11 @@ bool pebs_is_load_latency(uint64_t select);
 
 /* lbr.c */
 
-#define LBR_PMC 30
-#define LBR_FIRST_PMD  31 /* the top of the stack; a "from" and a "to" follow for each record */
-#define LBR_DEPTH      16
-#define LBR_VALUES     (1 + 2 * LBR_DEPTH)
-#define LBR_PMDS       (UINT64_MAX << LBR_FIRST_PMD)
+#define LBR_PMC       30
+#define LBR_FIRST_PMD 31 /* the top of the stack; a "from" and a "to" follow for each record */
+#define LBR_DEPTH     16
+#define LBR_VALUES    (1 + 2 * LBR_DEPTH)
+#define LBR_PMDS      (UINT64_MAX << LBR_FIRST_PMD)
 
 /* Gives PMD31 to PMD63 from a sample's branch stack, which may be NULL. */
 void lbr_values(uint64_t filter, const struct payload *stack, uint64_t values[LBR_VALUES]);

@@ -11,7 +11,7 @@
 /* ibs.c */
 
 #define IBS_PERIOD_UNIT 16
-#define IBS_OP_VALUES 7
+#define IBS_OP_VALUES   7
 
 /* Adds the model's IBS registers, if this host has IBS. */
 void ibs_offer(struct pmu_registers *registers);
@@ -32,7 +32,6 @@ bool ibs_event(const struct ibs_unit *unit, uint64_t control, struct host_event 
 
 /* pebs.c */
 
-
 #define PEBS_LATENCY_SHIFT 32 /* in PMC17, from a counter's own bit */
 #define PEBS_LEAST_LATENCY 3
 #define PEBS_MOST_LATENCY  0xffff
@@ -50,7 +49,6 @@ bool pebs_latency_event(uint64_t select, struct host_event *event);
 int pebs_event(uint64_t select, uint64_t latency, struct host_event *event);
 
 /* lbr.c */
-
 
 #define LBR_NOT_KERNEL UINT64_C(0x1)
 #define LBR_NOT_USER   UINT64_C(0x2)

@@ -123,7 +123,8 @@ void translate_code(const struct model *model, uint64_t value, struct translatio
     else
         find_equivalent(model, code, translation);
     if (model->load_latency_event != 0 && (code & SELECT_CODE) == model->load_latency_event)
-        translation_refuse(translation, "it counts only under PEBS: sample it with the format \"pebs\"");
+        translation_refuse(translation,
+                           "it counts only under PEBS: sample it with the format \"pebs\"");
     fall_back_if_refused(translation);
 }
 

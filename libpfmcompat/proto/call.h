@@ -96,7 +96,21 @@ enum buffer_format {
     BUFFER_NONE,
     BUFFER_DEFAULT,
     BUFFER_MEM,
+    BUFFER_PEBS,
+    BUFFER_PEBS_CORE,
+    BUFFER_FORMAT_COUNT
 };
+
+static inline const char *buffer_format_name(uint32_t format)
+{
+    static const char *const NAMES[BUFFER_FORMAT_COUNT] = {"none", PFM_DFL_SMPL_NAME,
+                                                           PFMC_MEM_SMPL_NAME, "pebs", "pebs_core"};
+
+    return NAMES[format];
+}
+
+/* The size of the largest format's argument. */
+#define FORMAT_ARG_MAX 256
 
 /* hdr_entry_extra of BUFFER_MEM. */
 #define MEM_ENTRY_EXTRA (sizeof(pfmc_mem_entry_t) - sizeof(pfm_dfl_smpl_entry_t))
@@ -105,6 +119,10 @@ struct buffer_request {
     uint64_t size;
     uint32_t flags;
     uint32_t format; /* enum buffer_format */
+    /* Only the PEBS formats have the rest. */
+    uint64_t word_size; /* the program's size_t */
+    uint64_t threshold; /* the entries that make the buffer full, or 0 for all that fit */
+    uint64_t resets[4]; /* of the first PMDs, or 0 */
 };
 
 enum context_state {

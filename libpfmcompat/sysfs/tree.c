@@ -101,6 +101,10 @@ int sysfs_tree_walk(const struct sysfs_facts *facts, sysfs_visitor *visit, void 
     add_directory(&walk, "formats");
     add_format(&walk, "formats/" PFM_DFL_SMPL_NAME);
     add_format(&walk, "formats/" PFMC_MEM_SMPL_NAME);
+    if (model_pmc(model, PEBS_PMC) != NULL) {
+        add_format(&walk, "formats/pebs");
+        add_format(&walk, "formats/pebs_core");
+    }
     add_directory(&walk, "pmu_desc");
     add_file(&walk, "model", "%s\n", model->kernel_name);
     add_registers(&walk, "pmc", model->pmcs, model->pmc_count);

@@ -65,19 +65,18 @@ CASE_WITH(rule_029_one_pmc_enables_each_fixed_counter_by_itself, .env = CORE)
     close(fd);
 }
 
-CASE_WITH(rule_100_differs_nehalem_has_no_uncore_or_branch_registers, .env = NEHALEM)
+CASE_WITH(rule_100_differs_nehalem_has_no_uncore_registers, .env = NEHALEM)
 {
     const uint64_t generic_and_fixed = 0x7000f;
+    const uint64_t below_branch_records = BIT(31) - 1;
     const int fd = new_context(0);
-    const uint64_t available = set_info(fd, 0).set_avail_pmds[0];
+    const uint64_t available = set_info(fd, 0).set_avail_pmds[0] & below_branch_records;
 
     /* A real PMU may have fewer counters free. */
     assert_int_equal(has_hardware_pmu() ? available | generic_and_fixed : available,
                      generic_and_fixed);
     assert_errno(pfm_write_pmcs(fd, &(pfarg_pmc_t){.reg_num = 21}, 1), EINVAL);
     assert_logged("uncore");
-    assert_errno(pfm_write_pmds(fd, &(pfarg_pmd_t){.reg_num = 32}, 1), EINVAL);
-    assert_logged("LBR");
     close(fd);
 }
 

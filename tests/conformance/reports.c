@@ -167,7 +167,8 @@ CASE(report_06_no_signal_reaches_the_image_after_an_exec)
 CASE(report_07_the_overflow_mask_holds_register_numbers)
 {
     const int fd = new_context(0);
-    const unsigned last = 63 - (unsigned)__builtin_clzll(set_info(fd, 0).set_avail_pmds[0]);
+    const unsigned last =
+        63 - (unsigned)__builtin_clzll(set_info(fd, 0).set_avail_pmds[0] & COUNTER_PMDS);
 
     program_counter(fd, 0, EVENT_B);
     program_sampler(fd, last, EVENT_A, 10);
@@ -199,7 +200,8 @@ CASE(report_08_rewriting_a_counter_rearms_it)
 CASE(report_09_every_register_that_is_offered_counts)
 {
     const int fd = new_context(0);
-    const unsigned offered = (unsigned)__builtin_popcountll(set_info(fd, 0).set_avail_pmcs[0]);
+    const unsigned offered =
+        (unsigned)__builtin_popcountll(set_info(fd, 0).set_avail_pmds[0] & COUNTER_PMDS);
 
     for (unsigned pmd = 0; pmd < offered; pmd++)
         program_counter(fd, pmd, EVENT_A + pmd);

@@ -56,8 +56,10 @@ CASE(rule_087_set_0_describes_the_registers_and_counts_loads)
     assert_int_equal(fresh.set_runs, 0);
     assert_int_equal(fresh.set_act_duration, 0);
     assert_int_equal(fresh.set_timeout, 0);
-    assert_int_equal(fresh.set_avail_pmcs[0], fresh.set_avail_pmds[0]);
-    assert_int_equal(fresh.set_avail_pmds[0] | (has_hardware_pmu() ? 0xc : 0), 0xf);
+    assert_int_equal(fresh.set_avail_pmcs[0] & COUNTER_PMDS,
+                     fresh.set_avail_pmds[0] & COUNTER_PMDS);
+    assert_int_equal((fresh.set_avail_pmds[0] & COUNTER_PMDS) | (has_hardware_pmu() ? 0xc : 0),
+                     0xf);
     for (unsigned loads = 1; loads <= 2; loads++) {
         assert_ok(try_load(fd, gettid()));
         assert_int_equal(set_info(fd, 0).set_runs, loads);

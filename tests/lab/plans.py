@@ -19,7 +19,8 @@ CI: Plan = [
     (Machine("alderlake", smp=2), TWO_CPUS),
     (Machine("alderlake", smp=2, append=("maxcpus=1",)), ["pfminfo-check"]),
     (Machine("zen2", precise=True), ["precise"]),
-    (Machine("skylake", precise=True), ["precise"]),
+    (Machine("zen3", kernel="6.12", precise=True), ["old-sampling"]),
+    (Machine("skylake", precise=True), ["precise", "old-sampling"]),
     (Machine("arm64"), ["hardware-relinked", "hardware-self-read"]),
 ]
 
@@ -29,8 +30,8 @@ EVERYTHING: Plan = [
     (Machine("zen4", kernel="6.12"), [*SUITES, "oracle"]),
     (Machine("sapphirerapids", kernel="6.12"), [*SUITES, "oracle"]),
     (Machine("alderlake", smp=2, kernel="6.12"), [*TWO_CPUS, "hardware"]),
-    (Machine("zen4", kernel="6.12", precise=True), ["precise"]),
-    (Machine("sapphirerapids", kernel="6.12", precise=True), ["precise"]),
+    (Machine("zen4", kernel="6.12", precise=True), ["precise", "old-sampling"]),
+    (Machine("sapphirerapids", kernel="6.12", precise=True), ["precise", "old-sampling"]),
     (Machine("alderlake", smp=2, kernel="6.12", precise=True), ["precise"]),
     *((Machine(cpu), ["hardware"]) for cpu in CPUS if cpu not in {m.cpu for m, _ in CI}),
     *((Machine(cpu, watchdog=False), ["hardware"]) for cpu in ("opteron", "skylake")),

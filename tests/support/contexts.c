@@ -25,12 +25,10 @@ uint64_t min_buffer_space(void)
 {
     const int fd = new_context(0);
     const pfarg_setinfo_t info = set_info(fd, 0);
-    uint64_t space = ENTRY_SIZE;
+    const int counters = __builtin_popcountll(info.set_avail_pmds[0] & COUNTER_PMDS);
 
     close(fd);
-    for (size_t word = 0; word < PFM_PMD_BV; word++)
-        space += sizeof(uint64_t) * (uint64_t)__builtin_popcountll(info.set_avail_pmds[word]);
-    return space;
+    return ENTRY_SIZE + sizeof(uint64_t) * (uint64_t)counters;
 }
 
 uint64_t buffer_size_for(unsigned entries, unsigned values)

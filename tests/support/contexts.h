@@ -10,6 +10,9 @@
 #define PMC_KERNEL (UINT64_C(1) << 17)
 #define PMC_ENABLE (UINT64_C(1) << 22)
 
+/* The counters among the PMDs of amd64 and the Intel models. IBS and LBR have the others. */
+#define COUNTER_PMDS UINT64_C(0x7000f)
+
 #define BIT(n)         (UINT64_C(1) << (n))
 #define PERIOD(events) (UINT64_C(0) - (uint64_t)(events))
 #define HEADER_SIZE    sizeof(pfm_dfl_smpl_hdr_t)

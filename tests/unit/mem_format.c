@@ -78,11 +78,3 @@ CASE(operations_and_flags_are_digested_and_nothing_is_made_up)
     };
     assert_digests(digests, COUNT_OF(digests));
 }
-
-CASE(a_latency_too_long_for_its_field_saturates)
-{
-    pfmc_mem_entry_t entry = {0};
-
-    mem_format.write_entry(&entry, &set, 0, &(struct sample){.latency = (UINT64_C(1) << 32) + 5});
-    assert_int_equal(entry.latency, UINT32_MAX);
-}

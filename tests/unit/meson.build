@@ -7,6 +7,7 @@ test(
       'event_layouts.c',
       'event_plans.c',
       'hosts.c',
+      'old_sampling.c',
       'pmu_hosts.c',
       'pmu_generic_events.c',
       'pmu_values.c',

@@ -130,7 +130,8 @@ PLAIN(zens_ibs_data_is_given_in_family_10hs_terms)
 {
     /* A cache of another node, Zen 4's far cache, its memory on a link, and its peer agent. */
     static const uint64_t SOURCES[][2] = {{0x14, 0x12}, {0x15, 0x12}, {0x40, 0x3}, {0x44, 0x7}};
-    struct payload raw = {8, {0x1234000600ff, 0x400000, BIT(40) | 9, 0, UINT64_MAX, 0x5000, 0x6000}};
+    struct payload raw = {8,
+                          {0x1234000600ff, 0x400000, BIT(40) | 9, 0, UINT64_MAX, 0x5000, 0x6000}};
     uint64_t values[IBS_OP_VALUES];
 
     use_zen();
@@ -139,7 +140,8 @@ PLAIN(zens_ibs_data_is_given_in_family_10hs_terms)
         raw.words[3] = SOURCES[i][0];
         ibs_values(ibs_unit_of_pmc(5), 0x2ffff, &raw, values);
 
-        const uint64_t due[] = {0x6ffff, 0x400000, 9, SOURCES[i][1], 0xffff0007e1ff, 0x5000, 0x6000};
+        const uint64_t due[] = {0x6ffff,        0x400000, 9,     SOURCES[i][1],
+                                0xffff0007e1ff, 0x5000,   0x6000};
         assert_memory_equal(values, due, sizeof(due));
     }
     raw.words[2] = BIT(38); /* the address is not valid */
@@ -238,7 +240,8 @@ ON(a_pebs_entry_has_the_old_order_and_the_old_sources, NEHALEM)
     start_on_intel(&SCRIPTED_SKYLAKE);
     for (size_t i = 0; i < COUNT_OF(SOURCES); i++) {
         const pfm_pebs_nhm_smpl_entry_t due = {
-            0x202, 0x400, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0, 0, 0, 0, 0, 0, 16, 2, 0x5000, SOURCES[i][1], 90};
+            0x202,  0x400,         1, 2, 3, 4, 5, 6, 7, 8, 9, 0, 0, 0, 0, 0, 0, 16, 2,
+            0x5000, SOURCES[i][1], 90};
 
         sample.data_source = SOURCES[i][0];
         pebs_format.write_entry(&entry, &set, 1, &sample);

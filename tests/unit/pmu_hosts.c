@@ -168,7 +168,7 @@ ON(no_general_counter_is_held_back_for_the_fixed_ones, "PFMCOMPAT_PMU=nehalem")
     assert_int_equal(pmu_prepare(), 0);
     assert_int_equal(host()->counters, 5);
     assert_int_equal(pmu_registers()->pmds, 0x7000f);
-    assert_int_equal(pmu_registers()->pmcs, 0xb000f);
+    assert_int_equal(pmu_registers()->pmcs, 0x400f000f);
 }
 
 PLAIN(a_hybrid_cpu_has_a_form_for_each_core_type)
@@ -202,7 +202,7 @@ PLAIN(where_nothing_is_permitted_the_load_is_left_to_say_so)
     scripted_use(&SCRIPTED_ZEN)->paranoid = 3;
     assert_int_equal(pmu_prepare(), 0);
     assert_true(host()->forbidden && host()->has_pmu);
-    assert_int_equal(pmu_registers()->pmcs, 0xf);
+    assert_int_equal(pmu_registers()->pmds, 0xf);
     assert_string_equal(counted_by(USER | 0xc0).name, "instructions");
 }
 

@@ -26,11 +26,17 @@ int formats_check(const char *name, uint64_t arg_size, enum buffer_format *numbe
         *number = (enum buffer_format)i;
         if (arg_size == FORMATS[i]->arg_size || arg_size == UINT64_MAX)
             return (int)FORMATS[i]->arg_size;
-        return log_error(EINVAL, "the argument of the sampling format \"%s\" has %zu bytes, not %lu",
-                         name, FORMATS[i]->arg_size, arg_size);
+        return log_error(EINVAL,
+                         "the argument of the sampling format \"%s\" has %zu bytes, not %lu", name,
+                         FORMATS[i]->arg_size, arg_size);
     }
     if (strncmp(name, "pebs", 4) == 0 && strstr(name, "p4") != NULL)
-        return log_error(EINVAL, "the sampling format \"%s\" is not supported, since no model is a Pentium 4: use \"pebs\"", name);
-    return log_error(EINVAL, "there is no sampling format \"%s\": use \"default\", \"mem\", \"pebs\" or \"pebs_core\"",
-                     name);
+        return log_error(EINVAL,
+                         "the sampling format \"%s\" is not supported, since no model is a Pentium "
+                         "4: use \"pebs\"",
+                         name);
+    return log_error(
+        EINVAL,
+        "there is no sampling format \"%s\": use \"default\", \"mem\", \"pebs\" or \"pebs_core\"",
+        name);
 }

@@ -18,7 +18,20 @@
 #define NEHALEM_WIDTH    48
 
 /* The order of PEBS_REGISTERS in a sample. */
-enum { AX, BX, CX, DX, SI, DI, BP, SP, IP, FLAGS, R8, REGISTER_COUNT = R8 + 8 };
+enum {
+    AX,
+    BX,
+    CX,
+    DX,
+    SI,
+    DI,
+    BP,
+    SP,
+    IP,
+    FLAGS,
+    R8,
+    REGISTER_COUNT = R8 + 8
+};
 
 /* The kernel keeps marks of its own in these reserved flags. */
 #define KERNEL_FLAGS UINT64_C(0x28)
@@ -106,9 +119,8 @@ static void write_core_header(const struct buffer *buffer)
     }
     ds->pebs_buf_base = CORE_FIRST_ENTRY;
     ds->pebs_abs_max = buffer->request.size + 1;
-    ds->pebs_intr_thres =
-        buffer->header.hdr_buf_size -
-        (buffer->header.hdr_buf_size - CORE_FIRST_ENTRY) % buffer->entry_size;
+    ds->pebs_intr_thres = buffer->header.hdr_buf_size -
+                          (buffer->header.hdr_buf_size - CORE_FIRST_ENTRY) % buffer->entry_size;
     ds->pebs_cnt_reset = buffer->request.resets[0];
     PUBLISH(ds->pebs_index, buffer->header.hdr_cur_offs);
     PUBLISH(wide->overflows, buffer->header.hdr_overflows);

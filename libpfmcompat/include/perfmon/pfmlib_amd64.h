@@ -67,7 +67,7 @@ typedef struct {
     uint64_t reserved[7];
 } pfmlib_amd64_output_param_t;
 
-/* The rest is about IBS. It lets old sources compile; pfm_dispatch_events refuses its flags. */
+/* The rest is about IBS. See pfmlib_amd64_input_param_t(3pfmcompat). */
 #define PFMLIB_AMD64_USE_IBSFETCH 1
 #define PFMLIB_AMD64_USE_IBSOP    2
 #define IBS_OPTIONS_RANDEN        1

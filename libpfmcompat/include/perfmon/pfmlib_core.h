@@ -40,7 +40,7 @@ typedef struct {
 #define PFM_CORE_SEL_EDGE 0x2
 
 typedef struct {
-    unsigned int pebs_used; /* refused unless it is 0 */
+    unsigned int pebs_used; /* see pfm_pebs_smpl_hdr_t(3pfmcompat) */
 } pfmlib_core_pebs_t;
 
 typedef struct {

@@ -67,7 +67,7 @@ typedef struct {
 #define PFM_NHM_SEL_OCC_RST 0x8 /* for uncore events, and so refused */
 
 typedef struct {
-    unsigned int lbr_used; /* refused unless it is 0 */
+    unsigned int lbr_used; /* see pfmlib_nhm_lbr_t(3pfmcompat) */
     unsigned int lbr_plm;
     unsigned int lbr_filter;
 } pfmlib_nhm_lbr_t;
@@ -82,7 +82,7 @@ typedef struct {
 #define PFM_NHM_LBR_ALL           0x1fc
 
 typedef struct {
-    unsigned int pebs_used; /* refused unless it is 0 */
+    unsigned int pebs_used; /* see pfm_pebs_smpl_hdr_t(3pfmcompat) */
     unsigned int ld_lat_thres;
 } pfmlib_nhm_pebs_t;
 

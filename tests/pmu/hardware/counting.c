@@ -90,7 +90,8 @@ HARDWARE_CASE(counts_every_process_on_a_cpu)
 HARDWARE_CASE(every_available_counter_runs_at_once)
 {
     const int fd = new_context(0);
-    const unsigned counters = (unsigned)__builtin_popcountll(set_info(fd, 0).set_avail_pmcs[0]);
+    const unsigned counters =
+        (unsigned)__builtin_popcountll(set_info(fd, 0).set_avail_pmds[0] & COUNTER_PMDS);
 
     /* The watchdog takes one of an Opteron's four. Core 2 has but two general counters. */
     if (lab_cpu_is("opteron"))

@@ -62,6 +62,9 @@ endforeach
 
 shared_sources = ['../../conformance/frontends.c', 'notifications.c', 'old_events.c', 'real_pmu.c']
 suites = {'hardware': ['counting.c', 'periods.c', 'sampling.c', 'sharing.c'], 'hybrid': ['hybrid.c']}
+if host_machine.cpu_family() != 'aarch64'
+  suites += {'old-sampling': ['old_sampling.c']}
+endif
 foreach frontend, kwargs : hardware_frontends
   env = {'TEST_FRONTEND': frontend in form_kwargs ? 'seccomp' : frontend}
   launcher = []
@@ -70,7 +73,7 @@ foreach frontend, kwargs : hardware_frontends
     launcher = pfmrun_parts + [pfmrun]
   endif
   foreach suite, sources : suites
-    if suite == 'hardware' or frontend in ['relinked', 'static']
+    if suite != 'hybrid' or frontend in ['relinked', 'static']
       name = suite + '-' + frontend
       program = executable(name, shared_sources + sources,
                            kwargs: {'include_directories': hardware_includes} + kwargs)

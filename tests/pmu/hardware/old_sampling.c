@@ -18,19 +18,19 @@
 #define LAB_LATENCY 77
 #define BUFFER_SIZE 65536
 
-#define IBS_PERIOD   100016 /* no multiple of a round, so that the addresses differ */
-#define FETCH_PERIOD 77008 /* or each fetch might fall in the interrupt of an op */
-#define OP_CONTROL   (BIT(17) | BIT(19) | IBS_PERIOD >> 4)
-#define OP_VALID     BIT(18)
-#define FETCH        (BIT(48) | FETCH_PERIOD >> 4)
-#define FETCH_VALID  BIT(49)
-#define MISSED_LOAD  (BIT(0) | BIT(7) | BIT(17) | BIT(18) | (uint64_t)LAB_LATENCY << 32)
-#define OLD_BRANCHES SELECT(0x04c4)
-#define LOAD_LATENCY SELECT(0x100b)
-#define LBR_PMDS     (UINT64_MAX << 31)
+#define IBS_PERIOD    100016 /* no multiple of a round, so that the addresses differ */
+#define FETCH_PERIOD  77008  /* or each fetch might fall in the interrupt of an op */
+#define OP_CONTROL    (BIT(17) | BIT(19) | IBS_PERIOD >> 4)
+#define OP_VALID      BIT(18)
+#define FETCH         (BIT(48) | FETCH_PERIOD >> 4)
+#define FETCH_VALID   BIT(49)
+#define MISSED_LOAD   (BIT(0) | BIT(7) | BIT(17) | BIT(18) | (uint64_t)LAB_LATENCY << 32)
+#define OLD_BRANCHES  SELECT(0x04c4)
+#define LOAD_LATENCY  SELECT(0x100b)
+#define LBR_PMDS      (UINT64_MAX << 31)
 #define BRANCH_PERIOD 48001
-#define NOT_KERNEL   0x1
-#define ALL_KINDS    0x1fc
+#define NOT_KERNEL    0x1
+#define ALL_KINDS     0x1fc
 
 static long cell;
 
@@ -321,8 +321,9 @@ HARDWARE_CASE_WITH(pebs_core_notifies_at_its_threshold_and_loses_no_record, CORE
     pfm_pebs_core_smpl_arg_t argument = {
         .cnt_reset = PERIOD(period) & (BIT(40) - 1), .buf_size = BUFFER_SIZE, .intr_thres = 8};
     const pid_t child = stopped_child();
-    const int fd = (int)assert_ok(pfm_create_context(
-        &(pfarg_ctx_t){.ctx_flags = PFM_FL_NOTIFY_BLOCK}, "pebs_core", &argument, sizeof(argument)));
+    const int fd =
+        (int)assert_ok(pfm_create_context(&(pfarg_ctx_t){.ctx_flags = PFM_FL_NOTIFY_BLOCK},
+                                          "pebs_core", &argument, sizeof(argument)));
     const pfm_pebs_core_smpl_hdr_t *header = map_pebs(fd);
     const pfm_pebs_core_smpl_entry_t *entries =
         (const void *)((const char *)(header + 1) + header->start_offs);
@@ -337,7 +338,8 @@ HARDWARE_CASE_WITH(pebs_core_notifies_at_its_threshold_and_loses_no_record, CORE
     for (bool is_full = true; is_full;) {
         is_full = next_type(fd, &(pfarg_msg_t){0}) == PFM_MSG_OVFL;
 
-        const uint64_t count = (header->ds.pebs_index - header->ds.pebs_buf_base) / sizeof(*entries);
+        const uint64_t count =
+            (header->ds.pebs_index - header->ds.pebs_buf_base) / sizeof(*entries);
         assert_int_equal(count, is_full ? 8 : 2);
         for (const pfm_pebs_core_smpl_entry_t *entry = entries; entry < entries + count; entry++) {
             assert_true(is_in_loads(entry->ip));
@@ -397,7 +399,8 @@ HARDWARE_CASE_WITH(pebs_gives_a_loads_address_source_and_latency, NEHALEM)
     run_worker(fd, loads);
     assert_int_equal(header->entry_size, sizeof(*entries));
     assert_int_equal(header->count, events / 100000);
-    for (const pfm_pebs_nhm_smpl_entry_t *entry = entries; entry < entries + header->count; entry++) {
+    for (const pfm_pebs_nhm_smpl_entry_t *entry = entries; entry < entries + header->count;
+         entry++) {
         assert_true(is_in_loads(entry->ip));
         assert_int_equal(entry->ia32_perf_global_status, BIT(2));
         assert_int_equal(entry->daddr, (uintptr_t)&cell);

@@ -42,7 +42,8 @@ static void push_off_for_a_while(void)
 
 static unsigned count_on_every_counter(int fd)
 {
-    const unsigned counters = (unsigned)__builtin_popcountll(set_info(fd, 0).set_avail_pmcs[0]);
+    const unsigned counters =
+        (unsigned)__builtin_popcountll(set_info(fd, 0).set_avail_pmds[0] & COUNTER_PMDS);
 
     assert_true(counters >= 2);
     for (unsigned pmd = 0; pmd < counters; pmd++)

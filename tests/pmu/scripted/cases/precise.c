@@ -1,4 +1,4 @@
-/* PEBS, IBS and LBR: refused through the old registers, and set up for the "mem" format. */
+/* PEBS and IBS, as they are set up for the "mem" format. */
 #include "old_events.h"
 #include "scripted.h"
 
@@ -17,47 +17,14 @@ static void assert_pmc_refused(int fd, unsigned pmc, uint64_t value, const char 
     assert_logged(feature);
 }
 
-static void assert_pmd_refused(int fd, uint16_t pmd, const char *feature)
+MODEL_CASE(the_pentium_4s_format_is_refused_even_where_there_is_pebs, "core")
 {
-    assert_errno(pfm_write_pmds(fd, &(pfarg_pmd_t){.reg_num = pmd}, 1), EINVAL);
-    assert_last_error_has(feature);
-}
-
-UNMAPPED_CASE(ibs_registers_are_refused_even_where_there_is_ibs)
-{
-    scripted_use(&SCRIPTED_ZEN);
-
-    const int fd = new_context(0);
-    assert_pmc_refused(fd, 4, BIT(48), "IBS");
-    assert_pmc_refused(fd, 5, BIT(17), "IBS");
-    assert_pmd_refused(fd, 7, "IBS");
-    close(fd);
-}
-
-MODEL_CASE(pebs_and_lbr_registers_are_refused_even_where_there_is_pebs, "nehalem")
-{
-    scripted_use(&SCRIPTED_SKYLAKE);
-
-    const int fd = new_context(0);
-    assert_pmc_refused(fd, 17, 1, "PEBS");
-    assert_pmc_refused(fd, 18, 4, "PEBS");
-    assert_pmc_refused(fd, 30, 1, "LBR");
-    assert_pmd_refused(fd, 31, "LBR");
-    assert_ok(try_write_pmc(fd, 17, 0));
-    close(fd);
-}
-
-MODEL_CASE(pebs_formats_are_refused, "core")
-{
-    static const char *const FORMATS[] = {"pebs", "pebs_core", "pebs64_p4"};
     uint64_t argument[16] = {BUFFER_SIZE};
 
     scripted_use(&SCRIPTED_SKYLAKE);
-    for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
-        assert_errno(pfm_create_context(&(pfarg_ctx_t){0}, FORMATS[i], argument, sizeof(argument)),
-                     EINVAL);
-        assert_last_error_has("format \"mem\"");
-    }
+    assert_errno(pfm_create_context(&(pfarg_ctx_t){0}, "pebs64_p4", argument, sizeof(argument)),
+                 EINVAL);
+    assert_last_error_has("Pentium 4");
 }
 
 static int new_memory_context(void)
