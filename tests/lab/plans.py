@@ -8,14 +8,24 @@ from x86 import CPUS
 
 Plan = list[tuple[Machine, list[str]]]
 
+FRONTENDS = ["relinked", "dropin", "preload", "static", "i386"]
 SUITES = ["hardware", "conformance-*"]
 PFMFS = ["pfmfs-ctl", "pfmfs-sampling"]
 TWO_CPUS = ["hybrid", "conformance-relinked:rule_096,rule_097", "oracle-relinked:cpu"]
 
+
+def conformance(*whole: str) -> list[str]:
+    """Every case for these frontends, and the numbered rules for the others.
+
+    The cases count software events, so the CPU matters less to them than the frontend does.
+    """
+    return [f"conformance-{name}{'' if name in whole else ':rule_'}" for name in FRONTENDS]
+
+
 # The longest come first, so that no core waits at the end.
 CI: Plan = [
-    (Machine("zen2"), [*SUITES, *PFMFS, "oracle"]),
-    (Machine("skylake"), [*SUITES, "rdpmc", *PFMFS]),
+    (Machine("zen2"), ["hardware", *conformance("relinked", "static"), *PFMFS, "oracle"]),
+    (Machine("skylake"), ["hardware", *conformance("preload", "i386"), "rdpmc", *PFMFS]),
     (Machine("alderlake", smp=2), TWO_CPUS),
     (Machine("alderlake", smp=2, append=("maxcpus=1",)), ["pfminfo-check"]),
     (Machine("zen2", precise=True), ["precise"]),
@@ -25,7 +35,9 @@ CI: Plan = [
 ]
 
 EVERYTHING: Plan = [
-    *CI[:-1],
+    (Machine("zen2"), [*SUITES, *PFMFS, "oracle"]),
+    (Machine("skylake"), [*SUITES, "rdpmc", *PFMFS]),
+    *CI[2:-1],
     (Machine("arm64"), SUITES),
     (Machine("zen4", kernel="6.12"), [*SUITES, "oracle"]),
     (Machine("sapphirerapids", kernel="6.12"), [*SUITES, "oracle"]),
