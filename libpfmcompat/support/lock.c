@@ -125,9 +125,12 @@ void engine_unlock_after_fork(bool in_child)
 {
     pid_t holder = gettid();
 
-    if (in_child)
-        holder_tid = forker = state = FREE;
-    else if (atomic_compare_exchange_strong(&forker, &holder, 0))
+    if (in_child) {
+        holder_tid = 0;
+        forker = 0;
+        state = FREE;
+    } else if (atomic_compare_exchange_strong(&forker, &holder, 0)) {
         engine_unlock_blocked();
+    }
     pthread_sigmask(SIG_SETMASK, &mask_at_fork, NULL);
 }
