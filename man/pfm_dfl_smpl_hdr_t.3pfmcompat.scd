@@ -76,8 +76,8 @@ counter's *reg_smpl_pmds*, lowest first.
 
 The fields marked new were reserved. A sample is in the buffer after any context
 call, before any message, and when a *wait*(2) call reports on the target;
-otherwise within about a millisecond. Sampling ends at the last *close*(2), even
-if a mapping remains.
+otherwise within 1 to 32 ms, and the sooner the less room the buffer has. Sampling
+ends at the last *close*(2), even if a mapping remains.
 
 # SEE ALSO
 
