@@ -322,6 +322,7 @@ void driver_update(struct context *context)
                         driver->may_have_lost ||
                             (is_off && (!follows(context) || drops_samples(context->active))));
     driver->may_have_lost = false;
+    collect_notify(context);
 }
 
 void driver_count_lost(struct context *context)

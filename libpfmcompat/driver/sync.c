@@ -401,6 +401,7 @@ static int follow_state(struct context *context)
     /* A replay may have ended on overflows whose samples were dropped, and no more can come. */
     if (!driver->is_counting)
         overflow_count_lost(context, true);
+    collect_notify(context);
     if (context->state == CONTEXT_LOADED && context->started)
         switch_if_due(context);
     if (should_count(context) && driver->is_counting && driver->enabled->sampled != 0)
