@@ -113,6 +113,9 @@ void engine_before_ptrace(pid_t tid);
 /* The calling thread may have asked for an overflow signal, or have given that signal a handler. */
 void engine_review_signals(void);
 
+/* The calling thread is about to take blocked signals without a handler. */
+void engine_before_signal_wait(void);
+
 /* Whether engine_sigaction must stand in for sigaction, since the signal's handler is wrapped. */
 bool engine_wraps_signal(int signal);
 int engine_sigaction(int signal, const struct sigaction *action, struct sigaction *old);

@@ -121,7 +121,25 @@ static void stop_raising(struct context *context)
         return;
     context->notify->signal = 0;
     driver_enter(context);
+    driver_collect(context);
     teardown_leave(context);
+}
+
+static void stop_raising_if_blocked(struct context *context)
+{
+    const int signal = context->notify->signal;
+
+    if (!handler_is_wrapped(signal) || !engine_lock_holder_blocks(signal))
+        return;
+    handler_drop_pending(signal);
+    signal_given_up = signal;
+    stop_raising(context);
+}
+
+void engine_before_signal_wait(void)
+{
+    if (table_count() > 0 && table_process() == getpid())
+        visit_thread(gettid(), stop_raising_if_blocked);
 }
 
 int engine_sigaction(int signal, const struct sigaction *action, struct sigaction *old)

@@ -12,6 +12,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 
 int libc_fcntl(int fd, int command, ...) __asm__("__fcntl");
@@ -104,6 +105,22 @@ HOOK(sighandler_t, __sysv_signal, int signal, sighandler_t handler)
         return exchange_handler(signal, handler, SA_RESETHAND | SA_NODEFER);
     return NEXT(__sysv_signal, (signal, handler), sysv_signal(signal, handler));
 }
+
+/* These take a signal with no handler, so the wrapper cannot turn an event's into a message's. */
+#define SIGNAL_WAIT_HOOK(name, arguments, ...)                                                     \
+    HOOK(int, name, __VA_ARGS__)                                                                   \
+    {                                                                                              \
+        const int saved_errno = errno;                                                             \
+        engine_before_signal_wait();                                                               \
+        errno = saved_errno;                                                                       \
+        return NEXT(name, arguments, -1);                                                          \
+    }
+
+SIGNAL_WAIT_HOOK(sigwait, (set, taken), const sigset_t *set, int *taken)
+SIGNAL_WAIT_HOOK(sigwaitinfo, (set, info), const sigset_t *set, siginfo_t *info)
+SIGNAL_WAIT_HOOK(sigtimedwait, (set, info, timeout), const sigset_t *set, siginfo_t *info,
+                 const struct timespec *timeout)
+SIGNAL_WAIT_HOOK(signalfd, (fd, set, flags), int fd, const sigset_t *set, int flags)
 
 /* The kernel refuses some namespaces to a process with several threads. */
 #define RETURN_WITHOUT_SERVICE_THREAD(call)                                                        \

@@ -56,6 +56,18 @@ static bool take_pending(int signal, siginfo_t *info)
     return SYS(rt_sigtimedwait, &set, info, &(struct timespec){0}, sizeof(set)) == signal;
 }
 
+void handler_drop_pending(int signal)
+{
+    siginfo_t info;
+
+    while (take_pending(signal, &info)) {
+        if (!is_from_event(&info)) {
+            SYS(rt_tgsigqueueinfo, process, engine_lock_holder(), signal, &info);
+            return;
+        }
+    }
+}
+
 /* Returns the user fd of a context on this thread whose message the handler has yet to hear of. */
 static int take_unseen(pid_t tid, int signal)
 {

@@ -82,6 +82,9 @@ bool handler_wrap(int signal, int event_fd);
 
 bool handler_is_installed(int signal);
 
+/* Takes the events' own signals off the calling thread's queue. */
+void handler_drop_pending(int signal);
+
 /* Whether a call to sigaction is this file's own, made under the lock. */
 bool handler_is_installing(void);
 

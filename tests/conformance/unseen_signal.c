@@ -267,3 +267,30 @@ CASE(a_signal_that_is_blocked_for_a_while_comes_when_it_is_unblocked)
         close(context);
     }
 }
+
+CASE(a_signal_that_is_blocked_later_and_waited_for_names_the_context)
+{
+    const int signals[] = {SIGIO, SIGRTMIN + 1};
+
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        siginfo_t info;
+        sigset_t waited;
+
+        sigemptyset(&waited);
+        sigaddset(&waited, signals[i]);
+        start_with(signals[i], restart, 0);
+        assert_overflows_are_handled();
+        assert_ok(sigprocmask(SIG_BLOCK, &waited, NULL));
+        for (int round = 0; round < 3; round++) {
+            cause(EVENT_A, SCENE_PERIOD);
+            assert_int_equal(sigwaitinfo(&waited, &info), signals[i]);
+            assert_int_equal(info.si_fd, context);
+            assert_true(has_message(context));
+            next_message(context, PFM_MSG_OVFL);
+            assert_ok(pfm_restart(context));
+        }
+        assert_errno(sigtimedwait(&waited, &info, &(struct timespec){0}), EAGAIN);
+        close(context);
+        assert_ok(sigprocmask(SIG_UNBLOCK, &waited, NULL));
+    }
+}
