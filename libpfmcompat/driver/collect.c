@@ -82,21 +82,24 @@ static void take_times(struct context *context, struct group *group,
 static void take(struct context *context, struct group *group, const struct group_reading *reading,
                  struct record *record)
 {
-    int64_t sums[PMU_MAX_REGISTERS] = {0};
-    uint64_t sources = 0;
+    const struct member *const last = group->members + group->member_count - 1;
+    const uint64_t *count = reading->counts;
+    int64_t sum = 0;
 
     take_times(context, group, reading, record);
-    FOR_EACH_MEMBER(member, group)
-    {
-        if (member->source == NO_SOURCE)
+    /* The terms of a sum stand side by side. */
+    for (const struct member *member = group->members; member <= last; member++) {
+        const int source = member->source;
+
+        sum += member->weight * (int64_t)*count++;
+        if (member != last && member[1].source == source)
             continue;
-        sums[member->source] += member->weight * (int64_t)reading->counts[member - group->members];
-        sources |= BIT(member->source);
-    }
-    FOR_EACH_BIT (source, sources) {
-        const uint64_t sum = sums[source] > 0 ? (uint64_t)sums[source] : 0;
-        const uint64_t divisor = group->divisors[source];
-        record->counts[source] = advance(&group->counts[source], divisor > 1 ? sum / divisor : sum);
+        if (source != NO_SOURCE && sum > 0) {
+            const uint64_t divisor = group->divisors[source];
+            record->counts[source] = advance(&group->counts[source],
+                                             divisor > 1 ? (uint64_t)sum / divisor : (uint64_t)sum);
+        }
+        sum = 0;
     }
     if (!context->driver->is_counting)
         return;

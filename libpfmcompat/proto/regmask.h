@@ -17,9 +17,14 @@ static inline bool has_bit(regmask mask, unsigned n)
     return n < REGMASK_BITS && (mask & BIT(n)) != 0;
 }
 
+/* Masks are sparse, and the builtin is a library call for a CPU that may lack the instruction. */
 static inline unsigned bit_count(regmask mask)
 {
-    return (unsigned)__builtin_popcountll(mask);
+    unsigned count = 0;
+
+    for (; mask != 0; mask &= mask - 1)
+        count++;
+    return count;
 }
 
 /* The lowest bit at or above `from`, or REGMASK_BITS. */
