@@ -59,7 +59,11 @@ them. A software event from *PFMCOMPAT_MAP* never has.
 
 Each record costs an interrupt, so the kernel throttles very short periods. The
 addresses in *ds* are offsets in the buffer. Memory is always source 0xa or 0xb,
-since no later CPU tells the line's new state. The format "pebs_p4" is refused.
+since no later CPU tells the line's new state. The Pentium 4's formats are
+refused.
+
+From Ice Lake on, older kernels withhold the flags, and *eflags* is then 0, which
+no real value is. Linux 6.1 does so, and Linux 6.12 does not.
 
 # SEE ALSO
 
