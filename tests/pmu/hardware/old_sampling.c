@@ -88,12 +88,14 @@ static bool has_ibs(void)
 
 static bool has_pebs(void)
 {
-    return !has_ibs() && setting(DEVICES "cpu/caps/max_precise") > 0;
+    return !has_ibs() && (setting(DEVICES "cpu/caps/max_precise") > 0 ||
+                          setting(DEVICES "cpu_core/caps/max_precise") > 0);
 }
 
 static bool has_branch_records(void)
 {
-    return setting(DEVICES "cpu/caps/branches") > 0;
+    return setting(DEVICES "cpu/caps/branches") > 0 ||
+           setting(DEVICES "cpu_core/caps/branches") > 0;
 }
 
 static void need(bool is_present, const char *reason)
