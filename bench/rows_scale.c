@@ -157,7 +157,7 @@ static double wake_ups_without_samples(void)
     usleep(SETTLING_US);
 
     const long before = switches_of_other_threads();
-    for (const double start = bench_cpu_ms(); bench_cpu_ms() - start < WATCH_US / 1e3;)
+    for (const uint64_t start = bench_now_ns(); (bench_now_ns() - start) / 1000 < WATCH_US;)
         load_compute(10);
     return (double)(switches_of_other_threads() - before);
 }
