@@ -46,8 +46,12 @@ static void run_true(void)
 
 static double start_in(char **variables)
 {
+    const double before = bench_cpu_ms();
+
     environment = variables;
-    return bench_time_ns(run_true, STARTS) / 1e3;
+    for (unsigned i = 0; i < STARTS; i++)
+        run_true();
+    return (bench_cpu_ms() - before) * 1e3 / STARTS;
 }
 
 static double ours_starting(void)
@@ -62,7 +66,7 @@ static double peer_starting(void)
 
 BENCH_ROW(preload_start, .name = "preload-start",
           .work = "spawn /bin/true and wait for it, as a descendant of pfmrun",
-          .peer_name = "the same without pfmrun", .unit = "us", .factor = 1.25, .rounds = 21,
+          .peer_name = "the same without pfmrun", .unit = "CPU us", .factor = 1.25, .rounds = 21,
           .set_up = take_environment_from_pfmrun, .ours = ours_starting, .peer = peer_starting)
 
 #ifdef STATIC_READER_PATH
@@ -78,14 +82,18 @@ static const char *bystander[] = {PFMRUN_PATH, "--static", "sh", "-c", NULL, NUL
 static void choose_bystander(int variant)
 {
     bystander[4] = BYSTANDERS[variant];
+    /* The supervisor becomes this process's child, so that its CPU time can be counted. */
+    BENCH_MUST(prctl(PR_SET_CHILD_SUBREAPER, 1L, 0L, 0L, 0L));
 }
 
 static double time_ms(const char *const command[])
 {
-    const uint64_t start = bench_now_ns();
+    const double before = bench_cpu_ms();
 
     program_finish(program_prepare(command));
-    return (double)(bench_now_ns() - start) / 1e6;
+    while (wait(NULL) > 0)
+        continue;
+    return bench_cpu_ms() - before;
 }
 
 static double bystander_under_filter(void)
@@ -100,12 +108,12 @@ static double bystander_alone(void)
 
 BENCH_ROW(bystander_files, .name = "bystander-files",
           .work = "read and list /usr/include, under pfmrun --static",
-          .peer_name = "the same without pfmrun", .unit = "ms", .no_target = true, .variant = 0,
+          .peer_name = "the same without pfmrun", .unit = "CPU ms", .no_target = true, .variant = 0,
           .set_up = choose_bystander, .ours = bystander_under_filter, .peer = bystander_alone)
 
 BENCH_ROW(bystander_starts, .name = "bystander-starts",
           .work = "a shell starts /bin/true 100 times, under pfmrun --static",
-          .peer_name = "the same without pfmrun", .unit = "ms", .no_target = true, .variant = 1,
+          .peer_name = "the same without pfmrun", .unit = "CPU ms", .no_target = true, .variant = 1,
           .set_up = choose_bystander, .ours = bystander_under_filter, .peer = bystander_alone)
 
 #define CALLS          1000
