@@ -24,7 +24,7 @@ static void take_changes(struct context *context, struct snapshot *snapshot, uns
     struct driver_state *driver = context->driver;
     struct events *events = driver->published;
     const struct accumulator *accumulator = accumulator_of(snapshot, sequence);
-    struct group_reading counted;
+    struct group_reading counted = {0};
 
     reading_sum(&counted, &accumulator->net, &accumulator->latest, accumulator->started);
     driver->is_counting = true;

@@ -30,7 +30,8 @@ int snapshot_prepare(const struct context *context)
 
     struct snapshot *snapshot = snapshot_of(context->id);
     snapshot->sequence |= SNAPSHOT_WITHDRAWN;
-    snapshot->kernel_reads = snapshot->loads = 0;
+    snapshot->kernel_reads = 0;
+    snapshot->loads = 0;
     snapshot->is_turning = false;
     for (size_t pmd = 0; pmd < REGMASK_BITS && snapshot->by_pmd[pmd] == NULL; pmd++)
         snapshot->by_pmd[pmd] = &UNREADABLE;
