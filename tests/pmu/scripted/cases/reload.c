@@ -166,6 +166,28 @@ UNMAPPED_CASE(any_order_of_calls_counts_rightly_through_the_pages)
     make_random_calls();
 }
 
+static int interrupted_fd = -1;
+
+/* As a signal handler's call would, this withdraws the snapshot in the middle of a fast call. */
+static void call_now_and_then(void)
+{
+    static unsigned reads;
+
+    if (interrupted_fd >= 0 && ++reads % 7 == 0)
+        set_info(interrupted_fd, 0);
+}
+
+UNMAPPED_CASE(a_call_inside_a_reload_loses_nothing)
+{
+    scripted_use(&SCRIPTED_ZEN);
+    scripted_serve_rdpmc(call_now_and_then);
+    interrupted_fd = reloaded_context();
+    for (uint64_t steps = 100; steps < 200; steps++)
+        measure(interrupted_fd, steps);
+    assert_int_equal(set_info(interrupted_fd, 0).set_runs, 103);
+    close(interrupted_fd);
+}
+
 UNMAPPED_CASE(a_reload_is_refused_while_another_tool_has_the_counters)
 {
     struct scripted_machine *machine = scripted_use(&SCRIPTED_ZEN);
