@@ -5,6 +5,9 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
+/* glibc has room for this many keys in each thread, so setting one is safe in a handler. */
+#define KEYS_IN_THREAD 32
+
 struct process_cache process_cache;
 THREAD_LOCAL pid_t process_tid;
 
@@ -28,10 +31,10 @@ static void catch_up_at_exit(void *unused)
     engine_catch_up_with_thread(gettid());
 }
 
-/* A key that is made this early has its room in every thread, so setting it allocates nothing. */
 static __attribute__((constructor)) void watch_forks_and_exits(void)
 {
-    has_exit_key = pthread_key_create(&exit_key, catch_up_at_exit) == 0;
+    has_exit_key =
+        pthread_key_create(&exit_key, catch_up_at_exit) == 0 && exit_key < KEYS_IN_THREAD;
     pthread_atfork(NULL, NULL, forget_thread);
 }
 

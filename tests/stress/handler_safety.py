@@ -32,9 +32,10 @@ IN_SIGNAL_SAFETY_7 = """
     strcspn strlen strncmp strnlen strrchr strspn strstr
 """.split()
 # Not in POSIX's list: bare system calls, and reads of constant or thread-local data.
+# pthread_setspecific is called only with a key that is low enough to need no allocation.
 SAFE_IN_GLIBC = """
     syscall gettid getrlimit getrlimit64 getauxval strerrorname_np pthread_setcanceltype bcmp
-    __clone __sigaction ssignal
+    __clone __sigaction ssignal pthread_setspecific
     __close __dup2 __wait __waitpid __errno_location __stack_chk_fail
     strcasecmp strncasecmp __memcpy_chk __memmove_chk __memset_chk
 """.split()
