@@ -18,8 +18,9 @@ Compile and link with *pkg-config --cflags --libs pfmcompat*.
 
 *pfmc_drain*() brings the buffer of context _fd_ up to date and moves as many
 whole entries as fit in _size_ bytes to _dst_, oldest first, without the header.
-Entries that do not fit move to the start of the buffer. Each sample is returned
-exactly once, so the target need not be stopped. Periods run on.
+Entries that do not fit move to the start of the buffer, which takes time, so give
+_dst_ room for all that a large buffer holds. Each sample is returned exactly once,
+so the target need not be stopped. Periods run on.
 
 A context that a full buffer had masked counts again, and a target held by
 *PFM_FL_NOTIFY_BLOCK* is released. Nothing is counted while a context is masked,
