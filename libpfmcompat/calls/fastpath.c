@@ -148,7 +148,7 @@ static ALWAYS_INLINE bool set_started(int fd, bool started, bool may_use_kernel)
 
 static __attribute__((noinline)) bool set_any_started(int fd, bool started)
 {
-    return set_started(fd, started, true) || (started && reload_call(V2_START, ARGS(INT(fd))));
+    return set_started(fd, started, true);
 }
 
 static bool read_values(int fd, int flags, int type, void *registers, uint64_t size)
@@ -181,7 +181,7 @@ EXPORTED int pfm_read_pmds(int fd, pfarg_pmd_t *pmds, int count)
 
 static __attribute__((noinline)) int start_slowly(int fd, pfarg_start_t *start)
 {
-    return start == NULL && set_any_started(fd, true)
+    return start == NULL && (reload_start(fd) || set_any_started(fd, true))
                ? 0
                : library_call(ABI_V2, V2_START, ARGS(INT(fd), PTR(start)), false);
 }
@@ -230,8 +230,10 @@ static bool takes_fastpath(enum abi_id abi, unsigned offset,
 
         return LIKELY(read_vector(fd, vector, false)) || read_any_vector(fd, vector);
     }
-    if (offset == V2_STOP || offset == V2_START)
-        return (offset == V2_STOP || args[1] == 0) && set_any_started(fd, offset == V2_START);
+    if (offset == V2_STOP)
+        return set_any_started(fd, false);
+    if (offset == V2_START)
+        return args[1] == 0 && (set_any_started(fd, true) || reload_start(fd));
     return offset != V2_CREATE_CONTEXT && reload_call(offset, args);
 }
 

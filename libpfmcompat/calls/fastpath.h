@@ -81,5 +81,6 @@ static ALWAYS_INLINE bool fastpath_toggle(struct snapshot *snapshot, unsigned lo
     return atomic_compare_exchange_strong(&snapshot->sequence, &sequence, following);
 }
 
-/* reload.c: a call of version 2, or false if the engine must make it. A start has no argument. */
+/* reload.c: false if the engine must make the call. */
+bool reload_start(int fd);
 bool reload_call(unsigned offset, const uint64_t args[FRONTEND_ARGUMENTS]);

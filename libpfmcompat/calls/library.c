@@ -6,38 +6,18 @@
 #include <linux/futex.h>
 #include <string.h>
 
-/* No machine has smaller pages. */
-#define PROBE_STEP 4096
-
 static int (*after_creation)(void);
 
-/* Containers often forbid process_vm_readv, but never the two system calls used here. */
-static bool can_access(uint64_t word, bool for_writing)
+/* This operation atomically adds 0 to the word. */
+bool pointers_allow_writing(uint64_t word)
 {
     static int nobody_waits;
-
-    /* The kernel reads the mask before it rejects the operation. */
-    if (!for_writing)
-        return sys_inline(SYS_rt_sigprocmask, -1, (long)word, 0, sizeof(uint64_t)) == -EINVAL;
-
-    /* This operation atomically adds 0 to the word. */
     const int saved_errno = errno;
     const long result = SYS(futex, &nobody_waits, FUTEX_WAKE_OP_PRIVATE, 0L, 0L, word,
                             (long)FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0x7ff));
+
     errno = saved_errno;
     return result >= 0;
-}
-
-bool pointers_allow(uint64_t address, size_t size, bool for_writing)
-{
-    /* The page of the stack that is in use needs no probe, and small arguments often lie there. */
-    const uint64_t stack_page = (uintptr_t)__builtin_frame_address(0) / PROBE_STEP;
-    bool allowed = address != 0 && address + size >= address;
-
-    for (uint64_t word = address & ~UINT64_C(7); allowed && word < address + size;
-         word = (word | (PROBE_STEP - 1)) + 1)
-        allowed = word / PROBE_STEP == stack_page || can_access(word, for_writing);
-    return allowed;
 }
 
 static int copy_in(struct frontend *frontend, void *to, uint64_t from, size_t size)

@@ -14,6 +14,9 @@ int64_t library_return(int64_t result, int saved_errno);
 /* A call of perfmon.h, in the given generation. Returns as library_return does. */
 int library_make(enum abi_id abi, unsigned offset, const uint64_t args[FRONTEND_ARGUMENTS]);
 
+/* PFMCOMPAT_INTERFACE can say that a program which needs libpfm.so.3 has older layouts. */
+enum abi_id library_linked_abi(void);
+
 /* As frontend_buffer_to_map. Costs one fstat for a file that is no context. */
 int library_buffer_to_map(int fd, uint64_t length, int protection);
 
@@ -44,8 +47,31 @@ struct emulation_info {
 /* Returns 0, or a refusal of the settings. */
 int pfmc_private_emulation_info(struct emulation_info *info);
 
+/* No machine has smaller pages. */
+#define PROBE_STEP 4096
+
+/* Containers often forbid process_vm_readv, but never the system calls of these two probes. */
+bool pointers_allow_writing(uint64_t word);
+
+/* The kernel reads the mask before it rejects the operation. */
+static inline bool pointers_allow_reading(uint64_t word)
+{
+    return sys_inline(SYS_rt_sigprocmask, -1, (long)word, 0, sizeof(uint64_t)) == -EINVAL;
+}
+
 /* Whether this process can read, or write, the range now. Costs up to a system call a page. */
-bool pointers_allow(uint64_t address, size_t size, bool for_writing);
+static inline bool pointers_allow(uint64_t address, size_t size, bool for_writing)
+{
+    /* The page of the stack that is in use needs no probe, and small arguments often lie there. */
+    const uint64_t stack_page = (uintptr_t)__builtin_frame_address(0) / PROBE_STEP;
+    bool allowed = address != 0 && address + size >= address;
+
+    for (uint64_t word = address & ~UINT64_C(7); allowed && word < address + size;
+         word = (word | (PROBE_STEP - 1)) + 1)
+        allowed = word / PROBE_STEP == stack_page ||
+                  (for_writing ? pointers_allow_writing(word) : pointers_allow_reading(word));
+    return allowed;
+}
 
 #define CACHED_FDS 65536
 

@@ -1,5 +1,5 @@
-/* The functions of perfmon.h, but for those that fastpath.c has. */
-#include "calls/fastpath.h"
+/* The functions of perfmon.h, but for those of the fast path. */
+#include "calls/library.h"
 #include "support/settings.h"
 
 #include <stdarg.h>
@@ -19,15 +19,14 @@ int library_make(enum abi_id abi, unsigned offset, const uint64_t args[FRONTEND_
     return library_call(abi, offset, args, false);
 }
 
-/* PFMCOMPAT_INTERFACE can say that a program which needs libpfm.so.3 has older layouts. */
-static enum abi_id linked_abi(void)
+enum abi_id library_linked_abi(void)
 {
     return settings()->abi == ABI_V3 ? ABI_V2 : settings()->abi;
 }
 
 static int v2(enum v2_call offset, const uint64_t args[FRONTEND_ARGUMENTS])
 {
-    return reload_call(offset, args) ? 0 : library_call(linked_abi(), offset, args, false);
+    return library_call(library_linked_abi(), offset, args, false);
 }
 
 /* The structure of version 2.2 names the format, so the argument for a name is ignored. */
@@ -49,7 +48,7 @@ EXPORTED int pfm_create_context(pfarg_ctx_t *ctx, const char *format, void *arg,
 
     settings_load(); /* the creation reports a failure */
     errno = saved_errno;
-    return create(linked_abi(), ctx, format, arg, arg_size);
+    return create(library_linked_abi(), ctx, format, arg, arg_size);
 }
 
 /* Under PFMLIB_OLD_PFMV2 and its like, perfmon.h gives the calls these names. */
@@ -78,21 +77,6 @@ EXPORTED int pfmc_getinfo_evtsets_24(int fd, void *sets, int count)
     return library_make(ABI_V24, V2_GETINFO_EVTSETS, ARGS(INT(fd), PTR(sets), INT(count)));
 }
 
-EXPORTED int pfm_write_pmcs(int fd, pfarg_pmc_t *pmcs, int count)
-{
-    return v2(V2_WRITE_PMCS, ARGS(INT(fd), PTR(pmcs), INT(count)));
-}
-
-EXPORTED int pfm_write_pmds(int fd, pfarg_pmd_t *pmds, int count)
-{
-    return v2(V2_WRITE_PMDS, ARGS(INT(fd), PTR(pmds), INT(count)));
-}
-
-EXPORTED int pfm_load_context(int fd, pfarg_load_t *load)
-{
-    return v2(V2_LOAD_CONTEXT, ARGS(INT(fd), PTR(load)));
-}
-
 EXPORTED int pfm_restart(int fd)
 {
     return v2(V2_RESTART, ARGS(INT(fd)));
@@ -111,11 +95,6 @@ EXPORTED int pfm_getinfo_evtsets(int fd, pfarg_setinfo_t *sets, int count)
 EXPORTED int pfm_delete_evtsets(int fd, pfarg_setdesc_t *sets, int count)
 {
     return v2(V2_DELETE_EVTSETS, ARGS(INT(fd), PTR(sets), INT(count)));
-}
-
-EXPORTED int pfm_unload_context(int fd)
-{
-    return v2(V2_UNLOAD_CONTEXT, ARGS(INT(fd)));
 }
 
 EXPORTED int pfm_create(int flags, pfarg_sinfo_t *info, ...)

@@ -5,7 +5,8 @@
  */
 #include "calls/fastpath.h"
 
-static bool advance(struct snapshot *snapshot, unsigned long sequence, unsigned long following)
+static ALWAYS_INLINE bool advance(struct snapshot *snapshot, unsigned long sequence,
+                                  unsigned long following)
 {
     return atomic_compare_exchange_strong(&snapshot->sequence, &sequence, following);
 }
@@ -17,19 +18,19 @@ static unsigned long with_bits_changed(unsigned long sequence, unsigned long set
 }
 
 /* The flag stays raised after a failure, and the engine then turns the events as it needs them. */
-static bool turn(struct snapshot *snapshot, bool on)
+static ALWAYS_INLINE bool turn(struct snapshot *snapshot, bool on)
 {
     snapshot->is_turning = true;
     return kernel_turn_group(snapshot->leader, on) == 0;
 }
 
-static bool is_readable(uint64_t address, uint64_t count, size_t size)
+static ALWAYS_INLINE bool is_readable(const void *vector, unsigned count, size_t size)
 {
-    return count - 1 < MAX_COUNTERS && pointers_allow(address, (size_t)count * size, false);
+    return count - 1 < MAX_COUNTERS && pointers_allow(PTR(vector), count * size, false);
 }
 
-static bool pmcs_are_in_force(const struct snapshot *snapshot, const pfarg_pmc_t *pmcs,
-                              size_t count)
+static ALWAYS_INLINE bool pmcs_are_in_force(const struct snapshot *snapshot,
+                                            const pfarg_pmc_t *pmcs, size_t count)
 {
     for (const pfarg_pmc_t *pmc = pmcs; pmc < pmcs + count; pmc++) {
         const uint32_t number = snapshot_register(snapshot, pmc);
@@ -40,19 +41,20 @@ static bool pmcs_are_in_force(const struct snapshot *snapshot, const pfarg_pmc_t
     return true;
 }
 
-static bool only_counts(const pfarg_pmd_t *pmd)
+static ALWAYS_INLINE bool only_counts(const pfarg_pmd_t *pmd)
 {
     uint64_t rest = pmd->reg_flags | pmd->reg_long_reset | pmd->reg_short_reset |
                     pmd->reg_ovfl_switch_cnt | pmd->reg_random_mask;
 
+#pragma GCC unroll 8
     for (size_t word = 0; word < PFM_PMD_BV; word++)
         rest |= pmd->reg_reset_pmds[word] | pmd->reg_smpl_pmds[word];
     return rest == 0;
 }
 
 /* The write must give every PMD the value that it was written with before. */
-static bool rewind_pmds(struct snapshot *snapshot, unsigned long sequence, const pfarg_pmd_t *pmds,
-                        size_t count)
+static ALWAYS_INLINE bool rewind_pmds(struct snapshot *snapshot, unsigned long sequence,
+                                      const pfarg_pmd_t *pmds, size_t count)
 {
     const unsigned long following = fastpath_following(sequence) | SNAPSHOT_REWOUND;
     const struct accumulator *current = accumulator_of(snapshot, sequence);
@@ -69,15 +71,22 @@ static bool rewind_pmds(struct snapshot *snapshot, unsigned long sequence, const
     if (written != snapshot->readable)
         return false;
 
-    reading_sum(&next->latest, &current->latest, &current->latest, 0);
-    reading_sum(&next->net, &snapshot->at_write, &current->net, 0);
+    const size_t members = (size_t)current->net.members;
+    for (size_t place = 0; place < members; place++) {
+        next->latest.counts[place] = current->latest.counts[place];
+        next->net.counts[place] = snapshot->at_write.counts[place];
+    }
+    next->net.members = members;
     next->net.enabled = snapshot->at_write.enabled = current->net.enabled;
     next->net.running = snapshot->at_write.running = current->net.running;
+    next->latest.enabled = current->latest.enabled;
+    next->latest.running = current->latest.running;
     next->started = false;
     return advance(snapshot, sequence, following);
 }
 
-static bool load(struct snapshot *snapshot, unsigned long sequence, const pfarg_load_t *request)
+static ALWAYS_INLINE bool load_self(struct snapshot *snapshot, unsigned long sequence,
+                                    const pfarg_load_t *request)
 {
     if (request->load_pid != (uint32_t)snapshot->tid ||
         (uint32_t)request->load_set << 16 != snapshot->first_register ||
@@ -87,7 +96,7 @@ static bool load(struct snapshot *snapshot, unsigned long sequence, const pfarg_
     return true;
 }
 
-static bool unload(struct snapshot *snapshot, unsigned long sequence)
+static ALWAYS_INLINE bool unload(struct snapshot *snapshot, unsigned long sequence)
 {
     const bool turns = snapshot->holds_counters && (sequence & SNAPSHOT_OFF) == 0;
 
@@ -96,43 +105,86 @@ static bool unload(struct snapshot *snapshot, unsigned long sequence)
                    with_bits_changed(sequence, SNAPSHOT_UNLOADED | (turns ? SNAPSHOT_OFF : 0), 0));
 }
 
-static bool start(struct snapshot *snapshot, unsigned long sequence)
+static ALWAYS_INLINE bool start(struct snapshot *snapshot, unsigned long sequence)
 {
     return (sequence & SNAPSHOT_OFF) != 0 && turn(snapshot, true) &&
            fastpath_toggle(snapshot, sequence, true, SNAPSHOT_OFF, true);
 }
 
-static bool change(struct snapshot *snapshot, unsigned long sequence, unsigned offset,
-                   const uint64_t args[FRONTEND_ARGUMENTS])
+static ALWAYS_INLINE bool change(struct snapshot *snapshot, unsigned long sequence, unsigned offset,
+                                 const void *argument, unsigned count)
 {
-    const uint64_t count = (uint32_t)args[2];
-
+    if (offset == V2_START)
+        return start(snapshot, sequence);
+    if (offset == V2_UNLOAD_CONTEXT)
+        return unload(snapshot, sequence);
     if ((sequence & SNAPSHOT_UNLOADED) == 0)
-        return offset == V2_START ? start(snapshot, sequence)
-                                  : offset == V2_UNLOAD_CONTEXT && unload(snapshot, sequence);
+        return false;
     if (offset == V2_WRITE_PMCS)
-        return is_readable(args[1], count, sizeof(pfarg_pmc_t)) &&
-               pmcs_are_in_force(snapshot, (const void *)args[1], (size_t)count) &&
-               snapshot->sequence == sequence;
+        return is_readable(argument, count, sizeof(pfarg_pmc_t)) &&
+               pmcs_are_in_force(snapshot, argument, count) && snapshot->sequence == sequence;
     if (offset == V2_WRITE_PMDS)
-        return is_readable(args[1], count, sizeof(pfarg_pmd_t)) &&
-               rewind_pmds(snapshot, sequence, (const void *)args[1], (size_t)count);
-    return offset == V2_LOAD_CONTEXT && is_readable(args[1], 1, sizeof(pfarg_load_t)) &&
-           load(snapshot, sequence, (const void *)args[1]);
+        return is_readable(argument, count, sizeof(pfarg_pmd_t)) &&
+               rewind_pmds(snapshot, sequence, argument, count);
+    return offset == V2_LOAD_CONTEXT && is_readable(argument, 1, sizeof(pfarg_load_t)) &&
+           load_self(snapshot, sequence, argument);
 }
 
-bool reload_call(unsigned offset, const uint64_t args[FRONTEND_ARGUMENTS])
+static ALWAYS_INLINE bool reload(unsigned offset, int fd, const void *argument, int count)
 {
+    const bool needs_load = offset == V2_START || offset == V2_UNLOAD_CONTEXT;
     unsigned long sequence;
-    struct snapshot *snapshot = fastpath_find((int)args[0], 0, &sequence);
+    struct snapshot *snapshot = fastpath_find(fd, needs_load ? SNAPSHOT_UNLOADED : 0, &sequence);
 
     if (snapshot == NULL)
         return false;
 
     const bool is_done = fastpath_begin_change(snapshot, sequence) && snapshot->may_reload &&
-                         change(snapshot, sequence, offset, args);
-    if (is_done)
+                         change(snapshot, sequence, offset, argument, (unsigned)count);
+    if (is_done && needs_load)
         snapshot->is_turning = false;
     snapshot->readers--;
     return is_done;
+}
+
+bool reload_start(int fd)
+{
+    return reload(V2_START, fd, NULL, 0);
+}
+
+bool reload_call(unsigned offset, const uint64_t args[FRONTEND_ARGUMENTS])
+{
+    return reload(offset, (int)args[0], (const void *)args[1], (int)args[2]);
+}
+
+static __attribute__((noinline)) int ask_engine(unsigned offset, int fd, void *argument, int count)
+{
+    return library_call(library_linked_abi(), offset, ARGS(INT(fd), PTR(argument), INT(count)),
+                        false);
+}
+
+static ALWAYS_INLINE int make(unsigned offset, int fd, void *argument, int count)
+{
+    return LIKELY(reload(offset, fd, argument, count)) ? 0
+                                                       : ask_engine(offset, fd, argument, count);
+}
+
+EXPORTED int pfm_write_pmcs(int fd, pfarg_pmc_t *pmcs, int count)
+{
+    return make(V2_WRITE_PMCS, fd, pmcs, count);
+}
+
+EXPORTED int pfm_write_pmds(int fd, pfarg_pmd_t *pmds, int count)
+{
+    return make(V2_WRITE_PMDS, fd, pmds, count);
+}
+
+EXPORTED int pfm_load_context(int fd, pfarg_load_t *load)
+{
+    return make(V2_LOAD_CONTEXT, fd, load, 0);
+}
+
+EXPORTED int pfm_unload_context(int fd)
+{
+    return make(V2_UNLOAD_CONTEXT, fd, NULL, 0);
 }
