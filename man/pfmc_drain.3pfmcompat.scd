@@ -44,7 +44,7 @@ and the buffer as it was.
 	_dst_ is NULL or not writable.
 
 *EINVAL*
-	The context has no buffer.
+	The context has no buffer, or one in a PEBS format.
 
 *ENOSPC*
 	The first entry is larger than _size_.
@@ -52,7 +52,7 @@ and the buffer as it was.
 # EXAMPLE
 
 ```
-uint64_t entries[1024];
+static uint64_t entries[1 << 17];
 ssize_t size;
 
 while ((size = pfmc_drain(fd, entries, sizeof(entries))) > 0) {

@@ -56,7 +56,7 @@ thread.
 
 *EINVAL*
 	The format is unknown, _arg_size_ is wrong, or *buf_size* cannot hold the
-	header and one entry.
+	header and one entry. Or the old or the new format is one of PEBS.
 
 *ENOMEM*
 	*buf_size* is over 1 GiB, or there is no memory for it.
