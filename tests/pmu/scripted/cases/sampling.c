@@ -171,7 +171,10 @@ UNMAPPED_CASE(a_stop_just_before_an_overflow_is_not_a_refused_period)
                                         .reg_long_reset = PERIOD(EVERY),
                                         .reg_short_reset = PERIOD(EVERY)});
     load_and_start(sampler.fd, gettid());
-    SCRIPTED_RUN(.steps = 10 * EVERY + EVERY / 2);
+    /* The first step is short. This look replaces it, before the service thread can do so. */
+    SCRIPTED_RUN(.steps = 150);
+    assert_int_equal(samples_in(&sampler), 1);
+    SCRIPTED_RUN(.steps = 10 * EVERY + EVERY / 4);
     assert_int_equal(samples_in(&sampler), 11);
     close_sampler(&sampler);
 }

@@ -9,7 +9,7 @@
 /* Gives the number of samples. The library looks after each quarter of a period. */
 static uint64_t sample_with_stale_counts(pfarg_pmd_t pmd)
 {
-    const uint64_t events = 100 * EVERY;
+    uint64_t events = 0;
     uint64_t total = 0;
 
     scripted_use(&SCRIPTED_SKYLAKE)->stale_precise_counts = true;
@@ -18,9 +18,13 @@ static uint64_t sample_with_stale_counts(pfarg_pmd_t pmd)
     write_pmc(sampler.fd, 0, 0, INSTRUCTIONS);
     write_pmd(sampler.fd, pmd);
     load_and_start(sampler.fd, gettid());
-    for (uint64_t done = 0; done < events; done += EVERY / 4) {
+    /* The run ends at a sample: before a late one, its overflow would rightly count as lost. */
+    for (bool has_sampled = false; events < 100 * EVERY || !has_sampled; events += EVERY / 4) {
+        const unsigned before = scripted_samples();
+
         SCRIPTED_RUN(.steps = EVERY / 4);
         samples_in(&sampler);
+        has_sampled = scripted_samples() > before;
     }
     assert_ok(pfm_stop(sampler.fd));
 
