@@ -46,6 +46,7 @@ struct drained {
     /* The header's counts of what interrupts the samples, and how much of each is news. */
     uint64_t fills, untold_fills;
     uint64_t lost, untold_lost;
+    bool samples_wait; /* for room, so that a full buffer interrupts nothing */
 
     _Atomic unsigned streams; /* that are open on the samples; the last one ends the lookout */
     struct lookout lookout;

@@ -14,7 +14,8 @@ void drained_forget(struct drained *drained)
 
 void drained_note_gaps(struct drained *drained, uint64_t fills, uint64_t lost)
 {
-    drained->untold_fills += fills - MIN(fills, drained->fills);
+    if (!drained->samples_wait)
+        drained->untold_fills += fills - MIN(fills, drained->fills);
     drained->untold_lost += lost - MIN(lost, drained->lost);
     drained->fills = fills;
     drained->lost = lost;
@@ -92,7 +93,10 @@ int drained_look(struct node *node, struct context_status *status)
 
     if (result == 0 && status->buffer.format == BUFFER_NONE)
         return set_error(EINVAL, "the context has no buffer: write \"buffer BYTES\" to ctl");
-    return result < 0 ? result : lookout_follow_buffer(node, status);
+    if (result < 0)
+        return result;
+    node->drained.samples_wait = (status->flags & PFMC_FL_FOLLOW) != 0;
+    return lookout_follow_buffer(node, status);
 }
 
 bool drained_rests(struct node *node)

@@ -165,7 +165,7 @@ int report_counts(const struct handle *handle, FILE *out)
 
     if (result == 0)
         result = node_last_status(handle->node, &status);
-    if (result == 0 && status.fills > 0 && !(status.flags & PFM_FL_NOTIFY_BLOCK))
+    if (result == 0 && status.fills > 0 && !(status.flags & (PFM_FL_NOTIFY_BLOCK | PFMC_FL_FOLLOW)))
         fprintf(out, "# gap: overflows %" PRIu64 "; nothing is counted while the buffer is full\n",
                 status.fills);
     return result;

@@ -338,6 +338,9 @@ enum reset_kind {
 void sets_select(struct context *context, struct set *set);
 void sets_renew_slice(struct set *set);
 
+/* The time that goes with the counts that reads take from the backlog. */
+uint64_t sets_backlog_time(const struct context *context, const struct set *set);
+
 /* A switch: both of those, one more run, and the resets that waited for the set's turn. */
 void sets_enter(struct context *context, struct set *set, enum reset_kind kind);
 

@@ -166,16 +166,20 @@ static void fill_vector(uint64_t vector[PFM_PMD_BV], regmask mask)
     vector[0] = mask;
 }
 
+uint64_t sets_backlog_time(const struct context *context, const struct set *set)
+{
+    return set == context->active && context->backlog.is_shown ? context->backlog.sum.time : 0;
+}
+
 void sets_describe(const struct context *context, const struct set *set, bool as_self,
                    pfarg_setinfo_t *info)
 {
     const bool shows_timer = as_self && context->state == CONTEXT_LOADED;
-    const bool shows_backlog = set == context->active && context->backlog.is_shown;
 
     info->set_flags = set->flags;
     info->set_runs = set->runs;
     info->set_timeout = (shows_timer ? context->active : set)->time_left;
-    info->set_act_duration = set->duration + (shows_backlog ? context->backlog.sum.time : 0);
+    info->set_act_duration = set->duration + sets_backlog_time(context, set);
     fill_vector(info->set_ovfl_pmds, set->overflowed);
     fill_vector(info->set_avail_pmcs, pmu_registers()->pmcs);
     fill_vector(info->set_avail_pmds, pmu_all_pmds());

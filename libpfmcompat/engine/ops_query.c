@@ -92,9 +92,10 @@ static void describe_pmd(const struct context *context, struct set *set, unsigne
         .switch_count = counter->switch_count,
         .reset_pmds = counter->reset_pmds,
         .smpl_pmds = counter->smpl_pmds,
-        .time_enabled = context->time - counter->context_time_at_write,
-        .time_active = set->time - counter->set_time_at_write,
-        .time_running = set->time - counter->set_time_at_write,
+        .time_enabled = context->time + sets_backlog_time(context, context->active) -
+                        counter->context_time_at_write,
+        .time_active = set->time + sets_backlog_time(context, set) - counter->set_time_at_write,
+        .time_running = set->time + sets_backlog_time(context, set) - counter->set_time_at_write,
     };
     if (registers_event(set, pmd, &event)) {
         struct text name = TEXT_IN(row->event);
@@ -130,13 +131,13 @@ int64_t op_list_sets(struct context *context, const struct caller *caller, struc
     driver_update(context);
     for (size_t i = 0; size <= call->size && i < context->set_count; i++) {
         const struct set *set = context->sets[i];
-        rows[i] = (struct set_row){set->id, set->flags, set->timeout, set->runs, set->duration};
+        rows[i] = (struct set_row){set->id, set->flags, set->timeout, set->runs,
+                                   set->duration + sets_backlog_time(context, set)};
     }
     return (int64_t)size;
 }
 
-int64_t op_find_pmc(struct context *context, const struct caller *caller,
-                                struct call *call)
+int64_t op_find_pmc(struct context *context, const struct caller *caller, struct call *call)
 {
     struct event_request *request = call->data;
     const unsigned pmd = request->pmd;

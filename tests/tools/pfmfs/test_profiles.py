@@ -244,6 +244,17 @@ class Profiles(Mounted):
         self.output("perf", "report", "-i", "saved", "--stdio")
         self.assertIn("lost 1 chunks", self.warnings)
 
+    def test_a_full_buffer_is_no_gap_in_a_followed_program(self):
+        context = self.make("event 0 page-faults", "period 0 1", "buffer 1K")
+        subprocess.run([*FOLLOWED, context / "ctl", "true"], check=True)
+        _, row = Path(context / "counts").read_text().splitlines()
+        _, _, value, enabled, running, scaled, _ = row.split()
+        self.assertEqual((scaled, running), (value, enabled))
+        lines = Path(context / "drain").read_text().splitlines()
+        self.assertEqual([line for line in lines if line.startswith("# gap")], [])
+        self.assertEqual(len([line for line in lines if line[0] != "#"]), int(value))
+        self.assertGreater(int(value), 1024 // 48)
+
     def test_a_later_reader_gets_the_mappings_again_and_the_other_samples(self):
         target, context = self.sampled(f"event 0 {WORD_A}", "period 0 1", "buffer 1M")
         target.ask("a", 5000)
