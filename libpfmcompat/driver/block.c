@@ -251,7 +251,7 @@ static long start_tracer(struct block *block, pid_t tid)
     if (result < 0)
         return result;
 
-    tracer->ends[0] = own_fd_adopt(tracer->ends[0], OWN_FD_CLOSE_ON_EXEC);
+    tracer->ends[0] = own_fd_adopt(tracer->ends[0]);
     result =
         sys_result(__clone(trace, tracer->stack + sizeof(tracer->stack),
                            CLONE_VM | CLONE_PARENT_SETTID | CLONE_UNTRACED, tracer, &tracer->pid));

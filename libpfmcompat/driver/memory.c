@@ -80,7 +80,7 @@ static int provide(struct buffer *buffer)
                          size, text_errno(-fd));
     SYS(madvise, memory, size, MADV_DONTFORK);
     buffer->memory = memory;
-    buffer->memfd = own_fd_adopt(fd, OWN_FD_CLOSE_ON_EXEC);
+    buffer->memfd = own_fd_adopt(fd);
     return 0;
 }
 

@@ -103,7 +103,7 @@ static int prepare_for_exit(struct attachment *attachment, bool is_needed)
     if (pidfd < 0)
         return pidfd == -EMFILE ? own_fd_refuse(EMFILE, "a target")
                                 : target_refuse_mapping(-result);
-    attachment->pidfd = own_fd_adopt(pidfd, OWN_FD_CLOSE_ON_EXEC);
+    attachment->pidfd = own_fd_adopt(pidfd);
     return 0;
 }
 

@@ -78,7 +78,7 @@ static int furnish(struct context *context, const struct caller *caller,
         return -ENOMEM;
     }
     *context->notify = (struct notify_state){
-        .socket = own_fd_adopt(socket, OWN_FD_CLOSE_ON_EXEC),
+        .socket = own_fd_adopt(socket),
         .watcher = -1,
         .creator = caller->pid,
         .fd_owner = {caller->pid, -1},

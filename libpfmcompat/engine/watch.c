@@ -109,7 +109,7 @@ void watch_offer_to_pfmfs(struct context *context, int user_fd)
     if (!announce_is_wanted() || watch_begin(context, user_fd) < 0 ||
         SYS(socketpair, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0L, link) < 0)
         return;
-    notify->watcher = own_fd_adopt(link[1], OWN_FD_CLOSE_ON_EXEC);
+    notify->watcher = own_fd_adopt(link[1]);
     /* The link closes at exec, so pfmfs needs no thread's id to see that the engine has gone. */
     if (remote_prepare(link[0], notify->watcher, getpid()) < 0 ||
         loop_watch(notify->watcher, watch_key(context, WATCH_PFMFS)) < 0 ||

@@ -10,8 +10,7 @@
 
 static int open_event(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader)
 {
-    return own_fd_adopt(SYS_INT(perf_event_open, attr, tid, cpu, leader, PERF_FLAG_FD_CLOEXEC),
-                        OWN_FD_CLOSE_ON_EXEC);
+    return own_fd_adopt(SYS_INT(perf_event_open, attr, tid, cpu, leader, PERF_FLAG_FD_CLOEXEC));
 }
 
 static int control_event(int fd, unsigned long request, uintptr_t argument)

@@ -46,7 +46,8 @@ static bool lends_the_socket(int fd, const void *wanted)
 static int search_in(struct context *context, pid_t pid)
 {
     int copy = -1;
-    /* This process is searched by the calling thread's id, since a main thread that has exited shows no descriptors. */
+    /* This process is searched by the calling thread's id, since a main thread that has exited
+     * shows no descriptors. */
     const struct search search = {context, pid, pid == getpid() ? gettid() : pid, &copy};
     const int fd = proc_find(search.task, "fd", lends_the_socket, &search);
 
@@ -70,8 +71,7 @@ int user_fd_number(const struct context *context)
 {
     const struct fd_owner *owner = &context->notify->fd_owner;
 
-    return owner->pid == getpid() && sys_socket_inode(owner->fd) == context->inode ? owner->fd
-                                                                                     : -1;
+    return owner->pid == getpid() && sys_socket_inode(owner->fd) == context->inode ? owner->fd : -1;
 }
 
 void user_fd_note_image(struct context *context)
@@ -83,11 +83,12 @@ void user_fd_note_image(struct context *context)
         own_fd_close(&notify->image);
     if (is_needed && notify->image < 0) {
         const int maps = proc_open_maps(context->target.tid);
-        notify->image = maps < 0 ? -1 : own_fd_adopt(maps, OWN_FD_CLOSE_ON_EXEC);
+        notify->image = maps < 0 ? -1 : own_fd_adopt(maps);
     }
 }
 
-/* A maps file stays with the address space that it was opened on, and is empty once that is gone. */
+/* A maps file stays with the address space that it was opened on, and is empty once that is gone.
+ */
 bool user_fd_has_new_image(const struct context *context)
 {
     char byte;

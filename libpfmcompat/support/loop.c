@@ -132,16 +132,13 @@ static void close_descriptors(void)
 static int open_descriptors(void)
 {
     const uint64_t signals = SIGNAL_BIT(LOOP_SIGNAL);
-    int result = loop.epoll =
-        own_fd_adopt(SYS_INT(epoll_create1, EPOLL_CLOEXEC), OWN_FD_CLOSE_ON_EXEC);
+    int result = loop.epoll = own_fd_adopt(SYS_INT(epoll_create1, EPOLL_CLOEXEC));
 
     if (result >= 0)
-        result = loop.timer = own_fd_adopt(SYS_INT(timerfd_create, CLOCK_MONOTONIC, TFD_CLOEXEC),
-                                           OWN_FD_CLOSE_ON_EXEC);
+        result = loop.timer = own_fd_adopt(SYS_INT(timerfd_create, CLOCK_MONOTONIC, TFD_CLOEXEC));
     if (result >= 0)
-        result = loop.signals =
-            own_fd_adopt(SYS_INT(signalfd4, -1L, &signals, sizeof(signals), O_CLOEXEC | O_NONBLOCK),
-                         OWN_FD_CLOSE_ON_EXEC);
+        result = loop.signals = own_fd_adopt(
+            SYS_INT(signalfd4, -1L, &signals, sizeof(signals), O_CLOEXEC | O_NONBLOCK));
     if (result < 0)
         return own_fd_refuse(-result, "the service thread");
     /* The timer is edge-triggered, so that it need never be read. */

@@ -33,27 +33,27 @@ static int choose_lowest(void)
     return lowest;
 }
 
-static int move_up(int fd, int command)
+static int move_up(int fd)
 {
     const int floor = lowest != 0 ? lowest : choose_lowest();
-    int moved = SYS_INT(fcntl, fd, command, (long)floor);
+    int moved = SYS_INT(fcntl, fd, F_DUPFD_CLOEXEC, (long)floor);
 
     if (moved == -EINVAL) /* the program has lowered its limit */
-        moved = SYS_INT(fcntl, fd, command, (long)choose_lowest());
+        moved = SYS_INT(fcntl, fd, F_DUPFD_CLOEXEC, (long)choose_lowest());
     if (moved < 0 && fd <= STDERR_FILENO)
-        moved = SYS_INT(fcntl, fd, command, STDERR_FILENO + 1L);
+        moved = SYS_INT(fcntl, fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1L);
     if (moved < 0)
         return fd;
     SYS(close, fd);
     return moved;
 }
 
-int own_fd_adopt(int fd, enum own_fd_exec exec)
+int own_fd_adopt(int fd)
 {
     if (fd < 0)
         return fd;
     if (fd < FD_SETSIZE)
-        fd = move_up(fd, exec == OWN_FD_KEEP_ON_EXEC ? F_DUPFD : F_DUPFD_CLOEXEC);
+        fd = move_up(fd);
     if (fd < TRACKED_FDS) {
         ours[fd / 64] |= UINT64_C(1) << fd % 64;
         int seen = highest;

@@ -7,13 +7,8 @@
 
 #include <stdbool.h>
 
-enum own_fd_exec {
-    OWN_FD_CLOSE_ON_EXEC,
-    OWN_FD_KEEP_ON_EXEC,
-};
-
-/* Takes over `fd`, whose close-on-exec flag is as `exec` says, and returns its new number. */
-int own_fd_adopt(int fd, enum own_fd_exec exec);
+/* Takes over `fd`, which must be close-on-exec, and returns its new number. */
+int own_fd_adopt(int fd);
 
 /* Closes `*fd` unless it is negative, and sets `*fd` to -1. */
 void own_fd_close(int *fd);

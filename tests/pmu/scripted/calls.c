@@ -111,8 +111,7 @@ static int add_event(const struct perf_event_attr *attr, pid_t tid, int cpu, int
 
     event->fd = check_event(event);
     if (event->fd == 0)
-        event->fd = own_fd_adopt(SYS_INT(eventfd2, 0L, (long)(EFD_CLOEXEC | EFD_NONBLOCK)),
-                                 OWN_FD_CLOSE_ON_EXEC);
+        event->fd = own_fd_adopt(SYS_INT(eventfd2, 0L, (long)(EFD_CLOEXEC | EFD_NONBLOCK)));
     if (event->fd < 0)
         forget(event);
     reschedule();

@@ -6,6 +6,7 @@
 #include "support/settings.h"
 #include "support/sys.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -28,7 +29,7 @@ static void report(int link, int result)
 
 void supervise_running_program(void)
 {
-    int link = own_fd_adopt(dup(STDIN_FILENO), OWN_FD_KEEP_ON_EXEC);
+    int link = own_fd_adopt(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0));
     struct ucred program = {0};
     sigset_t all;
 

@@ -151,8 +151,7 @@ void launch_behind_seccomp(const struct program *program)
 
     struct launcher launcher = {
         .link = ends[0],
-        .signals =
-            own_fd_adopt(signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC), OWN_FD_CLOSE_ON_EXEC),
+        .signals = own_fd_adopt(signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC)),
     };
     if (launcher.signals < 0)
         fail_with(errno, "signals cannot be watched");

@@ -35,7 +35,7 @@ void process_open_link(int ends[2])
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         fail_with(errno, "a socket pair cannot be made");
     for (size_t i = 0; i < 2; i++)
-        ends[i] = own_fd_adopt(ends[i], OWN_FD_CLOSE_ON_EXEC);
+        ends[i] = own_fd_adopt(ends[i]);
 }
 
 void process_silence(int fd)
