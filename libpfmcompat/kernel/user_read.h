@@ -20,7 +20,8 @@ bool user_read_is_allowed(void);
 /* Adds to a hardware event's attr whatever the architecture needs for it. */
 void user_read_request(struct perf_event_attr *attr);
 
-/* Whether the functions below may be given this page. The kernel decides when the event is opened. */
+/* Whether the functions below may be given this page. The kernel decides when the event is opened.
+ */
 static inline bool user_read_is_offered(const struct perf_event_mmap_page *page)
 {
     return page != NULL && page->cap_user_rdpmc;
@@ -36,18 +37,19 @@ static ALWAYS_INLINE uint32_t user_read_generation(const struct perf_event_mmap_
 }
 
 /* One pass, which holds only if the generation is the same after it. */
-static ALWAYS_INLINE bool user_read_hardware(const struct perf_event_mmap_page *page, uint64_t *count)
+static ALWAYS_INLINE bool user_read_hardware(const struct perf_event_mmap_page *page,
+                                             uint64_t *count)
 {
     const uint32_t index = *(const volatile uint32_t *)&page->index;
     uint64_t raw;
 
-    if (UNLIKELY(index == 0) || !user_registers_are_open() ||
-        !user_register(index - 1, &raw))
+    if (UNLIKELY(index == 0) || !user_registers_are_open() || !user_register(index - 1, &raw))
         return false;
 
     /* A counter starts below zero, so as to interrupt when it wraps. */
     const unsigned unused_bits = (64U - page->pmc_width) & 63U;
-    uint64_t sum = (uint64_t)page->offset + (uint64_t)((int64_t)(raw << unused_bits) >> unused_bits);
+    uint64_t sum =
+        (uint64_t)page->offset + (uint64_t)((int64_t)(raw << unused_bits) >> unused_bits);
 
     /* A sum that the compiler put off would hold four registers across the generation's check. */
     __asm__ volatile("" : "+r"(sum));

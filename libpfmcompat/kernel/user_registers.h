@@ -24,7 +24,10 @@ static ALWAYS_INLINE bool user_register(uint32_t number, uint64_t *value)
 {
     /* The prefix does nothing, but lets hooks/rdpmc.c tell this instruction from a program's. */
 #ifdef __x86_64__
-    __asm__ volatile("ds rdpmc; shl $32, %%rdx; or %%rdx, %%rax" : "=a"(*value) : "c"(number) : "rdx", "cc");
+    __asm__ volatile("ds rdpmc; shl $32, %%rdx; or %%rdx, %%rax"
+                     : "=a"(*value)
+                     : "c"(number)
+                     : "rdx", "cc");
 #else
     __asm__ volatile("ds rdpmc" : "=A"(*value) : "c"(number));
 #endif
