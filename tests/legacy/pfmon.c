@@ -17,7 +17,8 @@
 #define MAPS_SIZE         65536
 
 #ifdef LOOKS_LIKE_PFMON
-const char *const pfmons_texts[] = {"pfmon version 3.4", "%lx-%*x %s %lx"};
+/* Link-time optimisation would drop texts that nothing reads. */
+__attribute__((used)) const char *const pfmons_texts[] = {"pfmon version 3.4", "%lx-%*x %s %lx"};
 #endif
 
 static uint64_t entry_in_file(const char *program)
