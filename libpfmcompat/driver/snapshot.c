@@ -159,8 +159,11 @@ void snapshot_publish(struct context *context)
         (events->is_on ? 0 : SNAPSHOT_OFF);
 
     snapshot->awaits_pages = events->awaits_pages;
-    snapshot->id = context->id;
-    snapshot->tid = context->target.tid;
+    /* Other threads read these two, to learn that the snapshot is not for them. */
+    if (snapshot->id != context->id || snapshot->tid != context->target.tid) {
+        snapshot->id = context->id;
+        snapshot->tid = context->target.tid;
+    }
     snapshot->leader = group->members[0].fd;
     for (unsigned place = 0; place < group->member_count; place++) {
         const struct perf_event_mmap_page *page = group->members[place].page;
