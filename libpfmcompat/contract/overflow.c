@@ -154,7 +154,9 @@ static void overflow_into_buffer(struct context *context, struct set *set, regma
     bool is_full = false;
 
     /* The entry gives the period that really ends at this sample. */
-    FOR_EACH_BIT (pmd, pmds & set->off_step) {
+    FOR_EACH_BIT (pmd, pmds & (set->off_step | ~set->overdue)) {
+        if (!has_bit(set->off_step, pmd) && counter_of(set, pmd)->kind == HOST_EVENT_CLOCK)
+            continue; /* a clock's early sample is made up for by a late one */
         counter_of(set, pmd)->last_reset -= counter_of(set, pmd)->value;
         counter_of(set, pmd)->value = 0;
     }

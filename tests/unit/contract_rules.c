@@ -198,7 +198,21 @@ CASE(a_hardware_counters_skid_counts_towards_the_next_period)
     assert_int_equal(value_of(context, 0), PERIOD(993));
     take_sample(context, 993 - 8, 0); /* early, as IBS's rounding makes it */
     assert_int_equal(header_of(context)->hdr_count, 2);
-    assert_int_equal(value_of(context, 0), PERIOD(1008));
+    assert_int_equal(value_of(context, 0), PERIOD(1000));
+    fixture_free(context);
+}
+
+CASE(samples_that_all_come_a_little_early_give_their_true_period)
+{
+    struct context *context = started_with(sampling_pmd(0, 1000), 0, 100);
+
+    counter_of(context->active, 0)->kind = HOST_EVENT_HARDWARE;
+    for (uint64_t samples = 1; samples <= 50; samples++) {
+        take_sample(context, 992, 0);
+        assert_int_equal(header_of(context)->hdr_count, samples);
+        assert_int_equal(entry_at(header_of(context), samples - 1, 0)->last_reset_val, PERIOD(992));
+    }
+    assert_int_equal(header_of(context)->hdr_lost, 0);
     fixture_free(context);
 }
 
