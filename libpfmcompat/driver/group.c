@@ -10,6 +10,8 @@
 /* A fast-path reader that has not left by then was abandoned by a longjmp. */
 #define READER_PATIENCE_MS 10
 
+#define PARTIAL_GROUP_PATIENCE_MS 2000
+
 /* The anchor and a group are read in turn, and leave the thread in turn at its exit. */
 #define SKEW_NS (100 * NS_PER_US)
 
@@ -212,8 +214,13 @@ int group_signal(struct events *events, pid_t tid, int signal)
 
 int group_read(const struct group *group, struct group_reading *reading)
 {
-    const ssize_t size = kernel->read(group->members[0].fd, reading, sizeof(*reading));
+    ssize_t size = kernel->read(group->members[0].fd, reading, sizeof(*reading));
 
+    /* A followed thread that is starting or exiting has only a part of the group for a while. */
+    for (int tries = 0; size == -ECHILD && tries < PARTIAL_GROUP_PATIENCE_MS; tries++) {
+        sys_sleep(NS_PER_MS);
+        size = kernel->read(group->members[0].fd, reading, sizeof(*reading));
+    }
     if (size < 0)
         return log_error((int)-size, "the kernel refused to read the counters with %s",
                          text_errno((int)-size));

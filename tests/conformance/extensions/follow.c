@@ -2,10 +2,12 @@
 #include "support.h"
 
 #include <perfmon/pfmcompat.h>
+#include <poll.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/wait.h>
 
+#define THREADS 100
 #define HITS    100
 #define MEMBERS 5 /* of the tree, each of which causes HITS events */
 
@@ -206,4 +208,47 @@ CASE(a_followed_processs_events_cannot_change)
     assert_ok(pfm_unload_context(fd));
     assert_ok(pfm_write_pmcs(fd, &pmc, 1));
     close(fd);
+}
+
+static void *work_once(void *unused)
+{
+    cause(EVENT_A, 1);
+    return unused;
+}
+
+static void start_threads(void *unused)
+{
+    pthread_t thread;
+
+    close(gate[1]);
+    await_gate();
+    for (int i = 0; i < THREADS; i++) {
+        assert_int_equal(pthread_create(&thread, NULL, work_once, unused), 0);
+        pthread_join(thread, NULL);
+    }
+    assert_ok(write(ready[1], "", 1));
+}
+
+/* The kernel refuses to read a group of which an exiting thread has only a part. */
+CASE(a_program_can_be_read_while_its_threads_come_and_go)
+{
+    const int fd = new_context(PFMC_FL_FOLLOW);
+
+    assert_ok(pipe(gate));
+    assert_ok(pipe(ready));
+
+    const pid_t root = child_start(start_threads, NULL);
+    program_counter(fd, 0, EVENT_A);
+    program_counter(fd, 1, EVENT_B);
+    program_counter(fd, 2, EVENT_FAULTS);
+    load_and_start(fd, root);
+    close(gate[1]);
+    while (poll(&(struct pollfd){.fd = ready[0], .events = POLLIN}, 1, 0) == 0)
+        assert_in_range(pmd_value(fd, 0), 0, THREADS);
+    assert_child_succeeds(root);
+    assert_int_equal(pmd_value(fd, 0), THREADS);
+    close(fd);
+    close(gate[0]);
+    close(ready[0]);
+    close(ready[1]);
 }
