@@ -102,6 +102,28 @@ static bool is_in_the_way(struct context *other, const struct target *target)
     return other->state != CONTEXT_UNLOADED && !other->target.has_ended;
 }
 
+static bool takes_counters_or_breakpoints(const struct context *context)
+{
+    for (size_t i = 0; i < context->set_count; i++) {
+        FOR_EACH_BIT (pmd, context->sets[i]->counted) {
+            const enum host_event_kind kind = counter_of(context->sets[i], pmd)->kind;
+            if (kind == HOST_EVENT_HARDWARE || kind == HOST_EVENT_BREAKPOINT)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A closed context that has not been noticed yet must not keep them from the next. */
+static void collect_closed_neighbours(const struct target *target)
+{
+    FOR_EACH_LINK (link, table_on_target(target->tid, target->cpu)) {
+        struct context *other = OWNER_OF(link, struct context, by_target);
+        if (takes_counters_or_breakpoints(other))
+            teardown_collect(other);
+    }
+}
+
 static int check_exclusion(const struct context *context, const struct target *target)
 {
     if (has_flag(context, PFMC_FL_RELAXED))
@@ -164,6 +186,7 @@ int64_t op_load(struct context *context, const struct caller *caller, struct cal
         target.tid = target.pid;
         target.locality = target.pid == table_process() ? LOCALITY_SIBLING : LOCALITY_OTHER;
     }
+    collect_closed_neighbours(&target);
     if ((result = check_exclusion(context, &target)) < 0 ||
         (result = sets_find(context, load.load_set, &first)) < 0)
         return result;

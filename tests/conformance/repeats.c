@@ -2,6 +2,7 @@
 #include "frontends.h"
 #include "support.h"
 
+#include <perfmon/pfmcompat.h>
 #include <sys/time.h>
 
 CASE(a_repeated_pmc_write_acts_once_its_set_has_been_created_again)
@@ -110,4 +111,19 @@ CASE(a_repeated_measurement_starts_each_pmd_afresh)
     }
     assert_int_equal(set_info(fd, 0).set_runs, 8);
     close(fd);
+}
+
+/* Behind seccomp the engine hears of a close only a little later. */
+CASE(a_closed_contexts_breakpoints_are_free_for_the_next_at_once)
+{
+    need_breakpoints();
+    for (int round = 0; round < 200; round++) {
+        const int fd = new_context(PFMC_FL_RELAXED);
+
+        program_counter(fd, 0, EVENT_A);
+        program_counter(fd, 1, EVENT_B);
+        program_counter(fd, 2, EVENT_C);
+        load_and_start(fd, gettid());
+        close(fd);
+    }
 }
