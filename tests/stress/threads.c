@@ -265,8 +265,21 @@ static void open_and_close(struct dice *dice)
     closes++;
 }
 
+static uint64_t progress(void)
+{
+    uint64_t rounds = 0;
+
+    for (size_t i = 0; i < SUBJECTS; i++)
+        rounds += subjects[i].rounds;
+    return rounds;
+}
+
 static void load_a_library(struct dice *dice)
 {
+    /* ThreadSanitizer leaks 2 MB of address space at each dlopen, until fork fails with ENOMEM. */
+    if (UNDER_TSAN)
+        WAIT_UNTIL(progress() >= UINT64_C(4) * SUBJECTS * dlopens || working == 0);
+
     void *library = dlopen("libresolv.so.2", roll(dice, 0, 1) != 0 ? RTLD_NOW : RTLD_LAZY);
 
     assert_non_null(library);
@@ -300,15 +313,6 @@ static void *be_nuisance(void *argument)
     timer_delete(timer);
     pthread_barrier_wait(&all_calm);
     return NULL;
-}
-
-static uint64_t progress(void)
-{
-    uint64_t rounds = 0;
-
-    for (size_t i = 0; i < SUBJECTS; i++)
-        rounds += subjects[i].rounds;
-    return rounds;
 }
 
 /* ThreadSanitizer starts a thread of its own, which never ends. */
