@@ -5,6 +5,7 @@
  */
 #include "driver/state.h"
 
+#include "support/lock.h"
 #include "support/log.h"
 #include "support/loop.h"
 #include "support/own_fd.h"
@@ -29,6 +30,8 @@
 /* A tracer that has not left by then is reaped later. The program's own attach needs it gone. */
 #define RELEASE_PATIENCE_MS 20
 #define YIELD_PATIENCE_MS   1000
+/* A target needs a CPU in order to stop. */
+#define STOP_PATIENCE_MS 1000
 /* The kernel's own errno: make the system call again, unless a handler runs. */
 #define ERESTARTNOHAND 514
 
@@ -171,6 +174,7 @@ static BARE int trace(void *argument)
     if (stop != INTERRUPT_STOP || !repair_interrupted_call(tracer))
         return 0;
     tracer->has_stopped = true;
+    sys_bare(SYS_write, socket, (long)"", 1, 0, 0);
     /* The monitor may give up rights that the tracer, which shares its memory, still has. */
     sys_bare(SYS_prctl, PR_SET_SECCOMP, SECCOMP_MODE_STRICT, 0, 0, 0);
     sys_bare(SYS_read, socket, (long)&byte, 1, 0, 0);
@@ -317,6 +321,30 @@ void block_hold(struct context *context)
                                       : "no process could be started to hold it",
                      (int)-result);
         block->is_refused = result == -EPERM || result == -ENOSYS;
+    }
+}
+
+/* Only a thread that has or awaits a CPU can be between a page fault and its count. */
+static bool is_runnable(pid_t tid, struct thread_status *status)
+{
+    return proc_thread_status(tid, status) == 0 && status->state == 'R';
+}
+
+void block_briefly(struct context *context)
+{
+    struct block *block = &context->driver->block;
+    const pid_t tid = context->target.tid;
+    struct thread_status status;
+
+    if (block->tracer != NULL || block->is_refused || tid == engine_lock_holder() ||
+        reap_leaving(tid) || !is_runnable(tid, &status) || status.is_traced)
+        return;
+
+    const long result = start_tracer(block, tid);
+    block->is_refused = result == -EPERM || result == -ENOSYS;
+    for (int ms = 0; result == 0 && ms < STOP_PATIENCE_MS; ms++) {
+        if (sys_poll(block->tracer->ends[0], POLLIN, 1) != 0 || !is_runnable(tid, &status))
+            break;
     }
 }
 

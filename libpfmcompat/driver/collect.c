@@ -11,6 +11,9 @@
 /* A hypervisor's filter shows only as a count that stays 0, here for this long. */
 #define SUSPECT_ZERO_NS (100 * NS_PER_MS)
 
+/* A followed thread that takes longer may have mapped its program on another CPU, in its ring. */
+#define LONGEST_SETUID_EXEC_NS (500 * NS_PER_US)
+
 #define PUSHED_OFF                                                                                 \
     "the kernel took its counter away: end the other tools that pin counters, and keep the CPU "   \
     "online"
@@ -216,6 +219,24 @@ static void take_throttle(struct context *context, uint64_t id)
             "that period, or raise kernel.perf_event_max_sample_rate");
 }
 
+void driver_note_setuid_exec(struct context *context, pid_t tid)
+{
+    log_warn("the kernel stopped counting thread %d when it ran a setuid or unreadable program",
+             tid);
+    registers_invalidate(context->active, context->started ? context->active->counted : 0, EPERM,
+                         "the target ran a setuid or unreadable program: start that program as its "
+                         "owner, from a readable file");
+}
+
+static void take_sideband(struct context *context, const struct ring *ring,
+                          const struct ring_record *record)
+{
+    if (has_flag(context, CONTEXT_FL_SIDEBAND))
+        sideband_keep(&context->driver->sideband, ring, record->size);
+    if (record->ends_exec && (!follows(context) || record->since_exec < LONGEST_SETUID_EXEC_NS))
+        driver_note_setuid_exec(context, (pid_t)record->sample.tid);
+}
+
 static void take_ring(struct context *context, struct ring *ring)
 {
     struct driver_state *driver = context->driver;
@@ -227,12 +248,12 @@ static void take_ring(struct context *context, struct ring *ring)
     ring->margin = has_flag(context, CONTEXT_FL_SIDEBAND) ? PATH_MAX / 4 : 0;
     driver->idle_ticks = 0;
     for (enum ring_item item; (item = ring_next(ring, sample_type, &record)) != RING_END;) {
-        if (item == RING_SIDEBAND)
-            sideband_keep(&driver->sideband, ring, record.size);
-        else if (driver->enabled != NULL && item == RING_SAMPLE)
+        if (item == RING_SAMPLE && driver->enabled != NULL)
             take_sample(context, &record);
-        else if (driver->enabled != NULL)
+        else if (item == RING_THROTTLE && driver->enabled != NULL)
             take_throttle(context, record.id);
+        else if (item == RING_SIDEBAND)
+            take_sideband(context, ring, &record);
     }
     driver->may_have_lost |= ring->overran && driver->is_counting;
     driver->sideband.lost += ring->overran && ring->margin != 0;
@@ -246,6 +267,10 @@ void collect_notify(struct context *context)
     /* The target stands still by the time that its monitor hears of the overflow. */
     if (has_flag(context, PFM_FL_NOTIFY_BLOCK))
         block_hold(context);
+    /* The events are turned off after the signal, and would miss a fault that began before it. */
+    else if (context->driver->is_counting && context->driver->enabled->counts_faults &&
+             reaches_target(context))
+        block_briefly(context);
 
     const bool was_sent = message_send_overflow(context, driver_buffer_for_message(context));
     overflow_notified(context, was_sent, reaches_target(context));

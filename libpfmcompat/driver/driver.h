@@ -32,6 +32,9 @@ int driver_start(struct context *context);
 /* Turns the events off, with all their counts taken. driver_sync turns them on again. */
 void driver_turn_off(struct context *context);
 
+/* Reads the counters of a target that is about to exit or to run another program. */
+void driver_update_before_exit(struct context *context);
+
 /* A set's events must be closed before they change, and can then be tried at once. */
 void driver_close_set(struct context *context, struct set *set);
 int driver_open_set(struct context *context, struct set *set);
@@ -55,6 +58,10 @@ void driver_forbid_user_reads(void);
 
 /* Acts on the samples that the kernel has taken. An empty ring costs no system call. */
 void driver_collect(struct context *context);
+
+/* The kernel takes a thread's events away when it runs a program that its user may not look into.
+ */
+void driver_note_setuid_exec(struct context *context, pid_t tid);
 
 /* Also reads the counters. */
 void driver_update(struct context *context);

@@ -162,6 +162,9 @@ static void describe(const struct context *context, struct events *events)
 
         events->hardware |= hardware;
         events->has_breakpoint |= event->kind == HOST_EVENT_BREAKPOINT;
+        events->counts_faults |= event->kind == HOST_EVENT_SOFTWARE &&
+                                 event->on[0].config != PERF_COUNT_SW_CONTEXT_SWITCHES &&
+                                 event->on[0].config != PERF_COUNT_SW_CPU_MIGRATIONS;
         events->is_plain &=
             event->core_types == 1 && event->sums[0].terms == 0 && !event->on[0].own_pmu;
         all_hardware &= hardware;
@@ -320,7 +323,7 @@ static int open_groups(struct context *context, struct events *events)
     int result = 0;
 
     FOR_EACH_ATTACHMENT(attachment, context)
-    result = result < 0 ? result : add_groups(events, attachment);
+    result = result < 0 || attachment->has_no_groups ? result : add_groups(events, attachment);
     if (result < 0)
         group_close_all(events);
     return result;

@@ -24,7 +24,8 @@ static bool needs_rings(const struct context *context)
     return has_flag(context, CONTEXT_FL_SIDEBAND) || samplers_of(context->active) != 0;
 }
 
-/* A thread that only counts needs one attachment, whose anchor may be on any CPU. */
+/* A thread that only counts needs one group for all CPUs, and an anchor on each for the sideband.
+ */
 static int attach_thread(struct context *context, pid_t tid, const char *cpus)
 {
     int result = 0;
@@ -34,10 +35,11 @@ static int attach_thread(struct context *context, pid_t tid, const char *cpus)
         const int first = (int)text_number(range, 10);
         const int last = *end == '-' ? (int)text_number(end + 1, 10) : first;
 
-        if (!needs_rings(context))
-            return target_add(context, tid, -1, first);
-        for (int cpu = first; result == 0 && cpu <= last; cpu++)
-            result = target_add(context, tid, cpu, cpu);
+        for (int cpu = first; result == 0 && cpu <= last; cpu++) {
+            result = target_add(context, tid, needs_rings(context) ? cpu : -1, cpu);
+            if (result == 0 && !needs_rings(context))
+                context->driver->attachments->has_no_groups = range != cpus || cpu != first;
+        }
         range = strchr(range, ',');
         range = range != NULL ? range + 1 : NULL;
     }

@@ -92,13 +92,15 @@ static int map_fair_share(struct attachment *attachment, size_t wanted)
 int ring_budget_map(struct context *context, const struct events *events)
 {
     const size_t wanted = size_wanted(context, events);
+    const struct events *enabled = context->driver->enabled;
+    const bool is_in_use =
+        enabled != NULL && (enabled->sampled != 0 || has_flag(context, CONTEXT_FL_SIDEBAND));
 
     FOR_EACH_ATTACHMENT(attachment, context)
     {
         /* Events that are on would lose samples while their ring is replaced. */
         if (attachment->output != attachment ||
-            (attachment->ring.size != 0 &&
-             (attachment->ring_wanted >= wanted || context->driver->enabled != NULL)))
+            (attachment->ring.size != 0 && (attachment->ring_wanted >= wanted || is_in_use)))
             continue;
         if (attachment->ring.size != 0)
             driver_collect(context); /* for the sideband */
@@ -113,8 +115,10 @@ int ring_budget_map(struct context *context, const struct events *events)
 
 void ring_budget_try_page(struct context *context)
 {
-    struct attachment *attachment = context->driver->attachments;
-
-    if (attachment->ring.size == 0 && attachment->tid >= 0 && attachment->pidfd < 0)
-        target_map(attachment, sys_page_size(), 0);
+    FOR_EACH_ATTACHMENT(attachment, context)
+    {
+        if (attachment->output == attachment && attachment->ring.size == 0 &&
+            attachment->tid >= 0 && attachment->pidfd < 0)
+            target_map(attachment, sys_page_size(), 0);
+    }
 }

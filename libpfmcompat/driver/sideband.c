@@ -1,4 +1,4 @@
-/* Keeps perf_event's records of mappings, forks and execs, for CONTEXT_FL_SIDEBAND. */
+/* Asks for perf_event's records of mappings, forks and execs, and keeps them for /pfm. */
 #include "driver/state.h"
 
 #include "support/log.h"
@@ -18,13 +18,19 @@ struct lost_record {
     uint64_t sample_id[2];
 };
 
+bool sideband_is_watched(const struct context *context)
+{
+    return has_flag(context, CONTEXT_FL_SIDEBAND | PFMC_FL_FOLLOW) ||
+           (context->target.locality == LOCALITY_OTHER && context->target.tid >= 0);
+}
+
 void sideband_request(const struct context *context, struct perf_event_attr *attr)
 {
-    if (!has_flag(context, CONTEXT_FL_SIDEBAND))
+    if (!sideband_is_watched(context))
         return;
-    attr->mmap = attr->mmap2 = attr->build_id = 1;
-    attr->comm = attr->comm_exec = attr->task = 1;
-    attr->mmap_data = context->buffer.format == &mem_format;
+    attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+    attr->build_id = has_flag(context, CONTEXT_FL_SIDEBAND);
+    attr->mmap_data = attr->build_id && context->buffer.format == &mem_format;
     attr->sample_id_all = 1;
     attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 }

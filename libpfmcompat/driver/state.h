@@ -26,7 +26,8 @@ struct attachment {
     /* Whose ring takes the records: this attachment, or the first on the same CPU. */
     struct attachment *output;
     int anchor_cpu;
-    bool is_inherited; /* by all that the thread starts */
+    bool is_inherited;  /* by all that the thread starts */
+    bool has_no_groups; /* it only takes its CPU's sideband records */
     bool has_ended;
     int pidfd; /* watched in the anchor's place, or -1 */
     bool is_watched;
@@ -80,6 +81,7 @@ struct events {
     uint64_t branch_type;
     bool hardware;
     bool has_breakpoint;
+    bool counts_faults;
     bool has_pages;
     bool awaits_pages;   /* they are mapped once the thread has shown that it reads often */
     bool is_plain;       /* one group, in which each member is one source */
@@ -122,6 +124,7 @@ struct driver_state {
     bool is_fresh;          /* the counters have been read during this call */
     bool has_failed;        /* the events could not be read, and must be opened anew */
     bool may_have_lost;     /* the ring has dropped samples that are not yet counted */
+    bool was_read_at_exit;  /* by the target itself */
     unsigned open_events;
     struct events *retired;   /* closed but for what a fast-path reader may still touch */
     struct events *published; /* the latest that the snapshot showed */
@@ -251,7 +254,8 @@ bool follow_is_complete(const struct context *context);
 
 /* sideband.c */
 
-/* Has an anchor write these records, if the context keeps them. */
+/* Whether the anchors write these records: to be kept, or only to show a setuid exec. */
+bool sideband_is_watched(const struct context *context);
 void sideband_request(const struct context *context, struct perf_event_attr *attr);
 void sideband_keep(struct sideband *sideband, const struct ring *ring, size_t size);
 void sideband_release(struct sideband *sideband);
@@ -260,6 +264,8 @@ void sideband_release(struct sideband *sideband);
 
 /* Gives the context a ring that suits these sampling events. */
 int ring_budget_map(struct context *context, const struct events *events);
+
+/* Gives a context with no ring the smallest, if there is locked memory for that. */
 void ring_budget_try_page(struct context *context);
 
 /* arm.c: the kernel's sampling periods. */
@@ -305,6 +311,10 @@ void deadline_cancel(struct context *context);
 /* block.c: PFM_FL_NOTIFY_BLOCK. */
 
 void block_hold(struct context *context);
+
+/* Waits for the target to finish a page fault that is under way, and holds it until block_follow.
+ */
+void block_briefly(struct context *context);
 
 /* Holds or releases the target as `block_wanted` says. */
 void block_follow(struct context *context);

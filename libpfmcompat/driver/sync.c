@@ -45,15 +45,27 @@ static void detach_users(struct context *context, const struct events *events)
     }
 }
 
-/* A thread's exit clears the error of a group that was pushed off, but the group's time had
- * stopped. */
+/*
+ * A thread's exit clears the error of a group that was pushed off, but the group's time had
+ * stopped. With no anchor to compare that time with, only a read just before the exit can tell.
+ */
 static void check_time_at_exit(struct context *context, const struct events *events)
 {
     FOR_EACH_GROUP(group, events)
     {
         if (group->has_lead && group_lags(group, target_time(group->attachment), group->enabled))
             collect_invalidate(context, -EBUSY);
+        if (group->hardware && !group->has_lead && !context->driver->was_read_at_exit)
+            registers_invalidate(context->active, context->active->counted, EBUSY,
+                                 "its thread left by a raw exit call, which hides whether it kept "
+                                 "its counters: stop the context first");
     }
+}
+
+void driver_update_before_exit(struct context *context)
+{
+    driver_update(context);
+    context->driver->was_read_at_exit = true;
 }
 
 void driver_turn_off(struct context *context)
@@ -75,6 +87,7 @@ void driver_turn_off(struct context *context)
         check_time_at_exit(context, events);
     deadline_close_alarm(context);
     driver->is_counting = false;
+    driver->was_read_at_exit = false;
     driver->enabled = NULL;
     if (has_failed || driver->has_failed) {
         overflow_flush_backlog(context);
@@ -124,8 +137,9 @@ static int open_set(struct context *context, struct set *set, bool tries)
     int result = set->events == NULL ? events_open(context, set, tries) : 0;
     if (result == 0 && (set->events->sampled != 0 || has_flag(context, CONTEXT_FL_SIDEBAND)))
         result = ring_budget_map(context, set->events);
-    /* A timed set's alarm needs a ring too, but can be done without. */
-    if (result == 0 && is_timed(set) && context->driver->enabled == NULL)
+    /* A timed set's alarm and the sideband need a ring too, but can be done without. */
+    if (result == 0 && (is_timed(set) || sideband_is_watched(context)) &&
+        context->driver->enabled == NULL)
         ring_budget_try_page(context);
     return result;
 }

@@ -57,7 +57,7 @@ bool engine_after_wait(pid_t pid)
 static void update(struct context *context)
 {
     driver_enter(context);
-    driver_update(context);
+    driver_update_before_exit(context);
     teardown_leave(context);
 }
 

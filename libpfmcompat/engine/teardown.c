@@ -19,17 +19,6 @@ static void unload_for_good(struct context *context)
     driver_release(context);
 }
 
-/* The kernel takes a thread's events away when it runs a program that its user may not look into.
- */
-static void note_setuid_exec(struct context *context)
-{
-    log_warn("the kernel stopped counting thread %d when it ran a setuid or unreadable program",
-             context->target.tid);
-    registers_invalidate(context->active, context->started ? context->active->counted : 0, EPERM,
-                         "the target ran a setuid or unreadable program: start that program as its "
-                         "owner, from a readable file");
-}
-
 void teardown_follow_target(struct context *context, bool may_have_ended)
 {
     if (!may_have_ended || context->target.has_ended || !driver_target_has_ended(context)) {
@@ -43,8 +32,8 @@ void teardown_follow_target(struct context *context, bool may_have_ended)
 
     context->target.has_ended = true;
     driver_turn_off(context);
-    if (proc_thread_lives_on(context->target.tid))
-        note_setuid_exec(context);
+    if (proc_thread_lives_on(context->target.tid)) /* this shows even with no ring */
+        driver_note_setuid_exec(context, context->target.tid);
     /* perfmon2 would have held the target until each restart, so the monitor gets all its messages.
      */
     if (driver_block_was_fatal(context))

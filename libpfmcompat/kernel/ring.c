@@ -157,6 +157,26 @@ static bool take_sample(struct cursor *cursor, uint64_t type, unsigned misc,
     return true;
 }
 
+/* The record ends with the thread and the time. */
+static void take_sideband(struct ring *ring, struct perf_event_header header,
+                          struct ring_record *record)
+{
+    struct cursor cursor = {.ring = ring, .at = ring->tail - 2 * WORD};
+    struct sample *sample = &record->sample;
+
+    take_halves(&cursor, &sample->pid, &sample->tid);
+    sample->time = take_word(&cursor);
+    record->size = header.size;
+    record->ends_exec =
+        header.type == PERF_RECORD_EXIT && ring->exec_tid != 0 && ring->exec_tid == sample->tid;
+    record->since_exec = sample->time - ring->exec_time;
+
+    const bool is_exec =
+        header.type == PERF_RECORD_COMM && (header.misc & PERF_RECORD_MISC_COMM_EXEC) != 0;
+    ring->exec_tid = is_exec ? sample->tid : 0;
+    ring->exec_time = sample->time;
+}
+
 enum ring_item ring_next(struct ring *ring, uint64_t sample_type, struct ring_record *record)
 {
     while (ring->tail != ring->head) {
@@ -178,9 +198,11 @@ enum ring_item ring_next(struct ring *ring, uint64_t sample_type, struct ring_re
         }
         if (header.type == PERF_RECORD_MMAP2 || header.type == PERF_RECORD_COMM ||
             header.type == PERF_RECORD_FORK || header.type == PERF_RECORD_EXIT) {
-            record->size = header.size;
+            take_sideband(ring, header, record);
             return RING_SIDEBAND;
         }
+        if (header.type == PERF_RECORD_LOST)
+            ring->exec_tid = 0;
         if (header.type == PERF_RECORD_SAMPLE &&
             take_sample(&cursor, sample_type, header.misc, record) && cursor.at == ring->tail)
             return RING_SAMPLE;

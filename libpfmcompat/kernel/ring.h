@@ -57,7 +57,13 @@ static inline int kernel_turn_group(int leader, bool on)
 
 struct ring_record {
     uint64_t id; /* of the event; all that a RING_THROTTLE has */
-    size_t size; /* of a RING_SIDEBAND */
+    /*
+     * These are of a RING_SIDEBAND, which also has the sample's tid. An exit ends an exec if no
+     * mapping lies between the two: the kernel has taken the thread's events away.
+     */
+    size_t size;
+    bool ends_exec;
+    uint64_t since_exec;
     struct sample sample;
     struct group_reading reading;
 };
@@ -70,6 +76,8 @@ struct ring {
     uint64_t released; /* the tail as the kernel knows it */
     uint64_t head;     /* where the pass under way ends */
     size_t margin;     /* by which a sideband record may be longer than a sample */
+    uint32_t exec_tid; /* 0 unless the latest sideband record was an exec */
+    uint64_t exec_time;
     bool overran; /* the latest pass found the ring so full that samples may have been dropped */
 };
 

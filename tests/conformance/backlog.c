@@ -126,6 +126,16 @@ CASE(a_child_that_samples_its_page_faults_on_an_inherited_context_misses_none)
     close(own.fd);
 }
 
+/* The kernel counts a minor fault at its end, so a late signal often finds a fault under way. */
+CASE_WITH(a_child_that_samples_its_minor_faults_misses_none,
+          .env = "PFMCOMPAT_MAP=RETIRED_INSTRUCTIONS=minor-faults")
+{
+    need_counting();
+    own.fd = new_context(0);
+    assert_child_succeeds(child_start(sample_own_faults, NULL));
+    close(own.fd);
+}
+
 CASE(a_thread_that_blocks_its_signal_is_uncounted_until_it_restarts)
 {
     sigset_t blocked;

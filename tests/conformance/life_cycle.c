@@ -196,36 +196,86 @@ CASE(differs_an_inherited_context_is_ebadf_after_its_creators_exit_or_exec)
     }
 }
 
-/* With the ids that a setuid-root program starts with. The new image never ends by itself. */
-static void exec_as_setuid(void *input)
+/* With the ids that a setuid-root program starts with. */
+static void exec_as_setuid(void *unused)
 {
-    assert_ok(dup2(*(int *)input, STDIN_FILENO));
+    (void)unused;
     raise(SIGSTOP);
     cause(EVENT_A, 7);
     assert_ok(setresuid(65534, 0, 0));
     assert_ok(execl("/bin/sh", "sh", "-c", "read line", NULL));
 }
 
+static void await_input_as_setuid(void *input)
+{
+    assert_ok(dup2(*(int *)input, STDIN_FILENO));
+    exec_as_setuid(NULL);
+}
+
+static int count_stopped_child(pid_t child)
+{
+    assert_ok(waitpid(child, NULL, WUNTRACED));
+    return counting_context(child);
+}
+
+static void assert_refused_for_setuid(int fd)
+{
+    next_message(fd, PFM_MSG_END);
+    assert_errno(pfm_read_pmds(fd, &(pfarg_pmd_t){0}, 1), EPERM);
+    assert_logged("when it ran a setuid");
+    close(fd);
+}
+
+static void need_setuid(void)
+{
+    if (geteuid() != 0)
+        skip_because("only root can become another user");
+    need_breakpoints();
+}
+
 CASE(differs_a_count_that_ends_at_a_setuid_exec_is_refused)
 {
     int ends[2];
 
-    if (geteuid() != 0)
-        skip_because("only root can become another user");
-    need_breakpoints();
+    need_setuid();
     assert_ok(pipe(ends));
 
-    const pid_t child = child_start(exec_as_setuid, &ends[0]);
-    assert_ok(waitpid(child, NULL, WUNTRACED));
-
-    const int fd = counting_context(child);
+    const pid_t child = child_start(await_input_as_setuid, &ends[0]);
+    const int fd = count_stopped_child(child);
     assert_ok(kill(child, SIGCONT));
-    next_message(fd, PFM_MSG_END);
-    assert_errno(pfm_read_pmds(fd, &(pfarg_pmd_t){0}, 1), EPERM);
-    assert_logged("when it ran a setuid");
+    assert_refused_for_setuid(fd);
     assert_ok(kill(child, SIGKILL));
     assert_ok(waitpid(child, NULL, 0));
-    close(fd);
     close(ends[0]);
     close(ends[1]);
+}
+
+static void exit_at_once_as_setuid(void *unused)
+{
+    assert_ok(close(STDIN_FILENO));
+    exec_as_setuid(unused);
+}
+
+static void monitor_brief_setuid_program(void *target)
+{
+    const int fd = counting_context(*(pid_t *)target);
+
+    raise(SIGSTOP);
+    assert_refused_for_setuid(fd);
+}
+
+/* The monitor stands still from before the exec until the program has been reaped. */
+CASE(differs_a_setuid_program_that_has_gone_before_the_engine_looks_is_refused_too)
+{
+    need_setuid();
+
+    pid_t target = child_start(exit_at_once_as_setuid, NULL);
+    assert_ok(waitpid(target, NULL, WUNTRACED));
+
+    const pid_t monitor = child_start(monitor_brief_setuid_program, &target);
+    assert_ok(waitpid(monitor, NULL, WUNTRACED));
+    assert_ok(kill(target, SIGCONT));
+    assert_ok(waitpid(target, NULL, 0));
+    assert_ok(kill(monitor, SIGCONT));
+    assert_child_succeeds(monitor);
 }

@@ -93,6 +93,41 @@ CASE(following_counts_every_thread_and_descendant)
     close(fd);
 }
 
+static void exec_as_setuid(void *unused)
+{
+    (void)unused;
+    assert_ok(setresuid(65534, 0, 0));
+    assert_ok(execl("/bin/true", "true", NULL));
+}
+
+/* A child that loses its CPU in the middle of the exec can go unnoticed, so several are run. */
+static void run_setuid_children(void *unused)
+{
+    close(gate[1]);
+    await_gate();
+    for (int i = 0; i < MEMBERS; i++)
+        assert_child_succeeds(child_start(exec_as_setuid, unused));
+}
+
+CASE(a_total_that_lacks_a_setuid_descendant_is_refused)
+{
+    if (geteuid() != 0)
+        skip_because("only root can become another user");
+    assert_ok(pipe(gate));
+
+    const pid_t root = child_start(run_setuid_children, NULL);
+    const int fd = new_context(PFMC_FL_FOLLOW);
+    close(gate[0]);
+    program_counter(fd, 0, EVENT_FAULTS);
+    load_and_start(fd, root);
+    close(gate[1]);
+    next_message(fd, PFM_MSG_END);
+    assert_errno(pfm_read_pmds(fd, &(pfarg_pmd_t){0}, 1), EPERM);
+    assert_logged("when it ran a setuid");
+    assert_child_succeeds(root);
+    close(fd);
+}
+
 struct census {
     uint32_t tids[MEMBERS];
     unsigned samples[MEMBERS];

@@ -1,6 +1,7 @@
 /* Counting while other events want the counters. */
 #include "real_pmu.h"
 
+#include <pthread.h>
 #include <sys/syscall.h>
 
 #define RIVALS 32
@@ -169,6 +170,30 @@ HARDWARE_CASE(a_target_that_is_pushed_off_and_exits_refuses_to_be_read)
     close_rivals(&rivals);
     worker_end(&child);
     next_message(fd, PFM_MSG_END);
+    assert_errno(try_read_pmd(fd, 0), EBUSY);
+    close(fd);
+}
+
+static void *count_and_leave_by_raw_exit(void *fd)
+{
+    count_on(*(int *)fd, 0, INSTRUCTIONS);
+    load_and_start(*(int *)fd, gettid());
+    push_off_for_a_while();
+    syscall(SYS_exit, 0);
+    return NULL;
+}
+
+/* After a context has been closed, a thread's own events are opened with no anchor. */
+HARDWARE_CASE(a_thread_that_is_pushed_off_and_leaves_by_a_raw_exit_refuses_to_be_read)
+{
+    pthread_t thread;
+
+    need_lab();
+    close(new_context(0));
+
+    int fd = new_context(0);
+    assert_int_equal(pthread_create(&thread, NULL, count_and_leave_by_raw_exit, &fd), 0);
+    assert_int_equal(pthread_join(thread, NULL), 0);
     assert_errno(try_read_pmd(fd, 0), EBUSY);
     close(fd);
 }
