@@ -53,6 +53,7 @@
 #define SCALAR_D(e)    e D64
 #define PACKED(e)      e S128 "|" D128 "|" S256 "|" D256 "|?" S512 "|?" D512
 #define ANY_WIDTH(e)   PACKED(e) "|" S32 "|" D64
+#define NO_ARITHMETIC(e) "no " ANY_WIDTH(e)
 /* These count what the same arithmetic took in instructions of 128 bits. */
 #define WIDE_S(e)      " + 2*" e S256 " + 4*" e "?" S512
 #define WIDE_D(e)      " + 2*" e D256 " + 4*" e "?" D512
@@ -114,6 +115,7 @@
 #define MINIMA         "minima and maxima count too"
 #define NO_FMA         "fused multiply-adds are left out"
 #define ANY_FP_OP      "it counts micro-ops, AVX ones too, and also shuffles, logic and (from Zen 5) moves"
+#define NONE_RETIRES   "it counts cycles in which no operation retires, even if one is under way"
 #define X87_ARITHMETIC "only additions, multiplications, divisions and square roots count"
 
 const struct generic_event GENERIC_EVENTS[GENERIC_EVENT_COUNT] = {
@@ -550,8 +552,13 @@ const struct generic_event GENERIC_EVENTS[GENERIC_EVENT_COUNT] = {
     [SSE_PACKED_DOUBLE] = EVENT("Packed double-precision arithmetic, in instructions of 128 bits",
         INTEL_FP("packed double, weighted by width", SSE_VECTOR_D, AS_SSE)),
 
-    [FPU_IDLE] = EVENT("Cycles in which the floating-point unit is empty",
-        NEAR(ON_ZEN, "fp_sched_empty", "it looks at the scheduler, which loads bypass")),
+    /* K8 counted the cycles in which no operation retired, and later chips those with none under way. */
+    [FPU_IDLE] = EVENT("Cycles in which the floating-point unit is idle",
+        NEAR(ON_ZEN, "fp_sched_empty", "it looks at the scheduler, which loads bypass"),
+        LONG(ON_ZEN, "ex_ret_mmx_fp_instr (cycles with none)", "no ex_ret_mmx_fp_instr.x87_instr|mmx_instr|sse_instr", NONE_RETIRES),
+        LONG(ON_ZEN, "fp_ops_retired_by_width (cycles with none)", "no fp_ops_retired_by_width.all", NONE_RETIRES),
+        LONG(ON_ZEN, "fp_ops_ret_by_width (cycles with none)", "no fp_ops_ret_by_width.all", NONE_RETIRES),
+        INTEL_FP("cycles with none", NO_ARITHMETIC, NONE_RETIRES ", and x87 instructions and moves go unseen")),
     [SSE_INSTRUCTIONS] = EVENT("Retired SSE instructions",
         NEAR(ON_ZEN, "ex_ret_mmx_fp_instr.?sse_instr|?sse", "AVX counts too"),
         LONG(ON_ZEN, "fp_ops_retired_by_width (SSE and AVX)",

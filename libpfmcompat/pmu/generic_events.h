@@ -129,7 +129,8 @@ enum generic_id {
 /*
  * A formula is one of perf's names, on Arm a name that sysfs lists, or a sum of the vendor's events
  * such as "2*EVENT.A|B - OTHER.C|?D / 6". A bar joins unit masks, and a mask with a question mark
- * is left out on a CPU that lacks it. The divisor applies to the whole sum.
+ * is left out on a CPU that lacks it. The divisor applies to the whole sum. "no EVENT" counts the
+ * cycles in which the event does not occur.
  */
 struct equivalent {
     unsigned hosts; /* kinds of core */

@@ -1,5 +1,6 @@
 /* Knows CPUs by family and model, and the codes of their events, from the vendors' lists. */
 #include "pmu/host.h"
+#include "pmu/model.h"
 
 #include <string.h>
 
@@ -85,6 +86,7 @@ bool vendor_formula(const char *formula, uint64_t list, struct kernel_event *for
                     struct host_sum *sum)
 {
     int32_t sign = 1;
+    uint64_t condition = 0;
 
     *sum = (struct host_sum){0};
     form->config1 = 0;
@@ -94,13 +96,15 @@ bool vendor_formula(const char *formula, uint64_t list, struct kernel_event *for
 
         if (*at == '+' || *at == '-') {
             sign = *at == '-' ? -1 : 1;
+        } else if (strncmp(at, "no ", 3) == 0) {
+            condition = SELECT_INVERT | BIT(SELECT_THRESHOLD_SHIFT);
         } else if (*at == '/') {
             at += 2;
             sum->divisor = (uint32_t)text_number(at, 10);
         } else if (!read_term(digits > 0 ? at + digits + 1 : at, list, &config, &form->config1)) {
             return false;
         } else if (config != 0) {
-            sum->term[sum->terms].config = config;
+            sum->term[sum->terms].config = config | condition;
             sum->term[sum->terms++].weight = sign * (digits > 0 ? (int32_t)text_number(at, 10) : 1);
         }
     }

@@ -80,6 +80,7 @@ PLAIN(zen_2_gets_none_of_the_kernels_instruction_cache_or_stall_events)
     NEAR(AMD64, 0xd0, 0xa9);
     NEAR(AMD64, 0x41, 0xe860);
     NEAR(CORE, 0x8c, 0xd2);
+    NEAR(AMD64, 0x01, 0x18007cb);
     EXACT(AMD64, 0x7f03, 0x0f03);
     REFUSED(AMD64, 0x4703);
 }
@@ -108,6 +109,7 @@ PLAIN(zen_4_counts_floating_point_micro_ops)
 {
     prepare_as(AMD(25, 17));
     NEAR(AMD64, 0x1b03, 0xff0a);
+    NEAR(AMD64, 0x01, 0x1803f08);
     NEAR(NEHALEM, 0x1010, 0xf00a);
     NEAR(NEHALEM, 0x2010, 0x0f0a);
     NEAR(NEHALEM, 0x0110, 0x0702);
@@ -174,6 +176,8 @@ PLAIN(skylake_says_where_prefetches_count)
     NEAR(NEHALEM, 0x0110, 0x10b1);
     NEAR(AMD64, 0xc5, 0x20c5);
     NEAR(AMD64, 0xd0, 0x400019c);
+    NEAR(AMD64, 0x01, 0x180ffc7);
+    REFUSED(AMD64, 0x1800001); /* the host's event is inverted already */
     REFUSED(CORE, 0x4025); /* modified lines are not misses */
 }
 
@@ -365,29 +369,29 @@ static void assert_presets(unsigned expected)
 PLAIN(papis_presets_on_zen_3)
 {
     prepare_as(AMD(25, 1));
-    assert_presets(31);
+    assert_presets(32);
 }
 
 PLAIN(papis_presets_on_zen_4)
 {
     prepare_as(AMD(25, 17));
-    assert_presets(32);
+    assert_presets(33);
 }
 
 PLAIN(papis_presets_on_skylake)
 {
     prepare_as(INTEL(94));
-    assert_presets(29);
+    assert_presets(30);
 }
 
 PLAIN(papis_presets_on_sapphire_rapids)
 {
     prepare_as(INTEL(143));
-    assert_presets(28);
+    assert_presets(29);
 }
 
 PLAIN(papis_presets_on_alder_lake)
 {
     prepare_as(HYBRID(151));
-    assert_presets(27);
+    assert_presets(28);
 }

@@ -159,8 +159,8 @@ static void write_meanings(FILE *page)
         "have a row\nthat a client of the same kind lacks. The names are those of `perf list`. A "
         "bar "
         "joins unit masks, a mask\nwith a question mark is left out where the CPU lacks it, and a "
-        "divisor applies to the whole sum. A sum of\nseveral terms takes a counter for each, and "
-        "cannot be sampled.\n\n"
+        "divisor applies to the whole sum. A sum of\nseveral terms takes a counter for each. "
+        "`no` means the cycles in which the event does not occur.\n\n"
         "| Meaning | Core | Counted as | Approximate because |\n|---|---|---|---|\n",
         page);
     for (size_t i = 0; i < GENERIC_EVENT_COUNT; i++)
