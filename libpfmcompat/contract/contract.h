@@ -88,7 +88,7 @@ struct set {
 
     uint64_t pmcs[PMU_MAX_PMCS];
     uint64_t pmcs_as_written[PMU_MAX_PMCS]; /* before the reserved bits were set */
-    regmask written_pmcs;                   /* with no flags */
+    regmask written_pmcs;                   /* with no flags, and not paired */
     struct counter counters[PMU_MAX_REGISTERS];
     uint64_t latched[LBR_VALUES];
 };

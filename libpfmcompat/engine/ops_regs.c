@@ -31,18 +31,29 @@ static int write_pmc(struct context *context, pfarg_pmc_t pmc)
         return result;
     *pmc_as_written(set, pmc.reg_num) = as_written;
     set->written_pmcs &= ~BIT(pmc.reg_num);
-    set->written_pmcs |= pmc.reg_flags == 0 ? BIT(pmc.reg_num) : 0;
+    if (pmc.reg_flags == 0 && !pmu_may_be_paired(pmc.reg_num, as_written))
+        set->written_pmcs |= BIT(pmc.reg_num);
     return 0;
+}
+
+static pfarg_pmc_t beside_the_others(pfarg_pmc_t pmc, const pfarg_pmc_t *all, size_t count)
+{
+    for (size_t i = 0; i < count && pmu_may_be_paired(pmc.reg_num, pmc.reg_value); i++) {
+        if (all[i].reg_set == pmc.reg_set)
+            pmc.reg_value = pmu_pair(pmc.reg_value, all[i].reg_num, all[i].reg_value);
+    }
+    return pmc;
 }
 
 int64_t op_write_pmcs(struct context *context, const struct caller *caller, struct call *call)
 {
     const pfarg_pmc_t *pmcs = call->data;
+    const size_t count = call->size / sizeof(*pmcs);
     int result = 0;
 
     (void)caller;
-    for (size_t i = 0; result == 0 && i < call->size / sizeof(*pmcs); i++)
-        result = write_pmc(context, pmcs[i]);
+    for (size_t i = 0; result == 0 && i < count; i++)
+        result = write_pmc(context, beside_the_others(pmcs[i], pmcs, count));
     return result;
 }
 

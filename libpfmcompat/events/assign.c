@@ -33,6 +33,18 @@ regmask counters_for(const struct event *event, uint64_t select)
     return pmds;
 }
 
+static bool has_partner(const pfmlib_input_param_t *in)
+{
+    struct selection other;
+
+    for (unsigned n = 0; n < in->pfp_event_count; n++)
+        if (selection_of_event(&in->pfp_events[n], &other) == PFMLIB_SUCCESS &&
+            model_of_event(other.event) == events_model() &&
+            model_is_partner(events_model(), selection_code(&other)))
+            return true;
+    return false;
+}
+
 int request_select(const pfmlib_input_param_t *in, unsigned n, uint64_t settings,
                    struct request *request)
 {
@@ -60,6 +72,8 @@ int request_select(const pfmlib_input_param_t *in, unsigned n, uint64_t settings
     select |= (select & SELECT_THRESHOLD) != 0 ? settings & ~SELECT_THRESHOLD : settings;
     select |= (levels & PFM_PLM3 ? SELECT_USER : 0) | (levels & PFM_PLM0 ? SELECT_KERNEL : 0);
     select |= SELECT_ENABLE | SELECT_INTERRUPT;
+    if (!is_token(select) && model_is_paired(events_model(), select) && has_partner(in))
+        select |= SELECT_PAIRED;
     *request = (struct request){.select = select, .pmds = counters_for(selection.event, select)};
     model_note_asked();
     return PFMLIB_SUCCESS;

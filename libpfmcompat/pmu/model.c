@@ -148,6 +148,18 @@ const struct old_event *model_event(const struct model *model, uint64_t code)
     return NULL;
 }
 
+bool model_is_paired(const struct model *model, uint64_t select)
+{
+    return model->paired.event.name != NULL && (select & SELECT_CODE) == model->paired.event.code;
+}
+
+bool model_is_partner(const struct model *model, uint64_t other)
+{
+    const uint64_t code = other & SELECT_CODE;
+
+    return code != 0 && (code == model->paired.partners[0] || code == model->paired.partners[1]);
+}
+
 unsigned model_off_core_pmc(const struct model *model, uint64_t select)
 {
     const struct off_core_event *each = model->off_core;

@@ -31,6 +31,9 @@
 #define SELECT_RESPONSE       (UINT64_C(0xffff) << SELECT_RESPONSE_SHIFT)
 #define SELECT_RESPONSE_SHIFT 42
 
+/* pfmcompat sets this reserved bit in the select of a paired_event that has a partner beside it. */
+#define SELECT_PAIRED (UINT64_C(1) << 36)
+
 #define SELECT_MASKS_SHIFT     8
 #define SELECT_THRESHOLD_SHIFT 24
 
@@ -78,6 +81,15 @@ struct old_event {
     const char *name;
     uint64_t code;    /* the event's bits in an event select */
     const char *note; /* how the event differs from the generic one, or NULL */
+};
+
+/*
+ * Intel's old chips had no count of operations, so PAPI adds other events to their total of
+ * arithmetic. The total must count one thing for those sums to be right, and another by itself.
+ */
+struct paired_event {
+    struct old_event event; /* what it is when a program asks for a partner with it */
+    uint64_t partners[2];
 };
 
 /* Events that only some general counters could count. */
@@ -135,6 +147,7 @@ struct model {
 
     const char *table; /* libpfm4's name for the model's events; NULL if `events` has them all */
     const struct old_event *events;
+    struct paired_event paired; /* or zeros */
     struct constraint constraints[3];
     const struct mask_fix *mask_fixes;
     /* Names of libpfm4's that libpfm 3 lacked, each " EVENT ", " EVENT:MASK " or " :MASK ". */
@@ -196,6 +209,10 @@ int model_settle(const struct model **model);
 const struct model_register *model_pmc(const struct model *model, unsigned number);
 const struct model_register *model_pmd(const struct model *model, unsigned number);
 const struct old_event *model_event(const struct model *model, uint64_t code);
+
+/* Whether the select is of the model's paired_event, and whether `other` counts a partner of it. */
+bool model_is_paired(const struct model *model, uint64_t select);
+bool model_is_partner(const struct model *model, uint64_t other);
 
 /* The PMC that holds the response for an off-core event; 0 for any other select. */
 unsigned model_off_core_pmc(const struct model *model, uint64_t select);

@@ -157,6 +157,19 @@ static bool select_is_on(uint64_t select)
     return (select & SELECT_ENABLE) != 0 && (select & SELECT_MODES) != 0;
 }
 
+bool pmu_may_be_paired(unsigned pmc, uint64_t value)
+{
+    return pmc < model->counters && !is_token(value) && model_is_paired(model, value);
+}
+
+uint64_t pmu_pair(uint64_t value, unsigned other_pmc, uint64_t other)
+{
+    const bool is_partner = other_pmc < model->counters && select_is_on(other) &&
+                            !is_token(other) && model_is_partner(model, other);
+
+    return value | (is_partner ? SELECT_PAIRED : 0);
+}
+
 static uint64_t with_reserved_bits(unsigned pmc, bool no_emul64, uint64_t value)
 {
     const struct model_register *layout = model_pmc(model, pmc);

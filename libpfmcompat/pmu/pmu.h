@@ -101,6 +101,12 @@ unsigned pmu_response_pmc(uint64_t pmc_value);
 /* Joins such a select with that PMC's value, for pmu_event_counted. */
 uint64_t pmu_with_response(uint64_t pmc_value, uint64_t response);
 
+/* Whether what a PMC value counts depends on the values that the same call gives to its set. */
+bool pmu_may_be_paired(unsigned pmc, uint64_t value);
+
+/* Gives such a value as it must be written beside another PMC's. */
+uint64_t pmu_pair(uint64_t value, unsigned other_pmc, uint64_t other);
+
 /* Adds a description of any PMC value, such as "RETIRED_INSTRUCTIONS as instructions:u". */
 void pmu_describe_pmc(unsigned pmc, uint64_t value, struct text *text);
 

@@ -89,6 +89,8 @@ uint64_t select_extra_bits(const struct model *model, uint64_t select)
 {
     if (is_token(select))
         return TOKEN_BITS;
+    if (model_is_paired(model, select))
+        return SELECT_PAIRED;
     return model_off_core_pmc(model, select) != 0 ? SELECT_RESPONSE : 0;
 }
 

@@ -51,11 +51,9 @@ static void add_condition(const struct old_event *old, uint64_t condition,
                            "else on this CPU" CHOOSE_ANOTHER);
 }
 
-static void find_equivalent(const struct model *model, uint64_t code,
+static void find_equivalent(const struct old_event *old, uint64_t code,
                             struct translation *translation)
 {
-    const struct old_event *old = model_event(model, code & SELECT_CODE);
-
     if (old == NULL) {
         *translation = (struct translation){0};
         translation_refuse(translation, host()->has_pmu ? NO_EQUIVALENT_NOTE : NO_PMU_NOTE);
@@ -120,8 +118,10 @@ void translate_code(const struct model *model, uint64_t value, struct translatio
     }
     if (host_is_model && !(model->has_fixed_counters && code == CODE_REFERENCE_CYCLES))
         pass_through(model, code, translation);
+    else if ((value & SELECT_PAIRED) != 0 && model_is_paired(model, code))
+        find_equivalent(&model->paired.event, code, translation);
     else
-        find_equivalent(model, code, translation);
+        find_equivalent(model_event(model, code & SELECT_CODE), code, translation);
     if (model->load_latency_event != 0 && (code & SELECT_CODE) == model->load_latency_event)
         translation_refuse(translation,
                            "it counts only under PEBS: sample it with the format \"pebs\"");

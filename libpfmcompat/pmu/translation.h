@@ -90,7 +90,7 @@ int trim_name(const char *name, char bare[MAX_NAME_LENGTH + 1]);
 #define TOKEN_BITS (UINT64_MAX << 42)
 bool is_token(uint64_t value);
 
-/* The reserved bits in which a value carries a token or an off-core response. */
+/* The reserved bits in which a value carries a token, an off-core response or a pairing. */
 uint64_t select_extra_bits(const struct model *model, uint64_t select);
 
 /* The name of the event, if `value` is a token that this process has made. Else NULL. */

@@ -64,6 +64,24 @@ static void run_set(int fd, unsigned set, uint64_t steps)
     assert_ok(pfm_stop(fd));
 }
 
+ON(dispatch_books_the_counters_of_a_paired_event, "PFMCOMPAT_PMU=nehalem")
+{
+    pfmlib_output_param_t out;
+
+    need_x86_tables();
+    initialise_on(&SCRIPTED_SKYLAKE);
+    add("FP_COMP_OPS_EXE:SSE_FP", 1);
+    add("L1D:REPL", 1);
+    assert_int_equal(pfm_dispatch_events(&in, NULL, &out, NULL), PFMLIB_SUCCESS);
+    assert_int_equal(out.pfp_pmcs[0].reg_value, USER | 0x0410);
+
+    /* Operations take all four of this CPU's counters. */
+    in.pfp_event_count = 1;
+    add("FP_COMP_OPS_EXE:X87", 1);
+    assert_int_equal(pfm_dispatch_events(&in, NULL, &out, NULL), PFMLIB_ERR_NOASSIGN);
+    assert_int_equal(sets_needed(), 2);
+}
+
 PLAIN(a_plan_uses_the_counters_that_are_free)
 {
     scripted_use(&SCRIPTED_OPTERON)->watchdog = true;

@@ -178,7 +178,7 @@ PLAIN(skylake_says_where_prefetches_count)
     NEAR(AMD64, 0xd0, 0x400019c);
     NEAR(AMD64, 0x01, 0x180ffc7);
     REFUSED(AMD64, 0x1800001); /* the host's event is inverted already */
-    REFUSED(CORE, 0x4025); /* modified lines are not misses */
+    REFUSED(CORE, 0x4025);     /* modified lines are not misses */
 }
 
 /* PAPI_L2_TCH is the first less the second. */
@@ -315,7 +315,7 @@ static int weight_of(const struct model *model, uint64_t code, unsigned mask)
     return weight;
 }
 
-/* The sums for core and nehalem are PAPI's formulas for PAPI_SP_OPS and PAPI_DP_OPS. */
+/* The events are those behind PAPI_FP_OPS, PAPI_SP_OPS and PAPI_DP_OPS, with PAPI's formulas. */
 static void assert_operations_are_elements(unsigned masks)
 {
     static const int ELEMENTS[] = {1, 1, 2, 4, 4, 8, 8, 16}; /* double and single in turn */
@@ -332,7 +332,11 @@ static void assert_operations_are_elements(unsigned masks)
         assert_int_equal(weight_of(NEHALEM, is_single ? 0x4010 : 0x8010, mask) +
                              packed * weight_of(NEHALEM, 0x1010, mask),
                          ELEMENTS[mask]);
-        assert_int_equal(weight_of(CORE, 0x10, mask) +
+        assert_int_equal(weight_of(CORE, 0x10, mask), ELEMENTS[mask]);
+        assert_int_equal(weight_of(NEHALEM, SELECT_PAIRED | 0x0410, mask), ELEMENTS[mask]);
+        assert_int_equal(weight_of(&westmere_model, SELECT_PAIRED | 0x0410, mask), ELEMENTS[mask]);
+        assert_int_equal(weight_of(&atom_model, SELECT_PAIRED | 0x1fc7, mask), ELEMENTS[mask]);
+        assert_int_equal(weight_of(CORE, SELECT_PAIRED | 0x10, mask) +
                              packed * weight_of(CORE, is_single ? 0x01ca : 0x04ca, mask),
                          ELEMENTS[mask]);
     }

@@ -110,6 +110,21 @@ static void write_old_events(FILE *page)
             write_old_event(page, i, old);
 }
 
+static void write_paired_events(FILE *page)
+{
+    fputs("\nThese have [another meaning](events.md#floating-point) beside a partner:\n\n"
+          "| Event | Model | Partner | Meaning |\n|---|---|---|---|\n",
+          page);
+    for (size_t i = 0; i < MODEL_COUNT; i++) {
+        const struct paired_event *paired = &MODELS[i]->paired;
+
+        for (size_t n = 0; n < COUNT_OF(paired->partners) && paired->partners[n] != 0; n++)
+            fprintf(page, "| `%s` | %s | `%s` | %s |\n", paired->event.name, MODELS[i]->name,
+                    model_event(MODELS[i], paired->partners[n])->name,
+                    GENERIC_EVENTS[paired->event.generic].description);
+    }
+}
+
 /* The kinds of core on which a row serves, since the vendor lists its events and no earlier row
  * fits. */
 static unsigned kinds_served(const struct equivalent *first, const struct equivalent *row)
@@ -180,6 +195,7 @@ static void write_page(FILE *page)
           "(events.md#sources-of-the-verdicts),\nnot measured.\n",
           page);
     write_old_events(page);
+    write_paired_events(page);
     write_kinds(page);
     write_meanings(page);
 }

@@ -67,6 +67,7 @@ const struct model atom_model = {
     REGISTERS(pmc, PMCS),
     REGISTERS(pmd, PMDS),
     .events = EVENTS,
+    .paired = {{ALL_FLOPS, "SIMD_INST_RETIRED:ANY", 0x1fc7, FOR_FP_OPS}, {0x8110}},
     .mask_fixes = FIXES,
     .later_names = " INSTRUCTION_RETIRED LLC_REFERENCES LLC_MISSES " BUS_EVENTS(CACHE_MASKS),
     .read_input = read_input,

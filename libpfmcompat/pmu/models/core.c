@@ -10,6 +10,11 @@ static const struct model_register PMCS[] = {
 };
 static const struct model_register PMDS[] = {INTEL_COUNTER(0, 40), INTEL_COUNTER(1, 40), ALL_FIXED_COUNTERS(40)};
 
+#define OLD_TOTAL "the old event counted micro-ops, x87 and speculative ones too"
+
+/* PAPI_SP_OPS and PAPI_DP_OPS add the packed instructions' other elements themselves. */
+#define PAIRED {{SSE_ARITHMETIC, "FP_COMP_OPS_EXE", 0x10, OLD_TOTAL}, {0x01ca, 0x04ca}}
+
 static const struct old_event EVENTS[] = {
     CORE_2_EVENTS,
     {LOADS, "INST_RETIRED:LOADS", 0x01c0, NULL},
@@ -29,7 +34,7 @@ static const struct old_event EVENTS[] = {
     {L1I_MISSES, "L1I_MISSES", 0x81, NULL},
     {DTLB_WALKS, "DTLB_MISSES:ANY", 0x0108, NULL},
     {ITLB_WALKS, "ITLB:MISSES", 0x1282, NULL},
-    {SSE_ARITHMETIC, "FP_COMP_OPS_EXE", 0x10, "the old event counted micro-ops, x87 and speculative ones too"},
+    {ALL_FLOPS, "FP_COMP_OPS_EXE", 0x10, "it counts operations, for PAPI_FP_OPS, where " OLD_TOTAL},
     {NO_MEMORY_ACCESS, "INST_RETIRED:OTHER", 0x04c0, NULL},
     {EXECUTED_MICRO_OPS, "RS_UOPS_DISPATCHED", 0xa0, NULL},
     {PREFIX_STALLS, "ILD_STALL", 0x87, NULL},
@@ -71,6 +76,7 @@ const struct model core_model = {
     REGISTERS(pmc, PMCS),
     REGISTERS(pmd, PMDS),
     .events = EVENTS,
+    .paired = PAIRED,
     .later_names = " INSTRUCTION_RETIRED LLC_REFERENCES LLC_MISSES :EXCL_PREFETCH ",
     .read_input = read_input,
 };

@@ -28,6 +28,7 @@
 
 #define SPECULATIVE   "the old event counted speculative ones too"
 #define OLD_MICRO_OPS "the old event counted micro-ops"
+#define FOR_FP_OPS    "beside the x87 event it counts operations, since PAPI_FP_OPS adds the two"
 #define WITH_MOVES    "the old event counted moves and shuffles too"
 
 /* Core 2 and the Atom share these, and had no L3 cache. */

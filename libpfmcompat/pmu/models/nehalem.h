@@ -25,6 +25,7 @@
 #define NEHALEM_MODEL \
     INTEL_MODEL, .counters = 4, .load_latency_event = 0x100b, .read_input = read_nehalem_input, \
     .input_flags = {SELECT_INVERT, SELECT_EDGE, SELECT_ANY}, \
+    .paired = {{ALL_FLOPS, "FP_COMP_OPS_EXE:SSE_FP", 0x0410, FOR_FP_OPS}, {0x0110}}, \
     .absent_pmcs = {{20, 29, UNCORE}}, \
     .absent_pmds = {{20, 28, UNCORE}, {31, 63, LBR}}
 

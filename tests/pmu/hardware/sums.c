@@ -43,6 +43,62 @@ AMD64_CASE(a_sum_counts_each_term_with_its_weight)
     close(fd);
 }
 
+/* Writes the selects in one call, as PAPI does, and gives what PMD 0 counts. */
+static uint64_t count_of_first(int fd, const uint64_t *selects, unsigned count)
+{
+    pfarg_pmc_t pmcs[2];
+
+    for (unsigned i = 0; i < count; i++)
+        pmcs[i] = (pfarg_pmc_t){.reg_num = (uint16_t)i, .reg_value = selects[i]};
+    assert_ok(pfm_write_pmcs(fd, pmcs, (int)count));
+    for (unsigned i = 0; i < count; i++)
+        write_pmd(fd, (pfarg_pmd_t){.reg_num = (uint16_t)i});
+    load_and_start(fd, gettid());
+    run_instructions(WORK);
+    assert_ok(pfm_stop(fd));
+
+    const uint64_t counted = pmd_value(fd, 0);
+    assert_ok(pfm_unload_context(fd));
+    return counted;
+}
+
+static void need_eight_intel_counters(void)
+{
+    if (!lab_cpu_is("icelake") && !lab_cpu_is("sapphirerapids"))
+        skip_because("it needs the lab's PMU, as an Intel server from Ice Lake");
+}
+
+/* PAPI keeps one context for all its event sets, so each write must stand for itself. */
+HARDWARE_CASE_WITH(nehalems_total_counts_operations_beside_x87, "PFMCOMPAT_PMU=nehalem")
+{
+    const uint64_t fp_ops[] = {SELECT(0x0410), SELECT(0x0110)};
+
+    need_eight_intel_counters();
+
+    const int fd = new_context(0);
+    for (int round = 0; round < 2; round++) {
+        assert_about(count_of_first(fd, fp_ops, 2), lab_intel_flops());
+        assert_about(count_of_first(fd, fp_ops, 1), lab_count(0xc70f + 2 * 0xc730 + 4 * 0xc7c0));
+    }
+    close(fd);
+}
+
+HARDWARE_CASE_WITH(core_2s_total_counts_operations_unless_papi_adds_elements, "PFMCOMPAT_PMU=core")
+{
+    const uint64_t dp_ops[] = {SELECT(0x10), SELECT(0x04ca)};
+
+    lab_intel_flops();
+
+    int fd = new_context(0);
+    assert_about(count_of_first(fd, dp_ops, 1), lab_intel_flops());
+    close(fd);
+    if (lab_cpu_is("skylake")) {
+        fd = new_context(0);
+        assert_about(count_of_first(fd, dp_ops, 2), lab_count(0xc70f + 2 * 0xc730));
+        close(fd);
+    }
+}
+
 AMD64_CASE(a_sum_cannot_be_sampled)
 {
     lab_intel_flops();
