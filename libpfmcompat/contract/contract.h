@@ -47,6 +47,7 @@ struct counter {
     /* Of the event that the PMC selects. */
     enum host_event_kind kind;
     bool user_only;
+    bool is_sum; /* each of its terms takes samples, most of which end no period */
 
     /* The driver fills these two. */
     int source;
@@ -84,7 +85,7 @@ struct set {
 
     /* The driver fills these two. Sets with the same events are switched with no system call. */
     struct events *events;
-    bool is_split; /* several perf groups count for the set, each with its own periods */
+    bool is_split; /* several perf events sample for a PMD, each with its own periods */
 
     uint64_t pmcs[PMU_MAX_PMCS];
     uint64_t pmcs_as_written[PMU_MAX_PMCS]; /* before the reserved bits were set */

@@ -39,7 +39,10 @@ static bool ends_period(const struct context *context, struct set *set, unsigned
     uint64_t earliest = counter->step / 2;
 
     /* A clock's timer drifts against its count, and a period that is off step has no own sample. */
-    if (counter->kind != HOST_EVENT_CLOCK && !(has_buffer(context) && has_bit(set->off_step, pmd)))
+    if (counter->is_sum)
+        earliest = 0;
+    else if (counter->kind != HOST_EVENT_CLOCK &&
+             !(has_buffer(context) && has_bit(set->off_step, pmd)))
         earliest = is_exact(counter) || earliest < HARDWARE_ROUNDING ? 0 : HARDWARE_ROUNDING;
     return has_bit(set->overdue, pmd) ||
            (can_overflow(counter->value) && -counter->value <= earliest);
@@ -277,7 +280,8 @@ void overflow_count_lost(struct context *context, bool is_final)
     if (is_final || !follows(context))
         count_all_lost(context, is_final);
 
-    /* Each core type has its own period under way, so their sum can overflow with no sample. */
+    /* Each core type or term has its own period under way, so their sum can overflow with no
+     * sample. */
     struct set *set = context->active;
     if (is_final && set->is_split && !has_buffer(context) && (set->overdue & samplers_of(set)) != 0)
         overflow(context, set, set->overdue, &context->last_sample);

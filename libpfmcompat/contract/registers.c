@@ -47,6 +47,7 @@ static void recount(struct set *set, regmask pmds)
         set->counted |= BIT(pmd);
         counter->kind = event.kind;
         counter->user_only = !event.on[0].kernel;
+        counter->is_sum = host_event_is_sum(&event);
         if (has_bit(set->named, pmd))
             load_ibs_period(set, pmd);
     }

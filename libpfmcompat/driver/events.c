@@ -78,17 +78,28 @@ static bool plan_set(struct set *set)
     return true;
 }
 
-static int check_use(struct set *set)
+/* A sample of a difference's first term could fall on an event that the second takes away. */
+static bool subtracts(const struct host_event *event)
+{
+    for (const struct host_sum *sum = event->sums; sum < event->sums + event->core_types; sum++) {
+        for (unsigned i = 0; i < sum->terms; i++) {
+            if (sum->term[i].weight < 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+static int check_use(const struct context *context, struct set *set)
 {
     FOR_EACH_BIT (pmd, samplers_of(set)) {
         const struct host_event *event = &plan.sources[counter_of(set, pmd)->source];
-        for (unsigned type = 0; type < event->core_types; type++) {
-            if (event->sums[type].terms > 1)
-                return log_error(EINVAL,
-                                 "PMD %u cannot overflow, since %s is a sum of several events on "
-                                 "this CPU: count it from 0, or sample one of its terms",
-                                 pmd, event->name);
-        }
+        if (subtracts(event) || (counter_of(set, pmd)->is_sum && has_pebs_buffer(context)))
+            return log_error(EINVAL,
+                             "PMD %u cannot overflow, since %s is a sum of several events on this "
+                             "CPU that %s: count it from 0, or sample one of its terms",
+                             pmd, event->name,
+                             subtracts(event) ? "subtracts one" : "PEBS cannot sample");
     }
     /* Without its precise samples, Intel's latency event counts nothing and IBS does not open. */
     FOR_EACH_BIT (pmd, set->counted & ~set->sampled) {
@@ -233,6 +244,7 @@ static int add_source(const struct events *events, struct group *group, int sour
     for (unsigned i = 0; result == 0 && i < sum->terms; i++) {
         term.config = sum->term[i].config;
         member.weight = sum->term[i].weight;
+        member.other_terms = sum->terms - 1;
         result = add_member(events, group, &term, member);
     }
     return result;
@@ -412,7 +424,7 @@ int events_open(struct context *context, struct set *set, bool tries)
 
     int result = follow_check_change(context);
     if (result == 0)
-        result = check_use(set);
+        result = check_use(context, set);
     struct events *events = result == 0 ? slab_take(sizeof(*events)) : NULL;
     if (events == NULL)
         return result < 0 ? result : -ENOMEM;
@@ -439,6 +451,8 @@ int events_open(struct context *context, struct set *set, bool tries)
         return result;
     }
     set->is_split = events->groups->takes_turns;
+    FOR_EACH_BIT (pmd, samplers_of(set))
+        set->is_split |= counter_of(set, pmd)->is_sum;
     events->awaits_pages = events->has_pages;
     if (!contexts_may_be_brief)
         events_map_pages(events);

@@ -143,11 +143,16 @@ int group_direct_samples(struct events *events)
     return 0;
 }
 
-/* A PMD's period is in its own units, which a weight and a divisor turn into the event's. */
+/*
+ * A PMD's period is in its own units, which a weight and a divisor turn into the event's. The terms
+ * of a sum divide the period among them, so that some term takes a sample before the next overflow.
+ * An inherited event's sample has no counts, and stands for a whole period by itself.
+ */
 uint64_t group_own_period(const struct group *group, const struct member *member, uint64_t period)
 {
     const uint64_t divisor = group->divisors[member->source];
-    const uint64_t weight = (uint64_t)member->weight;
+    const uint64_t shares = group->attachment->is_inherited ? 1 : member->other_terms + 1;
+    const uint64_t weight = (uint64_t)member->weight * shares;
 
     if (period == PERIOD_NEVER || (divisor > 1 && __builtin_mul_overflow(period, divisor, &period)))
         return PERIOD_NEVER;

@@ -40,6 +40,7 @@ struct member {
     int fd;
     int source; /* NO_SOURCE for a leader that no PMD counts */
     int32_t weight;
+    unsigned other_terms; /* of the same sum */
     bool samples;
     bool precise;
     bool is_ibs;

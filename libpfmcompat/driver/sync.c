@@ -275,7 +275,8 @@ static bool can_be_prompt(const struct context *context)
         return false;
     FOR_EACH_BIT (pmd, samplers_of(set)) {
         const struct counter *counter = counter_of(set, pmd);
-        if ((counter->flags & PFM_REGFL_OVFL_NOTIFY) == 0 && !counter->user_only)
+        if (((counter->flags & PFM_REGFL_OVFL_NOTIFY) == 0 || counter->is_sum) &&
+            !counter->user_only)
             return false;
     }
     return set->events->signal == signal ||

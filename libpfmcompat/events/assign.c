@@ -4,7 +4,7 @@
 #include <string.h>
 
 #define GENERAL_PMDS (BIT(FIXED_FIRST_PMD) - 1)
-#define MAX_COST     (2 * PMU_MAX_TERMS)
+#define MAX_COST     PMU_MAX_REGISTERS
 
 static regmask general_counters_for(const struct model *model, uint64_t select)
 {

@@ -4,7 +4,8 @@
 #include <errno.h>
 #include <string.h>
 
-#define NOTES_SIZE 256
+#define NOTES_SIZE      256
+#define FEWEST_COUNTERS 4
 
 struct resolution {
     struct translation translation;
@@ -27,7 +28,11 @@ static bool can_count(const struct equivalent *equivalent, unsigned type, struct
 
     if (core->known.kind != ON_ARM && perf_name_find(formula, strlen(formula)) == NULL) {
         event->on[type] = (struct kernel_event){.type = core->type, .user = true};
-        return vendor_formula(formula, core->known.list, &event->on[type], &event->sums[type]);
+        /* A hypervisor may offer fewer counters, and each longer sum has a shorter form after it.
+         */
+        return vendor_formula(formula, core->known.list, &event->on[type], &event->sums[type]) &&
+               (event->sums[type].terms <= FEWEST_COUNTERS ||
+                event->sums[type].terms < core->counters);
     }
     if (!host_listed_resolve(formula, NULL, &named) || named.verdict == VERDICT_REFUSED)
         return false;

@@ -37,13 +37,18 @@
 #define D128 "128B_PACKED_DOUBLE"
 #define D256 "256B_PACKED_DOUBLE"
 #define D512 "512B_PACKED_DOUBLE"
+#define INTEL_OPS(note) \
+    LONG(ON_INTEL & ~ON_SKYLAKE, "FP_ARITH_INST_RETIRED (weighted by elements)", OPS_UP_TO_512("FP_ARITH_INST_RETIRED."), note), \
+    LONG(ON_INTEL, "FP_ARITH_INST_RETIRED (weighted by elements)", OPS_IN_FOUR("FP_ARITH_INST_RETIRED."), note), \
+    INTEL_FP("weighted by elements", OPS_UP_TO_256, note)
 #define INTEL_FP(label, formula, note) \
     LONG(ON_INTEL, "FP_ARITH_INST_RETIRED (" label ")", formula("FP_ARITH_INST_RETIRED."), note), \
     LONG(ON_INTEL, "FP_ARITH_OPS_RETIRED (" label ")", formula("FP_ARITH_OPS_RETIRED."), note)
 
 #define OPS_UP_TO_256(e) e S32 "|" D64 " + 2*" e D128 " + 4*" e S128 "|" D256 " + 8*" e S256
-/* The five weights 1, 2, 4, 8 and 16 come out of four counters, which is all that some CPUs have. */
-#define OPS_UP_TO_512(e) \
+#define OPS_UP_TO_512(e) OPS_UP_TO_256(e) "|" D512 " + 16*" e S512
+/* The same five weights come out of four counters, which is all that some CPUs have. */
+#define OPS_IN_FOUR(e) \
     "2*" e S32 "|" D64 "|" D128 "|" S512 " + 5*" e S128 "|" D256 "|" S512 \
     " + 9*" e S256 "|" D512 "|" S512 " - " e S32 "|" D64 "|" S128 "|" D256 "|" S256 "|" D512
 #define SINGLE_OPS(e)  e S32 " + 4*" e S128 " + 8*" e S256 " + 16*" e "?" S512
@@ -479,8 +484,7 @@ const struct generic_event GENERIC_EVENTS[GENERIC_EVENT_COUNT] = {
     [ALL_FLOPS] = EVENT("Floating-point operations",
         EXACT(ON_ZEN_1, ZEN_FLOPS "all"),
         LONG(ON_ZEN, ZEN_FLOPS "all", ZEN_FLOPS "add_sub_flops|mult_flops|div_flops|mac_flops", NULL),
-        INTEL_FP("weighted by elements", OPS_UP_TO_512, MINIMA),
-        INTEL_FP("weighted by elements", OPS_UP_TO_256, MINIMA),
+        INTEL_OPS(MINIMA),
         EXACT(ON_INTEL, "FP_FLOPS_RETIRED.ALL")),
     [SINGLE_FLOPS] = EVENT("Single-precision operations",
         LONG(ON_ZEN, ZEN_FLOPS "sp_*", ZEN_FLOPS "sp_add_sub_flops|sp_mult_flops|sp_div_flops|sp_mult_add_flops", NULL),
@@ -495,8 +499,7 @@ const struct generic_event GENERIC_EVENTS[GENERIC_EVENT_COUNT] = {
     [FLOPS] = EVENT("Floating-point additions and multiplications",
         LONG(ON_ZEN, "fp_ret_sse_avx_ops (no divisions)", ZEN_FLOPS ZEN_1_ADDS "|" ZEN_1_MULS "|" ZEN_1_FMAS, NULL),
         EXACT(ON_ZEN, ZEN_FLOPS "add_sub_flops|mult_flops|mac_flops"),
-        INTEL_FP("weighted by elements", OPS_UP_TO_512, DIVISIONS),
-        INTEL_FP("weighted by elements", OPS_UP_TO_256, DIVISIONS),
+        INTEL_OPS(DIVISIONS),
         NEAR(ON_INTEL, "FP_FLOPS_RETIRED.ALL", DIVISIONS)),
     [ADD_FLOPS] = EVENT("Floating-point additions",
         NEAR(ON_ZEN, ZEN_FLOPS ZEN_1_ADDS, NO_FMA),

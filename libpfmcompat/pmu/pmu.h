@@ -22,7 +22,7 @@ enum host_event_kind {
     HOST_EVENT_HARDWARE,   /* takes a counter while it is enabled */
 };
 
-#define PMU_MAX_TERMS 4
+#define PMU_MAX_TERMS 5
 
 /* A count that is a weighted sum of several raw events, divided by `divisor` unless that is 0. */
 struct host_sum {
@@ -46,6 +46,15 @@ struct host_event {
     unsigned lacking; /* bit n: core type n has no such event */
     unsigned cost;    /* general counters that the event takes */
 };
+
+static inline bool host_event_is_sum(const struct host_event *event)
+{
+    for (unsigned type = 0; type < event->core_types; type++) {
+        if (event->sums[type].terms > 1)
+            return true;
+    }
+    return false;
+}
 
 /* Bit n stands for register n. */
 struct pmu_registers {

@@ -27,12 +27,11 @@ static bool is_by_name(const struct equivalent *each)
     return each->hosts == ON_ARM || perf_name_find(each->formula, strlen(each->formula)) != NULL;
 }
 
-/* Macros write these rows for every request, and for both spellings of the floating-point event. */
+/* A macro writes these rows for every request. */
 static bool may_be_unused(const char *formula)
 {
     return strcmp(formula, "OCR.DEMAND_RFO.REMOTE_DRAM") == 0 ||
-           strcmp(formula, "OCR.DEMAND_CODE_RD.REMOTE_DRAM") == 0 ||
-           strncmp(formula, "2*FP_ARITH_OPS_RETIRED", 22) == 0;
+           strcmp(formula, "OCR.DEMAND_CODE_RD.REMOTE_DRAM") == 0;
 }
 
 /* A slip in a name, or a table that was not generated again, leaves a row that no CPU can use. */

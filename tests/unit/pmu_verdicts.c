@@ -354,6 +354,20 @@ PLAIN(operations_are_elements_of_vectors_up_to_512_bits)
     assert_operations_are_elements(8);
 }
 
+PLAIN(operations_are_a_plain_sum_where_five_counters_are_free)
+{
+    prepare_as(&SCRIPTED_SAPPHIRE_RAPIDS, NULL);
+    assert_operations_are_elements(8);
+    assert_sum(NEAR(AMD64, 0x5b03, 0x03c7), "+1*3c7 +2*4c7 +4*18c7 +8*60c7 +16*80c7");
+}
+
+PLAIN(operations_fit_a_guest_that_has_four_counters)
+{
+    prepare_as(INTEL(143));
+    assert_operations_are_elements(8);
+    assert_int_equal(NEAR(AMD64, 0x5b03, 0x87c7).event.cost, 4);
+}
+
 /* The 35 events that PAPI 5.7's presets name for family 10h. */
 static void assert_presets(unsigned expected)
 {

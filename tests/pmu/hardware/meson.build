@@ -11,7 +11,7 @@ endif
 hardware_kwargs = {'protocol': 'tap', 'is_parallel': false, 'timeout': 600}
 
 library_programs = {
-  'library': [['models.c', 'permissions.c', 'sums.c'], pfmcompat_dep],
+  'library': [['models.c', 'notifications.c', 'permissions.c', 'sums.c'], pfmcompat_dep],
   'self-read': [['self_read.c'], inner_library_dep],
 }
 foreach name, parts : library_programs

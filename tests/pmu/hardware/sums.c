@@ -1,7 +1,11 @@
 /* Events that take several of the host's counters: Intel's weighted sums, and Zen's pairs. */
+#include "notifications.h"
 #include "real_pmu.h"
 
-#define ZEN_FLOPS 0x030b
+#define ZEN_FLOPS  0x030b
+#define NOT_TAKEN  SELECT(0x03c4) /* Core 2's */
+#define MOST_TERMS 5
+#define ROUNDING   UINT64_C(1000) /* the lab rounds each term down */
 
 /* The lab counts these at a rate that names the code in the register. */
 static uint64_t lab_count(uint64_t code)
@@ -14,7 +18,7 @@ static uint64_t lab_intel_flops(void)
     if (lab_cpu_is("broadwell") || lab_cpu_is("skylake") || lab_cpu_is("alderlake"))
         return lab_count(0xc703 + 2 * 0xc704 + 4 * 0xc718 + 8 * 0xc720);
     if (lab_cpu_is("icelake") || lab_cpu_is("sapphirerapids"))
-        return lab_count(2 * 0xc787 + 5 * 0xc798 + 9 * 0xc7e0 - 0xc77b);
+        return lab_count(0xc703 + 2 * 0xc704 + 4 * 0xc718 + 8 * 0xc760 + 16 * 0xc780);
     skip_because("it needs the lab's PMU, as an Intel one from Broadwell");
 }
 
@@ -99,14 +103,127 @@ HARDWARE_CASE_WITH(core_2s_total_counts_operations_unless_papi_adds_elements, "P
     }
 }
 
-AMD64_CASE(a_sum_cannot_be_sampled)
+/* PMD 1 counts the instructions, from which the lab's operations follow. */
+static uint64_t operations_in(uint64_t instructions)
+{
+    return (uint64_t)((double)lab_intel_flops() * (double)instructions / WORK);
+}
+
+static void assert_each_period_has_an_entry(const struct worker *target, uint64_t period)
+{
+    const struct sampler sampler = new_sampler(0, 1000, 1);
+    pfarg_pmd_t pmd = sampling_pmd(0, period);
+
+    pmd.reg_smpl_pmds[0] = BIT(1);
+    count_on(sampler.fd, 1, INSTRUCTIONS);
+    write_pmc(sampler.fd, 0, 0, FLOPS);
+    write_pmd(sampler.fd, pmd);
+    load_and_start(sampler.fd, target != NULL ? target->tid : gettid());
+    if (target != NULL)
+        have_work(target, WORK);
+    else
+        run_instructions(WORK);
+    assert_ok(pfm_stop(sampler.fd));
+
+    const uint64_t samples = samples_in(&sampler);
+    const uint64_t total = operations_in(pmd_value(sampler.fd, 1));
+    for (uint64_t i = 0; i < samples; i++) {
+        const uint64_t at = operations_in(values_of(entry_at(sampler.header, i, 1))[0]);
+        assert_in_range(at + ROUNDING, (i + 1) * period, (i + 2) * period);
+    }
+    /* The last overflow may still have been waiting for its sample. */
+    assert_in_range(sampler.header->hdr_lost, 0, 1);
+    assert_int_equal(samples + sampler.header->hdr_lost, total / period);
+    assert_in_range(pmd_value(sampler.fd, 0) + period + ROUNDING, total % period,
+                    total % period + 2 * ROUNDING);
+    close_sampler(&sampler);
+}
+
+AMD64_CASE(a_sum_gets_an_entry_in_each_period)
 {
     lab_intel_flops();
 
+    struct worker child = worker_process();
+    assert_each_period_has_an_entry(&child, 10 * MILLION + 1);
+    assert_each_period_has_an_entry(NULL, 7 * MILLION);
+    worker_end(&child);
+}
+
+AMD64_CASE(a_sums_random_periods_add_up)
+{
+    const uint64_t period = 20 * MILLION;
+    pfarg_pmd_t pmd = sampling_pmd(0, period);
+    uint64_t total = 0;
+
+    lab_intel_flops();
+
+    const struct sampler sampler = new_sampler(0, 1000, 0);
+    pmd.reg_flags |= PFM_REGFL_RANDOM;
+    pmd.reg_random_mask = 0x3fffff;
+    count_on(sampler.fd, 1, INSTRUCTIONS);
+    write_pmc(sampler.fd, 0, 0, FLOPS);
+    write_pmd(sampler.fd, pmd);
+    load_and_start(sampler.fd, gettid());
+    run_instructions(WORK);
+    assert_ok(pfm_stop(sampler.fd));
+    for (uint64_t i = 0; i < samples_in(&sampler); i++) {
+        const uint64_t passed = -entry_at(sampler.header, i, 0)->last_reset_val;
+        assert_in_range(passed, period, 2 * (period + pmd.reg_random_mask));
+        total += passed;
+    }
+    assert_in_range(operations_in(pmd_value(sampler.fd, 1)) + ROUNDING - total, 0, 3 * period);
+    close_sampler(&sampler);
+}
+
+AMD64_CASE(a_sum_notifies_its_own_thread_once_in_each_period)
+{
+    const uint64_t period = 30 * MILLION;
+
+    lab_intel_flops();
+
     const int fd = new_context(0);
-    sample_on(fd, 0, FLOPS, MILLION);
+    restart_at_each_signal(fd);
+    sample_on(fd, 0, FLOPS, period);
+    count_on(fd, 1, INSTRUCTIONS);
+    load_and_start(fd, gettid());
+    run_instructions(WORK);
+    assert_ok(pfm_stop(fd));
+    /* The handler's own instructions count too. */
+    assert_in_range(pmd_value(fd, 1), WORK, WORK + WORK / 100);
+
+    const int due = (int)(operations_in(pmd_value(fd, 1)) / period);
+    WAIT_UNTIL(notifications >= due);
+    assert_int_equal(notifications, due);
+    for (int i = 0; i < due - 1; i++)
+        assert_int_equal(notified[i].message_ip, notified[i].interrupted_ip);
+    close(fd);
+}
+
+AMD64_CASE(a_followed_programs_sum_gets_an_entry_for_each_period)
+{
+    const uint64_t period = 8 * MILLION;
+    const uint64_t due = lab_intel_flops() / period;
+    struct worker child = worker_process();
+    const struct sampler sampler = new_sampler(PFMC_FL_FOLLOW, 1000, 0);
+
+    sample_on(sampler.fd, 0, FLOPS, period);
+    load_and_start(sampler.fd, child.tid);
+    have_work(&child, WORK);
+    assert_ok(pfm_stop(sampler.fd));
+    /* Each term has a period under way. */
+    assert_in_range(samples_in(&sampler), due - MOST_TERMS, due);
+    close_sampler(&sampler);
+    worker_end(&child);
+}
+
+HARDWARE_CASE_WITH(a_difference_cannot_be_sampled, "PFMCOMPAT_PMU=core")
+{
+    need_zen_with_the_watchdog();
+
+    const int fd = new_context(0);
+    sample_on(fd, 0, NOT_TAKEN, MILLION);
     assert_int_equal(error_of_load_and_start(fd, gettid()), EINVAL);
-    assert_last_error_has("is a sum of several events");
+    assert_last_error_has("is a sum of several events on this CPU that subtracts one");
     close(fd);
 }
 

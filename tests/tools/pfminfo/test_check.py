@@ -17,7 +17,7 @@ SCALAR_INSTRUCTIONS = 8_000_000
 # The weights and codes (event, unit mask) that count every floating-point operation.
 ZEN = [(1, 0x030F)]
 UP_TO_256_BITS = [(1, 0xC703), (2, 0xC704), (4, 0xC718), (8, 0xC720)]
-UP_TO_512_BITS = [(2, 0xC787), (5, 0xC798), (9, 0xC7E0), (-1, 0xC77B)]
+UP_TO_512_BITS = [(1, 0xC703), (2, 0xC704), (4, 0xC718), (8, 0xC760), (16, 0xC780)]
 TERMS = {
     "zen2": ZEN,
     "zen3": ZEN,
