@@ -1,6 +1,7 @@
 /* Counting known work on a real PMU driver. */
 #include "real_pmu.h"
 
+#include <fcntl.h>
 #include <sched.h>
 
 HARDWARE_CASE(counts_the_instructions_and_cycles_of_a_known_loop)
@@ -28,6 +29,31 @@ HARDWARE_CASE(counts_the_branches_of_a_known_loop)
 
     run_instructions(10 * WORK);
     assert_about(pmd_value(fd, 0), 10 * WORK / INSTRUCTIONS_PER_ROUND);
+    close(fd);
+}
+#endif
+
+#ifndef __aarch64__
+#define TAKEN_BRANCHES SELECT(0xc4) /* all branches, on Intel */
+
+/* Under pfmrun too, which chooses a model for every libpfm that it meets. */
+HARDWARE_CASE(a_code_that_the_vendors_disagree_on_is_refused_until_the_program_asks)
+{
+    const int fd = new_context(0);
+
+    __builtin_cpu_init();
+    if (__builtin_cpu_is("intel")) {
+        assert_errno(try_write_pmc(fd, 0, TAKEN_BRANCHES), EINVAL);
+        assert_logged("never asked which PMU it has");
+        assert_ok(try_write_pmc(fd, 0, INSTRUCTIONS));
+
+        char model[16];
+        const int file = (int)assert_ok(open("/sys/kernel/perfmon/pmu_desc/model", O_RDONLY));
+        assert_ok(read(file, model, sizeof(model)));
+        close(file);
+    }
+    if (!lab_cpu_is("core2") && !lab_cpu_is("nehalem")) /* these have no table of equivalents */
+        assert_ok(try_write_pmc(fd, 0, TAKEN_BRANCHES));
     close(fd);
 }
 #endif

@@ -138,6 +138,35 @@ HARDWARE_CASE(a_thread_that_samples_itself_on_two_counters_loses_nothing)
     close(fd);
 }
 
+/*
+ * The second set only marks the end of a round, as in libpfm's set_notify. It overflows many times
+ * before it is reached, and perfmon2 would have left it at the first.
+ */
+HARDWARE_CASE(a_set_that_is_left_at_its_overflow_notifies_once_in_each_round)
+{
+    pfarg_pmd_t marker = sampling_pmd(0, 1000);
+
+    need_exact_interrupts();
+
+    const int fd = new_context(0);
+    restart_at_each_signal(fd);
+    create_set(fd, 0, PFM_SETFL_TIME_SWITCH, 10 * MILLISECOND);
+    create_set(fd, 1, PFM_SETFL_OVFL_SWITCH, 0);
+    count_on(fd, 0, INSTRUCTIONS);
+    marker.reg_set = 1;
+    marker.reg_ovfl_switch_cnt = 1;
+    write_pmc(fd, 1, 0, INSTRUCTIONS);
+    write_pmd(fd, marker);
+    load_and_start(fd, gettid());
+    while (notifications < 6)
+        run_instructions(MILLION);
+    assert_ok(pfm_stop(fd));
+
+    /* The last round may have begun without its overflow. */
+    assert_in_range(set_info(fd, 1).set_runs, notifications, notifications + 1);
+    close(fd);
+}
+
 /* The lab's kernels pause the sampler alone. The scripted PMU has those that pause its group. */
 HARDWARE_CASE(sampling_too_fast_is_reported_and_spares_the_other_counters)
 {

@@ -74,6 +74,12 @@ void need_lab(void)
         skip_because("it needs the lab's PMU");
 }
 
+void need_true_time(void)
+{
+    if (in_lab() && sysconf(_SC_NPROCESSORS_CONF) > 1)
+        skip_because("the lab's CPUs take long turns on one clock");
+}
+
 int open_raw(struct perf_event_attr attr, int leader)
 {
     attr.size = sizeof(attr);

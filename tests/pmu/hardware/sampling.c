@@ -282,6 +282,8 @@ HARDWARE_CASE(a_thread_that_handles_its_overflows_loses_no_event)
 
 HARDWARE_CASE(timed_sets_share_the_work_in_proportion)
 {
+    need_true_time();
+
     struct worker child = worker_process();
     const int fd = new_context(0);
     uint64_t total = 0;
@@ -315,6 +317,7 @@ HARDWARE_CASE(an_overflow_switches_to_the_next_set)
     pfarg_pmd_t trigger = {.reg_value = PERIOD(30 * MILLION), .reg_ovfl_switch_cnt = 1};
 
     need_overflows();
+    need_true_time();
 
     const int fd = new_context(0);
     create_set(fd, 0, PFM_SETFL_OVFL_SWITCH, 0);
