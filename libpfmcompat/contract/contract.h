@@ -49,9 +49,10 @@ struct counter {
     bool user_only;
     bool is_sum; /* each of its terms takes samples, most of which end no period */
 
-    /* The driver fills these two. */
+    /* The driver fills these three. */
     int source;
     uint64_t step; /* events between the kernel's samples, or 0 */
+    uint64_t earlier_step; /* the step that this one replaced on a running target, or 0 */
 };
 
 /* Why some of a set's counts have missed events. */

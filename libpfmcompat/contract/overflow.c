@@ -52,9 +52,11 @@ static bool ends_period(const struct context *context, struct set *set, unsigned
 static uint64_t sample_horizon(struct set *set, unsigned pmd)
 {
     const struct counter *counter = counter_of(set, pmd);
-    const bool drifts = counter->kind == HOST_EVENT_CLOCK && !has_bit(set->off_step, pmd);
 
-    return counter->step - (drifts ? counter->step / 8 : 0);
+    /* A new step starts afresh, however much of the earlier one had passed. */
+    if (has_bit(set->off_step, pmd))
+        return counter->step + counter->earlier_step;
+    return counter->step - (counter->kind == HOST_EVENT_CLOCK ? counter->step / 8 : 0);
 }
 
 /* Counts as lost each overflow that lies `horizon` events back or more. */

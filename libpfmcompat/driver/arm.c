@@ -130,8 +130,11 @@ static int set_step(struct context *context, int source, uint64_t step)
     struct events *events = context->active->events;
     const int result = group_set_period(events, source, step);
 
-    FOR_EACH_BIT (pmd, result == 0 ? pmds_on(context->active, source) : 0)
-        counter_of(context->active, pmd)->step = step;
+    FOR_EACH_BIT (pmd, result == 0 ? pmds_on(context->active, source) : 0) {
+        struct counter *counter = counter_of(context->active, pmd);
+        counter->earlier_step = events->is_on && counter->step < PERIOD_NEVER ? counter->step : 0;
+        counter->step = step;
+    }
     events->samples_since_arming = 0;
     return result;
 }
