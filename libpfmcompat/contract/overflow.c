@@ -6,8 +6,9 @@
 
 #include "support/log.h"
 
-/* AMD's IBS counts in sixteens, and rounds a period down. */
-#define HARDWARE_ROUNDING 15
+/* AMD's IBS counts in sixteens. It rounds a period down, and again the rest of one after a pause.
+ */
+#define HARDWARE_ROUNDING 30
 
 static void count(struct context *context, struct set *set, const struct record *record)
 {

@@ -69,7 +69,7 @@ static void assert_every_period_has_its_sample(uint32_t flags, pid_t target)
     const pfm_dfl_smpl_hdr_t *header = pfmc_buffer(fd);
     pfmc_iter_t entries = pfmc_iter_buffer(header);
     for (const pfmc_mem_entry_t *sample; (sample = (const void *)pfmc_iter_next(&entries));) {
-        assert_in_range(-sample->entry.last_reset_val, has_ibs() ? EVERY - 15 : EVERY, EVERY);
+        assert_in_range(-sample->entry.last_reset_val, has_ibs() ? EVERY - 30 : EVERY, EVERY);
         assert_int_equal(sample->operation, PFMC_MEM_OP_LOAD);
         assert_int_equal(sample->latency, LATENCY);
         in_work += (int64_t)sample->entry.ip > 0;
