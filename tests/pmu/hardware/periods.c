@@ -2,6 +2,8 @@
 #include "notifications.h"
 #include "real_pmu.h"
 
+#include <sched.h>
+
 #define RANDOM_MASK 0x7ffff
 
 /* PMD 1 counts what PMD 0 samples, and each entry records it. */
@@ -42,7 +44,8 @@ static void assert_random_periods(const struct worker *target)
 
     /* A period that the kernel is given late ends at the nearest sample, outside the range. */
     assert_true(quarters[0] + quarters[1] + quarters[2] + quarters[3] > samples * 3 / 4);
-    for (size_t i = 0; i < COUNT_OF(quarters); i++)
+    /* An engine that is always late draws only some of the periods. */
+    for (size_t i = 0; has_true_time() && i < COUNT_OF(quarters); i++)
         assert_true(quarters[i] > 0); /* a fair draw misses one less than once in a million runs */
 
     pmd = read_pmd(sampler.fd, 0, 0);
@@ -138,13 +141,21 @@ HARDWARE_CASE(a_thread_that_samples_itself_on_two_counters_loses_nothing)
     close(fd);
 }
 
+/* The lab has one CPU, so nothing else runs meanwhile. */
+static void work_ahead_of_the_engine(uint64_t instructions)
+{
+    assert_ok(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 99}));
+    run_instructions(instructions);
+    assert_ok(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0}));
+}
+
 /*
  * The second set only marks the end of a round, as in libpfm's set_notify. It overflows many times
  * before it is reached, and perfmon2 would have left it at the first.
  */
 HARDWARE_CASE(a_set_that_is_left_at_its_overflow_notifies_once_in_each_round)
 {
-    pfarg_pmd_t marker = sampling_pmd(0, 1000);
+    pfarg_pmd_t marker = sampling_pmd(0, MILLION / 10);
 
     need_exact_interrupts();
 
@@ -159,7 +170,7 @@ HARDWARE_CASE(a_set_that_is_left_at_its_overflow_notifies_once_in_each_round)
     write_pmd(fd, marker);
     load_and_start(fd, gettid());
     while (notifications < 6)
-        run_instructions(MILLION);
+        work_ahead_of_the_engine(MILLION);
     assert_ok(pfm_stop(fd));
 
     /* The last round may have begun without its overflow. */

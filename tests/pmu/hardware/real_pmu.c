@@ -74,9 +74,14 @@ void need_lab(void)
         skip_because("it needs the lab's PMU");
 }
 
+bool has_true_time(void)
+{
+    return !in_lab() || sysconf(_SC_NPROCESSORS_CONF) == 1;
+}
+
 void need_true_time(void)
 {
-    if (in_lab() && sysconf(_SC_NPROCESSORS_CONF) > 1)
+    if (!has_true_time())
         skip_because("the lab's CPUs take long turns on one clock");
 }
 

@@ -45,6 +45,7 @@ void need_lab(void);
 /* For what depends on how soon the engine wakes, or on a thread's time. Skips on several of the
  * lab's CPUs. */
 void need_true_time(void);
+bool has_true_time(void);
 
 /* Writes a number to a file of /proc/sys or /sys. For the lab alone. */
 void change_setting(const char *path, int value);
