@@ -185,12 +185,12 @@ static void write_meanings(FILE *page)
 static void write_page(FILE *page)
 {
     fputs("# Translation table\n\n"
-          "Generated from `libpfmcompat/pmu/models/` and `libpfmcompat/pmu/generic_events.c` by "
-          "the test\n`translation-page`; edit those, not this page.\n\n"
-          "An old event has a meaning, and a meaning has an event on each kind of host. The count "
-          "is exact if\nneither row gives a reason why not. An old event that is not here is "
-          "refused, except on the old CPU\nitself. [Events](events.md) has the rules, and "
-          "`pfminfo events` shows the result on one machine.\n\n"
+          "<!-- The test translation-page writes this from libpfmcompat/pmu; do not edit. -->\n\n"
+          "The first table gives each old event a meaning, and the last gives each meaning an "
+          "event on each kind\nof host. A count is exact if neither of its two rows says why it "
+          "is approximate. An old event that is\nnot here is refused, except on the old CPU "
+          "itself. [Events](events.md) has the rules, and\n`pfminfo events` shows the result on "
+          "one machine.\n\n"
           "The verdicts are model-labelled from [the vendors' descriptions]"
           "(events.md#sources-of-the-verdicts),\nnot measured.\n",
           page);
