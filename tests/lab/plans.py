@@ -11,7 +11,12 @@ Plan = list[tuple[Machine, list[str]]]
 FRONTENDS = ["relinked", "dropin", "preload", "static", "i386"]
 SUITES = ["hardware", "conformance-*"]
 PFMFS = ["pfmfs-ctl", "pfmfs-sampling"]
-TWO_CPUS = ["hybrid", "conformance-relinked:rule_096,rule_097", "oracle-relinked:cpu"]
+TWO_CPUS = [
+    "hybrid",
+    "hardware-relinked:random_periods",
+    "conformance-relinked:rule_096,rule_097",
+    "oracle-relinked:cpu",
+]
 
 
 def conformance(*whole: str) -> list[str]:
@@ -28,6 +33,7 @@ CI: Plan = [
     (Machine("skylake"), ["hardware", *conformance("preload", "i386"), "rdpmc", *PFMFS]),
     (Machine("alderlake", smp=2), TWO_CPUS),
     (Machine("alderlake", smp=2, append=("maxcpus=1",)), ["pfminfo-check"]),
+    (Machine("sapphirerapids"), ["hardware-library:a_sum,total_counts"]),
     (Machine("zen2", precise=True), ["precise"]),
     (Machine("zen3", kernel="6.12", precise=True), ["old-sampling"]),
     (Machine("skylake", precise=True), ["precise", "old-sampling"]),
@@ -45,7 +51,7 @@ EVERYTHING: Plan = [
     (Machine("zen4", kernel="6.12", precise=True), ["precise", "old-sampling"]),
     (Machine("sapphirerapids", kernel="6.12", precise=True), ["precise", "old-sampling"]),
     (Machine("alderlake", smp=2, kernel="6.12", precise=True), ["precise"]),
-    *((Machine(cpu), ["hardware"]) for cpu in CPUS if cpu not in {m.cpu for m, _ in CI}),
+    *((Machine(cpu), ["hardware"]) for cpu in CPUS if cpu not in ("zen2", "skylake", "alderlake")),
     *((Machine(cpu, watchdog=False), ["hardware"]) for cpu in ("opteron", "skylake")),
     *((Machine(cpu, skid=40), ["hardware"]) for cpu in ("zen2", "skylake")),
 ]

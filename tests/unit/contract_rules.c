@@ -216,6 +216,17 @@ CASE(samples_that_all_come_a_little_early_give_their_true_period)
     fixture_free(context);
 }
 
+/* IBS rounds the period down, and after a context switch also what is left of it. */
+CASE(a_sample_that_was_rounded_down_twice_ends_its_period)
+{
+    struct context *context = started_with(sampling_pmd(0, 1007), 0, 10);
+
+    counter_of(context->active, 0)->kind = HOST_EVENT_HARDWARE;
+    take_sample(context, 1007 - 15 - 15, 0);
+    assert_int_equal(header_of(context)->hdr_count, 1);
+    fixture_free(context);
+}
+
 CASE(random_periods_fill_their_mask_and_add_up_to_the_events)
 {
     pfarg_pmd_t sampler = sampling_pmd(0, TEN);

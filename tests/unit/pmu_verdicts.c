@@ -279,6 +279,13 @@ PLAIN(ivy_bridge_has_its_own_l2_codes)
     REFUSED(AMD64, 0x5b03); /* its floating-point events count each reissue */
 }
 
+PLAIN(sandy_bridge_is_known)
+{
+    prepare_as(INTEL(42));
+    NEAR(AMD64, 0xc4, 0x20c4);
+    NEAR(AMD64, 0x41, 0x0151);
+}
+
 PLAIN(panther_lake_has_the_new_branch_masks)
 {
     prepare_as(HYBRID(204));

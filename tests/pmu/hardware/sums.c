@@ -69,7 +69,7 @@ static uint64_t count_of_first(int fd, const uint64_t *selects, unsigned count)
 static void need_eight_intel_counters(void)
 {
     if (!lab_cpu_is("icelake") && !lab_cpu_is("sapphirerapids"))
-        skip_because("it needs the lab's PMU, as an Intel server from Ice Lake");
+        skip_because("it needs the lab's PMU, as an Intel one with AVX-512 and eight counters");
 }
 
 /* PAPI keeps one context for all its event sets, so each write must stand for itself. */
