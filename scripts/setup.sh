@@ -16,7 +16,7 @@ build_packages=(gcc g++ libc6-dev binutils dpkg-dev meson ninja-build pkg-config
 
 # shellcheck disable=SC2034 # for scripts/test and tests/lab/run
 x86_lab_packages=(libcmocka-dev make patch libglib2.0-dev libpixman-1-dev zlib1g-dev libattr1-dev
-    libcap-ng-dev qemu-system-data seabios cpio kmod xz-utils zstd)
+    libcap-ng-dev python3-venv qemu-system-data seabios cpio kmod xz-utils zstd)
 # shellcheck disable=SC2034 # likewise
 arm64_lab_packages=(qemu-system-arm cpio)
 

@@ -25,11 +25,15 @@ dependency_of() {
 
 # unpack ARCHITECTURE DIRECTORY PACKAGE...
 unpack() {
-    local package
+    local package folder
     apt_for "$1" apt-get download "${@:3}"
     for package in ./*.deb; do
         dpkg-deb -x "$package" "$2"
         rm "$package"
+    done
+    # From Debian 13 on, packages put everything under /usr and rely on these links.
+    for folder in bin lib; do
+        [[ -e $2/$folder || ! -d $2/usr/$folder ]] || ln -s "usr/$folder" "$2/$folder"
     done
 }
 

@@ -58,6 +58,9 @@ class Arm64Lab:
     def fill_root(self, root: Path, programs: list[Program]) -> None:
         """The build's files keep their host paths, so that meson's commands and run paths hold."""
         sysroot = self.toolchain / "sysroot"
+        for link in filter(Path.is_symlink, sysroot.iterdir()):
+            (root / link.readlink()).mkdir(parents=True)
+            (root / link.name).symlink_to(link.readlink())
         libraries = [*sysroot.glob("lib/*.so.*"), *sysroot.glob("**/aarch64-linux-gnu/*.so.*")]
         for file in [sysroot / "bin/busybox", *libraries]:
             copy_into(root, file, Path("/") / file.relative_to(sysroot))

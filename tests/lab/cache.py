@@ -65,7 +65,7 @@ def cached(name: str, recipe: Path, inputs: list[Path], *arguments: str) -> Path
             )
         if status != 0:
             last = log.read_text(errors="replace").strip().rpartition("\n")[2]
-            raise Unavailable(f"{recipe.relative_to(SOURCE)} failed: {last} (see {log})")
+            sys.exit(f"{recipe.relative_to(SOURCE)} failed: {last} (see {log})")
         (work / "out").rename(folder)
         shutil.rmtree(work)
     return folder

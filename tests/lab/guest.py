@@ -25,7 +25,7 @@ VARIABLES = {"PFMCOMPAT_FS_SOCKET": "off", "TEST_JOBS": "1", "TEST_OWNS_MACHINE"
 class Machine:
     cpu: str
     smp: int = 1
-    kernel: str = "6.1"
+    kernel: str = ""  # the default is the kernel of the host's release of Debian
     watchdog: bool = True
     skid: int = 0
     precise: bool = False

@@ -1,6 +1,7 @@
 """Boots x86 guests, which see the host's files and run its programs as they are."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -9,7 +10,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from cache import LAB, SOURCE, cached, install
+from cache import LAB, SOURCE, Unavailable, cached, install
 from guest import KERNEL_OPTIONS, Machine, Program, introspect, ninja, run_quietly, start_qemu
 
 # QEMU's own Icelake-Server is model 134, which Linux takes for Tremont.
@@ -32,8 +33,12 @@ CPUS = {
 # Without fast strings the kernel copies by words, which QEMU does much faster than by bytes.
 FEATURES = "pmu=on,-hypervisor,-erms,-fsrm,-svm,-rdrand,-rdseed,check=off"
 
-# The cloud kernels have no 9p.
-KERNELS = {"6.1": "linux-image-amd64", "6.12": "linux-image-6.12-amd64"}
+# The series of QEMU that have hooks, Debian 12's and Debian 13's, and the kernels that come with
+# each. The first is the default. The cloud kernels have no 9p.
+KERNELS = {
+    "7.2": {"6.1": "linux-image-amd64", "6.12": "linux-image-6.12-amd64"},
+    "10.0": {"6.12": "linux-image-amd64"},
+}
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
@@ -63,7 +68,11 @@ class X86Lab:
         # The firmware's package has QEMU's version, and dpkg tells it much sooner than apt would.
         query = ["dpkg-query", "-W", "-f", "${source:Version}", "qemu-system-data"]
         version = subprocess.run(query, capture_output=True, text=True, check=False).stdout
-        model = [LAB / "qemu" / name for name in ("hooks.patch", "pmu.c", "pmu.h")]
+        series = re.sub(r"^\d+:(\d+\.\d+).*", r"\1", version)
+        if series not in KERNELS:
+            raise Unavailable("it needs the packages of Debian 12 or 13")
+        self.kernels = KERNELS[series]
+        model = [LAB / "qemu" / name for name in (f"hooks-{series}.patch", "pmu.c", "pmu.h")]
         self.qemu = cached("qemu", LAB / "qemu/build", model, version)
         self.build = build
         if not (build / "build.ninja").exists():
@@ -107,7 +116,9 @@ class X86Lab:
         return "\n".join([*lines, "/run/busybox reboot -nf", ""])
 
     def boot(self, machine: Machine, programs: list[Program], console: Path) -> None:
-        package = KERNELS[machine.kernel]
+        package = self.kernels.get(machine.kernel or next(iter(self.kernels)))
+        if package is None:
+            raise Unavailable(f"this release of Debian has no Linux {machine.kernel}")
         kernel = cached(package, LAB / "x86/fetch", [LAB / "x86/init"], package)
         options = f"console=ttyS0 {KERNEL_OPTIONS} mitigations=off tsc=reliable no_timer_check"
         options += f" nmi_watchdog={machine.watchdog:d} {' '.join(machine.append)}"
