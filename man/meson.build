@@ -35,6 +35,9 @@ man_pages = [
   'pfmc_last_error.3pfmcompat',
 ]
 
+# groff's title macro undoes scdoc's own requests, and would hyphenate the names of calls.
+plain_lines = 'echo .nr HY 0; echo .ds AD l; exec "$0"'
+
 man_targets = []
 scdoc = find_program('scdoc', required: get_option('man'), native: true)
 if scdoc.found()
@@ -45,7 +48,7 @@ if scdoc.found()
       page,
       input: page + '.scd',
       output: page,
-      command: scdoc,
+      command: ['sh', '-c', plain_lines, scdoc],
       feed: true,
       capture: true,
       install: true,

@@ -21,13 +21,13 @@ SHOWN_MARKUP = re.compile(r"(?:0x|[0-9]|\b)_[A-Za-z]+(?:-[A-Za-z]+)*_(?!\w)|\\f[
 ESCAPABLE = set("\\*_+-.#;|:[]`")
 
 
-def render(roff):
-    command = ["groff", "-man", "-t", "-ww", "-Kutf8", "-Tutf8", "-P-cbou", "-rHY=0"]
+def render(roff, *options):
+    command = ["groff", "-man", "-t", "-ww", "-Kutf8", "-Tutf8", "-P-cbou", *options]
     return subprocess.run(command, input=roff, capture_output=True, encoding="utf-8", check=True)
 
 
 def garblings(source, roff):
-    rendered = render(roff)
+    rendered = render(roff, "-rHY=0")
     found = rendered.stderr.splitlines()
     found += [f"markup shows: {match}" for match in SHOWN_MARKUP.findall(rendered.stdout)]
     for word in sorted(set(re.findall(r"\b[A-Za-z]\+\+", source))):
@@ -56,6 +56,11 @@ class Pages(unittest.TestCase):
             texts = (path.read_text("utf-8") for path in [SOURCES / f"{page.name}.scd", page])
             found += [f"{page.name}: {each}" for each in garblings(*texts)]
         self.assertEqual(found, [])
+
+    def test_no_word_is_hyphenated(self):
+        for page in PAGES:
+            roff = page.read_text("utf-8")
+            self.assertEqual(render(roff).stdout, render(roff, "-rHY=0").stdout, page.name)
 
     def test_each_kind_of_garbling_is_found(self):
         for text, kind in {
