@@ -56,6 +56,13 @@ install_packages() {
         die "Could not install: ${missing[*]}"
 }
 
+# Without this link, which systemd makes at the first boot, an ordinary user cannot unmount /pfm.
+require_mtab() {
+    [[ -e /etc/mtab || -L /etc/mtab ]] && return
+    echo "Linking /etc/mtab to /proc/self/mounts, since fusermount3 needs it" >&2
+    as_root ln -s ../proc/self/mounts /etc/mtab
+}
+
 # Debian and Ubuntu deny perf_event to ordinary users. Changing that is the user's decision.
 require_perf_event() {
     local level answer remedy=(sysctl kernel.perf_event_paranoid=2)

@@ -75,10 +75,12 @@ def main() -> int:
     if arguments.allowed_skips:
         cases = refuse_skips(cases, arguments.allowed_skips)
 
-    for outcome in ("skipped", "failed"):
-        for case in cases:
-            if case.outcome == outcome:
-                print(f"{outcome.upper()} {case.title}")
+    reasons = (TAP_SKIP.split(case.title)[-1] for case in cases if case.outcome == "skipped")
+    for reason, count in Counter(map(str.strip, reasons)).most_common():
+        print(f"SKIPPED {count:4}: {reason}")
+    for case in cases:
+        if case.outcome == "failed":
+            print(f"FAILED {case.title}")
     totals = Counter(case.outcome for case in cases)
     print(f"{totals['passed']} passed, {totals['failed']} failed, {totals['skipped']} skipped")
     return 1 if totals["failed"] else 0
