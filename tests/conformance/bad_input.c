@@ -289,9 +289,7 @@ CASE(a_large_buffer_samples_with_no_locked_memory_to_spare)
 {
     need_engine_inside("the engine has pfmrun's limits, not the program's");
     /* The kernel's allowance for rings is per user, so the case needs an id of its own. */
-    if (setuid(60000 + (uid_t)getpid() % 5000) != 0)
-        skip_because("only root can become another user");
-    assert_ok(prctl(PR_SET_DUMPABLE, 1L, 0L, 0L, 0L));
+    become_user(60000 + (uid_t)getpid() % 5000);
     set_limit(RLIMIT_MEMLOCK, 0);
     const struct sampler sampler = running_sampler(gettid(), 0, 100000);
 

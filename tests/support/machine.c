@@ -118,13 +118,19 @@ void drop_capabilities(void)
     assert_ok(syscall(SYS_capset, &header, none));
 }
 
+void become_user(uid_t user)
+{
+    /* This makes pfmrun's preload fetch the library now. The build may be in a private folder. */
+    (void)!access("/sys/kernel/perfmon/version", F_OK);
+    if (setgroups(0, NULL) != 0 || setgid(NOBODY) != 0 || setuid(user) != 0)
+        skip_because("only root can become another user");
+    assert_ok(prctl(PR_SET_DUMPABLE, 1L, 0L, 0L, 0L));
+}
+
 void become_unprivileged(void)
 {
-    if (geteuid() != 0)
-        return;
-    if (setgroups(0, NULL) != 0 || setgid(NOBODY) != 0 || setuid(NOBODY) != 0)
-        skip_because("root cannot become another user here");
-    assert_ok(prctl(PR_SET_DUMPABLE, 1L, 0L, 0L, 0L));
+    if (geteuid() == 0)
+        become_user(NOBODY);
 }
 
 static const cpu_set_t *first_affinity(void)

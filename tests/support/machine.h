@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 /* Under CI=true these three fail instead of skipping. */
 void need_counting(void);
@@ -18,6 +19,7 @@ int paranoid_level(void);
 
 /* Makes root's process nobody's, with no capability. Does nothing for another user. */
 void become_unprivileged(void);
+void become_user(uid_t user); /* skips unless the caller is root */
 void drop_capabilities(void);
 
 /* Pins the calling thread to the nth CPU that the case began with, and gives that CPU's number. */
