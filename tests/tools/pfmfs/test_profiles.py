@@ -72,7 +72,8 @@ class Profiles(Mounted):
 
     def perf_shares(self, name, key):
         lines = self.output("perf", "report", "-i", name, "--stdio", "-q", "--sort", key)
-        rows = re.findall(r"([\d.]+)% +(?:\[.\] )?(.*?)[ -]*$", lines, re.M)
+        # Some builds of perf give a C++ function its return type and parameters.
+        rows = re.findall(r"([\d.]+)% +(?:\[.\] )?(?:void )?(.*?)(?:\(\))?[ -]*$", lines, re.M)
         return collections.Counter({symbol: float(share) for share, symbol in rows})
 
     def script(self, fields, name="saved"):
