@@ -223,8 +223,10 @@ class Report(unittest.TestCase):
             self.skipTest("there are no mount namespaces here")
         decoy = self.folder / "decoy.so"
         decoy.write_bytes(Path(LIBRARY).read_bytes().replace(b"\0hidden\0", b"\0others\0"))
-        script = f'mount --bind {LIBRARY} {decoy} && exec "$@"'
-        self.start(library=decoy, launcher=["unshare", "-rm", "sh", "-c", script, "-"])
+        # In the new namespace, root cannot enter the private folder of the build's owner.
+        program, library = (shutil.copy(path, self.folder) for path in (PIE, LIBRARY))
+        script = f'mount --bind {library} {decoy} && exec "$@"'
+        self.start(program, decoy, launcher=["unshare", "-rm", "sh", "-c", script, "-"])
         rows = self.rows("function", "symbol", self.samples(hidden=1), "--pid", self.pid)
         self.assertEqual(rows, [("hidden",)])
 
