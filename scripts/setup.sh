@@ -11,7 +11,7 @@ export PFMCOMPAT_FS_SOCKET=off
 # Without dpkg-dev, meson installs into lib64, where neither pkg-config nor the loader looks.
 build_packages=(gcc g++ libc6-dev binutils dpkg-dev meson ninja-build pkg-config libpfm4-dev
     libdw-dev libelf-dev libjson-c-dev libfuse3-dev fuse3 scdoc)
-# The build makes the i386 part of pfmrun only if it finds this compiler when it is first set up.
+# The build makes the i386 part of pfmrun only if it finds this compiler.
 [[ $(uname -m) != x86_64 ]] || build_packages+=(gcc-multilib)
 
 # shellcheck disable=SC2034 # for scripts/test and tests/lab/run

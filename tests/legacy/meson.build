@@ -39,7 +39,7 @@ if host_machine.cpu_family() == 'x86_64'
     'FIXED': ['-no-pie'],
     'STATIC_PIE': ['-fPIE', '-static-pie'],
   }
-  if cc.links('int main(void) { return 0; }', args: '-m32', name: 'i386 programs')
+  if is_x86_64 and has_multilib
     pfmon_forms += {'I386_PIE': ['-m32', '-fPIE', '-pie']}
   endif
   pfmon_targets = []
