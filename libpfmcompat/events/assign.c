@@ -50,6 +50,7 @@ int request_select(const pfmlib_input_param_t *in, unsigned n, uint64_t settings
 {
     const pfmlib_event_t *event = &in->pfp_events[n];
     const unsigned levels = event->plm != 0 ? event->plm : in->pfp_dfl_plm;
+    const struct model *model = events_model();
     struct selection selection;
     uint64_t select = 0;
     const int result = selection_of_event(event, &selection);
@@ -65,16 +66,20 @@ int request_select(const pfmlib_input_param_t *in, unsigned n, uint64_t settings
                   levels);
         return PFMLIB_ERR_INVAL;
     }
-    if (select_of(events_model(), &selection, &select) < 0)
+    if (select_of(model, &selection, &select) < 0)
         return PFMLIB_ERR_NOMEM;
 
     /* A threshold that is part of the event wins. */
     select |= (select & SELECT_THRESHOLD) != 0 ? settings & ~SELECT_THRESHOLD : settings;
     select |= (levels & PFM_PLM3 ? SELECT_USER : 0) | (levels & PFM_PLM0 ? SELECT_KERNEL : 0);
     select |= SELECT_ENABLE | SELECT_INTERRUPT;
-    if (!is_token(select) && model_is_paired(events_model(), select) && has_partner(in))
+
+    const bool is_own = model_of_event(selection.event) == model;
+    if (is_own && model_is_paired(model, select) && has_partner(in))
         select |= SELECT_PAIRED;
-    *request = (struct request){.select = select, .pmds = counters_for(selection.event, select)};
+    *request = (struct request){.select = select,
+                                .pmds = counters_for(selection.event, select),
+                                .response_pmc = is_own ? model_off_core_pmc(model, select) : 0};
     model_note_asked();
     return PFMLIB_SUCCESS;
 }
@@ -97,19 +102,12 @@ int request_event(const pfmlib_input_param_t *in, unsigned n, uint64_t settings,
     return result == PFMLIB_SUCCESS ? request_check(request) : result;
 }
 
-static unsigned response_pmc_of(const struct request *request)
-{
-    return is_token(request->select) ? 0 : model_off_core_pmc(events_model(), request->select);
-}
-
 static regmask usable_pmds(const pfmlib_input_param_t *in)
 {
-    regmask pmds = pmu_registers()->pmds;
+    const regmask barred = in->pfp_unavail_pmcs.bits[0];
 
-    FOR_EACH_BIT (pmd, pmu_registers()->pmds)
-        if (pfm_regmask_isset(&in->pfp_unavail_pmcs, pmu_pmc_controlling(pmd)))
-            pmds &= ~BIT(pmd);
-    return pmds;
+    return pmu_registers()->pmds &
+           ((~barred & GENERAL_PMDS) | (has_bit(barred, FIXED_PMC) ? 0 : ~GENERAL_PMDS));
 }
 
 /* What has been placed so far. */
@@ -126,9 +124,9 @@ struct placing {
 /* Events of a set can share an off-core register only if they ask for the same response. */
 static bool take_resources(const struct request *request, struct placing *placing, unsigned set)
 {
-    const struct model *model = events_model();
-    const unsigned pmc = response_pmc_of(request);
-    uint64_t *holder = &placing->in_set[set].off_core[pmc != model->off_core[0].pmc];
+    const unsigned pmc = request->response_pmc;
+    uint64_t *holder =
+        &placing->in_set[set].off_core[pmc != 0 && pmc != events_model()->off_core[0].pmc];
     const uint64_t code = request->select & SELECT_CODE;
 
     if ((pmc != 0 && *holder != 0 && *holder != code) ||
@@ -189,8 +187,9 @@ bool assign_counters(const pfmlib_input_param_t *in, unsigned sets, struct reque
     memset(placing.in_set, 0, sets * sizeof(placing.in_set[0]));
     for (unsigned i = 0; i < in->pfp_event_count; i++) {
         const regmask pmds = requests[i].pmds & usable;
-        const bool is_fixed = place(&requests[i], pmds & ~GENERAL_PMDS, &placing);
-        const unsigned response = response_pmc_of(&requests[i]);
+        const bool is_fixed =
+            pmds > GENERAL_PMDS && place(&requests[i], pmds & ~GENERAL_PMDS, &placing);
+        const unsigned response = requests[i].response_pmc;
 
         if ((!is_fixed && (pmds & GENERAL_PMDS) == 0) ||
             (response != 0 && pfm_regmask_isset(&in->pfp_unavail_pmcs, response)))
@@ -219,7 +218,7 @@ unsigned pmcs_of_set(const struct request *requests, unsigned count, unsigned se
     if (fixed != 0)
         writes[written++] = (struct pmc_write){FIXED_PMC, fixed};
     for (const struct request *each = requests; each < end; each++) {
-        const uint64_t response = response_pmc_of(each) != 0 ? SELECT_RESPONSE : 0;
+        const uint64_t response = each->response_pmc != 0 ? SELECT_RESPONSE : 0;
 
         if (each->set == set && each->pmd < FIXED_FIRST_PMD)
             writes[written++] = (struct pmc_write){each->pmd, each->select & ~response};
@@ -227,7 +226,7 @@ unsigned pmcs_of_set(const struct request *requests, unsigned count, unsigned se
     for (const struct off_core_event *off = events_model()->off_core; off->pmc != 0; off++) {
         const struct request *each = requests;
 
-        while (each < end && (each->set != set || response_pmc_of(each) != off->pmc))
+        while (each < end && (each->set != set || each->response_pmc != off->pmc))
             each++;
         if (each < end)
             writes[written++] = (struct pmc_write){off->pmc, each->select >> SELECT_RESPONSE_SHIFT};

@@ -42,8 +42,9 @@ bool event_is_precise(const pfmlib_event_t *event);
 
 /* assign.c: one event on its way to a counter. */
 struct request {
-    uint64_t select; /* the event's select value on a general counter */
-    regmask pmds;    /* the PMDs that can count the event */
+    uint64_t select;       /* the event's select value on a general counter */
+    regmask pmds;          /* the PMDs that can count the event */
+    unsigned response_pmc; /* the PMC that holds an off-core event's response, or 0 */
     struct host_event counted;
     uint16_t set; /* assign_counters chooses the set and the PMD */
     uint16_t pmd;
