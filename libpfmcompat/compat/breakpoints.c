@@ -1,5 +1,5 @@
 /*
- * Moves a hardware breakpoint from an address in a program's file to the running program. Tracers
+ * Leads an old monitor's hardware breakpoints to where the running program has the code. Tracers
  * call ptrace in signal handlers, so nothing here allocates or locks.
  */
 #include "compat/compat.h"
@@ -19,8 +19,9 @@
 #define DEBUG_OFFSET_I386   252
 
 #define MAX_RECORDS 16384
-/* In place of a debug register: the record says that this monitor has had a breakpoint moved. */
+/* In place of a debug register: this monitor has had a breakpoint moved, or is pfmon. */
 #define AS_MONITOR ADDRESS_REGISTERS
+#define AS_PFMON   (ADDRESS_REGISTERS + 1)
 
 /*
  * pfmon knows a trigger by the address that it reads back, so each move is remembered. Only a
@@ -43,20 +44,11 @@ int compat_debug_register(uint64_t offset, bool monitor_is_i386)
     return offset % word == 0 && offset / word < ADDRESS_REGISTERS ? (int)(offset / word) : -1;
 }
 
-static int open_of(pid_t tid, const char *name)
-{
-    char storage[48];
-    struct text path = TEXT_IN(storage);
-
-    text_add(&path, "/proc/%d/%s", tid, name);
-    return SYS_INT(openat, AT_FDCWD, storage, O_RDONLY | O_CLOEXEC);
-}
-
 /* The entry address of the running program, or 0. An i386 tracee's words have 4 bytes. */
 static uint64_t running_entry(pid_t tracee, size_t word)
 {
     char vector[1024];
-    const int fd = open_of(tracee, "auxv");
+    const int fd = compat_open_of(tracee, "auxv", O_RDONLY);
     const long size = fd >= 0 ? SYS(read, fd, vector, sizeof(vector)) : 0;
 
     if (fd >= 0)
@@ -72,34 +64,65 @@ static uint64_t running_entry(pid_t tracee, size_t word)
     return 0;
 }
 
-/* Defines a function that gives the load bias, if the file is relocatable and has `address`. */
-#define DEFINE_BIAS(bits)                                                                          \
+/*
+ * Defines two functions for a class of ELF file. bias gives the load bias, if the file is
+ * relocatable and has `address`. loader_hook gives the function that the loader calls at each
+ * dlopen, or 0.
+ */
+#define DEFINE_READERS(bits)                                                                       \
+    static bool find_segment_##bits(int file, uint32_t type, const uint64_t *address,              \
+                                    Elf##bits##_Ehdr *header, Elf##bits##_Phdr *segment)           \
+    {                                                                                              \
+        if (SYS(pread64, file, header, sizeof(*header), 0L) != sizeof(*header) ||                  \
+            header->e_ident[EI_CLASS] != ELFCLASS##bits)                                           \
+            return false;                                                                          \
+        for (size_t i = 0; i < header->e_phnum; i++)                                               \
+            if (SYS(pread64, file, segment, sizeof(*segment),                                      \
+                    header->e_phoff + i * sizeof(*segment)) == sizeof(*segment) &&                 \
+                segment->p_type == type &&                                                         \
+                (address == NULL || *address - segment->p_vaddr < segment->p_memsz))               \
+                return true;                                                                       \
+        return false;                                                                              \
+    }                                                                                              \
+                                                                                                   \
     static uint64_t bias_##bits(pid_t tracee, int file, uint64_t address)                          \
     {                                                                                              \
-        Elf##bits##_Ehdr header = {0};                                                             \
-        Elf##bits##_Phdr segment = {0};                                                            \
+        Elf##bits##_Ehdr header;                                                                   \
+        Elf##bits##_Phdr segment;                                                                  \
                                                                                                    \
-        SYS(pread64, file, &header, sizeof(header), 0L);                                           \
-        if (header.e_ident[EI_CLASS] != ELFCLASS##bits || header.e_type != ET_DYN)                 \
+        if (!find_segment_##bits(file, PT_LOAD, &address, &header, &segment) ||                    \
+            header.e_type != ET_DYN)                                                               \
             return 0;                                                                              \
-        for (size_t i = 0; i < header.e_phnum; i++) {                                              \
-            SYS(pread64, file, &segment, sizeof(segment), header.e_phoff + i * sizeof(segment));   \
-            if (segment.p_type != PT_LOAD || address - segment.p_vaddr >= segment.p_memsz)         \
-                continue;                                                                          \
-            const uint64_t entry = running_entry(tracee, sizeof(header.e_entry));                  \
-            return entry != 0 ? entry - header.e_entry : 0;                                        \
-        }                                                                                          \
-        return 0;                                                                                  \
+                                                                                                   \
+        const uint64_t entry = running_entry(tracee, sizeof(header.e_entry));                      \
+        return entry != 0 ? entry - header.e_entry : 0;                                            \
+    }                                                                                              \
+                                                                                                   \
+    static uint64_t loader_hook_##bits(pid_t tracee, int file, int memory)                         \
+    {                                                                                              \
+        Elf##bits##_Ehdr header;                                                                   \
+        Elf##bits##_Phdr segment;                                                                  \
+        Elf##bits##_Dyn entry = {.d_tag = DT_NEEDED};                                              \
+        Elf##bits##_Addr r_debug[3] = {0}; /* r_version, r_map and r_brk */                        \
+                                                                                                   \
+        if (!find_segment_##bits(file, PT_DYNAMIC, NULL, &header, &segment))                       \
+            return 0;                                                                              \
+        for (uint64_t at = segment.p_vaddr + bias_##bits(tracee, file, segment.p_vaddr);           \
+             entry.d_tag != DT_DEBUG; at += sizeof(entry))                                         \
+            if (SYS(pread64, memory, &entry, sizeof(entry), at) <= 0 || entry.d_tag == DT_NULL)    \
+                return 0;                                                                          \
+        SYS(pread64, memory, r_debug, sizeof(r_debug), (uint64_t)entry.d_un.d_ptr);                \
+        return r_debug[2];                                                                         \
     }
 
-DEFINE_BIAS(32)
-DEFINE_BIAS(64)
+DEFINE_READERS(32)
+DEFINE_READERS(64)
 
 /* An address at which the tracee may have something is meant as it stands. */
 static bool is_below_all_mappings(pid_t tracee, uint64_t address)
 {
     char first[24] = "";
-    const int fd = open_of(tracee, "maps");
+    const int fd = compat_open_of(tracee, "maps", O_RDONLY);
 
     if (fd >= 0) {
         SYS(read, fd, first, sizeof(first) - 1);
@@ -111,7 +134,7 @@ static bool is_below_all_mappings(pid_t tracee, uint64_t address)
 static uint64_t bias_for(pid_t tracee, uint64_t address)
 {
     /* Writing 0 clears a register. */
-    const int file = address != 0 ? open_of(tracee, "exe") : -1;
+    const int file = address != 0 ? compat_open_of(tracee, "exe", O_RDONLY) : -1;
     if (file < 0)
         return 0;
 
@@ -151,6 +174,12 @@ static struct record *take(uint64_t key)
     return NULL;
 }
 
+static void mark(pid_t monitor, int as)
+{
+    if (find(key_of(monitor, as)) == NULL)
+        take(key_of(monitor, as));
+}
+
 uint64_t compat_breakpoint_address(pid_t monitor, pid_t tracee, int debug_register,
                                    uint64_t written)
 {
@@ -160,8 +189,8 @@ uint64_t compat_breakpoint_address(pid_t monitor, pid_t tracee, int debug_regist
 
     if (record != NULL)
         record->key = 0;
-    if (bias != 0 && !compat_has_moved_breakpoint(monitor))
-        take(key_of(monitor, AS_MONITOR));
+    if (bias != 0)
+        mark(monitor, AS_MONITOR);
     record = bias != 0 ? take(key_of(tracee, debug_register)) : NULL;
     errno = saved_errno;
     if (record == NULL)
@@ -177,7 +206,30 @@ uint64_t compat_breakpoint_as_written(pid_t tracee, int debug_register, uint64_t
     return record != NULL && record->real == real ? record->written : real;
 }
 
-bool compat_has_moved_breakpoint(pid_t monitor)
+bool compat_failed_peek(pid_t monitor, pid_t tracee, uint64_t *word)
 {
-    return find(key_of(monitor, AS_MONITOR)) != NULL;
+    if (find(key_of(monitor, AS_PFMON)) == NULL)
+        return false;
+
+    const int saved_errno = errno;
+    const int file = compat_open_of(tracee, "exe", O_RDONLY);
+    const int memory = compat_open_of(tracee, "mem", O_RDONLY);
+
+    *word = loader_hook_64(tracee, file, memory) + loader_hook_32(tracee, file, memory);
+    if (file >= 0)
+        SYS(close, file);
+    if (memory >= 0)
+        SYS(close, memory);
+    errno = saved_errno;
+    return true;
+}
+
+void compat_note_pfmon(pid_t monitor)
+{
+    mark(monitor, AS_PFMON);
+}
+
+bool compat_is_old_monitor(pid_t monitor)
+{
+    return find(key_of(monitor, AS_MONITOR)) != NULL || find(key_of(monitor, AS_PFMON)) != NULL;
 }

@@ -1,12 +1,14 @@
 /*
- * Fixes for two assumptions of pfmon's time: that a program is loaded at the addresses in its file,
- * and that a file's code is mapped at the file's load address. The functions read /proc and make
- * no ptrace call, so they serve a monitor in this process and a monitor that pfmrun supervises.
+ * Fixes for three assumptions of pfmon's time: that a program is loaded at the addresses in its
+ * file, that a file's code is mapped at the file's load address, and that nm prints bare names. The
+ * functions use /proc and make no ptrace call, so they serve a monitor in this process and a
+ * monitor that pfmrun supervises.
  */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/types.h>
 
 /* Which of DR0 to DR3 lies at this offset of the monitor's `struct user`, or -1 for none. */
@@ -23,10 +25,30 @@ uint64_t compat_breakpoint_address(pid_t monitor, pid_t tracee, int debug_regist
 uint64_t compat_breakpoint_as_written(pid_t tracee, int debug_register, uint64_t real);
 
 /*
+ * To follow dlopen, pfmon reads r_brk from each program's _r_debug, at the address that the first
+ * program had. Where addresses are random that PTRACE_PEEKTEXT fails with EIO. For pfmon alone this
+ * then returns true, with the tracee's r_brk or 0 as the word.
+ */
+bool compat_failed_peek(pid_t monitor, pid_t tracee, uint64_t *word);
+
+/*
  * If the process `monitor` is pfmon or has set such a breakpoint, and `path` is the maps file of
  * another process, returns a close-on-exec descriptor to read in its place. Otherwise returns -1.
  */
 int compat_open_maps(pid_t monitor, const char *path);
 
-/* For maps.c: whether a breakpoint of this process has had to be moved. */
-bool compat_has_moved_breakpoint(pid_t monitor);
+/* The rest is for this folder's own files. */
+
+void compat_note_pfmon(pid_t monitor);
+
+/* Whether the process is pfmon, or has had a breakpoint moved. */
+bool compat_is_old_monitor(pid_t monitor);
+
+/* If the process is pfmon, notes that and corrects its nm command. */
+void compat_prepare_pfmon(pid_t monitor);
+
+/* Opens /proc/TID/NAME. Returns a descriptor or a negative errno. Safe in a signal handler. */
+int compat_open_of(pid_t tid, const char *name, int access);
+
+/* Takes over `fd`, which may be a negative errno. Returns a stream to read, or NULL. */
+FILE *compat_stream(int fd);

@@ -13,47 +13,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-
-/* pfmon is known by its banner, and by the format with which it reads a line of the maps. */
-static bool holds_pfmons_text(const char *program, size_t size)
-{
-    /* Each text is split, so that a program with this library inside does not match. */
-    static const char *const TEXTS[][2] = {{"pfmon ", "version "}, {"%lx-%*x ", "%s %lx"}};
-    bool holds = true;
-
-    for (size_t i = 0; holds && i < COUNT_OF(TEXTS); i++) {
-        char storage[32];
-        struct text text = TEXT_IN(storage);
-        text_add(&text, "%s%s", TEXTS[i][0], TEXTS[i][1]);
-        holds = memmem(program, size, storage, text.length) != NULL;
-    }
-    return holds;
-}
-
-static bool is_pfmon(pid_t monitor)
-{
-    char storage[32];
-    struct text path = TEXT_IN(storage);
-    void *program = NULL;
-
-    text_add(&path, "/proc/%d/exe", monitor);
-
-    const int fd = SYS_INT(openat, AT_FDCWD, storage, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-
-    /* pfmon is small, and other programs must not pay for a long search. */
-    const long size = SYS(lseek, fd, 0L, SEEK_END);
-    if (size > 0 && size < 32L << 20)
-        sys_map((size_t)size, PROT_READ, MAP_PRIVATE, fd, &program);
-    SYS(close, fd);
-
-    const bool found = program != NULL && holds_pfmons_text(program, (size_t)size);
-    if (program != NULL)
-        sys_unmap(program, (size_t)size);
-    return found;
-}
 
 static bool is_maps_of_another_process(pid_t monitor, const char *path)
 {
@@ -103,8 +62,7 @@ static void copy_corrected(FILE *from, FILE *to)
 static char *read_corrected(const char *path, size_t *size)
 {
     char *text = NULL;
-    const int fd = SYS_INT(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-    FILE *from = fd >= 0 ? fdopen(fd, "r") : NULL;
+    FILE *from = compat_stream(SYS_INT(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC));
     FILE *to = from != NULL ? open_memstream(&text, size) : NULL;
 
     if (to != NULL) {
@@ -113,18 +71,18 @@ static char *read_corrected(const char *path, size_t *size)
     }
     if (from != NULL)
         fclose(from);
-    else if (fd >= 0)
-        SYS(close, fd);
     return text;
 }
 
 int compat_open_maps(pid_t monitor, const char *path)
 {
     const int saved_errno = errno;
+    const bool is_of_another = is_maps_of_another_process(monitor, path);
     int fd = -1;
 
-    if (is_maps_of_another_process(monitor, path) &&
-        (compat_has_moved_breakpoint(monitor) || is_pfmon(monitor))) {
+    if (is_of_another)
+        compat_prepare_pfmon(monitor);
+    if (is_of_another && compat_is_old_monitor(monitor)) {
         size_t size = 0;
         void *mapping = NULL;
         char *text = read_corrected(path, &size);

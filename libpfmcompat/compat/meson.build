@@ -1,1 +1,1 @@
-core_sources += files('breakpoints.c', 'maps.c')
+core_sources += files('breakpoints.c', 'files.c', 'maps.c', 'pfmon.c')

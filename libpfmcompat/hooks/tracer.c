@@ -41,6 +41,13 @@ HOOK(long, ptrace, int request, pid_t tid, void *address, void *data)
 
     const long result =
         NEXT(ptrace, (request, tid, address, data), direct_ptrace(request, tid, address, data));
+    uint64_t word = 0;
+
+    if (request == PTRACE_PEEKTEXT && result == -1 && errno == EIO &&
+        compat_failed_peek(getpid(), tid, &word)) {
+        errno = 0;
+        return (long)word;
+    }
     if (request == PTRACE_PEEKUSER && debug_register >= 0)
         return (long)compat_breakpoint_as_written(tid, debug_register, (uint64_t)result);
     return result;

@@ -1,11 +1,13 @@
 /*
- * A monitor with pfmon's two assumptions gets right answers, and a monitor without them sees what
+ * A monitor with pfmon's assumptions gets right answers, and a monitor without them sees what
  * the kernel gives. With LOOKS_LIKE_PFMON the program holds the texts by which pfmon is known.
  */
 #include "support.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,11 +16,13 @@
 #include <sys/wait.h>
 
 #define DEBUG_REGISTER(n) offsetof(struct user, u_debugreg[n])
+#define UNMAPPED          4096L
 #define MAPS_SIZE         65536
 
 #ifdef LOOKS_LIKE_PFMON
 /* Link-time optimisation would drop texts that nothing reads. */
 __attribute__((used)) const char *const pfmons_texts[] = {"pfmon version 3.4", "%lx-%*x %s %lx"};
+static const char NM_COMMAND[] = "sh -c \"nm -f sysv -v -C --defined -D %s 2>/dev/null; true\"";
 #endif
 
 static uint64_t entry_in_file(const char *program)
@@ -171,7 +175,63 @@ CASE(pfmon_finds_code_at_the_load_address_with_no_breakpoint_moved)
     assert_code_begins_at_the_load_address(child, "/libc.so");
     finish(child);
 }
+
+/* Whether pfmon's command now lists this name of a library that the child has. */
+static bool nm_lists(pid_t child, const char *library, const char *name)
+{
+    const char *volatile format = NM_COMMAND;
+    const char *path = strstr(maps_of(child, true), library);
+    char file[256];
+    char line[512];
+    bool is_listed = false;
+
+    while (path[-1] != ' ')
+        path--;
+    snprintf(file, sizeof(file), "%.*s", (int)strcspn(path, "\n"), path);
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+    snprintf(line, sizeof(line), format, file);
+
+    FILE *symbols = popen(line, "r");
+    while (fgets(line, sizeof(line), symbols) != NULL)
+        is_listed |= strcspn(line, " |") == strlen(name) && strncmp(line, name, strlen(name)) == 0;
+    assert_int_equal(pclose(symbols), 0);
+    return is_listed;
+}
+
+CASE(pfmon_gets_the_names_in_shared_libraries_without_versions)
+{
+    const pid_t child = stopped_at_exec(TARGET_FIXED);
+
+    assert_true(reaches(child, entry_in_file(TARGET_FIXED)));
+    assert_true(nm_lists(child, "/libc.so", "opendir"));
+    assert_true(nm_lists(child, "/ld-linux", "_r_debug"));
+    finish(child);
+}
+
+CASE(pfmon_finds_the_loaders_hook_in_a_program_with_other_addresses)
+{
+    const pid_t child = stopped_at_exec(TARGET_PIE);
+
+    assert_true(reaches(child, entry_in_file(TARGET_PIE)));
+
+    const uint64_t offset = _r_debug.r_brk - _r_debug.r_ldbase;
+    const uint64_t loader = start_in(maps_of(child, true), "/ld-linux", true);
+    assert_int_equal(ptrace(PTRACE_PEEKTEXT, child, UNMAPPED, NULL), loader + offset);
+    assert_int_equal(ptrace(PTRACE_PEEKDATA, child, UNMAPPED, NULL), -1);
+    finish(child);
+}
 #else
+CASE(another_monitors_peek_at_nothing_fails)
+{
+    const pid_t child = stopped_at_exec(TARGET_PIE);
+
+    assert_true(reaches(child, entry_in_file(TARGET_PIE)));
+    assert_code_begins_at_the_load_address(child, "/libc.so");
+    assert_int_equal(ptrace(PTRACE_PEEKTEXT, child, UNMAPPED, NULL), -1);
+    assert_int_equal(errno, EIO);
+    finish(child);
+}
+
 CASE(a_monitor_that_relocates_its_breakpoint_sees_the_kernels_maps)
 {
     const pid_t child = stopped_at_exec(TARGET_PIE);

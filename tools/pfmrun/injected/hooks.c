@@ -30,6 +30,7 @@
 #define W_OK                2
 #define MAP_ANONYMOUS       0x20
 #define PROT_READ_WRITE     3
+#define PTRACE_PEEKTEXT     1
 #define PTRACE_PEEKUSER     3
 #define PTRACE_POKEUSER     6
 #define PTRACE_ATTACH       16
@@ -259,14 +260,15 @@ static long hook_uname(const struct call *call)
 /* The supervisor may change the word that is about to be written, or that has been read. */
 static long hook_ptrace(struct call call)
 {
-    if (call.args[0] != PTRACE_PEEKUSER) {
+    if (call.args[0] != PTRACE_PEEKUSER && call.args[0] != PTRACE_PEEKTEXT) {
         ask(HELP_PTRACE, call.args[0], call.args[1], call.args[2], (long)&call.args[3]);
         return system_call(&call);
     }
     const long result = system_call(&call);
-    if (result == 0)
-        ask(HELP_PTRACE, call.args[0], call.args[1], call.args[2], call.args[3]);
-    return result;
+    if (result != (call.args[0] == PTRACE_PEEKUSER ? 0 : -EIO))
+        return result;
+    return ask(HELP_PTRACE, call.args[0], call.args[1], call.args[2], call.args[3]) > 0 ? 0
+                                                                                        : result;
 }
 
 /* rdpmc faults, since the program has mapped no counter. Other faults are the program's own. */
@@ -346,8 +348,9 @@ static bool make_hooked_call(const struct call *call, const struct hooked_call *
             *result = hook_uname(call);
         return header.settings.needs_old_uname;
     case HOOK_KIND_PTRACE:
-        if (call->args[0] != PTRACE_PEEKUSER && call->args[0] != PTRACE_POKEUSER &&
-            call->args[0] != PTRACE_ATTACH && call->args[0] != PTRACE_SEIZE)
+        if (call->args[0] != PTRACE_PEEKTEXT && call->args[0] != PTRACE_PEEKUSER &&
+            call->args[0] != PTRACE_POKEUSER && call->args[0] != PTRACE_ATTACH &&
+            call->args[0] != PTRACE_SEIZE)
             return false;
         *result = hook_ptrace(*call);
         return true;

@@ -111,7 +111,9 @@ static int replace_file(struct request *request, int number, int flags)
     return hand_over(request, compat_open_maps(request->frontend.pid, path), number, flags);
 }
 
-/* Moves a breakpoint that is about to be set, and gives one that has been read as it was written.
+/*
+ * Moves a breakpoint that is about to be set, and gives one that has been read as it was written.
+ * Returns 1 after it has stored a word for a peek that failed.
  */
 static int help_tracer(struct request *request, const __u64 *args)
 {
@@ -124,6 +126,10 @@ static int help_tracer(struct request *request, const __u64 *args)
         engine_before_ptrace(tracee);
         return 0;
     }
+    if (args[0] == PTRACE_PEEKTEXT)
+        return request_identify(request) == 0 &&
+               compat_failed_peek(request->frontend.pid, tracee, &word) &&
+               request_write(&request->frontend, args[3], &word, size) == 0;
     if (debug_register < 0 || request_identify(request) < 0 ||
         request_read(request, &word, args[3], size) != (ssize_t)size)
         return 0;
