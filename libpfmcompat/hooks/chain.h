@@ -69,7 +69,18 @@ void hooks_list_descriptors(void *hooks[HOOK_COUNT]);
 void hooks_list_waits(void *hooks[HOOK_COUNT]);
 void hooks_list_process(void *hooks[HOOK_COUNT]);
 void hooks_list_tracer(void *hooks[HOOK_COUNT]);
+void hooks_list_code(void *hooks[HOOK_COUNT]);
 void hooks_list_paths(void *hooks[HOOK_COUNT]);
+
+/* Has `callback` run before the constructors of each new object, once a context has been created.
+ */
+void hooks_call_after_load(int (*callback)(void));
+
+/*
+ * pfmrun's stub exports this. If `first` is the stub's __gmon_start__, that goes on to `hook` from
+ * now on, and the result is true.
+ */
+bool pfmc_private_relay_loads(const void *first, void (*hook)(void));
 
 /*
  * What a call of the libc function `name` reaches after this object, or NULL in a static program.

@@ -1,6 +1,7 @@
 /* Hooks on descriptors: maps a context's buffer, notes closes, and shields the library's own. */
 #include "calls/library.h"
 #include "hooks/chain.h"
+#include "hooks/rdpmc.h"
 #include "support/log.h"
 #include "support/own_fd.h"
 
@@ -50,6 +51,8 @@ static int buffer_to_map(int fd, size_t length, int protection, int flags, off_t
                                              (long)flags, (long)fd, offset));                      \
         if (buffer >= 0)                                                                           \
             sys_inline(SYS_close, buffer, 0, 0, 0);                                                \
+        else if (mapping != MAP_FAILED)                                                            \
+            hooks_note_protection(mapping, length, protection, flags);                             \
         return mapping;                                                                            \
     }
 

@@ -22,12 +22,15 @@ static void *hooks[HOOK_COUNT];
 
 /* dlpi_adds, the loader's count of objects ever loaded, when all of them were last patched. */
 static _Atomic uint64_t patched_loads;
+static _Atomic uint64_t patched_reach;
 /* How many objects were loaded when the constructor ran. */
 static size_t early_objects = SIZE_MAX;
 
 /* An object's reference to a hook that is not behind gets what the global scope would give. */
 static void *choose_hook(const char *name, void *is_late)
 {
+    if (strcmp(name, "__gmon_start__") == 0) /* the object calls this once, and has done so */
+        return NULL;
     for (size_t i = 0; i < HOOK_COUNT; i++)
         if (hook_links[i].name[0] == name[0] && strcmp(hook_links[i].name, name) == 0)
             return hook_links[i].behind ? hooks[i] : *(bool *)is_late ? hook_links[i].first : NULL;
@@ -36,6 +39,7 @@ static void *choose_hook(const char *name, void *is_late)
 
 struct patching {
     uint64_t loads;
+    uint64_t unloads;
     size_t objects;
     void *libpfm3[CONFLICT_COUNT];
     void *libpfm4[CONFLICT_COUNT]; /* all NULL unless libpfm4 is loaded */
@@ -92,10 +96,14 @@ static int patch_object(struct dl_phdr_info *info, size_t size, void *argument)
         return 1;
 
     /* An object that was opened with RTLD_DEEPBIND finds libc first, wherever the hooks stand. */
-    bool is_late = patching->objects++ >= early_objects;
+    bool is_late = patching->objects >= early_objects;
+    const bool is_new = object_is_new(info, patching->objects++, patched_reach);
+
+    patching->unloads = info->dlpi_subs;
     if (!object_read(info, &object))
         return 0;
-    object_redirect_imports(&object, choose_hook, &is_late);
+    if (is_new)
+        object_redirect_imports(&object, choose_hook, &is_late);
     if (patching->libpfm4[0] != NULL)
         separate_conflicts(patching, &object);
     return 0;
@@ -112,8 +120,7 @@ static void wait_for_dlopen(void)
     dladdr(hook_links, &ignored);
 }
 
-/* Runs at start-up and at each creation, and costs little unless an object has been loaded since.
- */
+/* Costs little unless an object has been loaded since the last time. */
 static void patch_all(void)
 {
     const int saved_errno = errno;
@@ -129,6 +136,7 @@ static void patch_all(void)
             continue;
         if (early_objects == SIZE_MAX)
             early_objects = patching.objects;
+        patched_reach = patching.objects + patching.unloads;
         patched_loads = patching.loads;
     }
     errno = saved_errno;
@@ -154,7 +162,7 @@ static void pin_own_object(void)
         open_library(name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
-static int after_creation(void)
+static int review_objects(void)
 {
     patch_all();
     return hooks_catch_rdpmc();
@@ -171,7 +179,9 @@ __attribute__((constructor(PATCH_PRIORITY))) static void install_at_start(void)
     hooks_list_process(hooks);
     hooks_list_tracer(hooks);
     hooks_list_paths(hooks);
-    library_call_after_creation(after_creation);
+    hooks_list_code(hooks);
+    library_call_after_creation(review_objects);
+    hooks_call_after_load(review_objects);
     patch_all();
     errno = saved_errno;
 }

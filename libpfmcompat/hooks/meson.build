@@ -17,7 +17,7 @@ stub_hooks_dep = declare_dependency(link_whole: path_hooks, include_directories:
 
 engine_hooks = static_library(
   'pfmcompat-engine-hooks',
-  ['chain.c', 'descriptors.c', 'install.c', 'rdpmc.c', 'process.c', 'sysfs_backing.c', 'tracer.c', 'waits.c'],
+  ['chain.c', 'code.c', 'descriptors.c', 'install.c', 'rdpmc.c', 'process.c', 'sysfs_backing.c', 'tracer.c', 'waits.c'],
   c_args: strict_args,
   kwargs: hook_kwargs,
 )

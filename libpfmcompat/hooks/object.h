@@ -27,6 +27,15 @@ bool object_read_mapped(uintptr_t base, const Elf64_Dyn *dynamic, struct object 
 
 bool object_contains(const struct dl_phdr_info *info, const void *address);
 
+/*
+ * Whether the object at `index` of dl_iterate_phdr's list may have been loaded since an earlier
+ * walk, whose `reach` is its number of objects plus dlpi_subs. New objects join the list's end.
+ */
+static inline bool object_is_new(const struct dl_phdr_info *info, size_t index, uint64_t reach)
+{
+    return index + info->dlpi_subs >= reach;
+}
+
 /* Whether `library` is the object's own name (DT_SONAME), or a name that it needs (DT_NEEDED). */
 bool object_lists(const struct object *object, int64_t tag, const char *library);
 

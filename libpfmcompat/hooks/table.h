@@ -28,6 +28,15 @@
 
 #define TRACER_HOOKS(X) X(ptrace, STRONG)
 
+/* These learn of new code, which may hold an rdpmc. */
+#ifdef __x86_64__
+#define CODE_HOOKS(X)                                                                              \
+    X(mprotect, STRONG)     X(pkey_mprotect, PATCHED) X(__gmon_start__, WEAK)                      \
+    X(dlopen, PATCHED)      X(dlmopen, PATCHED)
+#else
+#define CODE_HOOKS(X)
+#endif
+
 #define PATH_HOOKS(X)                                                                              \
     X(fopen, STRONG)        X(fopen64, STRONG)                                                     \
     X(open, STRONG)         X(open64, STRONG)       X(__open_2, WEAK)       X(__open64_2, WEAK)    \
@@ -41,4 +50,4 @@
 // clang-format on
 
 #define ALL_HOOKS(X)                                                                               \
-    DESCRIPTOR_HOOKS(X) WAIT_HOOKS(X) PROCESS_HOOKS(X) TRACER_HOOKS(X) PATH_HOOKS(X)
+    DESCRIPTOR_HOOKS(X) WAIT_HOOKS(X) PROCESS_HOOKS(X) TRACER_HOOKS(X) CODE_HOOKS(X) PATH_HOOKS(X)

@@ -1,7 +1,8 @@
 /*
  * Follows the loading of libraries. A libpfm that is loaded with RTLD_DEEPBIND or dlmopen is bound
- * past the stub, so the first dlsym in it hands the process to the seccomp frontend. Each hook ends
- * in a tail call, since the loader goes by its caller's address for run paths and RTLD_NEXT.
+ * past the stub, so the process is handed to the seccomp frontend: before the plug-in's
+ * constructors, or in another namespace at the first dlsym. Each hook on the loader ends in a tail
+ * call, since the loader goes by its caller's address for run paths and RTLD_NEXT.
  */
 #include "preload/preload.h"
 
@@ -9,6 +10,7 @@
 #include "hooks/object.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -28,6 +30,7 @@ enum {
 
 static atomic_bool has_loaded_apart;
 static void *_Atomic checked_handles[CHECKED_SLOTS];
+static void (*_Atomic library_hook)(void);
 
 #define NEXT_DEFINITION(name)                                                                      \
     __extension__({                                                                                \
@@ -89,7 +92,71 @@ struct plug_in {
     const struct link_map *map;
     const void *libpfm_code;
     const char *model;
+    const char *with_constructors; /* the name of such an object in another namespace */
 };
+
+static bool find_libpfm(const struct dl_phdr_info *info, struct plug_in *plug_in)
+{
+    if (!stub_names_function(info, "syscall") || stub_names_function(info, "gnu_get_libc_version"))
+        return false;
+
+    const struct generation generation = scan_for_libpfm(info);
+    if (generation.numbering == NUMBERING_NO_LIBPFM)
+        return false;
+    plug_in->libpfm_code = (const void *)info->dlpi_addr;
+    plug_in->model = generation.model;
+    return true;
+}
+
+static long refuse_call(void)
+{
+    errno = ENOSYS;
+    return -1;
+}
+
+static void *choose_refusal(const char *name, void *unused)
+{
+    (void)unused;
+    return strcmp(name, "syscall") == 0 ? (void *)refuse_call : NULL;
+}
+
+/* Each object's start-up code calls this function, if anybody defines it, before the constructors.
+ */
+EXPORTED void __gmon_start__(void);
+void __gmon_start__(void)
+{
+    struct dl_phdr_info info;
+    struct plug_in plug_in;
+    struct object object;
+
+    if (has_loaded_apart) {
+        const int saved_errno = errno;
+
+        if (scan_find_object(__builtin_return_address(0), &info) && find_libpfm(&info, &plug_in) &&
+            fallback_start(plug_in.libpfm_code, plug_in.model) < 0 && object_read(&info, &object))
+            object_redirect_imports(&object, choose_refusal, NULL);
+        errno = saved_errno;
+    }
+    if (library_hook != NULL)
+        library_hook();
+}
+
+EXPORTED bool pfmc_private_relay_loads(const void *first, void (*hook)(void))
+{
+    void (*none)(void) = NULL;
+
+    return first == (void *)__gmon_start__ &&
+           atomic_compare_exchange_strong(&library_hook, &none, hook);
+}
+
+/* The compiler gives every object one constructor. */
+static bool has_constructors(const struct link_map *map)
+{
+    for (const ElfW(Dyn) *entry = map->l_ld; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_INIT_ARRAYSZ)
+            return entry->d_un.d_val > sizeof(void *);
+    return false;
+}
 
 /* dl_iterate_phdr lists no other namespace. A library's headers lie at its start. */
 static bool describe(const struct link_map *map, struct dl_phdr_info *info)
@@ -115,16 +182,16 @@ static int search_plug_in(struct dl_phdr_info *first, size_t size, void *argumen
 
     (void)first;
     (void)size;
-    for (const struct link_map *map = plug_in->map; map != NULL; map = map->l_next) {
-        if (!describe(map, &info) || !stub_names_function(&info, "syscall") ||
-            stub_names_function(&info, "gnu_get_libc_version"))
+    for (const struct link_map *map = plug_in->map; map != NULL && plug_in->libpfm_code == NULL;
+         map = map->l_next) {
+        if (!describe(map, &info))
             continue;
-
-        const struct generation generation = scan_for_libpfm(&info);
-        if (generation.numbering != NUMBERING_NO_LIBPFM) {
-            *plug_in = (struct plug_in){map, (const void *)map->l_addr, generation.model};
-            break;
-        }
+        /* The objects that can use a libpfm come before it. */
+        if (plug_in->with_constructors == NULL && has_constructors(map) &&
+            !scan_find_object(map->l_ld, &(struct dl_phdr_info){0}) &&
+            !stub_names_function(&info, "gnu_get_libc_version"))
+            plug_in->with_constructors = map->l_name;
+        find_libpfm(&info, plug_in);
     }
     return 1;
 }
@@ -139,6 +206,10 @@ static __attribute__((noinline)) bool check_handle(void *handle)
     if (handle == RTLD_DEFAULT || handle == RTLD_NEXT || *slot == handle)
         return true;
     dl_iterate_phdr(search_plug_in, &plug_in);
+    if (plug_in.libpfm_code != NULL && plug_in.with_constructors != NULL)
+        stub_explain("the constructors of %s have run before its libpfm could be served, since "
+                     "dlmopen hides them: if they use perfmon, load it with dlopen",
+                     plug_in.with_constructors);
 
     const bool is_served =
         plug_in.libpfm_code == NULL || fallback_start(plug_in.libpfm_code, plug_in.model) == 0;
