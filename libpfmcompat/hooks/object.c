@@ -17,6 +17,8 @@
 #error "the hooks know the relocations of x86-64 and arm64 only"
 #endif
 
+#define OLD_VERSION 0x8000 /* in DT_VERSYM: the symbol is not the default one of its name */
+
 static const Elf64_Phdr *segment(const struct dl_phdr_info *info, uint32_t type)
 {
     for (size_t i = 0; i < info->dlpi_phnum; i++)
@@ -48,6 +50,7 @@ bool object_read_mapped(uintptr_t base, const Elf64_Dyn *dynamic, struct object 
     uint64_t values[DT_JMPREL + 1] = {0};
     uint64_t gnu_hash = 0;
     uint64_t relative = 0;
+    uint64_t versions = 0;
 
     for (const Elf64_Dyn *entry = dynamic; entry != NULL && entry->d_tag != DT_NULL; entry++) {
         if ((uint64_t)entry->d_tag < COUNT_OF(values))
@@ -56,12 +59,15 @@ bool object_read_mapped(uintptr_t base, const Elf64_Dyn *dynamic, struct object 
             gnu_hash = entry->d_un.d_val;
         else if (entry->d_tag == DT_RELACOUNT)
             relative = entry->d_un.d_val;
+        else if (entry->d_tag == DT_VERSYM)
+            versions = entry->d_un.d_val;
     }
     *object = (struct object){
         .base = base,
         .dynamic = dynamic,
         .symbols = table_at(base, values[DT_SYMTAB]),
         .strings = table_at(base, values[DT_STRTAB]),
+        .versions = table_at(base, versions),
         .gnu_hash = table_at(base, gnu_hash),
         .sysv_hash = table_at(base, values[DT_HASH]),
         .calls = {table_at(base, values[DT_JMPREL]), values[DT_PLTRELSZ] / sizeof(Elf64_Rela)},
@@ -118,16 +124,19 @@ static void *function_by_gnu_hash(const struct object *object, const char *name)
     for (const char *at = name; *at != '\0'; at++)
         hash = hash * 33 + (unsigned char)*at;
 
+    void *older = NULL;
     uint32_t index = bucket_count == 0 ? STN_UNDEF : buckets[hash % bucket_count];
     for (bool more = index != STN_UNDEF; more; index++) {
         /* The lowest bit of a stored hash marks the last symbol of its bucket. */
         const uint32_t stored = hashes[index - first_hashed];
         void *function = (stored | 1) == (hash | 1) ? function_at(object, index, name) : NULL;
-        if (function != NULL)
+        if (function != NULL &&
+            (object->versions == NULL || (object->versions[index] & OLD_VERSION) == 0))
             return function;
+        older = function != NULL ? function : older;
         more = (stored & 1) == 0;
     }
-    return NULL;
+    return older;
 }
 
 void *object_function(const struct object *object, const char *name)

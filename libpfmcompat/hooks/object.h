@@ -15,6 +15,7 @@ struct object {
     const Elf64_Dyn *dynamic;
     const Elf64_Sym *symbols;
     const char *strings;
+    const uint16_t *versions;
     const uint32_t *gnu_hash;
     const uint32_t *sysv_hash;
     struct relocations calls; /* through the PLT */
@@ -39,7 +40,8 @@ static inline bool object_is_new(const struct dl_phdr_info *info, size_t index, 
 /* Whether `library` is the object's own name (DT_SONAME), or a name that it needs (DT_NEEDED). */
 bool object_lists(const struct object *object, int64_t tag, const char *library);
 
-/* The function that the object exports under this name, in any version, or NULL. */
+/* The function that the object exports under this name, by preference in the default version; or
+ * NULL. */
 void *object_function(const struct object *object, const char *name);
 
 bool object_is_libc(const struct object *object);

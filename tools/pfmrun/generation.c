@@ -74,11 +74,25 @@ static unsigned first_of_run(const uint8_t *code, size_t size, unsigned member, 
     return end - first == PERFMON_CALLS ? first : 0;
 }
 
+/* Looks for the number as the operand of a mov, a push or an add. */
+static bool loads_first_call(const uint8_t *code, const uint8_t *end)
+{
+    const uint32_t number = PERFMON_SYSCALL_BASE;
+
+    for (const uint8_t *at = code + 1;
+         at < end && (at = memmem(at, (size_t)(end - at), &number, sizeof(number))) != NULL; at++)
+        if ((at[-1] >= 0xb8 && at[-1] <= 0xc7) || at[-1] == 0x68 || at[-1] == 0x05)
+            return true;
+    return false;
+}
+
 void generation_scan_code(struct evidence *evidence, const void *bytes, size_t size)
 {
     const unsigned start = OLD_NUMBERS_START(evidence->is_i386);
     const uint8_t *end = (const uint8_t *)bytes + size;
 
+    if (!has(evidence, MARK_SYSFS) && !evidence->loads_first_call)
+        evidence->loads_first_call = loads_first_call(bytes, end);
     if (has(evidence, MARK_SYSFS_NUMBERS) || has(evidence, MARK_VARIABLE_NUMBERS))
         return;
     /* Any twelve successive numbers include one of these. */
@@ -111,6 +125,13 @@ static bool host_is_old_amd(void)
 #else
     return false;
 #endif
+}
+
+bool generation_is_go(const void *start, size_t size)
+{
+    static const char NOTE[] = "\4\0\0\0Go\0"; /* the type and the owner of its build id */
+
+    return memmem(start, size < FIRST_PAGE ? size : FIRST_PAGE, NOTE, sizeof(NOTE)) != NULL;
 }
 
 unsigned generation_first_number(enum abi_id abi, bool is_i386)
@@ -167,6 +188,8 @@ struct generation generation_of(const struct evidence *evidence, enum abi_id cho
 
     struct generation generation = recognise(evidence);
     generation.mentions_sysfs = has(evidence, MARK_SYSFS);
+    generation.may_bypass_libc = (generation.mentions_sysfs || evidence->loads_first_call) &&
+                                 !has(evidence, MARK_ERROR_TEXTS);
     if (chosen != ABI_V2)
         generation.abi = chosen;
     if (generation.numbering == NUMBERING_SYSFS)

@@ -12,6 +12,8 @@
  */
 #define PRIVATE_FORCE_VARIABLE "PFMCOMPAT_FORCED"
 
+#define FIRST_PAGE 4096
+
 #define SYSFS_NUMBERS_FILE "/sys/kernel/perfmon/syscall"
 
 /* The status of a program that is ended because its libpfm would make stray system calls. */
@@ -28,6 +30,7 @@
 struct evidence {
     bool is_i386;
     unsigned marks;        /* a bit for each telling string */
+    bool loads_first_call; /* its code has the number that sysfs gives */
     unsigned first_number; /* of twelve wrappers with the numbers compiled in, or 0 */
 };
 
@@ -51,10 +54,15 @@ struct generation {
     const char *model;
     bool mentions_sysfs; /* also for a program with no libpfm */
     bool holds_pfmcompat;
+    /* It seems to use perfmon without libpfm's code, so perhaps with system calls of its own. */
+    bool may_bypass_libc;
 };
 
 /* `chosen` is the ABI of the settings. Any but the default overrides what has been recognised. */
 struct generation generation_of(const struct evidence *evidence, enum abi_id chosen);
+
+/* A Go program holds no libpfm 3. `start` is the beginning of its file. */
+bool generation_is_go(const void *start, size_t size);
 
 /* The number of the ABI's first call, or 0 if a libpfm took that from sysfs. */
 unsigned generation_first_number(enum abi_id abi, bool is_i386);

@@ -7,10 +7,16 @@
 #include "seccomp/filter.h"
 #include "seccomp/seccomp.h"
 
+#include <unistd.h>
+
 int main(int argc, char **argv)
 {
     if (argc == 1 && strcmp(argv[0], SUPERVISOR_NAME) == 0)
         supervise_running_program();
+    if (argc > 1 && strcmp(argv[0], STARTER_NAME) == 0) {
+        execv(argv[1], argv + 2);
+        fail(FAILURE_CANNOT_RUN, "%s: %s", argv[1], strerror(errno));
+    }
 
     const struct options options = options_parse(argc, argv);
     struct program program;

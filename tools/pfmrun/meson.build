@@ -22,18 +22,32 @@ endif
 if not cc.has_function('dlopen')
   stub_link_args += ['-Wl,--no-as-needed', '-ldl']
 endif
-shared_stub_sources = ['generation.c', 'preload/forced_pmu.c', 'preload/scan.c', 'preload/strings.c']
+shared_stub_sources = [
+  'generation.c',
+  'preload/explain.c',
+  'preload/fallback.c',
+  'preload/forced_pmu.c',
+  'preload/scan.c',
+  'preload/strings.c',
+]
+stub_args += '-DSTUB_NAME="@0@"'.format(stub_name)
+if has_seccomp_frontend
+  shared_stub_sources += 'seccomp/filter.c'
+  stub_args += '-DHAS_SECCOMP_FRONTEND'
+endif
 stub = shared_module(
   'pfmcompat-preload',
   shared_stub_sources + [
+    'executable.c',
     'preload/basics.c',
-    'preload/fallback.c',
+    'preload/exec.c',
     'preload/late_chain.c',
     'preload/loading.c',
     'preload/old_numbers.c',
+    'preload/plug_ins.c',
     'preload/stub.c',
-  ] + (has_seccomp_frontend ? ['seccomp/filter.c'] : []),
-  c_args: strict_args + stub_args + (has_seccomp_frontend ? ['-DHAS_SECCOMP_FRONTEND'] : []),
+  ],
+  c_args: strict_args + stub_args,
   link_args: stub_link_args + ['-lgcc'],
   gnu_symbol_visibility: 'hidden',
   dependencies: stub_hooks_dep,
@@ -57,7 +71,7 @@ if is_x86_64
     'i386-stub',
     input: shared_stub_sources + ['preload/i386.c'],
     output: i386_stub_name,
-    depend_files: ['generation.h', 'injected/injected.h', 'preload/preload.h', '../../libpfmcompat/proto/abi.h'],
+    depend_files: ['executable.h', 'generation.h', 'injected/injected.h', 'preload/preload.h', '../../libpfmcompat/proto/abi.h'],
     command: [
       cc.cmd_array(),
       ['-m32', '-g', '-D_GNU_SOURCE', '-fPIC', '-fvisibility=hidden', '-shared', '-nostdlib'],
@@ -111,6 +125,7 @@ if has_seccomp_frontend
   frontend_sources = [
     'seccomp/admission.c',
     'seccomp/attach.c',
+    'seccomp/bare.c',
     'seccomp/entry.c',
     'seccomp/fd_cache.c',
     'seccomp/filter.c',

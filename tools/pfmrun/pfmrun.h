@@ -1,7 +1,7 @@
 /* The launcher's steps: read the options, find the program, set its environment, and run it. */
 #pragma once
 
-#include "generation.h"
+#include "executable.h"
 
 #include "common/message.h"
 
@@ -49,20 +49,6 @@ void environment_add_parts(void);
  * `model` is NULL, or the only model that the program's libpfm can be led to.
  */
 void environment_settle(const char *model);
-
-enum program_kind {
-    PROGRAM_PRELOADABLE, /* also a script, or an unreadable file */
-    PROGRAM_STATIC,
-    PROGRAM_DYNAMIC_I386,
-};
-
-struct executable {
-    enum program_kind kind;
-    struct generation generation;
-};
-
-/* Returns 0 or a resource error. A preloadable file is searched for libpfm only on request. */
-int executable_inspect(const char *path, bool search_any, struct executable *executable);
 
 struct program {
     char **command;

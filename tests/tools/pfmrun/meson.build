@@ -9,6 +9,7 @@ programs = [
              dependencies: [pfmcompat_dep, threads_dep]),
   executable('old-inside', old_sources, kwargs: old_kwargs),
   executable('bystander', 'bystander.c'),
+  executable('starter', 'starter.c', kwargs: plain),
   executable('libpfm4-user', 'libpfm4_user.c', dependencies: libpfm4_for_users),
   # Linked by name and with no run path, so that only pfmrun can supply the library.
   executable('old-drop-in', 'old_program.c', kwargs: old_kwargs, link_depends: libpfm_dropin,
@@ -42,6 +43,9 @@ endforeach
 dl_dep = cc.find_library('dl', required: false)
 programs += [
   shared_module('old-plug-in', old_sources, c_args: ['-Dmain=plug_in_main', '-Wno-missing-prototypes'],
+                link_args: '-Wl,-Bsymbolic', kwargs: old_kwargs + plain),
+  shared_module('early-plug-in', old_sources + ['plug_in_constructor.c'],
+                c_args: ['-Dmain=plug_in_main', '-Wno-missing-prototypes'],
                 link_args: '-Wl,-Bsymbolic', kwargs: old_kwargs + plain),
   executable('plug-in-host', 'plug_in_host.c', build_rpath: '$ORIGIN', dependencies: dl_dep, kwargs: plain),
 ]
@@ -79,6 +83,24 @@ if is_x86_64
                dependencies: [pfmcompat_static_dep, threads_dep]),
     executable('rdpmc-inside', rdpmc_sources, kwargs: old_kwargs),
   ]
+  if not is_sanitized
+    late_kwargs = {'sources': 'rdpmc_late.c', 'include_directories': support_includes}
+    test(
+      'rdpmc-late',
+      python,
+      args: [files('test_rdpmc.py'), meson.project_build_root()],
+      depends: pfmrun_parts + [
+        pfmrun,
+        executable('rdpmc-late-relinked', dependencies: [pfmcompat_dep, dl_dep], kwargs: late_kwargs),
+        executable('rdpmc-late-archive', dependencies: [pfmcompat_static_dep, threads_dep, dl_dep], kwargs: late_kwargs),
+        executable('rdpmc-late-inside', raw_calls_source, dependencies: [threads_dep, dl_dep], kwargs: late_kwargs),
+        shared_module('rdpmc-plug-in', 'rdpmc_late.c', c_args: '-DPLUG_IN'),
+      ],
+      env: python_env,
+      protocol: 'tap',
+      suite: 'tools',
+    )
+  endif
 endif
 
 # The generations of old_generation.c, in each form.
@@ -98,6 +120,34 @@ if has_seccomp_frontend
         kwargs: old_kwargs + kwargs + {'c_args': kwargs['c_args'] + ['-DGENERATION=' + generation]},
       )
     endforeach
+  endforeach
+endif
+
+# Static programs that make their own system calls, and an i386 host for an early libpfm.
+foreach form : ['static', 'i386-static']
+  if form in form_kwargs
+    kwargs = form_kwargs[form] + {'sources': 'bare_program.c', 'include_directories': support_includes,
+                                  'override_options': ['b_sanitize=none', 'b_coverage=false', 'b_lto=false']}
+    programs += [
+      executable('own-calls-' + form, kwargs: kwargs),
+      executable('own-numbers-' + form, kwargs: kwargs + {'c_args': kwargs['c_args'] + ['-DKNOWS_NUMBER']}),
+      executable('no-libc-' + form, kwargs: kwargs + {
+        'c_args': kwargs['c_args'] + ['-DHAS_NO_LIBC', '-fno-stack-protector'],
+        'link_args': kwargs['link_args'] + ['-nostdlib'],
+      }),
+    ]
+  endif
+endforeach
+if 'i386' in form_kwargs
+  programs += executable('plug-in-host-i386', 'plug_in_host.c', link_args: ['-m32', '-ldl'], c_args: '-m32', kwargs: plain)
+  foreach generation : ['286', 'BY_UNAME']
+    programs += shared_module(
+      'generation-@0@-i386'.format(generation.to_lower()),
+      'old_generation.c',
+      c_args: ['-m32', '-DGENERATION=' + generation, '-Dmain=plug_in_main', '-Wno-missing-prototypes'],
+      link_args: '-m32',
+      kwargs: old_kwargs + plain,
+    )
   endforeach
 endif
 

@@ -32,6 +32,8 @@ OUTPUTS = {
     "tree": "format default\npmu AMD64\nversion has mode 100444 and 5 bytes\n"
     "missing file: No such file or directory\n",
 }
+STARTS = ["execve", "execv", "execvp", "execvpe", "execl", "execlp", "execle", "fexecve"]
+STARTS += ["posix_spawn", "posix_spawnp"]
 THROUGH_A_SHELL = ["sh", "-c", '"$@"; exit $?', "sh"]
 
 
@@ -55,12 +57,57 @@ class Frontends(Case):
             result = self.watched("--static", *THROUGH_A_SHELL, self.old(form), "count")
             self.assertEqual(self.succeeds(result), GREETING + COUNTS)
 
-    def test_unserved_descendant_is_not_given_a_model(self):
+    def test_static_and_i386_descendants_are_served(self):
         for form in BEHIND_SECCOMP:
-            for env in [{}, {"LIBPFM_FORCE_PMU": "36"}]:
-                result = self.watched(*THROUGH_A_SHELL, self.old(form), "count", env=env)
-                self.assertEqual(result.stdout, "model unknown, base 0, version none\n")
-                self.fails(result, 3, r"\Aold-\S+: not supported\n\Z")
+            for scenario in ["count", "sample"]:
+                result = self.watched(*THROUGH_A_SHELL, self.old(form), scenario)
+                self.assertEqual(self.succeeds(result), GREETING + OUTPUTS[scenario])
+
+    def test_static_descendant_is_served_however_it_is_started(self):
+        program = self.old("static")
+        search = {"PATH": f"/nowhere:{program.parent}"}
+        for function in STARTS:
+            name = program.name if "p" in function.removeprefix("posix_spawn") else program
+            result = self.watched(self.program("starter"), function, name, "count", env=search)
+            self.assertEqual(self.succeeds(result), GREETING + COUNTS, function)
+
+    def test_other_programs_start_or_fail_as_without_pfmrun(self):
+        no_interpreter = self.scratch() / "script"
+        no_interpreter.write_text("echo $1\n")
+        no_interpreter.chmod(0o755)
+        for function in STARTS:
+            for name in [self.program("bystander-static"), "echo", no_interpreter, "/", "/nothing"]:
+                command = [self.program("starter"), function, name, "state"]
+                alone, below = run(*command), pfmrun(*command)
+                self.assertEqual(
+                    (below.returncode, below.stdout, below.stderr),
+                    (alone.returncode, alone.stdout, alone.stderr),
+                )
+
+    def test_descendant_that_cannot_be_served_does_not_run(self):
+        confined = [self.program("bystander"), "deny", PFMRUN, *THROUGH_A_SHELL]
+        for form in BEHIND_SECCOMP:
+            result = run(*confined, self.old(form), "count")
+            self.fails(result, 126, "needs the seccomp frontend")
+            self.assertEqual(result.stdout, "")
+        for form in RAW:
+            result = pfmrun("env", "-i", self.old(form), "count")
+            self.fails(result, 126, "not started.*environment lacks what pfmrun has set")
+            self.assertEqual(result.stdout, "")
+
+    def test_setuid_descendant_with_a_libpfm_does_not_run(self):
+        _, copy = self.as_nobody("old-inside")
+        os.chown(copy, 65534, 65534)
+        os.chmod(copy, 0o4755)
+        self.fails(pfmrun(*THROUGH_A_SHELL, copy, "count"), 126, "not started.*setuid")
+
+    def test_static_program_with_its_own_system_calls_maps_its_buffer_and_sees_sysfs(self):
+        for form in ["static", "i386-static"]:
+            for kind in ["own-calls", "own-numbers", "no-libc"]:
+                ways = [[], ["--static", *THROUGH_A_SHELL]]
+                for before in ways if kind == "own-numbers" else [*ways, THROUGH_A_SHELL]:
+                    result = self.watched(*before, self.program(f"{kind}-{form}"))
+                    self.assertEqual((result.returncode, result.stderr), (25, ""), result.args)
 
     def test_model_comes_from_flag_or_either_variable(self):
         for form in ["inside", "static", "i386"]:
@@ -149,6 +196,14 @@ class Frontends(Case):
                 for scenario in ["count", "sample"]:
                     result = self.watched(*flags, host, way, "libold-plug-in.so", scenario)
                     self.assertEqual(self.succeeds(result), GREETING + OUTPUTS[scenario], way)
+
+    def test_constructors_of_a_plug_in_are_served(self):
+        self.old("static")
+        host = self.program("plug-in-host")
+        tells_of_namespaces = os.confstr("CS_GNU_LIBC_VERSION") >= "glibc 2.35"
+        for way in ["plain", "deep", *["namespace"] * tells_of_namespaces]:
+            result = self.watched(host, way, "libearly-plug-in.so", "tree")
+            self.assertEqual((result.stdout, result.stderr), ((GREETING + OUTPUTS["tree"]) * 2, ""))
 
     def test_plug_in_that_cannot_be_served_does_not_run(self):
         confined = [self.program("bystander"), "deny", PFMRUN, self.program("plug-in-host")]

@@ -24,7 +24,7 @@ class Generations(Case):
         counted = f"count 32\n{layouts} layouts\n"
         model = ["--pmu", "core"] if vendor is INTEL else []
         # The map's names are checked in the model that pfmrun itself knows of.
-        for before in [model, [*model, "--static", *THROUGH_A_SHELL]]:
+        for before in [model, [*model, *THROUGH_A_SHELL], [*model, "--static", *THROUGH_A_SHELL]]:
             for steps in [["initialise"], ["initialise", "after the version file"]]:
                 result = self.count(name, vendor, *before, steps=steps)
                 self.assertEqual(self.succeeds(result), vendor[2] + counted)
@@ -33,8 +33,19 @@ class Generations(Case):
     def test_model_follows_the_libpfm(self):
         for name in ["286-dynamic", "286-static", "by_uname-dynamic"]:
             program = self.program(f"generation-{name}")
-            result = pfmrun("--clock", program, BY_CPUID[1], "initialise")
-            self.assertIn(BY_CPUID[2], self.succeeds(result))
+            for before in [[], THROUGH_A_SHELL]:
+                result = pfmrun("--clock", *before, program, BY_CPUID[1], "initialise")
+                self.assertIn(BY_CPUID[2], self.succeeds(result))
+
+    def test_i386_libpfm_that_is_loaded_late_is_served(self):
+        event, code, cpuinfo = BY_CPUID
+        flags = ["--map", f"{event}=mem:0x70000000:w", *(["--pmu", "core"] * (BY_CPUID is INTEL))]
+        for name in ["286", "by_uname"]:
+            plug_in = self.program(f"libgeneration-{name}-i386.so")
+            for before in [[], THROUGH_A_SHELL]:
+                host = [*before, self.program("plug-in-host-i386"), "plain", plug_in]
+                result = pfmrun(*flags, *host, code, "initialise")
+                self.assertEqual(self.succeeds(result), cpuinfo + "count 32\nnew layouts\n")
 
     def test_old_layouts_are_recognised(self):
         for form in ["dynamic", "static"]:

@@ -373,6 +373,9 @@ bool dispatch(struct call *call, uintptr_t caller)
             *call, number - (is_old ? settings->first_old_number : PERFMON_SYSCALL_BASE));
         return true;
     }
+    if (number == HELP_CALL && call->args[5] == HELP_PLAN)
+        call->args[1] = (long)&header;
+
     const struct hooked_call *hook = hooked_call(number, ON(false, true));
     return hook != NULL && make_hooked_call(call, hook, &call->number);
 }

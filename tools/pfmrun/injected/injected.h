@@ -36,8 +36,9 @@ enum help {
     HELP_EXEC,
     HELP_PTRACE, /* request, id, address, the address of the data */
     HELP_RDPMC,  /* ECX, the address of a 64-bit result */
-    HELP_PLAN,   /* from the stub. An address in a libpfm: where to map the hooks, or 0 */
-    HELP_INJECT, /* from the stub, once it has mapped that */
+    HELP_PLAN, /* from the stub. An address in a libpfm, the hooks' own: where to map hooks, or 0 */
+    HELP_INJECT,    /* from the stub, once it has mapped that */
+    HELP_BARE_EXEC, /* the caller is about to execute a program that has no C library */
     /* A perfmon call is this, plus 16 times its enum abi_id, plus its offset. */
     HELP_PERFMON = 16,
 };
@@ -105,6 +106,7 @@ struct injected_settings {
     uint32_t old_numbers;
 
     uint32_t first_help; /* of the perfmon calls; 0 leaves them for the supervisor to examine */
+    uint32_t has_libpfm : 1;
     uint32_t is_refused : 1;
     uint32_t needs_old_cpuinfo : 1;
     uint32_t needs_old_uname : 1;

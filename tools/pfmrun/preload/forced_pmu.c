@@ -4,18 +4,18 @@
  */
 #include "preload/preload.h"
 
+#include "support/sys.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define EXPORTED __attribute__((visibility("default")))
-
 /* Allocators call getenv while they start up, when the next definition cannot be looked up. */
-static char *real_value(const char *name)
+char *stub_variable(char *const *environment, const char *name)
 {
     const size_t length = strlen(name);
 
-    for (char **entry = environ; length > 0 && entry != NULL && *entry != NULL; entry++)
+    for (char *const *entry = environment; length > 0 && entry != NULL && *entry != NULL; entry++)
         if ((*entry)[0] == name[0] && strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
             return *entry + length + 1;
     return NULL;
@@ -28,11 +28,11 @@ EXPORTED char *getenv(const char *name)
 
     if (strcmp(name, FORCE_VARIABLE) != 0 || !scan_find_object(caller, &object) ||
         !scan_for_string(&object, SYSFS_NUMBERS_FILE))
-        return real_value(name);
+        return stub_variable(environ, name);
 
     const struct generation generation = scan_for_libpfm(&object);
     if (generation.numbering != NUMBERING_SYSFS)
-        return real_value(name);
+        return stub_variable(environ, name);
     return (char *)forced_pmu_for(&generation, caller);
 }
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "executable.h"
 #include "generation.h"
 
 #include <link.h>
@@ -30,13 +31,8 @@ enum abi_id scan_chosen_abi(void);
 /* Each stub defines what a libpfm of 3.5 or later, whose code is at `caller`, is told. */
 const char *forced_pmu_for(const struct generation *generation, const void *caller);
 
-/* The rest is for the stub of x86-64 and arm64 programs. */
-
-/* Whether the object imports or defines a function with this name. */
-bool stub_names_function(const struct dl_phdr_info *object, const char *name);
-
-/* Whether the kernel can read this byte. */
-bool stub_can_read(const void *address);
+/* The value of a variable in this environment, or NULL. */
+char *stub_variable(char *const *environment, const char *name);
 
 /* Prints one line that begins "pfmcompat: ", unless PFMCOMPAT_LOG is quiet. */
 void stub_explain(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -47,6 +43,30 @@ void stub_explain(const char *format, ...) __attribute__((format(printf, 1, 2)))
  * explained.
  */
 int fallback_start(const void *libpfm_code, const char *model);
+
+/* The rest is for the stub of x86-64 and arm64 programs. */
+
+/* Whether the object imports or defines a function with this name. */
+bool stub_names_function(const struct dl_phdr_info *object, const char *name);
+
+/* Whether the kernel can read this byte. */
+bool stub_can_read(const void *address);
+
+/* The program is about to load a library with RTLD_DEEPBIND or dlmopen. */
+void plug_ins_expect(bool in_other_namespace);
+
+/* Puts this process under the filter, for the static program that it is about to become. */
+int fallback_before_exec(const char *path, const struct executable *executable,
+                         char *const *environment);
+
+/* The next definition of a function, which is looked up at the first call. */
+#define NEXT_DEFINITION(name)                                                                      \
+    __extension__({                                                                                \
+        static __typeof__(&(name)) _Atomic next;                                                   \
+        if (next == NULL)                                                                          \
+            next = (__typeof__(&(name)))hooks_next_definition(#name);                              \
+        (__typeof__(&(name)))next;                                                                 \
+    })
 
 /* For a call of syscall() that may be an old perfmon call. Returns 0 to go on, or a negative errno.
  */

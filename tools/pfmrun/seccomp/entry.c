@@ -56,7 +56,7 @@ static _Noreturn void fail_to_load(int error)
     _exit(FAILURE_CANNOT_RUN);
 }
 
-void entry_pass(int link)
+void entry_pass(int link, const struct executable *executable)
 {
     const int listener = filter_load();
 
@@ -79,4 +79,6 @@ void entry_pass(int link)
                    "SYS_PTRACE",
              text_errno((int)answer));
     send(link, "", 1, MSG_NOSIGNAL);
+    if (executable->is_bare)
+        syscall(HELP_CALL, 0L, 0L, 0L, 0L, 0L, (long)HELP_BARE_EXEC);
 }

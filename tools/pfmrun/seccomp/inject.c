@@ -27,6 +27,7 @@ extern const uint8_t injected_x86_64[], injected_x86_64_end[], injected_i386[], 
 struct injection {
     struct link link;
     struct plan plan;
+    uint64_t present_hooks; /* through which the stub has asked, or 0 */
     uint64_t bootstrap_address;
     size_t bootstrap_size;
     uint8_t bootstrap[MAX_BOOTSTRAP];
@@ -117,6 +118,7 @@ static struct injected_settings settings_for(const struct plan *plan)
                        : generation->first_number != 0 ? PERFMON_CALLS
                                                        : 0,
         .first_help = is_admitted ? HELP_PERFMON + 16 * (uint32_t)generation->abi : 0,
+        .has_libpfm = has_libpfm(plan),
         .is_refused = is_refused,
         .needs_old_cpuinfo = generation->model != NULL && !is_refused,
         .needs_old_uname = generation->numbering == NUMBERING_UNAME,
@@ -136,8 +138,8 @@ static int write_memory(int memory, uint64_t address, const void *bytes, size_t 
 
 static int write_hooks(int memory, const struct plan *plan)
 {
-    static struct assembly code;
-    static struct assembly jump;
+    struct assembly code;
+    struct assembly jump;
     const struct injected_header header = emit_hooks(&code, plan);
     const struct injected_settings settings = settings_for(plan);
     uint64_t thunks[MAX_SITES];
@@ -176,6 +178,28 @@ static int rename_variable(int memory, const struct plan *plan)
     return result;
 }
 
+int inject_write(int memory, const struct plan *plan)
+{
+    const int result = plan->site_count > 0 ? write_hooks(memory, plan) : 0;
+
+    return result < 0 ? result : rename_variable(memory, plan);
+}
+
+/* Gives the hooks at `hooks` the settings for a libpfm that has been loaded after them. */
+static int adopt_libpfm(int memory, const struct plan *plan, uint64_t hooks)
+{
+    struct injected_settings settings;
+
+    if (SYS(pread64, memory, &settings, sizeof(settings), hooks) != sizeof(settings))
+        return -EIO;
+    if (!has_libpfm(plan) || (settings.has_libpfm && settings.libpfm_start == plan->libpfm_start))
+        return 0;
+    if (settings.has_libpfm)
+        return plan->generation.numbering >= NUMBERING_UNAME ? -EEXIST : 0;
+    settings = settings_for(plan);
+    return write_memory(memory, hooks, &settings, sizeof(settings));
+}
+
 /* The descriptor stays with the process, so it is safe once the caller is known to be waiting. */
 static int open_memory(const struct request *request)
 {
@@ -207,18 +231,18 @@ static struct injection *take_injection(pid_t tid)
     return found;
 }
 
-/* A program with none of these signs cannot make a perfmon call through its libc. */
+/* A program with none of these signs is taken to make no perfmon call. */
 static bool needs_hooks(const struct plan *plan)
 {
     return !plan->generation.holds_pfmcompat &&
            (has_libpfm(plan) || plan->generation.mentions_sysfs ||
-            sites_have_syscall_function(plan));
+            plan->generation.may_bypass_libc || sites_have_syscall_function(plan));
 }
 
 /* The bootstrap ends in the trapped instruction, and a jump behind that leads back to its start. */
 static int write_bootstrap(int memory, struct injection *injection, const struct request *request)
 {
-    static struct assembly code;
+    struct assembly code;
     const struct injected_header header = emit_hooks(&code, &injection->plan);
     const size_t size = header.bootstrap_end - header.bootstrap;
     const size_t address_size = request->is_i386 ? 4 : 8;
@@ -258,10 +282,10 @@ static int finish(const struct injection *injection, const struct request *reque
 
     int result = write_memory(memory, injection->bootstrap_address, injection->original,
                               injection->bootstrap_size);
-    if (result == 0 && injection->plan.site_count > 0)
-        result = write_hooks(memory, &injection->plan);
+    if (result == 0 && injection->plan.site_count == 0 && injection->present_hooks != 0)
+        result = adopt_libpfm(memory, &injection->plan, injection->present_hooks);
     if (result == 0)
-        result = rename_variable(memory, &injection->plan);
+        result = inject_write(memory, &injection->plan);
     close(memory);
     return result;
 }
@@ -287,11 +311,12 @@ static int begin(struct injection *injection, const struct request *request)
     return result < 0 ? result : 1;
 }
 
-static void explain(pid_t tid, int error)
+void inject_explain(pid_t tid, int error)
 {
     log_error(error, "process %d cannot be served, since the hooks for its C library gave %s: %s",
               tid, text_errno(error),
-              error == ENOEXEC ? "that library is not one that pfmrun knows; relink it"
+              error == ENOEXEC  ? "that library is not one that pfmrun knows; relink it"
+              : error == EEXIST ? "they serve another libpfm already; load only one"
               : sys_is_resource_error(-error) ? "free some memory, or raise ulimit -v and ulimit -n"
                                               : "pfmrun must be able to write to /proc/PID/mem");
 }
@@ -305,7 +330,7 @@ static void give_up(const struct request *request, int error, bool may_hold_libp
     const bool is_low = request->notification.data.instruction_pointer >> 32 == 0;
 
     if (may_hold_libpfm || (is_low && sys_is_resource_error(-error))) {
-        explain(tid, error);
+        inject_explain(tid, error);
         inject_last_ended = tid;
         if (request_is_waiting(request))
             kill(tid, SIGKILL);
@@ -325,6 +350,7 @@ void inject_at_start(struct request *request)
         result = finish(injection, request);
     } else if (injection != NULL || (injection = malloc(sizeof(*injection))) != NULL) {
         injection->link = (struct link){NULL, NULL};
+        injection->present_hooks = 0;
         result = begin(injection, request);
     }
     if (result > 0) {
@@ -346,7 +372,7 @@ int64_t inject_for_stub(const struct request *request, uint64_t libpfm_code, boo
     if (has_mapped) {
         result = injection != NULL ? finish(injection, request) : -EINVAL;
     } else if (injection != NULL || (injection = malloc(sizeof(*injection))) != NULL) {
-        *injection = (struct injection){0};
+        *injection = (struct injection){.present_hooks = request->notification.data.args[1]};
         result = plan_make(&injection->plan, request, libpfm_code);
         if (result == 0 && injection->plan.site_count > 0) {
             list_add(&injections, &injection->link);
@@ -356,6 +382,6 @@ int64_t inject_for_stub(const struct request *request, uint64_t libpfm_code, boo
     }
     free(injection);
     if (result < 0)
-        explain(request->frontend.tid, (int)-result);
+        inject_explain(request->frontend.tid, (int)-result);
     return result;
 }

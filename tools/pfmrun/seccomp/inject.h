@@ -40,11 +40,24 @@ struct plan {
  */
 int plan_make(struct plan *plan, const struct request *request, uint64_t libpfm_code);
 
+enum site_choice {
+    SITES_OF_GLIBC,
+    SITES_OF_ANY_LIBC, /* a call whose number is not seen too, unless the code is glibc's */
+    SITES_ALL, /* any such call, also where the jump to the hooks covers several instructions */
+};
+
 /* Adds the call sites in a piece of code that the program has at `address`. */
-void sites_find(struct plan *plan, const struct x86_code *code, uint64_t address, bool is_static);
+void sites_find(struct plan *plan, const struct x86_code *code, uint64_t address,
+                enum site_choice choice);
 
 /* Whether glibc's syscall() is among the sites. */
 bool sites_have_syscall_function(const struct plan *plan);
+
+/* Writes the hooks into a program that has mapped the plan's place. Returns 0 or -errno. */
+int inject_write(int memory, const struct plan *plan);
+
+/* Says why a program has no hooks. */
+void inject_explain(pid_t tid, int error);
 
 /* Returns 0, or refuses a libpfm that cannot be served. */
 int admit_libpfm(const struct plan *plan);

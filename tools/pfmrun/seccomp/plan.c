@@ -10,7 +10,6 @@
 
 #define LOWEST_PLACE 0x10000 /* the usual vm.mmap_min_addr */
 #define JUMP_REACH   0x70000000
-#define FIRST_PAGE   4096
 
 struct mapping {
     uint64_t start;
@@ -93,14 +92,13 @@ static int is_dynamic(const struct request *request)
     return size < 0 ? (int)size : -ESRCH;
 }
 
-/* Go's stacks are too small for the hooks, and its programs are large and hold no libpfm 3. */
+/* Go's stacks are too small for the hooks. */
 static bool is_go_program(const struct image *image)
 {
-    static const char NOTE[] = "\4\0\0\0Go\0"; /* the type and the owner of its build id */
     char page[FIRST_PAGE];
     const ssize_t size = request_read(image->request, page, image->mappings[0].start, sizeof(page));
 
-    return size > 0 && memmem(page, (size_t)size, NOTE, sizeof(NOTE)) != NULL;
+    return size > 0 && generation_is_go(page, (size_t)size);
 }
 
 /* An executable or a shared library, as it is examined. */
@@ -134,8 +132,6 @@ static int scan_mapping(struct plan *plan, const struct image *image, const stru
     const size_t size = got > 0 ? (size_t)got : 0;
     const struct x86_code code = {bytes, size, plan->is_i386};
 
-    if (size > 0 && mapping->is_code && (is_shared_libc || !image->is_dynamic))
-        sites_find(plan, &code, mapping->start, !image->is_dynamic);
     if (size > 0 && !is_shared_libc) {
         generation_scan_strings(&scan->evidence, bytes, size);
         find_names(scan, bytes, size, mapping->start);
@@ -144,6 +140,12 @@ static int scan_mapping(struct plan *plan, const struct image *image, const stru
         generation_scan_code(&scan->evidence, bytes, size);
         plan->has_rdpmc |= x86_holds_rdpmc(&code);
     }
+    if (size > 0 && mapping->is_code && is_shared_libc)
+        sites_find(plan, &code, mapping->start, SITES_OF_GLIBC);
+    else if (size > 0 && mapping->is_code && !image->is_dynamic)
+        sites_find(plan, &code, mapping->start,
+                   generation_of(&scan->evidence, ABI_V2).may_bypass_libc ? SITES_ALL
+                                                                          : SITES_OF_ANY_LIBC);
     free(bytes);
     return got < 0 && got != -EFAULT ? (int)got : 0;
 }

@@ -16,6 +16,7 @@
 #include "calls/frontend.h"
 
 #include <linux/seccomp.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 
@@ -51,7 +52,7 @@ _Noreturn void supervise(const struct program *program, const struct signal_stat
 _Noreturn void supervise_running_program(void);
 
 /* Puts the program's process under the filter and tries a call. On failure it exits with 126. */
-void entry_pass(int link);
+void entry_pass(int link, const struct executable *executable);
 
 /* Returns -1 if no listener comes: an outer pfmrun serves the program, or entry_pass has failed. */
 int entry_receive_listener(int link);
@@ -111,6 +112,12 @@ int admit_load(pid_t tid);
 
 /* Answers the call by which a new program sets up its thread pointer, and injects the hooks. */
 void inject_at_start(struct request *request);
+
+/* Runs as a thread, and takes over a request with HELP_BARE_EXEC that malloc has given. */
+void *bare_serve(void *request);
+
+/* That thread holds this while it traces, since a wait by another thread would take its stops. */
+extern pthread_mutex_t bare_wait_lock;
 
 /* The latest process that was killed there, because it could not be served. */
 extern pid_t _Atomic inject_last_ended;

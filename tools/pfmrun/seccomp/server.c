@@ -87,23 +87,28 @@ static void *serve_aside(void *request)
     return NULL;
 }
 
-/* An engine in another process may be stopped, or be waiting for the supervisor. */
-static void serve_context_call(struct request *request)
+/* Has a thread of its own `run` with a copy of the request. */
+static void hand_to_thread(struct request *request, void *(*run)(void *))
 {
-    if (request->handle.remote_fd < 0) {
-        serve_resolved(request);
-        return;
-    }
     struct request *copy = malloc(sizeof(*copy));
+
     if (copy != NULL) {
         *copy = *request;
-        if (start_thread(serve_aside, copy) == 0)
+        if (start_thread(run, copy) == 0)
             return;
     }
     free(copy);
-    request_answer(request,
-                   log_error(ENOMEM, "pfmrun cannot start a thread for a call on a context "
-                                     "of another process: free some memory, or raise ulimit -u"));
+    request_answer(request, log_error(ENOMEM, "pfmrun cannot start a thread for a call: free some "
+                                              "memory, or raise ulimit -u"));
+}
+
+/* An engine in another process may be stopped, or be waiting for the supervisor. */
+static void serve_context_call(struct request *request)
+{
+    if (request->handle.remote_fd < 0)
+        serve_resolved(request);
+    else
+        hand_to_thread(request, serve_aside);
 }
 
 /* Tries each way in which the supervisor reaches into a caller. */
@@ -151,6 +156,8 @@ static void serve_request(struct request *request)
         inject_at_start(request);
     } else if (number == PROBE_CALL) {
         request_answer(request, -probe(request));
+    } else if (help == HELP_BARE_EXEC) {
+        hand_to_thread(request, bare_serve);
     } else if (help < HELP_PERFMON && help != HELP_MAP) {
         request_answer(request, help_serve(request, help));
     } else if (request_answer_again(request)) {

@@ -1,10 +1,11 @@
-/* Finds the places where a program's libc makes the system calls that the injected hooks need. */
+/* Finds the places where a program makes the system calls that the injected hooks need. */
 #include "seccomp/inject.h"
 
 #include "support/sys.h"
 
 #define JUMP_SIZE    5
-#define MAX_DISTANCE 8 /* instructions from the loading of the number to the call */
+#define BRANCH_REACH 65536 /* no function is larger */
+#define MAX_DISTANCE 8     /* instructions from the loading of the number to the call */
 
 struct pattern {
     bool is_i386;
@@ -48,12 +49,37 @@ static const struct pattern *variable_call(const uint8_t *code, size_t size, boo
     return NULL;
 }
 
+/* Whether any bytes nearby could be a branch to an offset after `start` and before `end`. */
+static bool may_be_entered(const struct x86_code *code, size_t start, size_t end)
+{
+    for (size_t at = start > BRANCH_REACH ? start - BRANCH_REACH : 1;
+         at + JUMP_SIZE <= code->size && at < end + BRANCH_REACH; at++) {
+        const uint8_t *bytes = code->bytes + at;
+        int32_t distance = 0;
+        size_t target = 0;
+
+        memcpy(&distance, bytes + 1, sizeof(distance));
+        if (bytes[0] >> 4 == 7 || bytes[0] == 0xeb)
+            target = at + 2 + (size_t)(int8_t)bytes[1];
+        else if (bytes[0] == 0xe8 || bytes[0] == 0xe9 || (bytes[-1] == 0x0f && bytes[0] >> 4 == 8))
+            target = at + JUMP_SIZE + (size_t)distance;
+        if (target > start && target < end)
+            return true;
+    }
+    return false;
+}
+
+static bool is_hooked(uint32_t number, bool is_i386)
+{
+    return hooked_call(number, is_i386) != NULL || number - PERFMON_SYSCALL_BASE < PERFMON_CALLS;
+}
+
 /*
- * Goes back from the system call instruction at `call` to the start of its site, if it has one.
- * With `takes_any`, a call whose number is not seen starts at any instruction that a jump fits
- * over.
+ * Goes back from the system call instruction at `call` to the start of its site, if it has one. A
+ * call whose number is not seen starts at any instruction that a jump fits over, if `choice`
+ * allows.
  */
-static bool find_start(const struct x86_code *code, size_t call, bool takes_any,
+static bool find_start(const struct x86_code *code, size_t call, enum site_choice choice,
                        struct call_site *site)
 {
     size_t trail[X86_TRAIL_SIZE];
@@ -73,18 +99,25 @@ static bool find_start(const struct x86_code *code, size_t call, bool takes_any,
         if (call - start > MAX_SITE_SIZE)
             break;
         if (is_constant || variable != NULL ||
-            (takes_any && site->size == 0 && end - start >= JUMP_SIZE))
+            (choice != SITES_OF_GLIBC && site->size == 0 && end - start >= JUMP_SIZE))
             site->size = (uint8_t)(call - start);
         site->is_syscall_function =
             variable != NULL && variable->is_syscall_function && variable->size == site->size;
         if (is_constant || variable != NULL)
-            return !is_constant || hooked_call(number, code->is_i386) != NULL;
+            return !is_constant || is_hooked(number, code->is_i386);
+    }
+    for (size_t back = 1; choice == SITES_ALL && site->size == 0 && back <= count; back++) {
+        const size_t start = trail[count - back];
+
+        if (call - start >= JUMP_SIZE && call - start <= MAX_SITE_SIZE &&
+            !may_be_entered(code, start, start + JUMP_SIZE))
+            site->size = (uint8_t)(call - start);
     }
     return site->size > 0;
 }
 
 static void add_sites(struct plan *plan, const struct x86_code *code, uint64_t address,
-                      bool takes_any)
+                      enum site_choice choice)
 {
     for (size_t i = 0; i < COUNT_OF(CALL_INSTRUCTIONS); i++) {
         const struct pattern *call = &CALL_INSTRUCTIONS[i];
@@ -96,7 +129,7 @@ static void add_sites(struct plan *plan, const struct x86_code *code, uint64_t a
             const size_t offset = (size_t)(at++ - code->bytes);
             struct call_site *site = &plan->sites[plan->site_count];
 
-            if (find_start(code, offset, takes_any, site)) {
+            if (find_start(code, offset, choice, site)) {
                 memcpy(site->code, code->bytes + offset - site->size, site->size);
                 site->address = address + offset - site->size;
                 site->call_size = call->size;
@@ -114,14 +147,15 @@ bool sites_have_syscall_function(const struct plan *plan)
     return false;
 }
 
-void sites_find(struct plan *plan, const struct x86_code *code, uint64_t address, bool is_static)
+void sites_find(struct plan *plan, const struct x86_code *code, uint64_t address,
+                enum site_choice choice)
 {
     const size_t earlier = plan->site_count;
 
-    add_sites(plan, code, address, false);
+    add_sites(plan, code, address, choice == SITES_ALL ? SITES_ALL : SITES_OF_GLIBC);
     /* Another C library, such as musl, keeps call numbers in registers. */
-    if (is_static && !sites_have_syscall_function(plan)) {
+    if (choice == SITES_OF_ANY_LIBC && !sites_have_syscall_function(plan)) {
         plan->site_count = earlier;
-        add_sites(plan, code, address, true);
+        add_sites(plan, code, address, choice);
     }
 }

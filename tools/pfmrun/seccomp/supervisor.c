@@ -71,12 +71,14 @@ static bool collect_children(struct supervisor *supervisor)
     int status = 0;
     pid_t child = 0;
 
+    pthread_mutex_lock(&bare_wait_lock);
     while ((child = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0) {
         if (child == supervisor->program && (WIFEXITED(status) || WIFSIGNALED(status)))
             final_status = status;
         else if (child == supervisor->program)
             mirror_job_state(supervisor, status);
     }
+    pthread_mutex_unlock(&bare_wait_lock);
     if (final_status >= 0)
         report_end(supervisor, final_status, child == 0);
     return child == 0;
@@ -105,7 +107,7 @@ static void start_program(struct supervisor *supervisor, const struct program *p
         fail_with(errno, "no process can be started");
     if (supervisor->program == 0) {
         own_fd_close(&ends[0]);
-        entry_pass(ends[1]);
+        entry_pass(ends[1], &program->executable);
         sigaction(SIGCHLD, &inherited->child_action, NULL);
         sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
         program_exec(program);
