@@ -1,6 +1,7 @@
 /* Copies a call's arguments in and out through its frontend, and sends the call to the engine. */
 #include "calls/invocation.h"
 
+#include "compat/compat.h"
 #include "proto/short_message.h"
 #include "support/log.h"
 #include "support/sys.h"
@@ -189,6 +190,7 @@ int invocation_create(const struct invocation *invocation, const struct creation
     context_id id;
 
     wanted.flags &= ~CONTEXT_SHORT_MESSAGES;
+    wanted.flags |= compat_needs_early_restart(frontend->pid) ? PFMC_FL_RELAXED : 0;
     if (invocation->trace != NULL)
         trace_creation(invocation->trace, creation);
     for (const struct abi_calls *abi = frontend->abi; abi != NULL; abi = abi->base) {

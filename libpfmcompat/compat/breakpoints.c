@@ -19,9 +19,10 @@
 #define DEBUG_OFFSET_I386   252
 
 #define MAX_RECORDS 16384
-/* In place of a debug register: this monitor has had a breakpoint moved, or is pfmon. */
-#define AS_MONITOR ADDRESS_REGISTERS
-#define AS_PFMON   (ADDRESS_REGISTERS + 1)
+/* In place of a debug register: what is known about the monitor with this id. */
+#define AS_MONITOR  ADDRESS_REGISTERS
+#define AS_PFMON    (ADDRESS_REGISTERS + 1)
+#define AS_REPEATER (ADDRESS_REGISTERS + 2)
 
 /*
  * pfmon knows a trigger by the address that it reads back, so each move is remembered. Only a
@@ -224,9 +225,16 @@ bool compat_failed_peek(pid_t monitor, pid_t tracee, uint64_t *word)
     return true;
 }
 
-void compat_note_pfmon(pid_t monitor)
+void compat_note_pfmon(pid_t monitor, bool repeats_samples)
 {
     mark(monitor, AS_PFMON);
+    if (repeats_samples)
+        mark(monitor, AS_REPEATER);
+}
+
+bool compat_needs_early_restart(pid_t monitor)
+{
+    return find(key_of(monitor, AS_REPEATER)) != NULL;
 }
 
 bool compat_is_old_monitor(pid_t monitor)

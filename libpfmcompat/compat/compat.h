@@ -37,9 +37,16 @@ bool compat_failed_peek(pid_t monitor, pid_t tracee, uint64_t *word);
  */
 int compat_open_maps(pid_t monitor, const char *path);
 
+/*
+ * pfmon reads its buffer and restarts at each exec and dlopen. Its modules "detailed" and "raw"
+ * would write those samples again later, unless that restart empties the buffer. Says whether the
+ * process is such a pfmon, whose contexts are therefore relaxed.
+ */
+bool compat_needs_early_restart(pid_t monitor);
+
 /* The rest is for this folder's own files. */
 
-void compat_note_pfmon(pid_t monitor);
+void compat_note_pfmon(pid_t monitor, bool repeats_samples);
 
 /* Whether the process is pfmon, or has had a breakpoint moved. */
 bool compat_is_old_monitor(pid_t monitor);

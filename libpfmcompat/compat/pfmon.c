@@ -19,14 +19,10 @@ static const char *const BANNER[] = {"pfmon ", "version "};
 static const char *const MAPS_FORMAT[] = {"%lx-%*x ", "%s %lx"};
 static const char *const NM_COMMAND[] = {"nm -f sysv -v -C ", "--defined -D %s 2>/dev/null;"};
 
-/*
- * These have the same length. A version that is not the default stays, as no new program calls it.
- * The second command keeps _r_debug from pfmon.
- */
-static const char NEW_COMMANDS[][46] = {"nm -CDfsysv %s 2>&-|sed 's/@@[^|]*//'       ;",
-                                        "nm -CDfsysv %s 2>&-|sed '/^_r_/!s/@@[^|]*//';"};
+/* This has the same length. A version that is not the default stays, as no new program calls it. */
+static const char NEW_COMMAND[] = "nm -CDfsysv --def %s 2>&-|sed 's/@@[^|]*//' ;";
 
-#define COMMAND_SIZE (sizeof(NEW_COMMANDS[0]) - 1)
+#define COMMAND_SIZE (sizeof(NEW_COMMAND) - 1)
 
 static const char *find_text(const char *program, size_t size, const char *const halves[2])
 {
@@ -37,8 +33,7 @@ static const char *find_text(const char *program, size_t size, const char *const
     return memmem(program, size, storage, text.length);
 }
 
-/* pfmon reads its buffer at each dlopen, and these two modules would write the samples each time.
- */
+/* Whether pfmon has been given one of the two modules that write the whole buffer each time. */
 static bool repeats_samples(pid_t monitor)
 {
     FILE *words = compat_stream(compat_open_of(monitor, "cmdline", O_RDONLY));
@@ -57,8 +52,7 @@ static bool repeats_samples(pid_t monitor)
 }
 
 /* Overwrites the command in whichever mapping has it at this offset of a file. */
-static bool replace_command(FILE *maps, int memory, const char *command, uint64_t offset,
-                            const char *replacement)
+static bool replace_command(FILE *maps, int memory, const char *command, uint64_t offset)
 {
     char *line = NULL;
     bool is_replaced = false;
@@ -73,9 +67,9 @@ static bool replace_command(FILE *maps, int memory, const char *command, uint64_
         if (address - start >= end - start || strncmp(rest, " r-", 3) != 0 ||
             SYS(pread64, memory, present, COMMAND_SIZE, address) != COMMAND_SIZE)
             continue;
-        is_replaced = memcmp(present, replacement, COMMAND_SIZE) == 0 ||
+        is_replaced = memcmp(present, NEW_COMMAND, COMMAND_SIZE) == 0 ||
                       (memcmp(present, command, COMMAND_SIZE) == 0 &&
-                       SYS(pwrite64, memory, replacement, COMMAND_SIZE, address) == COMMAND_SIZE);
+                       SYS(pwrite64, memory, NEW_COMMAND, COMMAND_SIZE, address) == COMMAND_SIZE);
     }
     free(line);
     return is_replaced;
@@ -86,8 +80,7 @@ static void correct_command(pid_t monitor, const char *command, uint64_t offset)
     const int memory = compat_open_of(monitor, "mem", O_RDWR);
     FILE *maps = compat_stream(compat_open_of(monitor, "maps", O_RDONLY));
 
-    if (maps == NULL ||
-        !replace_command(maps, memory, command, offset, NEW_COMMANDS[repeats_samples(monitor)]))
+    if (maps == NULL || !replace_command(maps, memory, command, offset))
         log_warn(
             "pfmon's nm command cannot be corrected, so pfmon will find no trigger in a "
             "shared library and name nothing that dlopen loads: allow writes to /proc/PID/mem");
@@ -117,7 +110,7 @@ void compat_prepare_pfmon(pid_t monitor)
         find_text(program, size, BANNER) != NULL && find_text(program, size, MAPS_FORMAT) != NULL;
     const char *command = is_pfmon ? find_text(program, size, NM_COMMAND) : NULL;
     if (is_pfmon)
-        compat_note_pfmon(monitor);
+        compat_note_pfmon(monitor, repeats_samples(monitor));
     if (command != NULL)
         correct_command(monitor, command, (uint64_t)(command - (const char *)program));
     sys_unmap(program, size);

@@ -2,12 +2,7 @@
 #include "hooks/chain.h"
 #include "hooks/rdpmc.h"
 
-#ifdef __x86_64__
-
 #include <dlfcn.h>
-
-static int (*after_load)(void);
-static bool hears_of_loads;
 
 static int note(int result, const void *address, size_t size, int protection)
 {
@@ -22,6 +17,11 @@ HOOK(int, mprotect, void *address, size_t size, int protection)
                      (int)syscall(SYS_mprotect, address, size, (long)protection)),
                 address, size, protection);
 }
+
+#ifdef __x86_64__
+
+static int (*after_load)(void);
+static bool hears_of_loads;
 
 HOOK(int, pkey_mprotect, void *address, size_t size, int protection, int key)
 {
@@ -79,14 +79,7 @@ static __attribute__((used)) void *before_dlmopen(Lmid_t list, const char *name,
 JUMPING_HOOK(dlopen)
 JUMPING_HOOK(dlmopen)
 
-ANNOUNCE_HOOKS(CODE_HOOKS, hooks_list_code)
-
 #else
-
-void hooks_list_code(void *hooks[HOOK_COUNT])
-{
-    (void)hooks;
-}
 
 void hooks_call_after_load(int (*callback)(void))
 {
@@ -94,3 +87,5 @@ void hooks_call_after_load(int (*callback)(void))
 }
 
 #endif
+
+ANNOUNCE_HOOKS(CODE_HOOKS, hooks_list_code)

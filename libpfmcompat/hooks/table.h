@@ -34,7 +34,7 @@
     X(mprotect, STRONG)     X(pkey_mprotect, PATCHED) X(__gmon_start__, WEAK)                      \
     X(dlopen, PATCHED)      X(dlmopen, PATCHED)
 #else
-#define CODE_HOOKS(X)
+#define CODE_HOOKS(X) X(mprotect, STRONG)
 #endif
 
 #define PATH_HOOKS(X)                                                                              \

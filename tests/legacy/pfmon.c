@@ -208,6 +208,29 @@ CASE(pfmon_gets_the_names_in_shared_libraries_without_versions)
     finish(child);
 }
 
+/* Says whether a restart with no overflow succeeds, for a pfmon that has this argument. */
+static bool restarts_early(const char *argument)
+{
+    const pid_t child = stopped_at_exec(TARGET_FIXED);
+
+    /* The kernel shows the program's name as the first of its arguments. */
+    assert_true(strlen(program_invocation_name) >= strlen(argument));
+    strcpy(program_invocation_name, argument);
+    maps_of(child, true);
+
+    const int fd = new_context(0);
+    const bool restarts = pfm_restart(fd) == 0;
+    close(fd);
+    finish(child);
+    return restarts;
+}
+
+CASE(pfmon_may_restart_early_only_with_a_module_that_would_repeat_samples)
+{
+    assert_false(restarts_early("=compact"));
+    assert_true(restarts_early("=raw"));
+}
+
 CASE(pfmon_finds_the_loaders_hook_in_a_program_with_other_addresses)
 {
     const pid_t child = stopped_at_exec(TARGET_PIE);
