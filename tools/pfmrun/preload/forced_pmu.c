@@ -11,16 +11,6 @@
 #include <unistd.h>
 
 /* Allocators call getenv while they start up, when the next definition cannot be looked up. */
-char *stub_variable(char *const *environment, const char *name)
-{
-    const size_t length = strlen(name);
-
-    for (char *const *entry = environment; length > 0 && entry != NULL && *entry != NULL; entry++)
-        if ((*entry)[0] == name[0] && strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
-            return *entry + length + 1;
-    return NULL;
-}
-
 EXPORTED char *getenv(const char *name)
 {
     const void *caller = __builtin_return_address(0);

@@ -8,6 +8,7 @@
 #include "generation.h"
 
 #include <link.h>
+#include <string.h>
 
 #define ASAN_ALLOWS_PRELOAD "verify_asan_link_order=0"
 
@@ -32,7 +33,15 @@ enum abi_id scan_chosen_abi(void);
 const char *forced_pmu_for(const struct generation *generation, const void *caller);
 
 /* The value of a variable in this environment, or NULL. */
-char *stub_variable(char *const *environment, const char *name);
+static inline char *stub_variable(char *const *environment, const char *name)
+{
+    const size_t length = strlen(name);
+
+    for (char *const *entry = environment; length > 0 && entry != NULL && *entry != NULL; entry++)
+        if ((*entry)[0] == name[0] && strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+            return *entry + length + 1;
+    return NULL;
+}
 
 /* Prints one line that begins "pfmcompat: ", unless PFMCOMPAT_LOG is quiet. */
 void stub_explain(const char *format, ...) __attribute__((format(printf, 1, 2)));
