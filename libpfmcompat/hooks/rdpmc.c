@@ -15,7 +15,6 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -42,9 +41,12 @@ static bool serve(greg_t *registers)
     const int saved_errno = errno;
     struct caller caller = {.fd = -1};
     uint64_t value = 0;
+    int cpu = -1;
 
     process_identify(&caller.tid, &caller.pid);
-    const int result = rdpmc_read(&caller, sched_getcpu(), (uint32_t)registers[REG_RCX], &value);
+    SYS(getcpu, &cpu, NULL, NULL);
+
+    const int result = rdpmc_read(&caller, cpu, (uint32_t)registers[REG_RCX], &value);
     errno = saved_errno;
     if (result < 0)
         return false;
@@ -64,7 +66,7 @@ static void on_fault(int signal, siginfo_t *info, void *context)
         return;
     if (earlier_action.sa_handler == SIG_DFL || earlier_action.sa_handler == SIG_IGN) {
         sigaction(signal, &earlier_action, NULL);
-        raise(signal);
+        sys_inline(SYS_tkill, sys_inline(SYS_gettid, 0, 0, 0, 0), signal, 0, 0);
         return;
     }
     if ((earlier_action.sa_flags & (int)SA_RESETHAND) != 0)
@@ -118,13 +120,22 @@ void hooks_suspect_rdpmc(void)
 }
 
 /* Generated code has data among its instructions, so the two bytes are enough. */
+static bool has_rdpmc_bytes(const char *code, size_t size)
+{
+    for (const char *at = code; (at = memchr(at, RDPMC[1], size - (size_t)(at - code))) != NULL;
+         at++)
+        if (at > code && at[-1] == RDPMC[0])
+            return true;
+    return false;
+}
+
 static bool may_hold_rdpmc(const void *address, size_t size, int protection, int map_flags)
 {
     if ((protection & PROT_WRITE) != 0 || (map_flags & MAP_SHARED) != 0)
         return true;
     return (map_flags & MAP_ANONYMOUS) == 0 &&
            (size > MAX_SEARCHED || !pointers_allow((uintptr_t)address, size, false) ||
-            memmem(address, size, RDPMC, strlen(RDPMC)) != NULL);
+            has_rdpmc_bytes(address, size));
 }
 
 void hooks_note_protection(const void *address, size_t size, int protection, int map_flags)

@@ -46,10 +46,9 @@ static syscall_function *_Atomic next_syscall;
 #define LOADER(name) ((__typeof__(&(name)))hooks_next_definition(#name))
 
 /* Returns the library's handle through `handle`, if the library is or can be loaded. */
-static bool open_library(void **handle)
+static bool open_library(void **handle, char path[PATH_MAX])
 {
     struct dl_phdr_info stub;
-    char path[PATH_MAX];
 
     if (LOADER(dlsym) == NULL || !scan_find_object(&library, &stub))
         return false;
@@ -59,7 +58,7 @@ static bool open_library(void **handle)
         return true;
 
     const char *name = strrchr(stub.dlpi_name, '/');
-    snprintf(path, sizeof(path), "%.*s/" LIBRARY_FROM_STUB,
+    snprintf(path, PATH_MAX, "%.*s/" LIBRARY_FROM_STUB,
              name != NULL ? (int)(name - stub.dlpi_name) : 0, stub.dlpi_name);
     *handle = LOADER(dlopen)(path, RTLD_NOW | RTLD_LOCAL);
     LOADER(dlerror)(); /* the program must not find the stub's error */
@@ -82,16 +81,22 @@ static void bypass_stub(const void *library_code)
         object_redirect_imports(&object, choose_next_syscall, NULL);
 }
 
-static int fall_back(const void *caller)
+/* `path` is the library's, or / if the program has no dlopen. */
+static int fall_back(const char *path, const void *caller)
 {
-    const int spare = SYS_INT(openat, AT_FDCWD, "/", O_PATH | O_CLOEXEC);
+    const int file = SYS_INT(openat, AT_FDCWD, path, O_PATH | O_CLOEXEC);
 
-    if (spare == -EMFILE) {
+    if (file == -EMFILE)
         stub_explain("the library cannot be loaded with no descriptor free: raise the limit with "
                      "ulimit -n");
-        return spare;
-    }
-    SYS(close, spare);
+    else if (file < 0)
+        stub_explain(
+            "the library %s cannot be reached (%s): if the program changes its user or its "
+            "root, install pfmcompat where it can then be read",
+            path, strerror(-file));
+    if (file < 0)
+        return sys_is_resource_error(file) ? file : -ENOSYS;
+    SYS(close, file);
 
     const int result = fallback_start(caller, NULL);
     is_behind_seccomp = result == 0;
@@ -111,8 +116,10 @@ static int load_library(const void *caller)
         is_behind_seccomp = true;
         return BEHIND_SECCOMP;
     }
-    if (!open_library(&handle))
-        return fall_back(caller);
+
+    char path[PATH_MAX] = "/";
+    if (!open_library(&handle, path))
+        return fall_back(path, caller);
 
 #define SYMBOL(name) ((__typeof__(&(name)))LOADER(dlsym)(handle, #name))
     const int result = SYMBOL(pfmc_private_emulation_info)(&info);
