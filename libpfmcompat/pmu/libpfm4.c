@@ -42,8 +42,27 @@ char *private_strtok(char *text, const char *separators)
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 
+/* Does what defer-relocations has spared the loader. The build's own programs link libpfm4 as it
+ * is. */
+static void relocate_tables(void)
+{
+#ifdef HAS_DEFERRED_POINTERS
+    extern uintptr_t deferred_data[];
+    extern const uint64_t deferred_pointers[];
+    extern const unsigned deferred_pointer_masks;
+
+    for (size_t i = 0; i < deferred_pointer_masks; i++) {
+        for (uint64_t left = deferred_pointers[i]; left != 0; left &= left - 1) {
+            uintptr_t *word = &deferred_data[64 * i + (size_t)__builtin_ctzll(left)];
+            *word += (uintptr_t)word;
+        }
+    }
+#endif
+}
+
 static void initialise(void)
 {
+    relocate_tables();
     private_stdout = private_stderr = stderr;
     pfm_initialize();
 }

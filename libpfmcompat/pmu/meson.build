@@ -67,16 +67,6 @@ libpfm4_archive = run_command(cc.cmd_array(), '-print-file-name=libpfm.a', check
 if not import('fs').is_file(libpfm4_archive)
   error('libpfm.a of libpfm4 is missing: install libpfm4-dev, or run scripts/setup.sh')
 endif
-libpfm4_wrapper = static_library(
-  'libpfm4-wrapper',
-  'libpfm4.c',
-  # objcopy cannot rename or hide the symbols of an object that awaits link-time optimisation.
-  c_args: strict_args + ['-fno-lto'],
-  include_directories: '..',
-  implicit_include_directories: false,
-  gnu_symbol_visibility: 'hidden',
-  pic: true,
-)
 libpfm4_renamed = custom_target(
   'libpfm4-renamed',
   input: libpfm4_archive,
@@ -91,9 +81,31 @@ libpfm4_renamed = custom_target(
     '@OUTPUT@',
   ],
 )
+libpfm4_gathered = custom_target(
+  'libpfm4-gathered',
+  input: [libpfm4_renamed, 'libpfm4.ld'],
+  output: 'libpfm4-gathered.o',
+  command: [find_program('ld'), '-r', '-T', '@INPUT1@', '--whole-archive', '@INPUT0@', '-o', '@OUTPUT@'],
+)
+libpfm4_deferred = custom_target(
+  'libpfm4-deferred',
+  input: libpfm4_gathered,
+  output: ['libpfm4-deferred.o', 'deferred_pointers.c'],
+  command: [find_program('defer-relocations'), '@INPUT@', '@OUTPUT@'],
+)
+libpfm4_wrapper = static_library(
+  'libpfm4-wrapper',
+  ['libpfm4.c', libpfm4_deferred[1]],
+  # objcopy cannot rename or hide the symbols of an object that awaits link-time optimisation.
+  c_args: strict_args + ['-fno-lto', '-DHAS_DEFERRED_POINTERS'],
+  include_directories: '..',
+  implicit_include_directories: false,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
 libpfm4_linked = custom_target(
   'libpfm4-linked',
-  input: [libpfm4_wrapper, libpfm4_renamed],
+  input: [libpfm4_wrapper, libpfm4_deferred[0]],
   output: 'libpfm4-linked.o',
   command: [
     find_program('ld'),
