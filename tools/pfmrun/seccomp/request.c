@@ -15,6 +15,7 @@
 #include <sys/uio.h>
 
 #define UNDELIVERED_SLOTS 61
+#define FRESH_CYCLES      20000 /* less than a fork takes */
 
 /*
  * Before Linux 5.19 a stop or a signal can take a thread away from a call that has taken effect.
@@ -47,6 +48,13 @@ bool request_is_waiting(const struct request *request)
     return control(request, SECCOMP_IOCTL_NOTIF_ID_VALID, &request->notification.id) == 0;
 }
 
+/* No thread is killed, collected and replaced under its id this soon after it has been seen. */
+static bool is_still_caller(const struct request *request)
+{
+    return __builtin_ia32_rdtsc() - request->received_at < FRESH_CYCLES ||
+           request_is_waiting(request);
+}
+
 ssize_t request_read(const struct request *request, void *to, uint64_t from, size_t size)
 {
     const struct iovec local = {to, size};
@@ -68,8 +76,8 @@ static int copy_in(struct frontend *frontend, void *to, uint64_t from, size_t si
     const ssize_t copied = request_read(request, to, from, size);
 
     /* A read is checked when its vector is written back. */
-    return request->only_reads || request_is_waiting(request) ? judge_copy(frontend, copied, size)
-                                                              : -EFAULT;
+    return request->only_reads || is_still_caller(request) ? judge_copy(frontend, copied, size)
+                                                           : -EFAULT;
 }
 
 int request_write(struct frontend *frontend, uint64_t to, const void *from, size_t size)
@@ -78,7 +86,7 @@ int request_write(struct frontend *frontend, uint64_t to, const void *from, size
     const struct iovec local = {(void *)from, size};
     const struct iovec remote = {(void *)to, size};
 
-    if (!request_is_waiting(request))
+    if (!is_still_caller(request))
         return -EFAULT;
 
     const ssize_t copied = sys_result(process_vm_writev(frontend->tid, &local, 1, &remote, 1, 0));
@@ -153,6 +161,7 @@ int request_receive(int listener, struct request *request)
         return result;
 
     struct seccomp_data *call = &request->notification.data;
+    request->received_at = __builtin_ia32_rdtsc();
     request->is_i386 = call->arch == AUDIT_ARCH_I386;
     request->frontend = (struct frontend){
         .ops = &SECCOMP_FRONTEND,

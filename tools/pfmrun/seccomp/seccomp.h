@@ -66,6 +66,7 @@ struct request {
     struct frontend frontend;
     int listener;
     struct seccomp_notif notification; /* with an i386 caller's arguments zero-extended */
+    uint64_t received_at;              /* by the time-stamp counter */
     bool is_i386;
     bool only_reads; /* the call changes nothing but the caller's own vector */
 
