@@ -28,9 +28,10 @@ A static or i386 program
 	glibc cannot load pfmcompat, or its libpfm is older than 3.5 or was loaded
 	with *RTLD_DEEPBIND* or *dlmopen*(3).
 
-The first two cover every descendant that keeps its environment, and the program
-takes the place of *pfmrun*. Static and i386 descendants of another program are
-served only with *--static*.
+In the first two cases the program takes the place of *pfmrun*, and each
+descendant is treated in the same way: the stub looks at every file that is
+executed, and puts a static perfmon program under the filter first. An old
+libpfm that can be given neither the stub nor the filter is not started.
 
 Under the filter *pfmrun* stays in the program's place: it passes signals on,
 stops and continues with the program, and ends as it ends. A second process,
@@ -73,7 +74,9 @@ Options end at _PROGRAM_.
 	that is compiled in and has not been recognised.
 
 *--static*
-	Put the whole process tree under the filter, whatever _PROGRAM_ is.
+	Put the whole process tree under the filter, whatever _PROGRAM_ is. This is
+	needed only where a static or i386 program that does not use perfmon, such
+	as a static shell, starts a static one that does.
 
 *--trace*
 	Log each perfmon call with its arguments and result.
@@ -124,10 +127,10 @@ Run libpfm's *task* example on a machine with no PMU:
 pfmrun --clock ./task ls
 ```
 
-Run a test suite that has static programs:
+Run a test suite, with the dynamic and static programs that it starts:
 
 ```
-pfmrun --static make check
+pfmrun make check
 ```
 
 Trace the calls of each rank of an MPI job:
@@ -141,8 +144,9 @@ mpirun -n 4 pfmrun --trace --log-file calls.%p ./app
 Under the filter, setuid programs run without their privilege, unless *pfmrun*
 has CAP_SYS_ADMIN.
 
-A setuid program, and one that a parent starts with an emptied environment, is
-not served.
+A setuid descendant, and one that is started with an emptied environment, cannot
+be served. If its own file holds a libpfm 3, the exec fails with EPERM, and a
+line says why.
 
 # SEE ALSO
 

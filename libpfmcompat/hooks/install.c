@@ -164,8 +164,18 @@ static void pin_own_object(void)
 
 static int review_objects(void)
 {
+    static _Atomic uint64_t reviewed_loads = UINT64_MAX;
+    uint64_t loads = 0;
+
+    dl_iterate_phdr(count_loads, &loads);
+    if (loads == reviewed_loads)
+        return 0;
     patch_all();
-    return hooks_catch_rdpmc();
+
+    const int result = hooks_catch_rdpmc();
+    if (result == 0)
+        reviewed_loads = loads;
+    return result;
 }
 
 /* PAPI reads the version file before its first perfmon call. */

@@ -32,8 +32,7 @@ static atomic_bool has_no_pages;
 static atomic_bool is_watching;
 static atomic_bool has_rdpmc;
 
-/* The loader's count of loads, and the reach, when all objects were last searched. */
-static _Atomic uint64_t searched_loads = UINT64_MAX;
+/* The reach of the last search of the loaded objects. */
 static _Atomic uint64_t searched_reach;
 
 static bool serve(greg_t *registers)
@@ -171,8 +170,9 @@ static void search_earlier_mappings(void)
 
             const uint64_t start = text_number(line, 16);
             const uint64_t last = text_number(strchr(line, '-') + 1, 16) - 1;
-            if (modes[2] == 'w' || (dl_iterate_phdr(contains, (void *)start) == 0 &&
-                                    dl_iterate_phdr(contains, (void *)(last & -PROBE_STEP)) == 0))
+            if (modes[2] == 'w' ||
+                (dl_iterate_phdr(contains, (void *)start) == 0 &&
+                 dl_iterate_phdr(contains, (void *)(last - last % PROBE_STEP)) == 0))
                 hooks_note_protection((const void *)start, last + 1 - start,
                                       PROT_EXEC | (modes[2] == 'w' ? PROT_WRITE : 0),
                                       modes[4] == 's' ? MAP_SHARED : 0);
@@ -186,7 +186,6 @@ static void search_earlier_mappings(void)
 
 struct search {
     size_t objects;
-    uint64_t loads;
     uint64_t reach;
     bool has_found;
 };
@@ -199,9 +198,6 @@ static int search_object(struct dl_phdr_info *info, size_t size, void *argument)
     struct object object;
 
     (void)size;
-    if (info->dlpi_adds == searched_loads)
-        return 1;
-    search->loads = info->dlpi_adds;
     search->reach = info->dlpi_subs + search->objects + 1;
     if (!object_is_new(info, search->objects++, searched_reach))
         return 0;
@@ -220,8 +216,8 @@ int hooks_catch_rdpmc(void)
 {
     struct search search = {0};
 
-    if (!has_rdpmc && dl_iterate_phdr(search_object, &search) != 0)
-        return 0;
+    if (!has_rdpmc)
+        dl_iterate_phdr(search_object, &search);
     if (has_rdpmc)
         catch_faults();
     else if (search.has_found)
@@ -229,7 +225,6 @@ int hooks_catch_rdpmc(void)
     if (!atomic_exchange(&is_watching, true) && !has_no_pages)
         search_earlier_mappings();
     searched_reach = search.reach;
-    searched_loads = search.loads;
     return has_rdpmc ? rdpmc_check_host() : 0;
 }
 

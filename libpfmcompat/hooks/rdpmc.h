@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Runs at each creation and each later load, and searches any code that is new. Returns 0 or a
+/* Searches the code that is new, at a creation or a later load. Returns 0 or a
  * refusal. */
 int hooks_catch_rdpmc(void);
 

@@ -34,6 +34,10 @@ int main(int argc, char **argv)
         execle(words[0], words[0], words[1], NULL, environ);
     else if (IS("fexecve"))
         fexecve(open(words[0], O_RDONLY | O_CLOEXEC), words, environ);
+#if __GLIBC_PREREQ(2, 34)
+    else if (IS("execveat"))
+        execveat(open(words[0], O_RDONLY | O_CLOEXEC), "", words, environ, AT_EMPTY_PATH);
+#endif
     else
         errno = (IS("posix_spawn") ? posix_spawn : posix_spawnp)(&child, words[0], NULL, NULL,
                                                                  words, environ);

@@ -33,7 +33,7 @@ OUTPUTS = {
     "missing file: No such file or directory\n",
 }
 STARTS = ["execve", "execv", "execvp", "execvpe", "execl", "execlp", "execle", "fexecve"]
-STARTS += ["posix_spawn", "posix_spawnp"]
+STARTS += ["execveat", "posix_spawn", "posix_spawnp"]
 THROUGH_A_SHELL = ["sh", "-c", '"$@"; exit $?', "sh"]
 
 

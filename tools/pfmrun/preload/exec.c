@@ -130,6 +130,22 @@ EXPORTED int fexecve(int fd, char *const words[], char *const environment[])
     return prepare(path, environment) ? NEXT_DEFINITION(fexecve)(fd, words, environment) : -1;
 }
 
+#if __GLIBC_PREREQ(2, 34)
+EXPORTED int execveat(int directory, const char *path, char *const words[],
+                      char *const environment[], int flags)
+{
+    const bool is_relative = directory != AT_FDCWD && path[0] != '/';
+    char whole[PATH_MAX];
+
+    if (is_relative)
+        snprintf(whole, sizeof(whole), "/proc/self/fd/%d%s%s", directory,
+                 path[0] != '\0' ? "/" : "", path);
+    return prepare(is_relative ? whole : path, environment)
+               ? (int)syscall(SYS_execveat, directory, path, words, environment, flags)
+               : -1;
+}
+#endif
+
 /* Defines a hook that gathers its `words`, and leaves `rest` at what follows their NULL. */
 #define LIST_HOOK_OF(name, call)                                                                   \
     EXPORTED int name(const char *path, const char *first, ...)                                    \
