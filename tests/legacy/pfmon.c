@@ -191,7 +191,7 @@ static bool nm_lists(pid_t child, const char *library, const char *name)
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
     snprintf(line, sizeof(line), format, file);
 
-    FILE *symbols = popen(line, "r");
+    FILE *symbols = popen(line, "r"); /* NOLINT(cert-env33-c): pfmon does this */
     while (fgets(line, sizeof(line), symbols) != NULL)
         is_listed |= strcspn(line, " |") == strlen(name) && strncmp(line, name, strlen(name)) == 0;
     assert_int_equal(pclose(symbols), 0);
@@ -215,7 +215,7 @@ static bool restarts_early(const char *argument)
 
     /* The kernel shows the program's name as the first of its arguments. */
     assert_true(strlen(program_invocation_name) >= strlen(argument));
-    strcpy(program_invocation_name, argument);
+    memcpy(program_invocation_name, argument, strlen(argument) + 1);
     maps_of(child, true);
 
     const int fd = new_context(0);

@@ -74,7 +74,8 @@ static int judge(const char *path, char *const *environment, struct executable *
     const bool has_libpfm = generation->numbering != NUMBERING_NO_LIBPFM;
     if (executable->kind == PROGRAM_STATIC && !is_lost)
         return has_libpfm || generation->mentions_sysfs || generation->first_number != 0;
-    if (!has_libpfm || (!is_lost && !changes_ids(&status)))
+    /* Twelve successive numbers that no release had are too little to stop a program for. */
+    if (!has_libpfm || generation->abi == ABI_GENERATIONS || (!is_lost && !changes_ids(&status)))
         return 0;
     stub_explain("%s is not started: its libpfm would make the wrong system calls, since %s", path,
                  is_lost ? "its environment lacks what pfmrun has set: put pfmrun after the "

@@ -34,7 +34,8 @@ static bool names_syscall(const struct dl_phdr_info *object)
     }
     /* The loader has made the address absolute, unless the dynamic section is read-only. */
     strings += strings < object->dlpi_addr ? object->dlpi_addr : 0;
-    return memmem((const void *)strings, size, "syscall", sizeof("syscall")) != NULL;
+    return strings != 0 &&
+           memmem((const void *)strings, size, "syscall", sizeof("syscall")) != NULL;
 }
 
 /* Each object's start-up code calls this function, if anybody defines it, before the constructors.
