@@ -177,7 +177,7 @@ AMD64_CASE(a_sums_random_periods_add_up)
 
 AMD64_CASE(a_sum_notifies_its_own_thread_once_in_each_period)
 {
-    const uint64_t period = 30 * MILLION;
+    const uint64_t period = 50 * MILLION;
 
     lab_intel_flops();
 
@@ -194,6 +194,7 @@ AMD64_CASE(a_sum_notifies_its_own_thread_once_in_each_period)
     const int due = (int)(operations_in(pmd_value(fd, 1)) / period);
     WAIT_UNTIL(notifications >= due);
     assert_int_equal(notifications, due);
+    assert_in_range(due, 2, KEPT_NOTIFICATIONS);
     for (int i = 0; i < due - 1; i++)
         assert_int_equal(notified[i].message_ip, notified[i].interrupted_ip);
     close(fd);
