@@ -34,6 +34,18 @@ static struct {
     uint64_t counts[COUNTERS];
 } group;
 
+/* What an entry needs, the counts that masking needs, and the address in case of a skid. */
+#define COUNTED_SAMPLE (PERF_SAMPLE_CPU | PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER)
+#define TIMES          (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+#define REGISTER_IP    8
+
+struct counted_record {
+    struct sample_record plain;
+    uint64_t cpu, number, times[2], counts[COUNTERS], abi, user_ip;
+};
+
+static bool samples_have_counts;
+
 static void open_group(uint64_t period)
 {
     static const uint64_t CONFIGS[COUNTERS] = {PERF_COUNT_HW_INSTRUCTIONS,
@@ -44,8 +56,10 @@ static void open_group(uint64_t period)
             .size = sizeof(attributes),
             .config = CONFIGS[i],
             .sample_period = i == 0 ? period : 0,
-            .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
-            .read_format = PERF_FORMAT_GROUP,
+            .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+                           (samples_have_counts ? COUNTED_SAMPLE : 0),
+            .sample_regs_user = 1 << REGISTER_IP,
+            .read_format = PERF_FORMAT_GROUP | (samples_have_counts ? TIMES : 0),
             .disabled = i == 0,
             .pinned = i == 0,
             .exclude_kernel = 1,
@@ -303,7 +317,36 @@ static double overflow_with_reset(void)
     return signalled_overflow(send_read_and_reset);
 }
 
+/* The monitor's part is one pass that copies each record into an entry in shared memory. */
 static double sample(void)
+{
+    volatile struct {
+        uint64_t thread, reset, ip, time, cpu, process;
+    } *entries = mmap(NULL, SAMPLES * sizeof(*entries), PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+    MUST(entries == MAP_FAILED ? -1 : 0);
+    samples_have_counts = true;
+    open_group(PERIOD);
+    map_event(0, (size_t)2 * RING_PAGES);
+    enable();
+
+    const struct counted_record *record = (const void *)((const char *)pages[0] + getpagesize());
+    const uint64_t start = instructions_so_far();
+    spin(SAMPLES);
+    disable();
+    for (unsigned i = 0; i < SAMPLES; i++, record++)
+        entries[i] =
+            (__typeof__(*entries)){record->plain.thread >> 32, PERIOD,      record->user_ip,
+                                   record->plain.time,         record->cpu, record->plain.thread};
+
+    const double cost = excess_per_period(start, SAMPLES);
+    expect_between("samples", pages[0]->data_head / sizeof(*record), SAMPLES, SAMPLES);
+    expect_spin(record[-1].counts[0], record[-1].counts[1], SAMPLES - 1);
+    return cost;
+}
+
+static double bare_sample(void)
 {
     open_group(PERIOD);
     map_event(0, RING_PAGES);
@@ -399,6 +442,7 @@ const struct work works[] = {
     {"overflow-relayed", overflow_with_two_signals},
     {"overflow-reset", overflow_with_reset},
     {"sample", sample},
+    {"sample-bare", bare_sample},
     {"read-child", reads_of_child},
     {"block", blocked_overflow},
     {"switch", switches},

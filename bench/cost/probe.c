@@ -14,6 +14,8 @@
 
 #define BATCHES    7
 #define EXIT_USAGE 2
+/* The kernel frees an earlier process's memory a little later, which would count as this one's. */
+#define SETTLING_US 200000
 
 static unsigned long batch_size = 15;
 
@@ -138,6 +140,7 @@ int main(int argc, char **argv)
         batch_size = strtoul(argv[2], NULL, 10);
     for (const struct work *work = works; work->name != NULL; work++) {
         if ((argc == 2 || argc == 3) && batch_size > 0 && strcmp(argv[1], work->name) == 0) {
+            usleep(SETTLING_US);
             printf("%.0f\n", work->measure());
             return EXIT_SUCCESS;
         }

@@ -50,6 +50,7 @@ WORKS = {
     "overflow-relayed": Work("the same with a second signal, for the message", ("floor",)),
     "overflow-reset": Work("the same with one signal, a read and a new period", ("floor",)),
     "sample": Work("a sample into the buffer", ("perf", "floor", *OURS), 720, (1, "perf")),
+    "sample-bare": Work("the same with no counts, CPU or monitor", ("floor",)),
     "process": Work("a whole process that counts briefly", ("papi", "relinked", "dynamic")),
     "read-child": Work("a read of a stopped child's counters", WITH_FLOOR),
     "block": Work("an overflow that blocks a child, and the restart", WITH_FLOOR),
