@@ -20,7 +20,7 @@ threads_dep = dependency('threads')
 install_all = not meson.is_subproject() or get_option('subproject_install')
 
 # ld -r and objcopy make the library's inner names private, and they need real object code. So
-# link-time optimisation applies to the programs alone.
+# link-time optimisation applies only to the programs and the shared libraries.
 program_args = strict_args
 strict_args += '-fno-lto'
 subdir('libpfmcompat')

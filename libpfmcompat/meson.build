@@ -45,16 +45,31 @@ core_dep = declare_dependency(
   dependencies: threads_dep,
 )
 
+# On arm64 each atomic operation would be a call, which a read with no system call cannot afford.
+atomics_args = host_machine.cpu_family() == 'aarch64' ? ['-mno-outline-atomics'] : []
+
 library_calls = static_library(
   'pfmcompat-calls',
   library_sources + files('layouts.c'),
-  # On arm64 each atomic operation would be a call, which a read with no system call cannot afford.
-  c_args: strict_args + (host_machine.cpu_family() == 'aarch64' ? ['-mno-outline-atomics'] : []),
+  c_args: strict_args + atomics_args,
   include_directories: private_includes,
   gnu_symbol_visibility: 'hidden',
   pic: true,
 )
 library_parts = [library_calls, core] + hook_libraries
+
+# A call passes through many small files, so the shared libraries are optimised as a whole.
+whole_program = ['b_lto=true', 'optimization=3']
+optimised_parts = static_library(
+  'pfmcompat-optimised',
+  core_sources + core_objects + library_sources,
+  # The loops are over a few counters, for which vector code costs more than it saves.
+  c_args: program_args + atomics_args + ['-fno-tree-vectorize'],
+  include_directories: private_includes,
+  gnu_symbol_visibility: 'hidden',
+  override_options: whole_program,
+  pic: true,
+)
 
 version_script = custom_target(
   'version-script',
@@ -66,7 +81,8 @@ version_script = custom_target(
 # Binding at load keeps the loader out of calls that a signal handler makes. Binding to ourselves
 # keeps out libpfm4, which has four of our names.
 shared_library_kwargs = {
-  'link_whole': library_parts,
+  'link_whole': [optimised_parts] + hook_libraries,
+  'override_options': whole_program,
   'link_args': [
     '-Wl,-z,nodelete',
     '-Wl,-z,now',

@@ -155,10 +155,15 @@ if has_seccomp_frontend
 endif
 
 if host_machine.cpu_family() == 'x86_64'
+  # Link-time optimisation would merge the functions that the search goes by.
+  unoptimised = shared_library(
+    'unoptimised',
+    kwargs: shared_library_kwargs + {'link_whole': library_parts, 'override_options': ['b_lto=false']},
+  )
   test(
     'stress-handler-safety',
     python,
-    args: [files('handler_safety.py'), libpfmcompat],
+    args: [files('handler_safety.py'), unoptimised],
     kwargs: stress_kwargs + {'suite': ['stress', 'nosan']},
   )
 endif
