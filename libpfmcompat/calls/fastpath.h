@@ -12,14 +12,16 @@
 static ALWAYS_INLINE struct snapshot *fastpath_find(int fd, unsigned long unwanted,
                                                     unsigned long *sequence)
 {
-    const context_id id = process_cached_context(fd);
-    if (UNLIKELY(id == 0))
+    if (UNLIKELY((unsigned)fd >= CACHED_FDS))
         return NULL;
 
-    struct snapshot *snapshot = engine_snapshot(id);
+    const struct cached_fd *cached = &process_cache.fds[(unsigned)fd];
+    struct snapshot *snapshot = cached->snapshot;
+    if (UNLIKELY(snapshot == NULL))
+        return NULL;
     *sequence = snapshot->sequence;
     return LIKELY((*sequence & (SNAPSHOT_WITHDRAWN | unwanted)) == 0) &&
-                   LIKELY(snapshot->id == id) && LIKELY(snapshot->tid == process_tid)
+                   LIKELY(snapshot->id == cached->id) && LIKELY(snapshot->tid == known_tid)
                ? snapshot
                : NULL;
 }

@@ -41,7 +41,10 @@ static int copy_out(struct frontend *frontend, uint64_t to, const void *from, si
 static int resolve(struct frontend *frontend, int fd, struct frontend_handle *handle)
 {
     (void)frontend;
-    *handle = (struct frontend_handle){process_find_context(fd), fd};
+    *handle = (struct frontend_handle){process_cached_context(fd), fd};
+    /* The descriptor has just raised the handler's signal, so the kernel need not be asked. */
+    if (!engine_is_in_handler_of(handle->id))
+        handle->id = process_find_context(fd);
     return handle->id != 0 || remote_is_context(fd) ? 0 : -EBADF;
 }
 

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "calls/frontend.h"
-#include "support/sys.h"
+#include "support/lock.h"
 
+#include <limits.h>
 #include <stdatomic.h>
 
 struct frontend library_frontend(void);
@@ -13,6 +14,9 @@ int64_t library_return(int64_t result, int saved_errno);
 
 /* A call of perfmon.h, in the given generation. Returns as library_return does. */
 int library_make(enum abi_id abi, unsigned offset, const uint64_t args[FRONTEND_ARGUMENTS]);
+
+/* The same, for a call on a context in the generation that the program was linked for. */
+int library_call_v2(unsigned offset, int fd, void *argument, int count);
 
 /* PFMCOMPAT_INTERFACE can say that a program which needs libpfm.so.3 has older layouts. */
 enum abi_id library_linked_abi(void);
@@ -59,23 +63,30 @@ static inline bool pointers_allow_reading(uint64_t word)
     return sys_inline(SYS_rt_sigprocmask, -1, (long)word, 0, sizeof(uint64_t)) == -EINVAL;
 }
 
-/* Whether this process can read, or write, the range now. Costs up to a system call a page. */
+/* Whether this process can read, or write, the range now. Costs up to a system call
+ * a page. */
 static inline bool pointers_allow(uint64_t address, size_t size, bool for_writing)
 {
     /* The page of the stack that is in use needs no probe, and small arguments often lie there. */
-    const uint64_t stack_page = (uintptr_t)__builtin_frame_address(0) / PROBE_STEP;
-    bool allowed = address != 0 && address + size >= address;
+    const char on_stack = 0;
+    const uint64_t stack_page = (uintptr_t)&on_stack / PROBE_STEP;
+    uint64_t word = address & ~UINT64_C(7);
 
-    for (uint64_t word = address & ~UINT64_C(7); allowed && word < address + size;
-         word = (word | (PROBE_STEP - 1)) + 1)
-        allowed = word / PROBE_STEP == stack_page ||
-                  (for_writing ? pointers_allow_writing(word) : pointers_allow_reading(word));
-    return allowed;
+    if (size == 0 || size > SSIZE_MAX)
+        return size == 0 && address != 0;
+    /* Both probes fail for NULL, and for an address so high that the range wraps. */
+    do {
+        if (word / PROBE_STEP != stack_page &&
+            !(for_writing ? pointers_allow_writing(word) : pointers_allow_reading(word)))
+            return false;
+    } while ((word = (word | (PROBE_STEP - 1)) + 1) < address + size);
+    return true;
 }
 
-#define CACHED_FDS 65536
+#define CACHED_FDS 32768
 
-struct cached_fd {
+struct __attribute__((aligned(32))) cached_fd {
+    struct snapshot *_Atomic snapshot; /* of some context that had this number; NULL for a stream */
     _Atomic context_id id;
     _Atomic uint32_t check;       /* ties `id` to the cookie of the socket that had this number */
     atomic_bool may_close_unseen; /* libc may close the number without passing a hook */
@@ -89,10 +100,7 @@ struct __attribute__((aligned(4096))) process_cache {
 
 extern struct process_cache process_cache;
 
-/* This thread's id, or 0 until its first call. */
-extern THREAD_LOCAL pid_t process_tid;
-
-/* For the fast path alone: the context that `fd` is according to the hooks, or 0. */
+/* For a handler: the context that `fd` is according to the hooks, or 0. */
 static inline context_id process_cached_context(int fd)
 {
     if ((unsigned)fd >= CACHED_FDS ||

@@ -24,9 +24,10 @@ enum abi_id library_linked_abi(void)
     return settings()->abi == ABI_V3 ? ABI_V2 : settings()->abi;
 }
 
-static int v2(enum v2_call offset, const uint64_t args[FRONTEND_ARGUMENTS])
+/* Not inline, so that a fast path that ends here has no registers to save for it. */
+__attribute__((noinline)) int library_call_v2(unsigned offset, int fd, void *argument, int count)
 {
-    return library_call(library_linked_abi(), offset, args, false);
+    return library_make(library_linked_abi(), offset, ARGS(INT(fd), PTR(argument), INT(count)));
 }
 
 /* The structure of version 2.2 names the format, so the argument for a name is ignored. */
@@ -79,22 +80,22 @@ EXPORTED int pfmc_getinfo_evtsets_24(int fd, void *sets, int count)
 
 EXPORTED int pfm_restart(int fd)
 {
-    return v2(V2_RESTART, ARGS(INT(fd)));
+    return library_call_v2(V2_RESTART, fd, NULL, 0);
 }
 
 EXPORTED int pfm_create_evtsets(int fd, pfarg_setdesc_t *sets, int count)
 {
-    return v2(V2_CREATE_EVTSETS, ARGS(INT(fd), PTR(sets), INT(count)));
+    return library_call_v2(V2_CREATE_EVTSETS, fd, sets, count);
 }
 
 EXPORTED int pfm_getinfo_evtsets(int fd, pfarg_setinfo_t *sets, int count)
 {
-    return v2(V2_GETINFO_EVTSETS, ARGS(INT(fd), PTR(sets), INT(count)));
+    return library_call_v2(V2_GETINFO_EVTSETS, fd, sets, count);
 }
 
 EXPORTED int pfm_delete_evtsets(int fd, pfarg_setdesc_t *sets, int count)
 {
-    return v2(V2_DELETE_EVTSETS, ARGS(INT(fd), PTR(sets), INT(count)));
+    return library_call_v2(V2_DELETE_EVTSETS, fd, sets, count);
 }
 
 EXPORTED int pfm_create(int flags, pfarg_sinfo_t *info, ...)

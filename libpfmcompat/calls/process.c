@@ -1,6 +1,8 @@
 /* Remembers this thread's ids and which descriptors are contexts, to spare calls system calls. */
 #include "calls/library.h"
 
+#include "engine/fastpath.h"
+
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -9,7 +11,6 @@
 #define KEYS_IN_THREAD 32
 
 struct process_cache process_cache;
-THREAD_LOCAL pid_t process_tid;
 
 static THREAD_LOCAL pid_t process_pid;
 static _Atomic pid_t cache_owner; /* 0 before the first call, and after fork */
@@ -20,7 +21,7 @@ static bool has_exit_key;
 
 static void forget_thread(void)
 {
-    process_tid = 0;
+    known_tid = 0;
     cache_owner = 0;
 }
 
@@ -46,7 +47,7 @@ static void begin_cache(void)
     const pid_t former = atomic_exchange(&cache_owner, pid);
 
     if (former != 0 && former != pid) {
-        process_tid = 0;
+        known_tid = 0;
         engine_catch_up_with_fork();
     }
     SYS(madvise, &process_cache, sizeof(process_cache), (long)MADV_WIPEONFORK);
@@ -58,14 +59,14 @@ void process_identify(pid_t *tid, pid_t *pid)
 {
     if (!process_cache.has_begun)
         begin_cache();
-    if (process_tid == 0) {
+    if (known_tid == 0) {
         process_pid = getpid();
         atomic_signal_fence(memory_order_seq_cst);
-        process_tid = gettid();
+        known_tid = gettid();
         if (has_exit_key)
             pthread_setspecific(exit_key, &exit_key);
     }
-    *tid = process_tid;
+    *tid = known_tid;
     *pid = process_pid;
 }
 
@@ -92,11 +93,12 @@ static void remember(int fd, uint64_t cookie, context_id id)
     while (below <= (unsigned)fd &&
            !atomic_compare_exchange_weak(&cached_below, &below, (unsigned)fd + 1)) {
     }
-    /* The standard streams exist from the start, and daemon() replaces their descriptors too. */
-    if (fd <= STDERR_FILENO)
-        process_note_stream(fd);
     process_cache.fds[fd].check = check_of(cookie, id);
     process_cache.fds[fd].id = id;
+    process_cache.fds[fd].snapshot = engine_snapshot(id);
+    /* The standard streams exist from the start, and daemon() replaces their descriptors too. */
+    if (fd <= STDERR_FILENO || process_cache.fds[fd].may_close_unseen)
+        process_note_stream(fd);
 }
 
 void process_note_creation(int fd, context_id id)
@@ -109,8 +111,10 @@ void process_note_creation(int fd, context_id id)
 
 void process_note_stream(int fd)
 {
-    if ((unsigned)fd < CACHED_FDS)
-        process_cache.fds[fd].may_close_unseen = true;
+    if ((unsigned)fd >= CACHED_FDS)
+        return;
+    process_cache.fds[fd].may_close_unseen = true;
+    process_cache.fds[fd].snapshot = NULL;
 }
 
 static context_id remembered(unsigned fd)

@@ -41,17 +41,6 @@ static ALWAYS_INLINE bool pmcs_are_in_force(const struct snapshot *snapshot,
     return true;
 }
 
-static ALWAYS_INLINE bool only_counts(const pfarg_pmd_t *pmd)
-{
-    uint64_t rest = pmd->reg_flags | pmd->reg_long_reset | pmd->reg_short_reset |
-                    pmd->reg_ovfl_switch_cnt | pmd->reg_random_mask;
-
-#pragma GCC unroll 8
-    for (size_t word = 0; word < PFM_PMD_BV; word++)
-        rest |= pmd->reg_reset_pmds[word] | pmd->reg_smpl_pmds[word];
-    return rest == 0;
-}
-
 /* The write must give every PMD the value that it was written with before. */
 static ALWAYS_INLINE bool rewind_pmds(struct snapshot *snapshot, unsigned long sequence,
                                       const pfarg_pmd_t *pmds, size_t count)
@@ -63,7 +52,7 @@ static ALWAYS_INLINE bool rewind_pmds(struct snapshot *snapshot, unsigned long s
 
     for (const pfarg_pmd_t *pmd = pmds; pmd < pmds + count; pmd++) {
         const uint32_t number = snapshot_register(snapshot, pmd);
-        if (number >= REGMASK_BITS || !only_counts(pmd) ||
+        if (number >= REGMASK_BITS || !pmd_only_counts(pmd) ||
             pmd->reg_value != snapshot->by_pmd[number]->last_reset)
             return false;
         written |= BIT(number);
@@ -157,16 +146,11 @@ bool reload_call(unsigned offset, const uint64_t args[FRONTEND_ARGUMENTS])
     return reload(offset, (int)args[0], (const void *)args[1], (int)args[2]);
 }
 
-static __attribute__((noinline)) int ask_engine(unsigned offset, int fd, void *argument, int count)
-{
-    return library_call(library_linked_abi(), offset, ARGS(INT(fd), PTR(argument), INT(count)),
-                        false);
-}
-
 static ALWAYS_INLINE int make(unsigned offset, int fd, void *argument, int count)
 {
-    return LIKELY(reload(offset, fd, argument, count)) ? 0
-                                                       : ask_engine(offset, fd, argument, count);
+    return LIKELY(reload(offset, fd, argument, count))
+               ? 0
+               : library_call_v2(offset, fd, argument, count);
 }
 
 EXPORTED int pfm_write_pmcs(int fd, pfarg_pmc_t *pmcs, int count)

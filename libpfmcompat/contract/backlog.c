@@ -77,6 +77,7 @@ static struct record *keep(struct backlog *backlog, const struct sample *sample)
 
 void backlog_add(struct backlog *backlog, const struct record *record)
 {
+    backlog->was_added_to = true;
     add(&backlog->sum, record, 1);
     add(&backlog->rest, record, 1);
 
@@ -132,8 +133,10 @@ bool backlog_take(struct backlog *backlog, struct record *record)
 
 bool backlog_is_empty(const struct backlog *backlog)
 {
-    uint64_t any = backlog->samples | backlog->sum.time;
+    if (!backlog->was_added_to)
+        return true;
 
+    uint64_t any = backlog->samples | backlog->sum.time;
     for (size_t source = 0; source < PMU_MAX_REGISTERS; source++)
         any |= backlog->sum.counts[source];
     return any == 0;
@@ -141,6 +144,10 @@ bool backlog_is_empty(const struct backlog *backlog)
 
 void backlog_clear(struct backlog *backlog)
 {
+    if (!backlog->was_added_to) {
+        backlog->is_shown = backlog->has_dropped = false;
+        return;
+    }
     for (struct record record; backlog->payload_bytes > 0;)
         backlog_take(backlog, &record);
     while (backlog->first != NULL)

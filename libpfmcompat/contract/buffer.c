@@ -11,9 +11,10 @@ static uint64_t entry_size(const struct buffer *buffer, regmask pmds)
     return buffer->entry_size + (buffer->format->is_pebs ? 0 : bit_count(pmds) * sizeof(uint64_t));
 }
 
-static void publish(const struct buffer *buffer)
+void buffer_publish(const struct buffer *buffer)
 {
-    buffer->format->write_header(buffer);
+    if (buffer->format != NULL)
+        buffer->format->write_header(buffer);
 }
 
 static int check_size(const struct buffer *buffer)
@@ -96,7 +97,7 @@ void buffer_carry_over(const struct buffer *buffer, struct buffer *next)
 
     if (next->header.hdr_count > 0)
         memcpy(next->memory + first, buffer->memory + first, next->header.hdr_cur_offs - first);
-    publish(next);
+    buffer_publish(next);
 }
 
 bool buffer_is_full_after(const struct buffer *buffer, unsigned entries)
@@ -120,23 +121,23 @@ bool buffer_record(struct buffer *buffer, struct set *set, unsigned pmd,
         header->hdr_lost++;
     } else {
         buffer->format->write_entry(buffer->memory + header->hdr_cur_offs, set, pmd, sample);
-        if (bit_count(recorded) > header->hdr_smpl_pmds)
+        if (recorded != 0 && bit_count(recorded) > header->hdr_smpl_pmds)
             header->hdr_smpl_pmds = bit_count(recorded);
         header->hdr_cur_offs += size;
         header->hdr_count++;
     }
 
-    const bool is_full = buffer_is_full_after(buffer, 0);
-    header->hdr_fills += is_full;
-    header->hdr_overflows += is_full;
-    publish(buffer);
-    return is_full;
+    if (!buffer_is_full_after(buffer, 0))
+        return false;
+    header->hdr_fills++;
+    header->hdr_overflows++;
+    return true;
 }
 
 void buffer_count_lost(struct buffer *buffer, uint64_t overflows)
 {
     buffer->header.hdr_lost += overflows;
-    publish(buffer);
+    buffer_publish(buffer);
 }
 
 void buffer_empty(struct buffer *buffer)
@@ -144,7 +145,7 @@ void buffer_empty(struct buffer *buffer)
     buffer->header.hdr_count = 0;
     buffer->header.hdr_cur_offs = buffer->format->header_size;
     buffer->header.hdr_resets++;
-    publish(buffer);
+    buffer_publish(buffer);
 }
 
 int64_t buffer_drain(struct buffer *buffer, void *to, size_t size)
@@ -172,9 +173,9 @@ int64_t buffer_drain(struct buffer *buffer, void *to, size_t size)
                          size, header->hdr_min_buf_space);
     memcpy(to, entries, moved);
     header->hdr_cur_offs -= moved;
-    publish(buffer);
+    buffer_publish(buffer);
     memmove(entries, entries + moved, held - moved);
     header->hdr_resets++;
-    publish(buffer);
+    buffer_publish(buffer);
     return (int64_t)moved;
 }

@@ -36,8 +36,9 @@ struct counter {
     uint32_t flags;
     regmask smpl_pmds;
     regmask reset_pmds;
-    bool is_suspect;       /* a notice has said that it counts nothing */
-    bool has_first_period; /* the written value was not the long reset value */
+    bool is_suspect;           /* a notice has said that it counts nothing */
+    bool does_more_than_count; /* its write had a flag, a reset value or other PMDs */
+    bool has_first_period;     /* the written value was not the long reset value */
 
     /* Since the PMD was written: events, and the starting points of the two times. */
     uint64_t total;
@@ -51,7 +52,7 @@ struct counter {
 
     /* The driver fills these three. */
     int source;
-    uint64_t step; /* events between the kernel's samples, or 0 */
+    uint64_t step;         /* events between the kernel's samples, or 0 */
     uint64_t earlier_step; /* the step that this one replaced on a running target, or 0 */
 };
 
@@ -143,9 +144,10 @@ struct buffer {
 
 /* What a masked context's target has done before it was reached. */
 struct backlog {
-    bool is_open;     /* records are added to the backlog, and not dropped */
-    bool is_shown;    /* reads include the backlog's counts */
-    bool has_dropped; /* it may count overflows for which it has no sample */
+    bool is_open;      /* records are added to the backlog, and not dropped */
+    bool is_shown;     /* reads include the backlog's counts */
+    bool has_dropped;  /* it may count overflows for which it has no sample */
+    bool was_added_to; /* since it was cleared */
     size_t samples;
     size_t payload_bytes;
     struct backlog_chunk *first, *last;
@@ -367,12 +369,12 @@ void registers_clear_pmcs(struct set *set);
 /* Checks a write, and finds the set. */
 int registers_check_pmd(const struct context *context, const pfarg_pmd_t *pmd, struct set **set);
 
+/* Whether the write lets the PMD overflow. */
+bool registers_samples(const pfarg_pmd_t *pmd);
+
 /* Whether the write changes which events the set counts or samples. */
 bool registers_changes_events(const struct set *set, const pfarg_pmd_t *pmd);
 void registers_write_pmd(const struct context *context, struct set *set, const pfarg_pmd_t *pmd);
-
-/* Whether the PMD was written with a value and nothing else. */
-bool registers_only_counts(const struct counter *counter);
 
 /* Repeats the last write of each PMD, all of which only count. */
 void registers_rewind(const struct context *context, struct set *set);
@@ -412,6 +414,7 @@ void period_restart_all(struct context *context);
 
 /* overflow.c: counting, overflow and masking. After any of these, a message may be due. */
 
+/* buffer_publish must follow the last of a run of records. */
 void overflow_take(struct context *context, const struct record *record);
 
 /* Counts overflows whose samples never came. With `is_final`, no sample is still on its way. */
@@ -458,9 +461,13 @@ int buffer_check_replacement(const struct buffer *buffer, const struct buffer_re
 /* Refuses entries with these PMDs if the buffer cannot hold even one. */
 int buffer_check_entry(const struct buffer *buffer, regmask pmds);
 
-/* Appends an entry for an overflow of `pmd`. True if the buffer is full now, or was already. */
+/*
+ * Appends an entry for an overflow of `pmd`. True if the buffer is full now, or was already. The
+ * program sees the entry after buffer_publish.
+ */
 bool buffer_record(struct buffer *buffer, struct set *set, unsigned pmd,
                    const struct sample *sample);
+void buffer_publish(const struct buffer *buffer);
 void buffer_count_lost(struct buffer *buffer, uint64_t overflows);
 
 /* Whether the buffer is full, or would be after this many of the largest entries. */

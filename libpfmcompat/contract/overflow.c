@@ -5,12 +5,14 @@
 #include "contract/contract.h"
 
 #include "support/log.h"
+#include "support/sys.h"
 
 /* AMD's IBS counts in sixteens. It rounds a period down, and again the rest of one after a pause.
  */
 #define HARDWARE_ROUNDING 30
 
-static void count(struct context *context, struct set *set, const struct record *record)
+static ALWAYS_INLINE void count(struct context *context, struct set *set,
+                                const struct record *record)
 {
     context->time += record->time;
     set->time += record->time;
@@ -39,14 +41,15 @@ static bool ends_period(const struct context *context, struct set *set, unsigned
     const struct counter *counter = counter_of(set, pmd);
     uint64_t earliest = counter->step / 2;
 
+    if (has_bit(set->overdue, pmd))
+        return true;
     /* A clock's timer drifts against its count, and a period that is off step has no own sample. */
     if (counter->is_sum)
         earliest = 0;
     else if (counter->kind != HOST_EVENT_CLOCK &&
              !(has_buffer(context) && has_bit(set->off_step, pmd)))
         earliest = is_exact(counter) || earliest < HARDWARE_ROUNDING ? 0 : HARDWARE_ROUNDING;
-    return has_bit(set->overdue, pmd) ||
-           (can_overflow(counter->value) && -counter->value <= earliest);
+    return can_overflow(counter->value) && -counter->value <= earliest;
 }
 
 /* How far past an overflow a count must be to show that the overflow's sample was dropped. */
@@ -116,7 +119,8 @@ static void defer_resets(struct set *set, regmask pmds)
 
 static void drop_backlog(struct context *context)
 {
-    drop(context->active, &context->backlog.sum);
+    if (context->backlog.was_added_to)
+        drop(context->active, &context->backlog.sum);
     context->backlog.is_open = false;
     backlog_clear(&context->backlog);
 }
@@ -156,7 +160,7 @@ static void overflow_without_buffer(struct context *context, struct set *set, re
 static void overflow_into_buffer(struct context *context, struct set *set, regmask pmds,
                                  const struct sample *sample)
 {
-    const regmask to_reset = with_their_reset_pmds(set, pmds);
+    regmask to_reset = pmds;
     bool is_full = false;
 
     /* The entry gives the period that really ends at this sample. */
@@ -167,8 +171,10 @@ static void overflow_into_buffer(struct context *context, struct set *set, regma
         counter_of(set, pmd)->value = 0;
     }
     set->overflowed = pmds;
-    FOR_EACH_BIT (pmd, pmds)
+    FOR_EACH_BIT (pmd, pmds) {
         is_full |= buffer_record(&context->buffer, set, pmd, sample);
+        to_reset |= counter_of(set, pmd)->reset_pmds;
+    }
     if (!is_full && !context->switch_due) {
         period_reset(context, set, to_reset & ~pmds, RESET_SHORT);
         FOR_EACH_BIT (pmd, pmds)
@@ -181,8 +187,8 @@ static void overflow_into_buffer(struct context *context, struct set *set, regma
         mask(context, set, sample);
 }
 
-static void overflow(struct context *context, struct set *set, regmask pmds,
-                     const struct sample *sample)
+static ALWAYS_INLINE void overflow(struct context *context, struct set *set, regmask pmds,
+                                   const struct sample *sample)
 {
     /* An overflow starts a new reset list, unless it comes before a switch that is late. */
     if (!context->switch_due)
@@ -226,7 +232,8 @@ static void take_sample(struct context *context, struct set *set, const struct r
     FOR_EACH_BIT (pmd, samplers_of(set)) {
         if (counter_of(set, pmd)->source != record->source)
             continue;
-        if (has_buffer(context))
+        /* No horizon is as near as half a step. */
+        if (counter_of(set, pmd)->value >= counter_of(set, pmd)->step / 2 && has_buffer(context))
             count_lost(context, set, pmd, sample_horizon(set, pmd));
         pmds |= ends_period(context, set, pmd) ? BIT(pmd) : 0;
     }
@@ -341,6 +348,7 @@ static void replay(struct context *context)
     }
     while (context->state == CONTEXT_LOADED && backlog_take(&context->backlog, &record))
         apply(context, &record);
+    buffer_publish(&context->buffer);
     if (context->state != CONTEXT_LOADED)
         return;
     if (context->backlog.has_dropped)

@@ -20,10 +20,12 @@ static uint64_t draw(struct context *context, const struct counter *counter, enu
 
 static void begin_period(struct set *set, unsigned pmd, uint64_t reset)
 {
+    const regmask others = ~BIT(pmd);
+
     counter_of(set, pmd)->value = counter_of(set, pmd)->last_reset = reset;
-    set->overdue &= ~BIT(pmd);
-    set->residual &= ~BIT(pmd);
-    set->off_step &= ~BIT(pmd);
+    set->overdue &= others;
+    set->residual &= others;
+    set->off_step &= others;
 }
 
 void period_load(struct set *set, unsigned pmd, uint64_t value)

@@ -102,6 +102,9 @@ int registers_check_pmd(const struct context *context, const pfarg_pmd_t *pmd, s
                          "PFM_REGFL_RANDOM, and has 0x%x",
                          pmd->reg_num, pmd->reg_flags);
 
+    if (pmd_only_counts(pmd))
+        return sets_find(context, pmd->reg_set, set);
+
     int result = check_vector(pmd->reg_smpl_pmds);
     if (result == 0)
         result = check_vector(pmd->reg_reset_pmds);
@@ -122,7 +125,7 @@ static bool has_counter(unsigned pmd)
     return has_bit(pmu_registers()->pmds | pmu_registers()->ibs_controls, pmd);
 }
 
-static bool samples(const pfarg_pmd_t *pmd)
+bool registers_samples(const pfarg_pmd_t *pmd)
 {
     if (has_bit(pmu_registers()->latched, pmd->reg_num))
         return has_counter(pmd->reg_num);
@@ -132,7 +135,7 @@ static bool samples(const pfarg_pmd_t *pmd)
 bool registers_changes_events(const struct set *set, const pfarg_pmd_t *pmd)
 {
     return (pmds_named(pmd) & ~(set->used | set->named)) != 0 ||
-           samples(pmd) != has_bit(set->sampled, pmd->reg_num);
+           registers_samples(pmd) != has_bit(set->sampled, pmd->reg_num);
 }
 
 void registers_write_pmd(const struct context *context, struct set *set, const pfarg_pmd_t *pmd)
@@ -162,24 +165,19 @@ void registers_write_pmd(const struct context *context, struct set *set, const p
     counter->smpl_pmds = pmd->reg_smpl_pmds[0];
     counter->reset_pmds = pmd->reg_reset_pmds[0] & ~latched; /* each sample replaces those */
     counter->has_first_period = pmd->reg_value != pmd->reg_long_reset;
+    counter->does_more_than_count = !pmd_only_counts(pmd);
     counter->total = 0;
     period_load(set, pmd->reg_num, pmd->reg_value);
     FOR_EACH_BIT (started, fresh | written) {
         counter_of(set, started)->context_time_at_write = context->time;
         counter_of(set, started)->set_time_at_write = set->time;
     }
-    set->sampled = samples(pmd) ? set->sampled | written : set->sampled & ~written;
+    set->sampled = registers_samples(pmd) ? set->sampled | written : set->sampled & ~written;
     set->overflowed &= ~written;
     set->unannounced &= ~written;
     set->invalid.pmds &= ~written;
     set->used |= fresh;
     recount(set, fresh | (written & latched));
-}
-
-bool registers_only_counts(const struct counter *counter)
-{
-    return (counter->flags | counter->long_reset | counter->short_reset | counter->random_mask |
-            counter->switch_count | counter->smpl_pmds | counter->reset_pmds) == 0;
 }
 
 void registers_rewind(const struct context *context, struct set *set)

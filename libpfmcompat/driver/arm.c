@@ -96,11 +96,15 @@ static uint64_t following_step(struct set *set, const struct counter *counter)
 static uint64_t inexact_step(const struct context *context, struct set *set, unsigned pmd)
 {
     const struct counter *counter = counter_of(set, pmd);
+    const uint64_t distance =
+        distance_of(context->state == CONTEXT_MASKED ? counter->long_reset : counter->value);
+
+    if (!has_bit(set->overdue, pmd) && (distance == 0 || context->driver->is_prompt))
+        return distance != 0 ? distance : PERIOD_NEVER;
+
     const bool is_clock = counter->kind == HOST_EVENT_CLOCK;
     const uint64_t following =
         distance_of(has_buffer(context) ? counter->short_reset : counter->long_reset);
-    const uint64_t distance =
-        distance_of(context->state == CONTEXT_MASKED ? counter->long_reset : counter->value);
     uint64_t shortest = is_clock ? CLOCK_RETRY_NS : SHORTEST_FIRST_STEP;
 
     /* The sample that is on its way ends a period that could as well have been drawn. */
@@ -109,9 +113,7 @@ static uint64_t inexact_step(const struct context *context, struct set *set, uns
         return 0;
     if (has_bit(set->overdue, pmd))
         return following != 0 && following < shortest ? following : shortest;
-    if (distance == 0)
-        return PERIOD_NEVER;
-    if (context->driver->is_prompt || distance == following)
+    if (distance == following)
         return distance;
     if (has_buffer(context) && set->events->is_on && has_bit(set->off_step, pmd))
         return following_step(set, counter);
@@ -125,12 +127,12 @@ static uint64_t inexact_step(const struct context *context, struct set *set, uns
     return distance > shortest ? distance : shortest;
 }
 
-static int set_step(struct context *context, int source, uint64_t step)
+static int set_step(struct context *context, int source, regmask pmds, uint64_t step)
 {
     struct events *events = context->active->events;
     const int result = group_set_period(events, source, step);
 
-    FOR_EACH_BIT (pmd, result == 0 ? pmds_on(context->active, source) : 0) {
+    FOR_EACH_BIT (pmd, result == 0 ? pmds : 0) {
         struct counter *counter = counter_of(context->active, pmd);
         counter->earlier_step = events->is_on && counter->step < PERIOD_NEVER ? counter->step : 0;
         counter->step = step;
@@ -159,8 +161,8 @@ static int arm_exact(struct context *context, int source, regmask pmds)
     if (step == 1 && set->events->steps[source] == 1)
         return 0;
 
-    const int result = set_step(context, source, step);
-    return result == 0 && step != 1 && target_has_run(context) ? set_step(context, source, 1)
+    const int result = set_step(context, source, pmds, step);
+    return result == 0 && step != 1 && target_has_run(context) ? set_step(context, source, pmds, 1)
                                                                : result;
 }
 
@@ -172,11 +174,11 @@ static int arm_inexact(struct context *context, int source, unsigned pmd)
     if (step == 0)
         return 0;
 
-    int result = set_step(context, source, step);
+    int result = set_step(context, source, BIT(pmd), step);
     /* The last few events of a longer period: the overflow comes late, as if by skid. */
     if (result == -EINVAL && step < SHORTEST_HARDWARE_STEP &&
         distance_of(counter->long_reset) - 1 >= SHORTEST_HARDWARE_STEP - 1)
-        result = set_step(context, source, step = SHORTEST_HARDWARE_STEP);
+        result = set_step(context, source, BIT(pmd), step = SHORTEST_HARDWARE_STEP);
     if (result == -EINVAL)
         return log_error(EINVAL,
                          "the kernel refused a period of %lu events for PMD %u with EINVAL: this "
@@ -200,22 +202,23 @@ regmask arm_due(const struct context *context)
         if (counter->step == 0 || (context->state == CONTEXT_LOADED && has_bit(set->rearm, pmd)))
             due |= BIT(pmd);
         /* A sample that raises a signal should be an overflow. */
-        if (context->driver->is_prompt && context->state == CONTEXT_LOADED &&
-            counter->value == counter->last_reset && distance_of(counter->value) > counter->step &&
-            pmds_on(set, counter->source) == BIT(pmd))
+        else if (context->driver->is_prompt && context->state == CONTEXT_LOADED &&
+                 counter->value == counter->last_reset &&
+                 distance_of(counter->value) > counter->step &&
+                 pmds_on(set, counter->source) == BIT(pmd))
             due |= BIT(pmd);
     }
     return due;
 }
 
-int arm(struct context *context)
+int arm(struct context *context, regmask due)
 {
     struct set *set = context->active;
 
-    for (regmask due = arm_due(context); due != 0;) {
+    while (due != 0) {
         const unsigned pmd = next_bit(due, 0);
         const struct counter *counter = counter_of(set, pmd);
-        const regmask pmds = pmds_on(set, counter->source);
+        const regmask pmds = is_exact(counter) ? pmds_on(set, counter->source) : BIT(pmd);
         const int result = is_exact(counter) ? arm_exact(context, counter->source, pmds)
                                              : arm_inexact(context, counter->source, pmd);
         if (result < 0 && result != -EINVAL)

@@ -352,7 +352,9 @@ void block_follow(struct context *context)
 {
     struct block *block = &context->driver->block;
 
-    if (context->block_wanted && !context->target.has_ended)
+    if (context->block_wanted ? !context->target.has_ended
+                              : block->tracer == NULL && block->poll_ns == 0 && leaving == NULL &&
+                                    !block->is_refused && block->yielded_until == 0)
         return;
     release(block);
     *block = (struct block){.is_refused = block->is_refused && context->state != CONTEXT_UNLOADED};

@@ -5,6 +5,7 @@
 #include "support/log.h"
 
 #include <limits.h>
+#include <string.h>
 
 /* The kernel's two times may disagree by this share without any event being missed. */
 #define TIME_TOLERANCE 1000
@@ -21,10 +22,10 @@
 /* Readings can arrive out of order: a sample may be older than the latest read(). */
 static uint64_t advance(uint64_t *latest, uint64_t seen)
 {
-    const uint64_t gain = seen > *latest ? seen - *latest : 0;
+    const uint64_t before = *latest;
 
-    *latest += gain;
-    return gain;
+    *latest = seen > before ? seen : before;
+    return *latest - before;
 }
 
 static regmask pmds_with_sources(struct set *set, uint64_t sources)
@@ -63,8 +64,8 @@ void collect_invalidate(struct context *context, int error)
     invalidate(context, context->active->counted, -error, error == -EBUSY ? PUSHED_OFF : NULL);
 }
 
-static void take_times(struct context *context, struct group *group,
-                       const struct group_reading *reading, struct record *record)
+static ALWAYS_INLINE void take_times(struct context *context, struct group *group,
+                                     const struct group_reading *reading, struct record *record)
 {
     const uint64_t enabled = advance(&group->enabled, reading->enabled);
     const uint64_t running = advance(&group->running, reading->running);
@@ -72,7 +73,7 @@ static void take_times(struct context *context, struct group *group,
     record->time = !group->keeps_time                      ? 0
                    : group->hardware || group->takes_turns ? running
                                                            : enabled;
-    if (!group->hardware || !counts_matter(context))
+    if ((running >= enabled && group->lacking == 0) || !group->hardware || !counts_matter(context))
         return;
     if (!group->takes_turns && running + enabled / TIME_TOLERANCE < enabled)
         collect_invalidate(context, -EBUSY);
@@ -82,14 +83,13 @@ static void take_times(struct context *context, struct group *group,
                    "cores with taskset");
 }
 
-static void take(struct context *context, struct group *group, const struct group_reading *reading,
-                 struct record *record)
+static void take_sums(struct group *group, const struct group_reading *reading,
+                      struct record *record)
 {
     const struct member *const last = group->members + group->member_count - 1;
     const uint64_t *count = reading->counts;
     int64_t sum = 0;
 
-    take_times(context, group, reading, record);
     /* The terms of a sum stand side by side. */
     for (const struct member *member = group->members; member <= last; member++) {
         const int source = member->source;
@@ -104,9 +104,31 @@ static void take(struct context *context, struct group *group, const struct grou
         }
         sum = 0;
     }
+}
+
+static ALWAYS_INLINE void take(struct context *context, struct group *group,
+                               const struct group_reading *reading, int sampler,
+                               const struct sample *sample)
+{
+    struct record storage;
+    struct record *record = &storage;
+
+    memset(record->counts, 0, sizeof(record->counts));
+    record->source = sampler;
+    if (sample != NULL)
+        record->sample = *sample;
+    take_times(context, group, reading, record);
+    if (!group->is_plain)
+        take_sums(group, reading, record);
+    for (unsigned place = 0, count = group->is_plain ? group->member_count : 0; place < count;
+         place++) {
+        const int source = group->members[place].source;
+        record->counts[source] = advance(&group->counts[source], reading->counts[place]);
+    }
     if (!context->driver->is_counting)
         return;
-    memory_populate_ahead(&context->buffer);
+    if (sample != NULL)
+        memory_populate_ahead(&context->buffer);
     overflow_take(context, record);
 }
 
@@ -127,7 +149,7 @@ static void warn_of_filtered_events(struct set *set)
 void collect_reading(struct context *context, struct group *group,
                      const struct group_reading *reading)
 {
-    take(context, group, reading, &(struct record){.source = NO_SOURCE});
+    take(context, group, reading, NO_SOURCE, NULL);
     if (group->hardware && context->driver->is_counting)
         warn_of_filtered_events(context->active);
 }
@@ -179,8 +201,11 @@ static struct member *find_sampler(const struct events *events, uint64_t id, str
 static void take_sample(struct context *context, struct ring_record *sampled)
 {
     struct driver_state *driver = context->driver;
-    struct group *group = NULL;
-    struct member *member = find_sampler(driver->enabled, sampled->id, &group);
+    struct group *group = driver->enabled->groups;
+    /* Samplers come last in their group. */
+    struct member *member = (driver->enabled->sample_type & PERF_SAMPLE_ID) == 0
+                                ? &group->members[group->member_count - 1]
+                                : find_sampler(driver->enabled, sampled->id, &group);
 
     driver->tick_samples++;
     if (member != NULL && follows(context) && driver->is_counting)
@@ -195,8 +220,7 @@ static void take_sample(struct context *context, struct ring_record *sampled)
     if (driver->enabled->groups->next != NULL && overflow_may_mask(context) &&
         !reaches_target(context))
         take_other_groups(context, group);
-    take(context, group, &sampled->reading,
-         &(struct record){.source = member->source, .sample = sampled->sample});
+    take(context, group, &sampled->reading, member->source, &sampled->sample);
 }
 
 /* Before Linux 6.16 only the sampler stood still, and the record then names it and not the leader.
@@ -237,14 +261,12 @@ static void take_sideband(struct context *context, const struct ring *ring,
         driver_note_setuid_exec(context, (pid_t)record->sample.tid);
 }
 
-static void take_ring(struct context *context, struct ring *ring)
+static __attribute__((noinline)) void take_records(struct context *context, struct ring *ring)
 {
     struct driver_state *driver = context->driver;
     const uint64_t sample_type = driver->enabled != NULL ? driver->enabled->sample_type : 0;
     struct ring_record record;
 
-    if (!ring_begin(ring))
-        return;
     ring->margin = has_flag(context, CONTEXT_FL_SIDEBAND) ? PATH_MAX / 4 : 0;
     driver->idle_ticks = 0;
     for (enum ring_item item; (item = ring_next(ring, sample_type, &record)) != RING_END;) {
@@ -255,9 +277,16 @@ static void take_ring(struct context *context, struct ring *ring)
         else if (item == RING_SIDEBAND)
             take_sideband(context, ring, &record);
     }
+    buffer_publish(&context->buffer);
     driver->may_have_lost |= ring->overran && driver->is_counting;
     driver->sideband.lost += ring->overran && ring->margin != 0;
     deadline_close_alarm(context);
+}
+
+static void take_ring(struct context *context, struct ring *ring)
+{
+    if (ring_begin(ring))
+        take_records(context, ring);
 }
 
 void collect_notify(struct context *context)

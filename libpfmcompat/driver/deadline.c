@@ -12,12 +12,13 @@
 #define NEVER UINT64_MAX
 /* The rest of a slice is waited for at least this long. */
 #define SHORTEST_WAIT_NS (TICK_NS / 10)
-#define QUIET_TICKS      3
-/* Ticks lengthen while the buffer has room for this many ticks' samples, and some more. */
+/* A tick is as long as leaves the buffer room for this many ticks' samples, and some more. */
 #define LONGEST_TICK_NS (32 * TICK_NS)
-#define TICKS_OF_ROOM   4
+#define TICKS_OF_ROOM   2
 #define SPARE_ENTRIES   64
-/* A target that takes its samples' signal needs the service thread only if it blocks that signal.
+/*
+ * A target that takes its samples' signal needs the service thread only if it blocks that signal.
+ * Its ring is quiet until the service thread has found a sample there.
  */
 #define PROMPT_TICK_NS       (20 * TICK_NS)
 #define QUIET_PROMPT_TICK_NS (250 * TICK_NS)
@@ -86,11 +87,14 @@ void deadline_ticked(struct context *context)
     struct driver_state *driver = context->driver;
     const bool can_wait =
         context->state == CONTEXT_LOADED && has_buffer(context) && context->set_count == 1 &&
-        (context->active->off_step | arm_due(context)) == 0 && driver->tick_samples > 0 &&
-        !buffer_is_full_after(&context->buffer,
-                              TICKS_OF_ROOM * driver->tick_samples + SPARE_ENTRIES);
+        (context->active->off_step | arm_due(context)) == 0 && driver->tick_samples > 0;
+    unsigned growth = can_wait ? LONGEST_TICK_NS / TICK_NS : 0;
 
-    driver->tick = can_wait ? least(2 * driver->tick, LONGEST_TICK_NS) : TICK_NS;
+    while (growth > 0 &&
+           buffer_is_full_after(&context->buffer,
+                                growth * TICKS_OF_ROOM * driver->tick_samples + SPARE_ENTRIES))
+        growth /= 2;
+    driver->tick = growth > 0 ? least(growth * driver->tick, LONGEST_TICK_NS) : TICK_NS;
     driver->tick_samples = 0;
 }
 

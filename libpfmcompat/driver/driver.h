@@ -26,6 +26,9 @@ void driver_unload(struct context *context);
 /* Closes every perf event. */
 void driver_release(struct context *context);
 
+/* Closes events that have run on through a stop, which is cheaper than turning them off first. */
+void driver_close_if_stopped(struct context *context);
+
 /* Starts the active set now, for a caller that undoes its change on failure. */
 int driver_start(struct context *context);
 
@@ -45,8 +48,8 @@ void driver_share_events(struct context *context);
 /* Brings the context up to date for a restart. */
 void driver_before_unmask(struct context *context);
 
-/* Collects in the wrapper of the program's signal handler. */
-void driver_collect_in_handler(struct context *context);
+/* Enters, collects and syncs, in the wrapper of the program's signal handler. */
+void driver_serve_in_handler(struct context *context);
 
 /* Does what the timer was set for. Returns whether the target's exit must be looked for. */
 bool driver_expire(struct context *context, uint64_t now);

@@ -34,6 +34,7 @@ static void take_changes(struct context *context, struct snapshot *snapshot, uns
     driver->is_counting = false;
     collect_reading(context, events->groups, &accumulator->latest);
     driver->is_counting = context->started = accumulator->started;
+    context->ever_started |= accumulator->started || counted.enabled != 0;
     if (!snapshot->may_reload)
         return;
 
@@ -48,7 +49,7 @@ static void take_changes(struct context *context, struct snapshot *snapshot, uns
 void driver_enter(struct context *context)
 {
     struct driver_state *driver = context->driver;
-    struct snapshot *snapshot = snapshot_of(context->id);
+    struct snapshot *snapshot = driver->snapshot;
     /* Sequentially consistent, so that a reader sees this or group_detach sees the reader. */
     const unsigned long sequence = atomic_fetch_or(&snapshot->sequence, SNAPSHOT_WITHDRAWN);
 

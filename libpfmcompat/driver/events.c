@@ -135,11 +135,13 @@ static bool each_sample_acts(const struct context *context, struct set *set)
     return acts && !is_oversampled(context, set);
 }
 
-/* Before Linux 6.12 an inherited event's sample cannot have a reading. */
+/* Before Linux 6.12 an inherited event's sample cannot have a reading. Only an entry has a time. */
 static uint64_t format_sample_type(const struct context *context)
 {
-    return (RING_SAMPLE_TYPE & ~(uint64_t)(follows(context) ? PERF_SAMPLE_READ : 0)) |
-           (has_buffer(context) ? context->buffer.format->sample_type : 0);
+    const uint64_t type = RING_SAMPLE_TYPE & ~(uint64_t)(follows(context) ? PERF_SAMPLE_READ : 0);
+
+    return has_buffer(context) ? type | context->buffer.format->sample_type
+                               : type & ~(uint64_t)PERF_SAMPLE_TIME;
 }
 
 static bool wants_pages(const struct context *context, const struct events *events)
@@ -154,7 +156,8 @@ bool events_suit(const struct context *context, struct set *set)
 
     if (events->sampled == 0)
         return !events->has_pages || wants_pages(context, events);
-    return (events->sample_type & ~(uint64_t)(PERF_SAMPLE_REGS_USER | PRECISE_SAMPLE_TYPES)) ==
+    return ((events->sample_type | PERF_SAMPLE_ID) &
+            ~(uint64_t)(PERF_SAMPLE_REGS_USER | PRECISE_SAMPLE_TYPES)) ==
                format_sample_type(context) &&
            (events->users > 1 || events->wakes == each_sample_acts(context, set));
 }
@@ -183,6 +186,9 @@ static void describe(const struct context *context, struct events *events)
             may_skid &= hardware && !event->on[0].kernel;
     }
     events->sample_type = format_sample_type(context) | (may_skid ? PERF_SAMPLE_REGS_USER : 0);
+    /* A lone sampler's samples need not name it. */
+    if (events->is_plain && !plan.is_inherited && bit_count(plan.sampled) == 1)
+        events->sample_type &= ~(uint64_t)PERF_SAMPLE_ID;
     events->has_pages = all_hardware && events->is_plain && wants_pages(context, events);
 }
 
@@ -291,6 +297,8 @@ static int add_group(struct events *events, struct attachment *attachment, uint6
         group_close(group);
         return result;
     }
+    group->is_plain =
+        events->is_plain && group->member_count == bit_count(sources) && group->lacking == 0;
     group->next = events->groups;
     events->groups = group;
     return 0;

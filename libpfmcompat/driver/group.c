@@ -75,24 +75,23 @@ void group_detach(struct context *context, struct set *set)
     driver->open_events--;
 }
 
-bool group_reclaim(struct context *context, bool context_ends)
+void group_reclaim(struct context *context, bool context_ends)
 {
     struct events *events = context->driver->retired;
     if (events == NULL)
-        return !snapshot_has_readers(context);
+        return;
 
     for (int i = 0; context_ends && snapshot_has_readers(context) && i < READER_PATIENCE_MS; i++)
         sys_sleep(NS_PER_MS);
 
     const bool has_readers = snapshot_has_readers(context);
     if (has_readers && !context_ends)
-        return false;
+        return;
     /* A reader may still be active, so the pages are leaked rather than unmapped. */
     FOR_EACH_MEMBER(member, events->groups)
     member->page = has_readers ? NULL : member->page;
     discard(events);
     context->driver->retired = NULL;
-    return !has_readers;
 }
 
 /* Only leaders are turned: a member that is turned by itself waits for a context switch. */

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define POPULATE_STEP (UINT64_C(64) << 10)
+#define POPULATE_STEP (UINT64_C(16) << 10)
 
 /* A read-only mapping that was handed to the program. */
 struct buffer_mapping {
@@ -32,8 +32,8 @@ int driver_refuse_no_buffer(void)
 
 void memory_populate_ahead(struct buffer *buffer)
 {
-    if (buffer->header.hdr_cur_offs + POPULATE_STEP / 2 < buffer->populated ||
-        buffer->populated >= buffer->request.size)
+    if (buffer->populated >= buffer->request.size ||
+        buffer->header.hdr_cur_offs + POPULATE_STEP / 2 < buffer->populated)
         return;
 
     const uint64_t left = buffer->request.size - buffer->populated;

@@ -8,7 +8,9 @@
 
 #include <string.h>
 
-struct snapshot *_Atomic snapshot_chunks[(1 << CONTEXT_SLOT_BITS) / SNAPSHOTS_A_CHUNK];
+#define SNAPSHOTS_A_CHUNK 256
+
+static struct snapshot *_Atomic snapshot_chunks[(1 << CONTEXT_SLOT_BITS) / SNAPSHOTS_A_CHUNK];
 
 /* These stand in for NULL, and spare each read the tests for it. */
 static const struct perf_event_mmap_page NO_PAGE;
@@ -16,17 +18,21 @@ static const struct snapshot_counter UNREADABLE = {.page = &NO_PAGE, .place = SN
 
 struct snapshot *snapshot_of(context_id id)
 {
-    return snapshot_in(snapshot_chunks, id);
+    const size_t slot = id % (1 << CONTEXT_SLOT_BITS);
+
+    return snapshot_chunks[slot / SNAPSHOTS_A_CHUNK] + slot % SNAPSHOTS_A_CHUNK;
 }
 
-int snapshot_prepare(const struct context *context)
+struct snapshot *snapshot_prepare(const struct context *context)
 {
     struct snapshot *_Atomic *chunk = &snapshot_chunks[context->slot / SNAPSHOTS_A_CHUNK];
 
     if (*chunk == NULL)
         *chunk = sys_map_memory(SNAPSHOTS_A_CHUNK * sizeof(**chunk));
-    if (*chunk == NULL)
-        return log_error(ENOMEM, "there is no memory for another context: raise ulimit -v");
+    if (*chunk == NULL) {
+        log_error(ENOMEM, "there is no memory for another context: raise ulimit -v");
+        return NULL;
+    }
 
     struct snapshot *snapshot = snapshot_of(context->id);
     snapshot->sequence |= SNAPSHOT_WITHDRAWN;
@@ -35,17 +41,17 @@ int snapshot_prepare(const struct context *context)
     snapshot->is_turning = false;
     for (size_t pmd = 0; pmd < REGMASK_BITS && snapshot->by_pmd[pmd] == NULL; pmd++)
         snapshot->by_pmd[pmd] = &UNREADABLE;
-    return 0;
+    return snapshot;
 }
 
 bool snapshot_is_read_often(const struct context *context)
 {
-    return snapshot_of(context->id)->kernel_reads >= READS_WORTH_PAGES;
+    return context->driver->snapshot->kernel_reads >= READS_WORTH_PAGES;
 }
 
 bool snapshot_has_readers(const struct context *context)
 {
-    return snapshot_of(context->id)->readers != 0;
+    return context->driver->snapshot->readers != 0;
 }
 
 void driver_forget_snapshot(struct context *context)
@@ -103,13 +109,15 @@ static void publish_counters(struct snapshot *snapshot, struct set *set)
     }
 }
 
-/* Whether the context has shown that it is reloaded, and a reload has nothing else to see to. */
+/* Whether the program measures over and over, and a reload has nothing else to see to. */
 static bool may_be_reloaded(const struct context *context)
 {
     const struct set *set = context->active;
+    const bool repeats =
+        (set->runs > 1 && context->ever_started) || context->driver->attachments->anchor < 0;
 
-    return set->runs > 1 && context->ever_started && context->set_count == 1 && set->flags == 0 &&
-           set->invalid.pmds == 0 && !set->events->has_breakpoint && !has_buffer(context) &&
+    return repeats && context->set_count == 1 && set->flags == 0 && set->invalid.pmds == 0 &&
+           !set->events->has_breakpoint && !has_buffer(context) &&
            !has_flag(context, PFM_FL_NOTIFY_BLOCK) && !context->notify->has_messages;
 }
 
@@ -125,7 +133,7 @@ static bool publish_writes(struct snapshot *snapshot, struct set *set)
     snapshot->at_write = (struct group_reading){.members = group->member_count};
     FOR_EACH_BIT (pmd, set->used) {
         const struct counter *counter = counter_of(set, pmd);
-        if (!registers_only_counts(counter))
+        if (counter->does_more_than_count)
             return false;
         if (!has_bit(set->counted, pmd)) {
             if (counter->value != counter->last_reset)
@@ -150,7 +158,7 @@ void snapshot_publish(struct context *context)
         return;
 
     struct driver_state *driver = context->driver;
-    struct snapshot *snapshot = snapshot_of(context->id);
+    struct snapshot *snapshot = driver->snapshot;
     struct set *set = context->active;
     struct events *events = set->events;
     const struct group *group = events->groups;

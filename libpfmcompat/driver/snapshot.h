@@ -91,17 +91,7 @@ static inline uint32_t snapshot_register(const struct snapshot *snapshot, const 
     return ((uint32_t)start->reg_set << 16 | start->reg_num) - snapshot->first_register;
 }
 
-#define SNAPSHOTS_A_CHUNK 256
-
-extern struct snapshot *_Atomic snapshot_chunks[(1 << CONTEXT_SLOT_BITS) / SNAPSHOTS_A_CHUNK];
-
-static inline struct snapshot *snapshot_in(struct snapshot *_Atomic *chunks, context_id id)
-{
-    const size_t slot = id % (1 << CONTEXT_SLOT_BITS);
-
-    return atomic_load_explicit(&chunks[slot / SNAPSHOTS_A_CHUNK], memory_order_acquire) +
-           slot % SNAPSHOTS_A_CHUNK;
-}
+struct snapshot *snapshot_of(context_id id);
 
 /* Gives `base` plus `sign` times a reading. `sum` may be `base`. */
 static inline void reading_sum(struct group_reading *sum, const struct group_reading *base,

@@ -5,6 +5,8 @@
 #include "kernel/ring.h"
 
 #define TICK_NS NS_PER_MS
+/* A ring that has had no record for more ticks than this is quiet. */
+#define QUIET_TICKS 3
 
 /* A period that never ends. IBS wants a multiple of 16. */
 #define PERIOD_NEVER ((uint64_t)INT64_MAX - 63)
@@ -56,6 +58,7 @@ struct group {
     struct attachment *attachment;
     uint64_t ring_serial;
     bool hardware;
+    bool is_plain; /* each member is one whole source */
     bool keeps_time;
     bool takes_turns; /* with the groups of other core types or CPUs */
     uint64_t lacking; /* sources that this core type cannot count */
@@ -115,6 +118,7 @@ struct sideband {
 
 struct driver_state {
     struct context *context;
+    struct snapshot *snapshot;
     uint64_t key; /* for the service thread, or 0 while that does not serve the context */
     struct attachment *attachments;
 
@@ -205,8 +209,8 @@ void group_close_all(struct events *events);
 /* Takes the set's events away, and closes them if it was their last user. They must not count. */
 void group_detach(struct context *context, struct set *set);
 
-/* Finishes closing retired events if no reader is left. Returns whether none was. */
-bool group_reclaim(struct context *context, bool context_ends);
+/* Finishes closing retired events if no reader is left. */
+void group_reclaim(struct context *context, bool context_ends);
 
 int group_turn(struct events *events, bool on);
 int group_direct_samples(struct events *events);
@@ -273,7 +277,7 @@ void ring_budget_try_page(struct context *context);
 
 /* The active set's PMDs whose kernel period must change. */
 regmask arm_due(const struct context *context);
-int arm(struct context *context);
+int arm(struct context *context, regmask due);
 
 /* Has user-only clocks that have overflowed in kernel mode sample again soon. */
 regmask arm_clocks_at_risk(const struct context *context);
@@ -323,8 +327,8 @@ void block_poll(struct context *context);
 
 /* snapshot.c */
 
-struct snapshot *snapshot_of(context_id id);
-int snapshot_prepare(const struct context *context);
+/* Returns the context's snapshot, withdrawn; or NULL, explained as ENOMEM. */
+struct snapshot *snapshot_prepare(const struct context *context);
 void snapshot_publish(struct context *context);
 
 bool snapshot_is_read_often(const struct context *context);

@@ -15,19 +15,21 @@
 
 int driver_create(struct context *context)
 {
-    const int result = snapshot_prepare(context);
+    struct snapshot *snapshot = snapshot_prepare(context);
 
-    if (result < 0 || (context->driver = slab_take(sizeof(*context->driver))) == NULL)
+    if (snapshot == NULL || (context->driver = slab_take(sizeof(*context->driver))) == NULL)
         return -ENOMEM;
     context->driver->context = context;
+    context->driver->snapshot = snapshot;
     context->driver->alarm = -1;
     return 0;
 }
 
 bool driver_destroy(struct context *context)
 {
-    const bool is_free = group_reclaim(context, true);
+    group_reclaim(context, true);
 
+    const bool is_free = !snapshot_has_readers(context);
     contexts_may_be_brief = true;
     memory_release_all(&context->buffer);
     backlog_clear(&context->backlog);
@@ -192,6 +194,12 @@ void driver_release(struct context *context)
     target_release(context);
 }
 
+void driver_close_if_stopped(struct context *context)
+{
+    if (!context->driver->is_counting && context->driver->enabled != NULL)
+        detach_users(context, context->driver->enabled);
+}
+
 static int load_once(struct context *context, struct set *first)
 {
     const struct attachment *attachment = context->driver->attachments;
@@ -329,8 +337,10 @@ static int turn_on(struct context *context, struct set *set)
     context->driver->idle_ticks = 0;
     context->driver->tick = TICK_NS;
     if ((result = group_direct_samples(events)) < 0 || (result = direct_signals(context)) < 0 ||
-        (result = arm(context)) < 0)
+        (result = arm(context, arm_due(context))) < 0)
         return result;
+    if (context->driver->is_prompt)
+        context->driver->idle_ticks = QUIET_TICKS + 1;
     if (events->hardware)
         turn_off_neighbours(context);
     if ((result = group_turn(events, true)) < 0 || (result = check_counters(events)) < 0) {
@@ -397,15 +407,18 @@ static int rearm(struct context *context)
         return result;
 
     const regmask due = arm_due(context);
+    if (due == 0)
+        return 0;
     FOR_EACH_BIT (pmd, context->target.tid == engine_lock_holder() ? due : 0) {
         if (is_exact(counter_of(set, pmd))) {
             driver_turn_off(context);
             return 0;
         }
     }
-    if (due != 0 && !context->driver->is_fresh)
-        driver_update(context);
-    return due != 0 && context->active == set ? arm(context) : 0;
+    if (context->driver->is_fresh)
+        return arm(context, due);
+    driver_update(context);
+    return context->active == set ? arm(context, arm_due(context)) : 0;
 }
 
 static int follow_state(struct context *context)
@@ -434,6 +447,9 @@ static int follow_state(struct context *context)
 
 int driver_sync(struct context *context)
 {
+    if (context->state == CONTEXT_UNLOADED && context->driver->attachments == NULL &&
+        context->driver->due == 0 && context->driver->retired == NULL)
+        return 0;
     collect_notify(context);
 
     const int result = follow_state(context);
@@ -459,19 +475,29 @@ void driver_before_unmask(struct context *context)
 }
 
 /* Turning the events off and on again would cost as much as all the rest of an overflow. */
-void driver_collect_in_handler(struct context *context)
+static bool can_stay_on(const struct context *context)
+{
+    FOR_EACH_BIT (pmd, samplers_of(context->active)) {
+        const struct counter *counter = counter_of(context->active, pmd);
+        if (!is_exact(counter) && counter->step < SHORTEST_STEP_TO_STAY_ON)
+            return false;
+    }
+    return context->driver->is_prompt && context->driver->is_counting &&
+           context->pending_restarts > 0;
+}
+
+void driver_serve_in_handler(struct context *context)
 {
     const bool was_masked = context->state == CONTEXT_MASKED;
 
+    driver_enter(context);
     driver_collect(context);
-    if (was_masked || !context->driver->is_prompt || context->pending_restarts == 0)
-        return;
-    context->driver->may_stay_on = context->driver->is_counting;
-    FOR_EACH_BIT (pmd, samplers_of(context->active)) {
-        const struct counter *counter = counter_of(context->active, pmd);
-        context->driver->may_stay_on &=
-            is_exact(counter) || counter->step >= SHORTEST_STEP_TO_STAY_ON;
-    }
+    if (context->driver->is_prompt)
+        context->driver->idle_ticks = QUIET_TICKS + 1;
+    if (!was_masked && can_stay_on(context))
+        context->driver->may_stay_on = true;
+    else
+        driver_sync(context);
 }
 
 bool driver_expire(struct context *context, uint64_t now)

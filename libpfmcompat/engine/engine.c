@@ -85,7 +85,7 @@ static int furnish(struct context *context, const struct caller *caller,
         .image = -1,
     };
     context->target = (struct target){.tid = -1, .cpu = -1};
-    context->random_state = loop_now();
+    context->random_state = context->inode;
 
     int result = driver_create(context);
     if (result < 0 || (result = ops_set_flags(context, creation->flags)) < 0 ||
@@ -144,7 +144,7 @@ int engine_create(const struct caller *caller, const struct creation *creation, 
 
     engine_lock(&mask);
     if (table_count() == 0)
-        table_set_process(getpid());
+        table_set_process(caller->tid == known_tid ? caller->pid : getpid());
     /* Contexts that were closed behind the hooks are looked for whenever the table has doubled. */
     if (table_count() >= 2 * count_at_sweep) {
         table_for_each(collect_if_unwatched);
@@ -167,11 +167,19 @@ void engine_keep_across_exec(context_id id)
     engine_unlock(&mask);
 }
 
-struct snapshot *_Atomic *const engine_snapshots = snapshot_chunks;
+struct snapshot *engine_snapshot(context_id id)
+{
+    return snapshot_of(id);
+}
 
 bool engine_has(context_id id)
 {
     return table_find_id(id) != NULL;
+}
+
+bool engine_is_in_handler_of(context_id id)
+{
+    return id != 0 && id == handler_context && engine_has(id);
 }
 
 context_id engine_find(uint64_t socket_inode)
@@ -215,6 +223,11 @@ context_id engine_find_loaded(pid_t tid, int cpu)
         id = loaded_on(-1, cpu);
     engine_unlock(&mask);
     return id;
+}
+
+bool engine_has_contexts(void)
+{
+    return table_count() > 0;
 }
 
 bool engine_has_unwatched(void)

@@ -45,6 +45,10 @@ context_id engine_find_loaded(pid_t tid, int cpu);
 /* Whether the context has not ended. Takes no lock. */
 bool engine_has(context_id id);
 
+/* Whether this thread's signal handler has been told of the context's overflow, and is to restart.
+ */
+bool engine_is_in_handler_of(context_id id);
+
 /*
  * Returns 0, or a size where the call has one. On perfmon2 a thread's overflow handler had always
  * run before its next call. So engine_try_call may return -ERESTART, with no effect: let the
@@ -62,7 +66,8 @@ int64_t engine_forward(int fd, const struct caller *caller, struct call *call);
 /* The context's user fd raises signals, so the engine's end must not hang up at exec. */
 void engine_keep_across_exec(context_id id);
 
-/* Whether any context has no service thread to see its last close. Takes no lock. */
+/* Whether there is any context, and any with no service thread to see its last close. No lock. */
+bool engine_has_contexts(void);
 bool engine_has_unwatched(void);
 
 /* A copy of the user fd was closed: if that was the last, end the context now. 0 means any. */
@@ -109,6 +114,9 @@ bool engine_catch_up_with_thread(pid_t tid);
 
 /* The program is about to attach to a thread, which a block must not hold meanwhile. */
 void engine_before_ptrace(pid_t tid);
+
+/* The program is about to read or change who gets some descriptor's signal, or which signal. */
+void engine_before_signal_setup(void);
 
 /* The calling thread may have asked for an overflow signal, or have given that signal a handler. */
 void engine_review_signals(void);

@@ -11,6 +11,8 @@
 
 static void serve_other_processes(struct context *context)
 {
+    context->notify->is_shared = true;
+    mute_end(context);
     if (driver_is_served(context) || watch_begin(context, -1) < 0)
         return;
     driver_enter(context);
@@ -49,6 +51,7 @@ static void after_fork_in_child(void)
     slab_clear();
     loop_forget();
     handler_after_fork();
+    mute_forget_all();
     announce_forget();
     engine_unlock_after_fork(true);
 }

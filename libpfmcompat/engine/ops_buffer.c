@@ -13,6 +13,7 @@ int64_t op_restart(struct context *context, const struct caller *caller, struct 
     const bool is_early = state_restart_early(context);
 
     (void)call;
+    handler_context = 0;
     teardown_follow_target(context, caller->tid != context->target.tid);
 
     const int result = is_early ? 0 : state_check_restart(context);

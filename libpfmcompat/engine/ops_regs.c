@@ -61,14 +61,14 @@ static int write_and_reopen(struct context *context, struct set *set, const pfar
 {
     static struct set before; /* too large for a signal handler's stack */
 
+    int result = set->sampled != 0 || registers_samples(pmd) ? watch_begin(context, -1) : 0;
+    if (result < 0)
+        return result;
     driver_close_set(context, set);
-    before = *set;
+    if (context->state != CONTEXT_UNLOADED) /* only then is anything opened, which may fail */
+        before = *set;
     registers_write_pmd(context, set, pmd);
-
-    int result = set->sampled != 0 ? watch_begin(context, -1) : 0;
-    if (result == 0)
-        result = driver_open_set(context, set);
-    if (result < 0) {
+    if ((result = driver_open_set(context, set)) < 0) {
         driver_close_set(context, set);
         *set = before;
     }

@@ -102,6 +102,17 @@ static void review(struct context *context)
     teardown_leave(context);
 }
 
+void engine_before_signal_setup(void)
+{
+    sigset_t mask;
+
+    if (table_count() == 0 || table_process() != getpid())
+        return;
+    engine_lock(&mask);
+    mute_end_all();
+    engine_unlock(&mask);
+}
+
 void engine_review_signals(void)
 {
     if (table_count() > 0 && !handler_is_installing() && table_process() == getpid())

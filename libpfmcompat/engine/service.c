@@ -12,11 +12,8 @@ static void collect_in_handler(pid_t tid)
 {
     FOR_EACH_LINK (link, table_on_target(tid, -1)) {
         struct context *context = OWNER_OF(link, struct context, by_target);
-        if (context->target.tid != tid)
-            continue;
-        driver_enter(context);
-        driver_collect_in_handler(context);
-        driver_sync(context);
+        if (context->target.tid == tid)
+            driver_serve_in_handler(context);
     }
 }
 

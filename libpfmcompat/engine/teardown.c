@@ -71,6 +71,7 @@ void teardown_end(struct context *context)
 
     if (context->driver != NULL) {
         driver_enter(context);
+        driver_close_if_stopped(context);
         unload_for_good(context);
         watch_send_last_values(context);
         watch_end(context);
@@ -78,6 +79,7 @@ void teardown_end(struct context *context)
     }
     sets_delete_all(context);
     if (notify != NULL) {
+        list_remove(&notify->muted_link);
         own_fd_close(&notify->image);
         own_fd_close(&notify->socket);
         slab_give(notify, sizeof(*notify));

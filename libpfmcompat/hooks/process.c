@@ -40,15 +40,31 @@ static void note_async(int fd)
     errno = saved_errno;
 }
 
+static void before_signal_setup(void)
+{
+    const int saved_errno = errno;
+
+    engine_before_signal_setup();
+    errno = saved_errno;
+}
+
+static bool sets_up_signal(int command)
+{
+    return command == F_SETFL || command == F_SETOWN || command == F_SETOWN_EX ||
+           command == F_SETSIG;
+}
+
 /* Old programs may ask for their signal after they have started counting. */
 #define FCNTL_HOOK(name)                                                                           \
     HOOK(int, name, int fd, int command, long argument)                                            \
     {                                                                                              \
+        if (sets_up_signal(command) || command == F_GETOWN || command == F_GETOWN_EX)              \
+            before_signal_setup();                                                                 \
+                                                                                                   \
         const int result = NEXT(name, (fd, command, argument), libc_fcntl(fd, command, argument)); \
         if (command == F_SETFL && (argument & O_ASYNC) != 0)                                       \
             note_async(fd);                                                                        \
-        else if (command == F_SETFL || command == F_SETOWN || command == F_SETOWN_EX ||            \
-                 command == F_SETSIG)                                                              \
+        else if (sets_up_signal(command))                                                          \
             review_signals();                                                                      \
         return result;                                                                             \
     }
@@ -58,6 +74,9 @@ FCNTL_HOOK(fcntl64)
 
 HOOK(int, ioctl, int fd, unsigned long request, long argument)
 {
+    if (request == FIOASYNC || request == FIOSETOWN || request == FIOGETOWN)
+        before_signal_setup();
+
     const int result =
         NEXT(ioctl, (fd, request, argument), (int)syscall(SYS_ioctl, fd, request, argument));
 
@@ -194,7 +213,7 @@ HOOK(ssize_t, sendmsg, int socket, const struct msghdr *message, int flags)
 {
     const int saved_errno = errno;
 
-    if (engine_has_unwatched() && pointers_allow((uintptr_t)message, sizeof(*message), false) &&
+    if (engine_has_contexts() && pointers_allow((uintptr_t)message, sizeof(*message), false) &&
         message->msg_controllen > 0)
         engine_expect_other_processes();
     errno = saved_errno;

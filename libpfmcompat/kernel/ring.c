@@ -9,6 +9,9 @@
 /* The longest sample, with the LOST record that may precede it. */
 #define LONGEST_WRITE (sizeof(struct ring_record) + 8 * WORD)
 
+/* No sample that is asked for is longer. */
+#define LONGEST_SAMPLE ((size_t)1536)
+
 #define PAYLOAD_TYPES (PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_INTR)
 
 /* The engine's lock guards this, and a signal handler's stack may be small. */
@@ -53,26 +56,49 @@ bool ring_begin(struct ring *ring)
     return ring->head != ring->tail;
 }
 
-/* Records are whole words, so reading word by word needs no care where one wraps. */
 struct cursor {
-    const struct ring *ring;
-    uint64_t at;
+    const uint64_t *at;
+    const uint64_t *end; /* of the record */
 };
+
+static uint64_t word_at(const struct ring *ring, uint64_t offset)
+{
+    return ring->words[(offset & (ring->size - 1)) / WORD];
+}
+
+static void copy_words(const struct ring *ring, uint64_t offset, size_t size, uint64_t *to)
+{
+    for (const uint64_t end = offset + size; offset != end; offset += WORD)
+        *to++ = word_at(ring, offset);
+}
+
+/*
+ * The words after the header of the sample that ends at the tail. A sample near the ring's end is
+ * copied, since it may wrap, and since the parser reads on past the end of a broken one.
+ */
+static struct cursor open_sample(const struct ring *ring, size_t size)
+{
+    static uint64_t copy[2 * LONGEST_SAMPLE / WORD];
+    const size_t offset = (size_t)(ring->tail - size) & (ring->size - 1);
+    const uint64_t *start = ring->words + offset / WORD;
+
+    if (UNLIKELY(offset + size + LONGEST_SAMPLE > ring->size)) {
+        copy_words(ring, offset, size, copy);
+        start = copy;
+    }
+    return (struct cursor){start + 1, start + size / WORD};
+}
 
 static uint64_t take_word(struct cursor *cursor)
 {
-    const uint64_t word = cursor->ring->words[(cursor->at & (cursor->ring->size - 1)) / WORD];
-
-    cursor->at += WORD;
-    return word;
+    return *cursor->at++;
 }
 
 static void take_halves(struct cursor *cursor, uint32_t *first, uint32_t *second)
 {
-    const uint64_t word = take_word(cursor);
     uint32_t halves[2];
 
-    memcpy(halves, &word, sizeof(halves));
+    memcpy(halves, cursor->at++, sizeof(halves));
     *first = halves[0];
     *second = halves[1];
 }
@@ -97,12 +123,15 @@ static void take_user_ip(struct cursor *cursor, unsigned misc, struct sample *sa
 }
 
 /* A sample has one kind of payload at most. */
-static void take_payload(struct cursor *cursor, uint64_t words, struct sample *sample)
+static ALWAYS_INLINE void take_payload(struct cursor *cursor, uint64_t words, struct sample *sample)
 {
+    if (cursor->at > cursor->end || words > (uint64_t)(cursor->end - cursor->at)) {
+        cursor->at = cursor->end + 1;
+        return;
+    }
     payload.count = words < PAYLOAD_WORDS ? words : PAYLOAD_WORDS;
-    for (size_t i = 0; i < payload.count; i++)
-        payload.words[i] = take_word(cursor);
-    cursor->at += (words - payload.count) * WORD;
+    memcpy(payload.words, cursor->at, (size_t)payload.count * WORD);
+    cursor->at += words;
     sample->payload = words != 0 ? &payload : NULL;
 }
 
@@ -119,6 +148,19 @@ static void take_raw_or_branches(struct cursor *cursor, uint64_t type, struct sa
     }
 }
 
+static bool take_reading(struct cursor *cursor, struct group_reading *reading)
+{
+    const uint64_t members = reading->members = take_word(cursor);
+
+    reading->enabled = take_word(cursor);
+    reading->running = take_word(cursor);
+    if (members > RING_MAX_MEMBERS)
+        return false;
+    for (size_t i = 0; i < members; i++)
+        reading->counts[i] = take_word(cursor);
+    return true;
+}
+
 static bool take_sample(struct cursor *cursor, uint64_t type, unsigned misc,
                         struct ring_record *record)
 {
@@ -128,17 +170,13 @@ static bool take_sample(struct cursor *cursor, uint64_t type, unsigned misc,
 
     sample->ip = take_word(cursor);
     take_halves(cursor, &sample->pid, &sample->tid);
-    sample->time = take_word(cursor);
+    sample->time = take_if(cursor, type & PERF_SAMPLE_TIME);
     sample->address = take_if(cursor, type & PERF_SAMPLE_ADDR);
-    record->id = take_word(cursor);
+    record->id = take_if(cursor, type & PERF_SAMPLE_ID);
     take_halves(cursor, &sample->cpu, &reserved);
-    reading->members = take_if(cursor, type & PERF_SAMPLE_READ);
-    reading->enabled = take_if(cursor, type & PERF_SAMPLE_READ);
-    reading->running = take_if(cursor, type & PERF_SAMPLE_READ);
-    if (reading->members > RING_MAX_MEMBERS)
+    reading->members = 0;
+    if ((type & PERF_SAMPLE_READ) != 0 && !take_reading(cursor, reading))
         return false;
-    for (size_t i = 0; i < reading->members; i++)
-        reading->counts[i] = take_word(cursor);
     sample->payload = NULL;
     if ((type & (PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK)) != 0)
         take_raw_or_branches(cursor, type, sample);
@@ -161,7 +199,8 @@ static bool take_sample(struct cursor *cursor, uint64_t type, unsigned misc,
 static void take_sideband(struct ring *ring, struct perf_event_header header,
                           struct ring_record *record)
 {
-    struct cursor cursor = {.ring = ring, .at = ring->tail - 2 * WORD};
+    const uint64_t id[] = {word_at(ring, ring->tail - 2 * WORD), word_at(ring, ring->tail - WORD)};
+    struct cursor cursor = {id, id + COUNT_OF(id)};
     struct sample *sample = &record->sample;
 
     take_halves(&cursor, &sample->pid, &sample->tid);
@@ -180,8 +219,7 @@ static void take_sideband(struct ring *ring, struct perf_event_header header,
 enum ring_item ring_next(struct ring *ring, uint64_t sample_type, struct ring_record *record)
 {
     while (ring->tail != ring->head) {
-        struct cursor cursor = {.ring = ring, .at = ring->tail};
-        const uint64_t first = take_word(&cursor);
+        const uint64_t first = word_at(ring, ring->tail);
         struct perf_event_header header;
 
         memcpy(&header, &first, sizeof(header));
@@ -191,9 +229,13 @@ enum ring_item ring_next(struct ring *ring, uint64_t sample_type, struct ring_re
             break;
         }
         ring->tail += header.size;
+        if (LIKELY(header.type == PERF_RECORD_SAMPLE && header.size <= LONGEST_SAMPLE)) {
+            struct cursor cursor = open_sample(ring, header.size);
+            if (take_sample(&cursor, sample_type, header.misc, record) && cursor.at == cursor.end)
+                return RING_SAMPLE;
+        }
         if (header.type == PERF_RECORD_THROTTLE) {
-            take_word(&cursor); /* the time */
-            record->id = take_word(&cursor);
+            record->id = word_at(ring, ring->tail - header.size + 2 * WORD); /* after the time */
             return RING_THROTTLE;
         }
         if (header.type == PERF_RECORD_MMAP2 || header.type == PERF_RECORD_COMM ||
@@ -203,9 +245,6 @@ enum ring_item ring_next(struct ring *ring, uint64_t sample_type, struct ring_re
         }
         if (header.type == PERF_RECORD_LOST)
             ring->exec_tid = 0;
-        if (header.type == PERF_RECORD_SAMPLE &&
-            take_sample(&cursor, sample_type, header.misc, record) && cursor.at == ring->tail)
-            return RING_SAMPLE;
     }
     /* The kernel may overwrite the records only after they have been read. */
     __atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_SEQ_CST);
@@ -219,8 +258,5 @@ enum ring_item ring_next(struct ring *ring, uint64_t sample_type, struct ring_re
 
 void ring_copy_latest(const struct ring *ring, size_t size, void *to)
 {
-    struct cursor cursor = {.ring = ring, .at = ring->tail - size};
-
-    for (uint64_t *word = to; cursor.at != ring->tail; word++)
-        *word = take_word(&cursor);
+    copy_words(ring, ring->tail - size, size, to);
 }

@@ -101,8 +101,8 @@ enum ring_item {
 };
 
 /*
- * `sample_type` is RING_SAMPLE_TYPE, perhaps without its reading, and any further bits. Other
- * records are skipped, LOST among them: losses are worked out from the counts.
+ * `sample_type` is RING_SAMPLE_TYPE, perhaps without its time, id or reading, and any further bits.
+ * Other records are skipped, LOST among them: losses are worked out from the counts.
  */
 enum ring_item ring_next(struct ring *ring, uint64_t sample_type, struct ring_record *record);
 

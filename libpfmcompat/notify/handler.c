@@ -6,6 +6,7 @@
 #include "support/sys.h"
 
 #include <limits.h>
+#include <string.h>
 
 #define FIRST_REALTIME_SIGNAL 32
 
@@ -27,6 +28,9 @@ static void (*collect_overflows)(pid_t tid);
 static struct sigaction program_actions[NSIG];
 static _Atomic uint64_t wrapped;
 static pid_t process;
+static int signal_in_hand; /* while the wrapper collects */
+static struct context *announced;
+THREAD_LOCAL context_id handler_context;
 static int lowest_event_fd = INT_MAX;
 /* Lets this file's own calls pass the library's hook on sigaction. */
 static THREAD_LOCAL volatile bool is_installing;
@@ -53,7 +57,8 @@ static bool take_pending(int signal, siginfo_t *info)
 {
     const uint64_t set = SIGNAL_BIT(signal);
 
-    return SYS(rt_sigtimedwait, &set, info, &(struct timespec){0}, sizeof(set)) == signal;
+    return sys_inline(SYS_rt_sigtimedwait, (long)&set, (long)info, (long)&(struct timespec){0},
+                      sizeof(set)) == signal;
 }
 
 void handler_drop_pending(int signal)
@@ -68,10 +73,10 @@ void handler_drop_pending(int signal)
     }
 }
 
-/* Returns the user fd of a context on this thread whose message the handler has yet to hear of. */
-static int take_unseen(pid_t tid, int signal)
+/* Finds a context on this thread whose message the handler has yet to hear of. */
+static struct context *take_unseen(pid_t tid, int signal)
 {
-    int fd = -1;
+    struct context *unseen = NULL;
 
     FOR_EACH_LINK (link, table_on_target(tid, -1)) {
         struct context *context = OWNER_OF(link, struct context, by_target);
@@ -79,9 +84,19 @@ static int take_unseen(pid_t tid, int signal)
         if (context->target.tid != tid || notify->signal != signal || !notify->signal_is_unseen)
             continue;
         notify->signal_is_unseen = false;
-        fd = notify->signal_fd;
+        unseen = context;
     }
-    return fd;
+    return unseen;
+}
+
+/* One call of the handler is for one message, so any further message needs its own signal. */
+bool handler_announces(struct context *context)
+{
+    if (announced != NULL || signal_in_hand == 0 || context->notify->signal != signal_in_hand ||
+        context->target.tid != engine_lock_holder())
+        return false;
+    announced = context;
+    return true;
 }
 
 /* Puts the signal of the message, if there is one, in the place of the event's signal. */
@@ -90,34 +105,68 @@ static bool is_for_program(int signal, siginfo_t *info)
     const pid_t tid = engine_lock_holder();
     bool is_event = is_from_event(info);
 
+    if (!is_event && mute_has_failed(info))
+        return false;
+    signal_in_hand = signal;
+    announced = NULL;
     while (is_event) {
         collect_overflows(tid);
-        if (!take_pending(signal, info))
+        if (announced != NULL && announced->notify->is_muted &&
+            announced->notify->signal_is_unseen) {
+            *info = announced->notify->muted_signal;
+            is_event = false;
+        } else if (take_pending(signal, info)) {
+            is_event = is_from_event(info);
+        } else {
             break;
-        is_event = is_from_event(info);
+        }
     }
+    signal_in_hand = 0;
 
+    struct context *unseen = take_unseen(tid, signal);
+    if (!is_event && unseen != NULL && unseen == announced) {
+        handler_context = unseen->id;
+        mute_consider(unseen, info);
+    }
     /* A standard signal is not queued, so a message's may have merged with an event's. */
-    const int unseen = take_unseen(tid, signal);
-    if (!is_event || unseen < 0 || signal >= FIRST_REALTIME_SIGNAL)
+    if (!is_event || unseen == NULL || signal >= FIRST_REALTIME_SIGNAL)
         return !is_event;
     *info = (siginfo_t){.si_signo = signal, .si_code = POLL_IN};
-    info->si_fd = unseen;
+    info->si_fd = unseen->notify->signal_fd;
     return true;
 }
 
-static __attribute__((noinline)) handler *handler_to_call(int signal, siginfo_t *info)
+/* The kernel's part of libc's larger set. */
+static uint64_t first_signals(const sigset_t *set)
+{
+    uint64_t signals;
+
+    memcpy(&signals, set, sizeof(signals));
+    return signals;
+}
+
+/* The wrapper begins with every signal blocked, and gives the handler the mask that it asked for.
+ */
+static __attribute__((noinline)) handler *handler_to_call(int signal, siginfo_t *info,
+                                                          const ucontext_t *interrupted)
 {
     const int saved_errno = errno;
-    handler *to_call = program_actions[signal].sa_sigaction;
-    sigset_t mask;
-
     /* In a child that was made without the fork handlers, the lock may be held for good. */
-    if (info->si_code == POLL_IN || getpid() == process) {
-        engine_lock(&mask);
-        to_call = is_for_program(signal, info) ? program_actions[signal].sa_sigaction : NULL;
-        engine_unlock(&mask);
-    }
+    const bool locks = info->si_code == POLL_IN || getpid() == process;
+
+    if (locks)
+        engine_lock_blocked();
+
+    const struct sigaction *action = &program_actions[signal];
+    const uint64_t mask = first_signals(&interrupted->uc_sigmask) |
+                          first_signals(&action->sa_mask) |
+                          ((unsigned)action->sa_flags & SA_NODEFER ? 0 : SIGNAL_BIT(signal));
+    handler *to_call = !locks || is_for_program(signal, info) ? action->sa_sigaction : NULL;
+
+    if (locks)
+        engine_unlock_blocked();
+    if (to_call != NULL)
+        sys_inline(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof(mask));
     errno = saved_errno;
     return to_call;
 }
@@ -125,7 +174,7 @@ static __attribute__((noinline)) handler *handler_to_call(int signal, siginfo_t 
 /* The tail call leaves the program's handler right above the kernel's frame, for unwinders. */
 static void wrapper(int signal, siginfo_t *info, void *interrupted)
 {
-    handler *to_call = handler_to_call(signal, info);
+    handler *to_call = handler_to_call(signal, info, interrupted);
 
     if (to_call != NULL)
         to_call(signal, info, interrupted);
@@ -145,7 +194,7 @@ bool handler_can_be_wrapped(const struct sigaction *action)
            ((unsigned)action->sa_flags & SA_RESETHAND) == 0;
 }
 
-/* The wrapper has the program's flags and mask, and so runs on the stack that the program chose. */
+/* The wrapper has the program's flags, and so runs on the stack that the program chose. */
 static int install_wrapper(int signal, const struct sigaction *action)
 {
     struct sigaction wrapping = *action;
@@ -155,6 +204,7 @@ static int install_wrapper(int signal, const struct sigaction *action)
     wrapped |= SIGNAL_BIT(signal);
     wrapping.sa_sigaction = wrapper;
     wrapping.sa_flags |= SA_SIGINFO;
+    sigfillset(&wrapping.sa_mask);
     return install(signal, &wrapping, NULL);
 }
 
@@ -197,6 +247,7 @@ int handler_exchange(int signal, const struct sigaction *action, struct sigactio
     install(signal, NULL, old);
     if (old->sa_sigaction == wrapper) {
         old->sa_sigaction = program_actions[signal].sa_sigaction;
+        old->sa_mask = program_actions[signal].sa_mask;
         old->sa_flags &= program_actions[signal].sa_flags | ~SA_SIGINFO;
     }
     if (action == NULL)

@@ -87,7 +87,12 @@ bool message_send_overflow(struct context *context, const void *buffer)
     struct notify_state *notify = context->notify;
     const pfmc_msg_t message = {.msg.pfm_ovfl_msg = overflow_message(context), .buffer = buffer};
     const bool signal_only = has_flag(context, PFM_FL_OVFL_NO_MSG);
-    const bool reviews = is_self_loaded(context) && !signal_is_settled(context);
+
+    if (!handler_announces(context))
+        mute_end(context);
+
+    const bool reviews =
+        is_self_loaded(context) && !notify->is_muted && !signal_is_settled(context);
     /* An exec drops the image before the handlers, and a borrow waits until the exec is over. */
     const bool has_new_image = user_fd_has_new_image(context);
     const int user_fd = signal_only || reviews ? user_fd_borrow(context) : -1;
@@ -116,6 +121,7 @@ void message_send_end(struct context *context, const void *buffer)
 {
     const int user_fd = user_fd_borrow(context);
 
+    mute_end(context);
     /* The signal is just as deadly when no descriptor is free for a copy. */
     send_harmlessly(context, user_fd >= 0 ? user_fd : user_fd_number(context),
                     &(pfmc_msg_t){.msg.pfm_ovfl_msg = {.msg_type = PFM_MSG_END}, .buffer = buffer});

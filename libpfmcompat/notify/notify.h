@@ -5,6 +5,7 @@
 #pragma once
 
 #include "contract/contract.h"
+#include "support/sys.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -29,6 +30,15 @@ struct notify_state {
     bool signal_is_sure;
     bool signal_is_unseen;  /* the handler has not run since the latest message */
     bool caller_has_waited; /* for the handler, since the latest message */
+
+    /* For mute.c. */
+    bool is_shared; /* another process may hold the user fd, and change its owner unseen */
+    bool is_muted;
+    unsigned signals_seen;
+    pid_t muted_owner;
+    siginfo_t muted_signal;
+    struct link muted_link;
+    struct context *context;
 };
 
 /* message.c. `buffer` is the buffer's address for a long message. */
@@ -69,6 +79,19 @@ bool signal_is_settled(const struct context *context);
 /* Whether whoever gets the user fd's signal would live. */
 bool signal_is_harmless(const struct context *context, int user_fd, const struct f_owner_ex *owner);
 
+/* mute.c */
+
+/* The wrapper has taken this signal, which a message of the context has raised. */
+void mute_consider(struct context *context, const siginfo_t *info);
+
+/* Whether this signal was raised for a message that the wrapper has told of already. */
+bool mute_has_failed(const siginfo_t *info);
+
+/* Gives the user fd its owner back. That must come before any use or change of the owner. */
+void mute_end(struct context *context);
+void mute_end_all(void);
+void mute_forget_all(void);
+
 /*
  * handler.c: wraps the program's handler, so that a perf event may raise the program's own signal.
  * The wrapper collects the overflow, and calls the program's handler if that gave a message.
@@ -81,6 +104,12 @@ void handler_prepare(void (*collect)(pid_t tid));
 bool handler_wrap(int signal, int event_fd);
 
 bool handler_is_installed(int signal);
+
+/* Whether the wrapper will tell the handler of this context's message, with no signal. */
+bool handler_announces(struct context *context);
+
+/* The context whose overflow this thread's handler is serving, until its restart; or 0. */
+extern THREAD_LOCAL context_id handler_context;
 
 /* Takes the events' own signals off the calling thread's queue. */
 void handler_drop_pending(int signal);

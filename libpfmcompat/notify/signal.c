@@ -54,6 +54,9 @@ void signal_review(struct context *context, int user_fd)
     struct notify_state *notify = context->notify;
     const pid_t tid = context->target.tid;
     struct f_owner_ex owner;
+
+    mute_end(context);
+
     const int signal = SYS(fcntl, user_fd, F_GETOWN_EX, &owner) == 0 ? signal_of(user_fd) : 0;
     const bool names_target = signal != 0 && owner.type != F_OWNER_PGRP &&
                               (owner.pid == tid || (owner.type == F_OWNER_PID && owner.pid == 0));

@@ -189,3 +189,15 @@ struct event_request {
     uint64_t pmc_value; /* out */
     char name[MAX_EVENT_NAME + 8];
 };
+
+/* Whether a write gives the PMD a value and nothing else. */
+static inline bool pmd_only_counts(const pfarg_pmd_t *pmd)
+{
+    uint64_t rest = pmd->reg_flags | pmd->reg_long_reset | pmd->reg_short_reset |
+                    pmd->reg_ovfl_switch_cnt | pmd->reg_random_mask;
+
+#pragma GCC unroll 8
+    for (size_t word = 0; word < PFM_PMD_BV; word++)
+        rest |= pmd->reg_reset_pmds[word] | pmd->reg_smpl_pmds[word];
+    return rest == 0;
+}

@@ -14,7 +14,7 @@ typedef uint64_t regmask;
 
 static inline bool has_bit(regmask mask, unsigned n)
 {
-    return n < REGMASK_BITS && (mask & BIT(n)) != 0;
+    return n < REGMASK_BITS && (mask >> n & 1) != 0;
 }
 
 /* Masks are sparse, and the builtin is a library call for a CPU that may lack the instruction. */
@@ -35,7 +35,11 @@ static inline unsigned next_bit(regmask mask, unsigned from)
     return rest != 0 ? from + (unsigned)__builtin_ctzll(rest) : REGMASK_BITS;
 }
 
+/* The mask is evaluated once. The outer loop only declares `n`. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `n` is being declared
 #define FOR_EACH_BIT(n, mask)                                                                      \
-    for (unsigned n = next_bit(mask, 0); (n) < REGMASK_BITS; (n) = next_bit(mask, (n) + 1))
+    for (unsigned n = 0, n##_pass = 0; n##_pass == 0; n##_pass++)                                  \
+        for (regmask n##_rest = (mask);                                                            \
+             n##_rest != 0 && ((n) = (unsigned)__builtin_ctzll(n##_rest) % REGMASK_BITS, true);    \
+             n##_rest &= n##_rest - 1)
 // NOLINTEND(bugprone-macro-parentheses)

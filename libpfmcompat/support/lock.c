@@ -25,6 +25,8 @@ static THREAD_LOCAL int cancel_type;
 static const sigset_t *holder_mask;
 static pid_t holder_tid; /* 0 until it has been asked for */
 
+THREAD_LOCAL pid_t known_tid;
+
 void futex_wait(atomic_int *word, int seen)
 {
     SYS(futex, word, FUTEX_WAIT_PRIVATE, seen, NULL);
@@ -88,7 +90,7 @@ void engine_lock(sigset_t *saved_mask)
 pid_t engine_lock_holder(void)
 {
     if (holder_tid == 0)
-        holder_tid = gettid();
+        holder_tid = known_tid != 0 ? known_tid : gettid();
     return holder_tid;
 }
 
@@ -126,7 +128,7 @@ void engine_unlock_after_fork(bool in_child)
     pid_t holder = gettid();
 
     if (in_child) {
-        holder_tid = 0;
+        holder_tid = known_tid = 0;
         forker = 0;
         state = FREE;
     } else if (atomic_compare_exchange_strong(&forker, &holder, 0)) {

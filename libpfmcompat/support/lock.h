@@ -11,6 +11,8 @@
  */
 #pragma once
 
+#include "support/sys.h"
+
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -21,7 +23,10 @@ void engine_unlock(const sigset_t *saved_mask);
 /* For a frontend's own thread: spares each of its calls two changes of the signal mask. */
 void engine_block_signals_for_good(void);
 
-/* The holder's thread id, at the cost of one system call for as long as it holds the lock. */
+/* This thread's id, or 0 until it has made a perfmon call. */
+extern THREAD_LOCAL pid_t known_tid;
+
+/* The holder's thread id. */
 pid_t engine_lock_holder(void);
 
 /* Whether the holder had blocked the signal before it took the lock. */

@@ -23,11 +23,9 @@ static size_t slab_used;
 
 static unsigned shift_for(size_t size)
 {
-    unsigned shift = SMALLEST_SHIFT;
+    const uint64_t highest = (size - 1) | ((UINT64_C(1) << SMALLEST_SHIFT) - 1);
 
-    while (((size_t)1 << shift) < size)
-        shift++;
-    return shift;
+    return 64 - (unsigned)__builtin_clzll(highest);
 }
 
 static void *carve(size_t size)
@@ -61,11 +59,11 @@ void *slab_take(size_t size)
 
 void slab_give(void *block, size_t size)
 {
-    struct chain **spare = &spare_blocks[shift_for(size)];
     struct chain *given = block;
-
     if (given == NULL)
         return;
+
+    struct chain **spare = &spare_blocks[shift_for(size)];
     given->next = *spare;
     *spare = given;
 }

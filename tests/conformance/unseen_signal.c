@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 
 #define ROUNDS     20
@@ -293,4 +294,68 @@ CASE(a_signal_that_is_blocked_later_and_waited_for_names_the_context)
         close(context);
         assert_ok(sigprocmask(SIG_UNBLOCK, &waited, NULL));
     }
+}
+
+/* After a few overflows the wrapper stands in for the descriptor's own signal. */
+CASE(a_descriptor_keeps_its_owner_through_many_overflows)
+{
+    struct f_owner_ex owner;
+
+    start_with(SIGIO, restart, 0);
+    assert_overflows_are_handled();
+    assert_ok(fcntl(context, F_GETOWN_EX, &owner));
+    assert_int_equal(owner.pid, getpid());
+    assert_overflows_are_handled();
+    request_signal(context, getpid(), SIGIO);
+    assert_overflows_are_handled();
+    assert_ok(syscall(SYS_fcntl, context, F_SETOWN, getpid())); /* unseen by the hooks */
+    assert_overflows_are_handled();
+    install(SIGRTMIN + 2, restart, 0);
+    assert_ok(fcntl(context, F_SETSIG, SIGRTMIN + 2));
+    assert_true(signal(SIGIO, SIG_DFL) != SIG_ERR);
+    assert_overflows_are_handled();
+    close(context);
+}
+
+static void find_parent_as_owner(void *unused)
+{
+    (void)unused;
+    assert_int_equal(fcntl(context, F_GETOWN), getppid());
+}
+
+CASE(a_child_finds_the_owner_of_a_descriptor_that_has_had_many_overflows)
+{
+    start_with(SIGIO, restart, 0);
+    assert_overflows_are_handled();
+    assert_child_succeeds(child_start(find_parent_as_owner, NULL));
+    assert_overflows_are_handled();
+    close(context);
+}
+
+static sigset_t mask_in_handler;
+
+static void note_mask_and_restart(int signal, siginfo_t *info, void *interrupted)
+{
+    assert_ok(sigprocmask(SIG_BLOCK, NULL, &mask_in_handler));
+    restart(signal, info, interrupted);
+}
+
+CASE(a_handler_runs_with_the_mask_that_the_program_chose)
+{
+    struct sigaction action = {.sa_sigaction = note_mask_and_restart, .sa_flags = SA_SIGINFO};
+    struct sigaction shown;
+
+    start_with(SIGIO, restart, 0);
+    sigaddset(&action.sa_mask, SIGUSR1);
+    assert_ok(sigaction(SIGIO, &action, NULL));
+    mask(SIG_BLOCK, SIGUSR2);
+    assert_overflows_are_handled();
+    mask(SIG_UNBLOCK, SIGUSR2);
+    assert_ok(sigaction(SIGIO, NULL, &shown));
+    for (int signal = 1; signal <= SIGRTMAX; signal++) {
+        assert_int_equal(sigismember(&mask_in_handler, signal) == 1,
+                         signal == SIGIO || signal == SIGUSR1 || signal == SIGUSR2);
+        assert_int_equal(sigismember(&shown.sa_mask, signal) == 1, signal == SIGUSR1);
+    }
+    close(context);
 }

@@ -90,6 +90,7 @@ static void run_late(struct dice *dice)
         record.sample.ip = position;
         if (is_sample || roll(dice, 0, 7) == 0 || position == PLAN_LENGTH - 1) {
             overflow_take(context, &record);
+            buffer_publish(&context->buffer);
             overflow_count_lost(context, false);
             record = (struct record){0};
         }
@@ -141,6 +142,7 @@ static void run_with_losses(struct dice *dice)
         record.source = is_sample ? 0 : NO_SOURCE;
         if (is_sample || events == length) {
             overflow_take(context, &record);
+            buffer_publish(&context->buffer);
             record = (struct record){0};
         }
         fixture_notify(context);

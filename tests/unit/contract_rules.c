@@ -8,6 +8,7 @@
 static void take_sample(struct context *context, uint64_t events, uint64_t ip)
 {
     overflow_take(context, &(struct record){{events, 2 * events}, .source = 0, .sample.ip = ip});
+    buffer_publish(&context->buffer);
 }
 
 static void take_reading(struct context *context, uint64_t events, uint64_t time)
