@@ -99,6 +99,9 @@ static uint64_t inexact_step(const struct context *context, struct set *set, uns
     const uint64_t distance =
         distance_of(context->state == CONTEXT_MASKED ? counter->long_reset : counter->value);
 
+    /* A sum's terms divide the step among them, and the rest of a period may be tiny. */
+    if (counter->is_sum && distance_of(counter->last_reset) != 0)
+        return distance_of(counter->last_reset);
     if (!has_bit(set->overdue, pmd) && (distance == 0 || context->driver->is_prompt))
         return distance != 0 ? distance : PERIOD_NEVER;
 

@@ -2,6 +2,9 @@
 #include "notifications.h"
 #include "real_pmu.h"
 
+#include <fcntl.h>
+#include <sys/resource.h>
+
 #define ZEN_FLOPS  0x030b
 #define NOT_TAKEN  SELECT(0x03c4) /* Core 2's */
 #define MOST_TERMS 5
@@ -197,6 +200,33 @@ AMD64_CASE(a_sum_notifies_its_own_thread_once_in_each_period)
     assert_in_range(due, 2, KEPT_NOTIFICATIONS);
     for (int i = 0; i < due - 1; i++)
         assert_int_equal(notified[i].message_ip, notified[i].interrupted_ip);
+    close(fd);
+}
+
+/* What is left of a period after a late overflow can be tiny, and must not set the terms' pace. */
+AMD64_CASE(a_sum_that_overflows_late_is_not_sampled_faster)
+{
+    const uint64_t period = MILLION;
+    const uint64_t instructions = 20 * MILLION;
+
+    lab_intel_flops();
+
+    const int fd = new_context(0);
+    restart_at_each_signal(fd);
+    assert_ok(fcntl(fd, F_SETSIG, SIGRTMIN));
+    struct sigaction action;
+    assert_ok(sigaction(SIGIO, NULL, &action));
+    assert_ok(sigaction(SIGRTMIN, &action, NULL));
+    /* With its queue of signals full, the kernel would send SIGIO. */
+    signal(SIGIO, SIG_DFL);
+    assert_ok(setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){8 * MOST_TERMS, 8 * MOST_TERMS}));
+    sample_on(fd, 0, FLOPS, period);
+    sample_on(fd, 1, INSTRUCTIONS, period / 2);
+    load_and_start(fd, gettid());
+    run_instructions(instructions);
+    assert_ok(pfm_stop(fd));
+    assert_true((uint64_t)notifications >= operations_in(instructions) / period);
+    assert_int_equal(logged_lines("paused"), 0);
     close(fd);
 }
 
