@@ -75,7 +75,7 @@ if is_x86_64
     command: [
       cc.cmd_array(),
       ['-m32', '-g', '-D_GNU_SOURCE', '-fPIC', '-fvisibility=hidden', '-shared', '-nostdlib'],
-      ['-fno-stack-protector'] + stub_args + own_includes,
+      ['-fno-stack-protector', '-msse2', '-mstackrealign'] + stub_args + own_includes,
       i386_inputs,
       ['-o', '@OUTPUT@'],
     ],

@@ -3,6 +3,7 @@
  * replacements work, and would report a search across the program's constants.
  */
 #include <stddef.h>
+#include <stdint.h>
 
 size_t strlen(const char *string);
 int strcmp(const char *left, const char *right);
@@ -31,24 +32,32 @@ int strcmp(const char *left, const char *right)
     return strncmp(left, right, (size_t)-1);
 }
 
-/* Horspool's search, for 1 to 255 wanted bytes. */
+typedef unsigned char block __attribute__((vector_size(16), aligned(1), may_alias));
+typedef uint64_t block_halves __attribute__((vector_size(16)));
+
+/* Passes whole blocks in which no place has both of two wanted bytes. */
 void *memmem(const void *bytes, size_t size, const void *wanted, size_t wanted_size)
 {
     const unsigned char *text = bytes;
     const unsigned char *pattern = wanted;
-    unsigned char steps[256];
+    const size_t second = (wanted_size - 1) / 2; /* the last bytes are often zeros */
 
-    for (size_t i = 0; i < sizeof(steps); i++)
-        steps[i] = (unsigned char)wanted_size;
-    for (size_t i = 0; i + 1 < wanted_size; i++)
-        steps[pattern[i]] = (unsigned char)(wanted_size - 1 - i);
-    for (size_t at = 0; at + wanted_size <= size; at += steps[text[at + wanted_size - 1]]) {
-        size_t left = wanted_size;
+    for (size_t at = 0; at + wanted_size <= size;) {
+        for (; at + wanted_size + sizeof(block) <= size; at += sizeof(block)) {
+            const block_halves hits =
+                (block_halves)((*(const block *)(text + at) == pattern[0]) &
+                               (*(const block *)(text + at + second) == pattern[second]));
+            if ((hits[0] | hits[1]) != 0)
+                break;
+        }
+        for (const size_t end = at + sizeof(block); at < end && at + wanted_size <= size; at++) {
+            size_t same = 0;
 
-        while (left > 0 && text[at + left - 1] == pattern[left - 1])
-            left--;
-        if (left == 0)
-            return (void *)(text + at);
+            while (same < wanted_size && text[at + same] == pattern[same])
+                same++;
+            if (same == wanted_size)
+                return (void *)(text + at);
+        }
     }
     return NULL;
 }
