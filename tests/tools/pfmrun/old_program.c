@@ -344,6 +344,10 @@ static void reuse(void)
     MUST(pfm_write_pmds(second, &(pfarg_pmd_t){.reg_value = 2}, 1));
     MUST(dup2(first, 9));
     read_repeatedly("first", 9, &kept_pmd);
+    MUST(pfm_write_pmds(first, &(pfarg_pmd_t){.reg_num = 1, .reg_value = 5}, 1));
+    kept_pmd.reg_num = 1;
+    read_repeatedly("another register", 9, &kept_pmd);
+    kept_pmd.reg_num = 0;
     MUST(dup2(second, 9));
     read_repeatedly("replaced", 9, &kept_pmd);
     MUST(dup2(STDOUT_FILENO, 9));

@@ -24,8 +24,8 @@ OUTPUTS = {
     "map": "100 mappings, 0 stray descriptors, unmasked\n",
     "misuse": "wild pointer: Bad address\nother descriptor: Bad file descriptor\n"
     "no descriptor: Bad file descriptor\nno buffer: Invalid argument\n",
-    "reuse": "first: 1\nreplaced: 2\nanother file: Bad file descriptor\nback: 1\n"
-    "closed: Bad file descriptor\nread-only: Bad address\n",
+    "reuse": "first: 1\nanother register: 5\nreplaced: 2\nanother file: Bad file descriptor\n"
+    "back: 1\nclosed: Bad file descriptor\nread-only: Bad address\n",
     "prompt": "0 messages and 0 session counts were late\n",
     "protections": "private: no error\nshared: no error\n" * 2
     + "private: Invalid argument\nshared: Permission denied\ntree: Permission denied\n",

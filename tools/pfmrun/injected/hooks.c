@@ -50,6 +50,8 @@
 #define INFO_CODE  2
 #define INFO_PID   ON(4, 3)
 
+#define PAGE_SIZE 4096
+
 #define UNAME_RELEASE 130
 /* libpfm 3.4 takes this for a 2.6 kernel, while glibc's check of the version still passes. */
 #define OLD_RELEASE "2.6.16777215"
@@ -303,6 +305,24 @@ static void catch_rdpmc(void)
                sizeof(uint64_t));
 }
 
+/* The kernel reads the new mask before it rejects the unknown way of changing it. */
+static bool can_read(uintptr_t address)
+{
+    return address >= PAGE_SIZE && kernel(NR_SIGPROCMASK, -1, (long)(address - address % PAGE_SIZE),
+                                          0, sizeof(uint64_t)) == -EINVAL;
+}
+
+static long digest_of(uintptr_t vector, unsigned count)
+{
+    const unsigned long size = (unsigned long)count * PMD_SIZE;
+    const uintptr_t last = vector + size - 1;
+
+    if (count == 0 || size > MAX_DIGESTED_SIZE || !can_read(vector) ||
+        (last / PAGE_SIZE != vector / PAGE_SIZE && !can_read(last)))
+        return 0;
+    return (long)vector_digest((const void *)vector, size);
+}
+
 static long perfmon_call(struct call call, uint32_t offset)
 {
     const struct injected_settings *settings = &header.settings;
@@ -312,6 +332,8 @@ static long perfmon_call(struct call call, uint32_t offset)
     note_use_of_perfmon();
     if (offset == 0 && settings->has_rdpmc)
         catch_rdpmc();
+    if (ON(true, false) && offset != 0 && offset == settings->read_offset)
+        call.args[DIGEST_ARGUMENT] = digest_of((uintptr_t)call.args[1], (unsigned)call.args[2]);
     if (offset == settings->load_offset)
         call.args[TID_ARGUMENT] = kernel(NR_GETTID, 0, 0, 0, 0);
     call.number = settings->first_help != 0 ? HELP_CALL : PERFMON_SYSCALL_BASE + (long)offset;

@@ -49,6 +49,29 @@ enum help {
 /* A load has the caller's own idea of its thread id in this argument, which no ABI uses there. */
 #define TID_ARGUMENT 4
 
+/*
+ * A 64-bit program's pfm_read_pmds of version 2 has the digest of its vector in this argument, or
+ * 0. Programs read into the same vector again and again, and the supervisor need not fetch a vector
+ * that is still as the supervisor wrote it.
+ */
+#define DIGEST_ARGUMENT   3
+#define MAX_DIGESTED_SIZE 4096
+#define PMD_SIZE          176
+
+typedef uint64_t unaligned_word __attribute__((aligned(1), may_alias));
+
+/* Each step is one-to-one, so no change of a single word goes unnoticed. */
+static inline uint64_t vector_digest(const unaligned_word *words, unsigned long size)
+{
+    uint64_t digest = size;
+
+    for (unsigned long i = 0; i < size / sizeof(*words); i++) {
+        digest = (digest ^ words[i]) * 0x9e3779b97f4a7c15U;
+        digest ^= digest >> 32;
+    }
+    return digest;
+}
+
 enum hook_kind {
     HOOK_KIND_OPEN,   /* path, flags */
     HOOK_KIND_ACCESS, /* path, mode */
@@ -112,6 +135,7 @@ struct injected_settings {
     uint32_t needs_old_uname : 1;
     uint32_t has_rdpmc : 1;
     uint32_t blocks_signals : 1; /* during a trapped call */
+    uint32_t read_offset : 4;    /* of a read that takes a digest, or 0 */
     uint32_t load_offset : 4;    /* of the ABI's load */
 };
 

@@ -124,6 +124,7 @@ static struct injected_settings settings_for(const struct plan *plan)
         .needs_old_uname = generation->numbering == NUMBERING_UNAME,
         .has_rdpmc = plan->has_rdpmc,
         .blocks_signals = !has_killable_waits(),
+        .read_offset = generation->abi == ABI_V3 ? 0 : V2_READ_PMDS,
         .load_offset = generation->abi == ABI_V3 ? V3_ATTACH : V2_LOAD_CONTEXT,
     };
 }

@@ -27,6 +27,16 @@ static _Thread_local struct undelivered {
     int64_t result;
 } undelivered[UNDELIVERED_SLOTS];
 
+_Static_assert(sizeof(pfarg_pmd_t) == PMD_SIZE, "the hooks digest whole elements");
+
+/* The vector of the latest read with a digest, as it was written. */
+static _Thread_local struct {
+    pid_t tid;
+    uint64_t digest;
+    size_t size;
+    uint8_t bytes[MAX_DIGESTED_SIZE];
+} written;
+
 static struct request *request_of(struct frontend *frontend)
 {
     return (struct request *)frontend;
@@ -73,6 +83,12 @@ static int judge_copy(const struct frontend *frontend, ssize_t copied, size_t si
 static int copy_in(struct frontend *frontend, void *to, uint64_t from, size_t size)
 {
     const struct request *request = request_of(frontend);
+
+    if (request->digest != 0 && request->digest == written.digest && size == written.size &&
+        frontend->tid == written.tid) {
+        memcpy(to, written.bytes, size);
+        return 0;
+    }
     const ssize_t copied = request_read(request, to, from, size);
 
     /* A read is checked when its vector is written back. */
@@ -88,6 +104,12 @@ int request_write(struct frontend *frontend, uint64_t to, const void *from, size
 
     if (!is_still_caller(request))
         return -EFAULT;
+    if (request->digest != 0 && size <= sizeof(written.bytes)) {
+        written.tid = frontend->tid;
+        written.digest = vector_digest(from, size);
+        written.size = size;
+        memcpy(written.bytes, from, size);
+    }
 
     const ssize_t copied = sys_result(process_vm_writev(frontend->tid, &local, 1, &remote, 1, 0));
     return judge_copy(frontend, copied, size);

@@ -69,6 +69,7 @@ struct request {
     uint64_t received_at;              /* by the time-stamp counter */
     bool is_i386;
     bool only_reads; /* the call changes nothing but the caller's own vector */
+    uint64_t digest; /* of that vector, or 0 */
 
     /* What request_resolve found. */
     int fd;

@@ -77,6 +77,8 @@ static void serve_resolved(struct request *request)
     const int admitted = is_load && !is_same_id ? admit_load(request->frontend.tid) : 0;
 
     request->only_reads = call.offset == (call.abi == ABI_V3 ? V3_READ : V2_READ_PMDS);
+    if (request->only_reads && call.is_admitted && call.abi != ABI_V3 && !request->is_i386)
+        request->digest = request->notification.data.args[DIGEST_ARGUMENT];
     request_answer(request, admitted < 0 ? admitted : make_call(request, call));
 }
 
