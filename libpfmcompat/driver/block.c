@@ -5,6 +5,7 @@
  */
 #include "driver/state.h"
 
+#include "driver/repair.h"
 #include "support/lock.h"
 #include "support/log.h"
 #include "support/loop.h"
@@ -20,7 +21,6 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 
 /* Nothing says that a held thread has a signal, so the service thread looks, ever less often. */
@@ -32,25 +32,23 @@
 #define YIELD_PATIENCE_MS   1000
 /* A target needs a CPU in order to stop. */
 #define STOP_PATIENCE_MS 1000
-/* The kernel's own errno: make the system call again, unless a handler runs. */
-#define ERESTARTNOHAND 514
 
 #define HARMLESS_BY_DEFAULT                                                                        \
     (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH) |       \
      SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
 
 #define INTERRUPT_STOP (SIGTRAP | PTRACE_EVENT_STOP << 8)
-#define CALL_STOP      (SIGTRAP | 0x80)
 
 /* The tracer shares the engine's memory, and runs on this mapping, which may outlast every slab. */
 struct tracer {
     struct tracer *next; /* among the leaving */
     pid_t pid;
     pid_t target;
+    pid_t process;        /* of the target */
     int ends[PACKET_FDS]; /* of a socket pair: the engine's, and the tracer's */
     atomic_bool has_stopped;
     atomic_bool was_killed; /* on its way to the stop */
-    atomic_bool is_writing;
+    atomic_bool is_transferring;
     _Alignas(16) char stack[3072];
 };
 
@@ -65,91 +63,6 @@ bool driver_claim_tracer(pid_t pid)
 {
     return atomic_compare_exchange_strong(&tracers[(size_t)pid % COUNT_OF(tracers)], &pid, 0);
 }
-
-/* The tracer has no thread-local storage of its own, and so no errno and no stack protector. */
-#define BARE __attribute__((no_sanitize("address", "thread", "undefined"), no_stack_protector))
-
-#define KILLED (-1)
-
-/* Returns the status of the target's next stop; or KILLED, or 0 for another end. */
-static BARE int await_stop(pid_t tid)
-{
-    siginfo_t stop;
-
-    /* With WNOWAIT, a signal that has stopped the target is delivered when the tracer exits. */
-    stop.si_code = stop.si_status = 0;
-    sys_bare(SYS_waitid, P_PID, tid, (long)&stop, WEXITED | WNOWAIT | __WALL, 0);
-    if (stop.si_code == CLD_KILLED && stop.si_status == SIGKILL)
-        return KILLED;
-    return stop.si_code == CLD_TRAPPED ? stop.si_status : 0;
-}
-
-#ifdef __x86_64__
-#define I386_CODE_SEGMENT 0x23
-#define I386_WRITE        4
-#define SYSCALL_SIZE      2
-
-static BARE bool run_to_next_call_stop(pid_t tid)
-{
-    return sys_bare(SYS_ptrace, PTRACE_SYSCALL, tid, 0, 0, 0) == 0 && await_stop(tid) == CALL_STOP;
-}
-
-/*
- * Has the target write the rest of what a stop has cut short, and return the sum. False if one of
- * the target's own signals came first, which would have cut the write short too.
- */
-static BARE bool finish_write(pid_t tid, struct user_regs_struct *cut)
-{
-    struct user_regs_struct rest = *cut;
-
-    *(rest.cs == I386_CODE_SEGMENT ? &rest.rcx : &rest.rsi) += cut->rax;
-    rest.rdx -= cut->rax;
-    rest.rax = rest.orig_rax;
-    rest.rip -= SYSCALL_SIZE;
-    sys_bare(SYS_ptrace, PTRACE_SETREGS, tid, 0, (long)&rest, 0);
-
-    const bool has_entered = run_to_next_call_stop(tid);
-    const bool has_returned = has_entered && run_to_next_call_stop(tid);
-    if (has_returned && sys_bare(SYS_ptrace, PTRACE_GETREGS, tid, 0, (long)&rest, 0) == 0 &&
-        (int)rest.rax > 0)
-        cut->rax += rest.rax;
-    sys_bare(SYS_ptrace, PTRACE_SETREGS, tid, 0, (long)cut, 0);
-    return has_returned;
-}
-
-/*
- * A stop fails a few calls with EINTR, such as epoll_wait, and ends a long write early. Returns
- * whether the target is still held after the repair.
- */
-static BARE bool repair_interrupted_call(struct tracer *tracer)
-{
-    struct user_regs_struct at = {0};
-
-    if (sys_bare(SYS_ptrace, PTRACE_GETREGS, tracer->target, 0, (long)&at, 0) < 0 ||
-        (long)at.orig_rax < 0)
-        return true;
-    if ((long)at.rax == -EINTR)
-        sys_bare(SYS_ptrace, PTRACE_POKEUSER, tracer->target,
-                 offsetof(struct user_regs_struct, rax), -ERESTARTNOHAND, 0);
-
-    const bool is_write = at.cs == I386_CODE_SEGMENT
-                              ? at.orig_rax == I386_WRITE
-                              : at.orig_rax == SYS_write || at.orig_rax == SYS_sendto;
-    if (!is_write || at.rax == 0 || at.rax >= at.rdx || at.rax > INT32_MAX)
-        return true;
-
-    tracer->is_writing = true;
-    const bool is_held = finish_write(tracer->target, &at);
-    tracer->is_writing = false;
-    return is_held;
-}
-#else
-static BARE bool repair_interrupted_call(struct tracer *tracer)
-{
-    (void)tracer;
-    return true;
-}
-#endif
 
 static BARE int trace(void *argument)
 {
@@ -169,9 +82,10 @@ static BARE int trace(void *argument)
         result = sys_bare(SYS_ptrace, PTRACE_INTERRUPT, tracer->target, 0, 0, 0);
     sys_bare(SYS_write, socket, (long)&result, sizeof(result), 0, 0);
 
-    const int stop = result < 0 ? 0 : await_stop(tracer->target);
+    const int stop = result < 0 ? 0 : repair_await_stop(tracer->target);
     tracer->was_killed = stop == KILLED;
-    if (stop != INTERRUPT_STOP || !repair_interrupted_call(tracer))
+    if (stop != INTERRUPT_STOP ||
+        !repair_interrupted_call(tracer->process, tracer->target, &tracer->is_transferring))
         return 0;
     tracer->has_stopped = true;
     sys_bare(SYS_write, socket, (long)"", 1, 0, 0);
@@ -230,7 +144,8 @@ static void release(struct block *block)
         return;
     if (tracer->pid > 0) {
         SYS(shutdown, tracer->ends[0], SHUT_WR);
-        has_left = sys_poll(tracer->ends[0], 0, tracer->is_writing ? 0 : RELEASE_PATIENCE_MS) > 0;
+        has_left =
+            sys_poll(tracer->ends[0], 0, tracer->is_transferring ? 0 : RELEASE_PATIENCE_MS) > 0;
     }
     if (!has_left)
         SYS(kill, tracer->pid, SIGCONT); /* it may have been stopped with the monitor's job */
@@ -243,13 +158,14 @@ static void release(struct block *block)
 }
 
 /* With no exit signal, the tracer raises no SIGCHLD and is no child to an ordinary wait call. */
-static long start_tracer(struct block *block, pid_t tid)
+static long start_tracer(struct block *block, const struct target *target)
 {
     struct tracer *tracer = block->tracer = sys_map_memory(sizeof(*tracer));
     if (tracer == NULL)
         return -ENOMEM;
 
-    tracer->target = tid;
+    tracer->target = target->tid;
+    tracer->process = target->pid;
     tracer->ends[0] = -1;
     long result = SYS(socketpair, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0L, tracer->ends);
     if (result < 0)
@@ -274,7 +190,7 @@ static uint64_t signals_to_take(const struct thread_status *status)
            (status->caught | ~(SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH)));
 }
 
-/* A stop would make such a call return early, with only a part of its data written. */
+/* Such a call does nothing that counts, and a stop would make it return early. */
 static bool sleeps_in_write(pid_t tid)
 {
     const long call = proc_sleeping_call(tid);
@@ -313,7 +229,7 @@ void block_hold(struct context *context)
         return;
     }
 
-    const long result = start_tracer(block, tid);
+    const long result = start_tracer(block, &context->target);
     if (result < 0)
         release(block);
     if (result < 0 && result != -ESRCH && (result != -EPERM || proc_thread_lives_on(tid))) {
@@ -340,7 +256,7 @@ void block_briefly(struct context *context)
         reap_leaving(tid) || !is_runnable(tid, &status) || status.is_traced)
         return;
 
-    const long result = start_tracer(block, tid);
+    const long result = start_tracer(block, &context->target);
     block->is_refused = result == -EPERM || result == -ENOSYS;
     for (int ms = 0; result == 0 && ms < STOP_PATIENCE_MS; ms++) {
         if (sys_poll(block->tracer->ends[0], POLLIN, 1) != 0 || !is_runnable(tid, &status))

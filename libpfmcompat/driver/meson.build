@@ -9,6 +9,7 @@ core_sources += files(
   'group.c',
   'memory.c',
   'precise.c',
+  'repair.c',
   'ring_budget.c',
   'sideband.c',
   'snapshot.c',

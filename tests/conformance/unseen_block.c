@@ -5,9 +5,15 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/random.h>
+#include <sys/sendfile.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 
 static void await_hold(int fd, pid_t target)
@@ -330,34 +336,103 @@ CASE(a_held_targets_epoll_wait_does_not_fail)
     close(channel[1]);
 }
 
-static void overflow_and_write(void *bytes)
+enum transfer {
+    WRITE,
+    WRITEV,
+    SEND,
+    SENDMSG,
+    SENDFILE,
+    RECV,
+    RECVMSG,
+    READ_ZERO,
+    GETRANDOM
+};
+
+static enum transfer transfer;
+static int source;
+
+static ssize_t transfer_all(char *bytes)
 {
-    cause(EVENT_A, SCENE_PERIOD + 1);
-    assert_int_equal(write(channel[1], bytes, LONG_WRITE), LONG_WRITE);
+    struct iovec parts[] = {{bytes, 3},
+                            {bytes + 3, LONG_WRITE / 2},
+                            {bytes, 0},
+                            {bytes + 3 + LONG_WRITE / 2, LONG_WRITE / 2 - 3}};
+    struct msghdr message = {.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)};
+
+    switch (transfer) {
+    case WRITE:
+        return write(channel[1], bytes, LONG_WRITE);
+    case WRITEV:
+        return writev(channel[1], parts, COUNT_OF(parts));
+    case SEND:
+        return send(channel[1], bytes, LONG_WRITE, 0);
+    case SENDMSG:
+        return sendmsg(channel[1], &message, 0);
+    case SENDFILE:
+        return sendfile(channel[1], source, &(off_t){0}, LONG_WRITE);
+    case RECV:
+        return recv(channel[1], bytes, LONG_WRITE, MSG_WAITALL);
+    case RECVMSG:
+        return recvmsg(channel[1], &message, MSG_WAITALL);
+    case READ_ZERO:
+        return read(source, bytes, LONG_WRITE);
+    default:
+        return getrandom(bytes, LONG_WRITE, 0);
+    }
 }
 
-CASE(a_blocking_targets_long_write_is_not_cut_short)
+static void overflow_and_transfer(void *bytes)
 {
-    char *bytes = calloc(2, LONG_WRITE);
+    cause(EVENT_A, SCENE_PERIOD + 1);
+    assert_int_equal(transfer_all(bytes), LONG_WRITE);
+}
 
-    assert_ok(pipe(channel));
+static void assert_transfers_are_whole(int fd, struct worker *worker, char *sent, char *received)
+{
+    const bool receives = transfer == RECV || transfer == RECVMSG;
+    const size_t head = receives ? 100 : 0;
+
+    for (unsigned round = 0; round < number_from_environment("TEST_ROUNDS", 10); round++) {
+        memset(received, 0, LONG_WRITE);
+        write_pmd(fd, sampling_pmd(0, SCENE_PERIOD));
+        assert_int_equal(write(channel[0], sent, head), head);
+        worker_begin_call(worker, overflow_and_transfer, transfer >= RECV ? received : sent);
+        next_message(fd, PFM_MSG_OVFL);
+        assert_ok(pfm_restart(fd));
+        if (receives)
+            assert_ok(write(channel[0], sent + head, LONG_WRITE - head));
+        else if (transfer < RECV)
+            assert_ok(recv(channel[0], received, LONG_WRITE, MSG_WAITALL));
+        worker_await(worker);
+        assert_true(transfer > RECVMSG || memcmp(sent, received, LONG_WRITE) == 0);
+    }
+}
+
+CASE(a_blocking_targets_long_transfer_is_not_cut_short)
+{
+    char *sent = malloc(2 * LONG_WRITE);
+
+    for (size_t i = 0; i < LONG_WRITE; i++)
+        sent[i] = (char)(i % 251);
+    assert_ok(socketpair(AF_UNIX, SOCK_STREAM, 0, channel));
+
+    const int file = (int)assert_ok(memfd_create("sent", 0));
+    const int zero = (int)assert_ok(open("/dev/zero", O_RDONLY));
     struct worker worker = worker_thread();
     const int fd = notifying_context(worker.tid, PFM_FL_NOTIFY_BLOCK);
 
-    for (unsigned round = 0; round < number_from_environment("TEST_ROUNDS", 20); round++) {
-        write_pmd(fd, sampling_pmd(0, SCENE_PERIOD));
-        worker_begin_call(&worker, overflow_and_write, bytes);
-        next_message(fd, PFM_MSG_OVFL);
-        assert_ok(pfm_restart(fd));
-        for (size_t left = LONG_WRITE; left > 0;)
-            left -= (size_t)assert_ok(read(channel[0], bytes + LONG_WRITE, left));
-        worker_await(&worker);
+    assert_int_equal(write(file, sent, LONG_WRITE), LONG_WRITE);
+    for (transfer = WRITE; transfer <= GETRANDOM; transfer++) {
+        source = transfer == SENDFILE ? file : zero;
+        assert_transfers_are_whole(fd, &worker, sent, sent + LONG_WRITE);
     }
     close(fd);
     worker_end(&worker);
     close(channel[0]);
     close(channel[1]);
-    free(bytes);
+    close(file);
+    close(zero);
+    free(sent);
 }
 
 CASE(the_targets_tracer_sees_no_stop_and_no_signal)
