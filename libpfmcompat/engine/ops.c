@@ -18,6 +18,7 @@ enum data_form {
 enum {
     RESUMES = 1, /* the call fails if the context should count after it, and cannot */
     OPENS = 2,   /* the call decides what the engine opens; op_write_pmds asks for itself */
+    CLAIMS = 4,  /* the call may take counters or breakpoints of the loaded target */
 };
 
 static const struct {
@@ -26,14 +27,14 @@ static const struct {
     enum data_form form;
     unsigned traits;
 } OPERATIONS[CALL_OP_COUNT] = {
-    [CALL_WRITE_PMCS] = {op_write_pmcs, sizeof(pfarg_pmc_t), DATA_VECTOR, RESUMES | OPENS},
-    [CALL_WRITE_PMDS] = {op_write_pmds, sizeof(pfarg_pmd_t), DATA_VECTOR, RESUMES},
+    [CALL_WRITE_PMCS] = {op_write_pmcs, sizeof(pfarg_pmc_t), DATA_VECTOR, RESUMES | OPENS | CLAIMS},
+    [CALL_WRITE_PMDS] = {op_write_pmds, sizeof(pfarg_pmd_t), DATA_VECTOR, RESUMES | CLAIMS},
     [CALL_READ_PMDS] = {op_read_pmds, sizeof(pfarg_pmd_t), DATA_VECTOR, 0},
     [CALL_CREATE_SETS] = {op_create_sets, sizeof(pfarg_setdesc_t), DATA_VECTOR, OPENS},
     [CALL_GETINFO_SETS] = {op_getinfo_sets, sizeof(pfarg_setinfo_t), DATA_VECTOR, 0},
     [CALL_DELETE_SETS] = {op_delete_sets, sizeof(pfarg_setdesc_t), DATA_VECTOR, OPENS},
     [CALL_LOAD] = {op_load, sizeof(pfarg_load_t), DATA_ONE, OPENS},
-    [CALL_START] = {op_start, sizeof(pfarg_start_t), DATA_ONE_OR_NONE, RESUMES},
+    [CALL_START] = {op_start, sizeof(pfarg_start_t), DATA_ONE_OR_NONE, RESUMES | CLAIMS},
     [CALL_STOP] = {op_stop, 0, DATA_ANY, 0},
     [CALL_RESTART] = {op_restart, 0, DATA_ANY, RESUMES},
     [CALL_UNLOAD] = {op_unload, 0, DATA_ANY, 0},
@@ -118,6 +119,8 @@ static int64_t run(struct context *context, const struct caller *caller, struct 
     if (caller->fd >= 0)
         context->notify->fd_owner = (struct fd_owner){caller->pid, caller->fd};
     driver_enter(context);
+    if ((traits & CLAIMS) != 0 && context->state != CONTEXT_UNLOADED)
+        teardown_collect_neighbours(context, &context->target);
     if (call->op != CALL_RESTART) {
         teardown_follow_target(context, caller->tid != context->target.tid);
         show_backlog_if_due(context);

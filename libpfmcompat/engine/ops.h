@@ -69,6 +69,9 @@ void teardown_end(struct context *context);
 /* Ends the context if its last descriptor has been closed, and says whether it did. */
 bool teardown_collect(struct context *context);
 
+/* Ends closed contexts that still hold the target, its counters or its breakpoints. */
+void teardown_collect_neighbours(const struct context *context, const struct target *target);
+
 /* service.c */
 void service_prepare(void);
 

@@ -90,38 +90,16 @@ static int identify_cpu(uint32_t load_pid, const struct caller *caller, struct t
     return 0;
 }
 
-/* The other context's last close, or its thread's exit, may not have been noticed yet. */
+/* The exit of the other context's thread may not have been noticed yet. */
 static bool is_in_the_way(struct context *other, const struct target *target)
 {
     if (other->target.tid != target->tid || other->target.cpu != target->cpu ||
-        has_flag(other, PFMC_FL_RELAXED) || teardown_collect(other))
+        has_flag(other, PFMC_FL_RELAXED))
         return false;
     driver_enter(other);
     teardown_follow_target(other, true);
     teardown_leave(other);
     return other->state != CONTEXT_UNLOADED && !other->target.has_ended;
-}
-
-static bool takes_counters_or_breakpoints(const struct context *context)
-{
-    for (size_t i = 0; i < context->set_count; i++) {
-        FOR_EACH_BIT (pmd, context->sets[i]->counted) {
-            const enum host_event_kind kind = counter_of(context->sets[i], pmd)->kind;
-            if (kind == HOST_EVENT_HARDWARE || kind == HOST_EVENT_BREAKPOINT)
-                return true;
-        }
-    }
-    return false;
-}
-
-/* A closed context that has not been noticed yet must not keep them from the next. */
-static void collect_closed_neighbours(const struct target *target)
-{
-    FOR_EACH_LINK (link, table_on_target(target->tid, target->cpu)) {
-        struct context *other = OWNER_OF(link, struct context, by_target);
-        if (takes_counters_or_breakpoints(other))
-            teardown_collect(other);
-    }
 }
 
 static int check_exclusion(const struct context *context, const struct target *target)
@@ -186,7 +164,7 @@ int64_t op_load(struct context *context, const struct caller *caller, struct cal
         target.tid = target.pid;
         target.locality = target.pid == table_process() ? LOCALITY_SIBLING : LOCALITY_OTHER;
     }
-    collect_closed_neighbours(&target);
+    teardown_collect_neighbours(context, &target);
     if ((result = check_exclusion(context, &target)) < 0 ||
         (result = sets_find(context, load.load_set, &first)) < 0)
         return result;

@@ -98,3 +98,24 @@ bool teardown_collect(struct context *context)
         teardown_end(context);
     return is_closed;
 }
+
+static bool can_be_in_the_way(const struct context *context)
+{
+    for (size_t i = 0; i < context->set_count; i++) {
+        FOR_EACH_BIT (pmd, context->sets[i]->counted) {
+            const enum host_event_kind kind = counter_of(context->sets[i], pmd)->kind;
+            if (kind == HOST_EVENT_HARDWARE || kind == HOST_EVENT_BREAKPOINT)
+                return true;
+        }
+    }
+    return !has_flag(context, PFMC_FL_RELAXED);
+}
+
+void teardown_collect_neighbours(const struct context *context, const struct target *target)
+{
+    FOR_EACH_LINK (link, table_on_target(target->tid, target->cpu)) {
+        struct context *other = OWNER_OF(link, struct context, by_target);
+        if (other != context && other->target.tid == target->tid && can_be_in_the_way(other))
+            teardown_collect(other);
+    }
+}

@@ -127,3 +127,20 @@ CASE(a_closed_contexts_breakpoints_are_free_for_the_next_at_once)
         close(fd);
     }
 }
+
+CASE(a_closed_contexts_breakpoints_are_free_for_a_loaded_one_at_once)
+{
+    need_breakpoints();
+    for (int round = 0; round < 200; round++) {
+        const int fds[] = {new_context(PFMC_FL_RELAXED), new_context(PFMC_FL_RELAXED)};
+
+        load_and_start(fds[0], gettid());
+        load_and_start(fds[1], gettid());
+        for (size_t i = 0; i < COUNT_OF(fds); i++) {
+            program_counter(fds[i], 0, EVENT_A);
+            program_counter(fds[i], 1, EVENT_B);
+            program_counter(fds[i], 2, EVENT_C);
+            close(fds[i]);
+        }
+    }
+}
