@@ -161,9 +161,9 @@ void engine_keep_across_exec(context_id id)
     sigset_t mask;
 
     engine_lock(&mask);
-    const struct context *context = table_find_id(id);
+    struct context *context = table_find_id(id);
     if (context != NULL)
-        SYS(fcntl, context->notify->socket, F_SETFD, 0L);
+        signal_keep_across_exec(context);
     engine_unlock(&mask);
 }
 

@@ -97,6 +97,9 @@ void engine_resume_service(void);
 /* Another process may be about to get a user fd, and the service thread must answer its calls. */
 void engine_expect_other_processes(void);
 
+/* A spawned program must not inherit an engine's end, which would hide the creator's exit. */
+void engine_note_spawn(bool begins);
+
 /* In a child that was made without the fork handlers: does what they would have done. */
 void engine_catch_up_with_fork(void);
 

@@ -30,6 +30,26 @@ void engine_expect_other_processes(void)
     engine_unlock(&mask);
 }
 
+static unsigned spawns;
+
+static void follow_spawns(struct context *context)
+{
+    if (context->notify->outlives_exec)
+        SYS(fcntl, context->notify->socket, F_SETFD, spawns > 0 ? FD_CLOEXEC : 0L);
+}
+
+void engine_note_spawn(bool begins)
+{
+    sigset_t mask;
+
+    if (table_process() != getpid())
+        return;
+    engine_lock(&mask);
+    spawns = begins ? spawns + 1 : spawns - (spawns > 0);
+    table_for_each(follow_spawns);
+    engine_unlock(&mask);
+}
+
 static void before_fork(void)
 {
     engine_expect_other_processes();
@@ -50,6 +70,7 @@ static void after_fork_in_child(void)
     own_fd_close_all();
     slab_clear();
     loop_forget();
+    spawns = 0;
     handler_after_fork();
     mute_forget_all();
     announce_forget();

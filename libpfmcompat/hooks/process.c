@@ -185,12 +185,25 @@ static void expect_other_processes(void)
     errno = saved_errno;
 }
 
+static void note_spawn(bool begins)
+{
+    const int saved_errno = errno;
+
+    if (begins)
+        engine_expect_other_processes();
+    engine_note_spawn(begins);
+    errno = saved_errno;
+}
+
 #define SPAWN_HOOK(name)                                                                           \
     HOOK(int, name, pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,       \
          const posix_spawnattr_t *attributes, char *const arguments[], char *const variables[])    \
     {                                                                                              \
-        expect_other_processes();                                                                  \
-        return NEXT(name, (pid, path, actions, attributes, arguments, variables), ENOSYS);         \
+        note_spawn(true);                                                                          \
+        const int error =                                                                          \
+            NEXT(name, (pid, path, actions, attributes, arguments, variables), ENOSYS);            \
+        note_spawn(false);                                                                         \
+        return error;                                                                              \
     }
 
 SPAWN_HOOK(posix_spawn)
@@ -204,8 +217,24 @@ HOOK(int, system, const char *command)
 
 HOOK(FILE *, popen, const char *command, const char *mode)
 {
+    note_spawn(true);
+    FILE *stream = NEXT(popen, (command, mode), NULL);
+    note_spawn(false);
+    return stream;
+}
+
+HOOK(pid_t, _Fork, void)
+{
     expect_other_processes();
-    return NEXT(popen, (command, mode), NULL);
+    return NEXT(_Fork, (), -1);
+}
+
+HOOK(int, clone, int (*function)(void *), void *stack, int flags, void *argument, pid_t *parent_tid,
+     void *tls, pid_t *child_tid)
+{
+    if ((flags & CLONE_THREAD) == 0)
+        expect_other_processes();
+    return NEXT(clone, (function, stack, flags, argument, parent_tid, tls, child_tid), -1);
 }
 
 /* The receiver may make its first call before sendmsg returns. */

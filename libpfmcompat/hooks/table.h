@@ -24,7 +24,8 @@
     X(ioctl, STRONG)        X(unshare, STRONG)      X(setns, STRONG)                               \
     X(posix_spawn, PATCHED) X(posix_spawnp, PATCHED) X(system, PATCHED)     X(popen, PATCHED)      \
     X(sendmsg, PATCHED)     X(vfork, PATCHED)       X(fcntl, STRONG)        X(fcntl64, STRONG)   \
-    X(sigwait, PATCHED)     X(sigwaitinfo, PATCHED) X(sigtimedwait, PATCHED) X(signalfd, PATCHED)
+    X(sigwait, PATCHED)     X(sigwaitinfo, PATCHED) X(sigtimedwait, PATCHED) X(signalfd, PATCHED) \
+    X(_Fork, PATCHED)       X(clone, PATCHED)
 
 #define TRACER_HOOKS(X) X(ptrace, STRONG)
 

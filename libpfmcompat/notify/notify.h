@@ -23,6 +23,7 @@ struct notify_state {
     struct fd_owner fd_owner;
     int image; /* of a thread of another process that has loaded itself, or -1 */
     bool has_messages;
+    bool outlives_exec; /* the engine's end does, as its hang-up would raise the signal */
 
     /* The signal by which a message interrupts a target that has loaded itself, or 0. */
     int signal;
@@ -66,6 +67,9 @@ void user_fd_note_image(struct context *context);
 bool user_fd_has_new_image(const struct context *context);
 
 /* signal.c */
+
+/* The user fd raises signals, so the engine's end must not hang up at this process's exec. */
+void signal_keep_across_exec(struct context *context);
 
 /* Finds out whether a message interrupts a target that has loaded itself, and sets `signal`. */
 void signal_review(struct context *context, int user_fd);

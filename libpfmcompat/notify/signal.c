@@ -71,6 +71,13 @@ void signal_review(struct context *context, int user_fd)
         SYS(fcntl, user_fd, F_SETOWN_EX, &((struct f_owner_ex){F_OWNER_TID, tid}));
 }
 
+void signal_keep_across_exec(struct context *context)
+{
+    if (!context->notify->outlives_exec)
+        SYS(fcntl, context->notify->socket, F_SETFD, 0L);
+    context->notify->outlives_exec = true;
+}
+
 void signal_review_if_sampling(struct context *context)
 {
     const bool is_self = is_self_loaded(context);
@@ -81,9 +88,9 @@ void signal_review_if_sampling(struct context *context)
 
     if (user_fd < 0)
         return;
-    /* As engine_keep_across_exec does, for an O_ASYNC that the library's hooks have not seen. */
+    /* The library's hooks may not have seen the O_ASYNC. */
     if (is_local && signal_of(user_fd) != 0)
-        SYS(fcntl, context->notify->socket, F_SETFD, 0L);
+        signal_keep_across_exec(context);
     if (is_self)
         signal_review(context, user_fd);
     SYS(close, user_fd);

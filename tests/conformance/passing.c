@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,6 +69,25 @@ static void vfork_reader(void)
 CASE(a_context_is_passed_on_by_vfork)
 {
     pass_on_by(vfork_reader);
+}
+
+static int read_passed_context(void *unused)
+{
+    (void)unused;
+    return pmd_value(PASSED_FD, 0) != 3;
+}
+
+static void clone_reader(void)
+{
+    static _Alignas(16) char stack[256 << 10];
+
+    assert_child_succeeds(
+        (pid_t)assert_ok(clone(read_passed_context, stack + sizeof(stack), SIGCHLD, NULL)));
+}
+
+CASE(a_context_is_passed_on_by_clone)
+{
+    pass_on_by(clone_reader);
 }
 
 static void run_reader_in_shell(void)

@@ -50,6 +50,7 @@ CASE(a_forked_child_counts_host_events_that_it_dispatched_itself)
 enum ending {
     BY_EXIT,
     BY_EXIT_AFTER_A_SPAWN,
+    BY_EXIT_AFTER_A_SPAWN_WITH_SIGNALS,
     BY_EXEC,
 };
 
@@ -72,7 +73,9 @@ static _Noreturn void create_and_end(enum ending ending, int hold, int verdict)
     }
     close(verdict);
     assert_ok(dup2(hold, STDIN_FILENO));
-    if (ending == BY_EXIT_AFTER_A_SPAWN)
+    if (ending == BY_EXIT_AFTER_A_SPAWN_WITH_SIGNALS)
+        assert_ok(fcntl(fd, F_SETFL, O_ASYNC));
+    if (ending == BY_EXIT_AFTER_A_SPAWN || ending == BY_EXIT_AFTER_A_SPAWN_WITH_SIGNALS)
         assert_int_equal(posix_spawnp(&helper, cat[0], NULL, NULL, cat, environ), 0);
     if (ending == BY_EXEC)
         execvp(cat[0], cat);
