@@ -81,9 +81,9 @@ int state_check_restart(const struct context *context)
         return set_error(EBUSY, "pfm_restart: the context is not loaded%s",
                          context->target.has_ended ? ", since its target has exited" : "");
     if (context->state == CONTEXT_LOADED && context->buffer.header.hdr_count > 0)
-        return log_error(EBUSY,
-                         "pfm_restart before the buffer is full is refused, as on perfmon2: "
-                         "set PFMCOMPAT_MODE=relaxed to have it empty the buffer at any time");
+        return log_error(
+            EBUSY, "pfm_restart before the buffer is full is refused, as on perfmon2: "
+                   "if the program expects it to empty the buffer, set PFMCOMPAT_MODE=relaxed");
     return set_error(EBUSY, "pfm_restart: no overflow has been notified; with "
                             "PFMCOMPAT_MODE=relaxed it succeeds at any time");
 }
