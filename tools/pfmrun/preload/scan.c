@@ -47,7 +47,7 @@ static const void *constant_bytes(const struct dl_phdr_info *object, size_t inde
 
 bool scan_for_string(const struct dl_phdr_info *object, const char *string)
 {
-    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+    for (size_t i = object->dlpi_phnum; i-- > 0;) { /* the strings are mostly in the last one */
         const void *bytes = constant_bytes(object, i);
         if (bytes != NULL &&
             memmem(bytes, object->dlpi_phdr[i].p_filesz, string, strlen(string) + 1) != NULL)
@@ -70,7 +70,7 @@ struct generation scan_for_libpfm(const struct dl_phdr_info *object)
 {
     struct evidence evidence = {.is_i386 = sizeof(void *) == 4};
 
-    for (size_t i = 0; i < object->dlpi_phnum; i++)
+    for (size_t i = object->dlpi_phnum; i-- > 0;)
         if (constant_bytes(object, i) != NULL)
             generation_scan_strings(&evidence, constant_bytes(object, i),
                                     object->dlpi_phdr[i].p_filesz);
