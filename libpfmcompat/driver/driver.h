@@ -49,7 +49,7 @@ void driver_share_events(struct context *context);
 void driver_before_unmask(struct context *context);
 
 /* Enters, collects and syncs, in the wrapper of the program's signal handler. */
-void driver_serve_in_handler(struct context *context);
+void driver_serve_in_handler(struct context *context, uint64_t repeated_ip);
 
 /* Does what the timer was set for. Returns whether the target's exit must be looked for. */
 bool driver_expire(struct context *context, uint64_t now);

@@ -486,12 +486,27 @@ static bool can_stay_on(const struct context *context)
            context->pending_restarts > 0;
 }
 
-void driver_serve_in_handler(struct context *context)
+static void invalidate_breakpoints(struct set *set)
+{
+    FOR_EACH_BIT (pmd, set->counted) {
+        if (counter_of(set, pmd)->kind != HOST_EVENT_BREAKPOINT)
+            continue;
+        log_warn("on arm64 an access counts twice when a handler runs at its watchpoint: sample "
+                 "mem:ADDRESS into a buffer");
+        registers_invalidate(set, BIT(pmd), EINVAL,
+                             "a handler ran at its watchpoint: sample into a buffer");
+    }
+}
+
+void driver_serve_in_handler(struct context *context, uint64_t repeated_ip)
 {
     const bool was_masked = context->state == CONTEXT_MASKED;
 
     driver_enter(context);
     driver_collect(context);
+    if (repeated_ip != 0 && context->state == CONTEXT_MASKED &&
+        context->last_sample.ip == repeated_ip)
+        invalidate_breakpoints(context->active);
     if (context->driver->is_prompt)
         context->driver->idle_ticks = QUIET_TICKS + 1;
     if (!was_masked && can_stay_on(context))

@@ -8,12 +8,12 @@
 
 #include <sys/epoll.h>
 
-static void collect_in_handler(pid_t tid)
+static void collect_in_handler(pid_t tid, uint64_t repeated_ip)
 {
     FOR_EACH_LINK (link, table_on_target(tid, -1)) {
         struct context *context = OWNER_OF(link, struct context, by_target);
         if (context->target.tid == tid)
-            driver_serve_in_handler(context);
+            driver_serve_in_handler(context, repeated_ip);
     }
 }
 

@@ -24,7 +24,7 @@
 
 typedef void handler(int signal, siginfo_t *info, void *interrupted);
 
-static void (*collect_overflows)(pid_t tid);
+static void (*collect_overflows)(pid_t tid, uint64_t repeated_ip);
 static struct sigaction program_actions[NSIG];
 static _Atomic uint64_t wrapped;
 static pid_t process;
@@ -35,7 +35,7 @@ static int lowest_event_fd = INT_MAX;
 /* Lets this file's own calls pass the library's hook on sigaction. */
 static THREAD_LOCAL volatile bool is_installing;
 
-void handler_prepare(void (*collect)(pid_t tid))
+void handler_prepare(void (*collect)(pid_t tid, uint64_t repeated_ip))
 {
     collect_overflows = collect;
     process = getpid();
@@ -99,8 +99,19 @@ bool handler_announces(struct context *context)
     return true;
 }
 
+/* Arm traps before a watched access, so an access that a signal interrupts there traps again. */
+static uint64_t repeated_ip(const ucontext_t *interrupted)
+{
+#ifdef __aarch64__
+    return interrupted->uc_mcontext.pc;
+#else
+    (void)interrupted;
+    return 0;
+#endif
+}
+
 /* Puts the signal of the message, if there is one, in the place of the event's signal. */
-static bool is_for_program(int signal, siginfo_t *info)
+static bool is_for_program(int signal, siginfo_t *info, const ucontext_t *interrupted)
 {
     const pid_t tid = engine_lock_holder();
     bool is_event = is_from_event(info);
@@ -110,7 +121,7 @@ static bool is_for_program(int signal, siginfo_t *info)
     signal_in_hand = signal;
     announced = NULL;
     while (is_event) {
-        collect_overflows(tid);
+        collect_overflows(tid, repeated_ip(interrupted));
         if (announced != NULL && announced->notify->is_muted &&
             announced->notify->signal_is_unseen) {
             *info = announced->notify->muted_signal;
@@ -161,7 +172,8 @@ static __attribute__((noinline)) handler *handler_to_call(int signal, siginfo_t 
     const uint64_t mask = first_signals(&interrupted->uc_sigmask) |
                           first_signals(&action->sa_mask) |
                           ((unsigned)action->sa_flags & SA_NODEFER ? 0 : SIGNAL_BIT(signal));
-    handler *to_call = !locks || is_for_program(signal, info) ? action->sa_sigaction : NULL;
+    handler *to_call =
+        !locks || is_for_program(signal, info, interrupted) ? action->sa_sigaction : NULL;
 
     if (locks)
         engine_unlock_blocked();

@@ -101,8 +101,11 @@ void mute_forget_all(void);
  * The wrapper collects the overflow, and calls the program's handler if that gave a message.
  */
 
-/* `collect` is called under the lock, in the interrupted thread. */
-void handler_prepare(void (*collect)(pid_t tid));
+/*
+ * `collect` is called under the lock, in the interrupted thread. A breakpoint that has just trapped
+ * at `repeated_ip` will trap there once more.
+ */
+void handler_prepare(void (*collect)(pid_t tid, uint64_t repeated_ip));
 
 /* False if the signal has no handler that can be wrapped. `event_fd` will raise the signal. */
 bool handler_wrap(int signal, int event_fd);

@@ -410,6 +410,9 @@ static void assert_transfers_are_whole(int fd, struct worker *worker, char *sent
 
 CASE(a_blocking_targets_long_transfer_is_not_cut_short)
 {
+#ifdef __aarch64__
+    skip_because("only on x86 is an interrupted call finished");
+#endif
     char *sent = malloc(2 * LONG_WRITE);
 
     for (size_t i = 0; i < LONG_WRITE; i++)

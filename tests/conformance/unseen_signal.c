@@ -332,6 +332,22 @@ CASE(a_child_finds_the_owner_of_a_descriptor_that_has_had_many_overflows)
     close(context);
 }
 
+/* The workload keeps signals away from its writes on arm64, and this case does not. */
+CASE(differs_a_write_that_a_handler_has_made_count_twice_is_refused)
+{
+    need_engine_inside("the handler runs later than the write");
+    start_with(SIGIO, restart, 0);
+    for (int i = 0; i < 3 * SCENE_PERIOD; i++)
+        *(volatile char *)WATCHED_ADDRESS = 1;
+    assert_ok(pfm_stop(context));
+#ifdef __aarch64__
+    assert_errno(pfm_read_pmds(context, &(pfarg_pmd_t){.reg_num = 1}, 1), EINVAL);
+#else
+    assert_int_equal(pmd_value(context, 1), 3 * SCENE_PERIOD);
+#endif
+    close(context);
+}
+
 static sigset_t mask_in_handler;
 
 static void note_mask_and_restart(int signal, siginfo_t *info, void *interrupted)

@@ -30,7 +30,7 @@ def conformance(*whole: str) -> list[str]:
 # The longest come first, so that no core waits at the end.
 CI: Plan = [
     (Machine("zen2"), ["hardware", *conformance("relinked", "static"), *PFMFS, "oracle"]),
-    (Machine("skylake"), ["hardware", *conformance("preload", "i386"), "rdpmc", *PFMFS]),
+    (Machine("skylake"), ["hardware", *conformance("preload", "i386"), "rdpmc", "rdpmc-late", *PFMFS]),
     (Machine("alderlake", smp=2), TWO_CPUS),
     (Machine("alderlake", smp=2, append=("maxcpus=1",)), ["pfminfo-check"]),
     (Machine("sapphirerapids"), ["hardware-library:a_sum,total_counts"]),
