@@ -44,7 +44,7 @@ EVERYTHING: Plan = [
     (Machine("zen2"), [*SUITES, *PFMFS, "oracle"]),
     (Machine("skylake"), [*SUITES, "rdpmc", *PFMFS]),
     *CI[2:-1],
-    (Machine("arm64"), ["hardware-*", "conformance-*"]),  # its guest has no Python
+    (Machine("arm64"), ["hardware-*", "pfminfo-self-check", "conformance-*"]),  # it has no Python
     (Machine("zen4", kernel="6.12"), [*SUITES, "oracle"]),
     (Machine("sapphirerapids", kernel="6.12"), [*SUITES, "oracle"]),
     (Machine("alderlake", smp=2, kernel="6.12"), [*TWO_CPUS, "hardware"]),
