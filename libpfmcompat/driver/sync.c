@@ -451,6 +451,12 @@ int driver_sync(struct context *context)
         context->driver->due == 0 && context->driver->retired == NULL)
         return 0;
     collect_notify(context);
+    /* A page that is mapped while its event runs is 2^48 short, until the event next starts. */
+    if (snapshot_is_read_often(context) && context->active->events != NULL &&
+        context->active->events->awaits_pages) {
+        driver_turn_off(context);
+        events_map_pages(context->active->events);
+    }
 
     const int result = follow_state(context);
     if (result < 0 && context->started)
@@ -458,9 +464,6 @@ int driver_sync(struct context *context)
     block_follow(context);
     deadline_follow(context);
     group_reclaim(context, false);
-    if (snapshot_is_read_often(context) && context->active->events != NULL &&
-        context->active->events->awaits_pages)
-        events_map_pages(context->active->events);
     snapshot_publish(context);
     return result;
 }
