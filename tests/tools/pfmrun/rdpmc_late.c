@@ -85,22 +85,37 @@ static void check_harmless_code(void)
         errx(1, "harmless code was taken for an rdpmc");
 }
 
+/*
+ * Reads often enough for the library to map the counter's page. On hardware the kernel gives the
+ * only event its first counter, whichever PMD the event has.
+ */
+static int start_reading(pfarg_pmd_t *latest)
+{
+    pfarg_pmc_t pmc = {.reg_num = 2, .reg_value = 0x510000 | EVENT_A};
+    pfarg_pmd_t pmds[] = {{.reg_num = 2, .reg_value = 1000000000}, {.reg_num = 0, .reg_value = 7}};
+    const int fd = pfm_create_context(&(pfarg_ctx_t){0}, NULL, NULL, 0);
+
+    if (pfm_write_pmcs(fd, &pmc, 1) < 0 || pfm_write_pmds(fd, pmds, 2) < 0 ||
+        pfm_load_context(fd, &(pfarg_load_t){.load_pid = (uint32_t)getpid()}) < 0 ||
+        pfm_start(fd, NULL) < 0)
+        err(1, "the start");
+    for (int i = 0; i < 200; i++)
+        if (pfm_read_pmds(fd, latest, 1) < 0)
+            err(1, "a read");
+    return fd;
+}
+
 int main(int argc, char **argv)
 {
     const char *how = argc > 1 ? argv[1] : "";
     counter_reader *reader = strstr(how, "early") != NULL ? (counter_reader *)generate(how) : NULL;
-    pfarg_pmc_t pmc = {.reg_num = 2, .reg_value = 0x510000 | EVENT_A};
-    pfarg_pmd_t pmds[] = {{.reg_num = 2, .reg_value = 1000000000}, {.reg_num = 0, .reg_value = 7}};
+    pfarg_pmd_t before = {.reg_num = 2};
     pfarg_pmd_t after = {.reg_num = 2};
 
     signal(SIGSEGV, SIG_DFL); /* a sanitizer has a handler */
+    close(start_reading(&before));
 
-    /* On hardware the kernel gives the only event its first counter, whichever PMD it has. */
-    const int fd = pfm_create_context(&(pfarg_ctx_t){0}, NULL, NULL, 0);
-    if (pfm_write_pmcs(fd, &pmc, 1) < 0 || pfm_write_pmds(fd, pmds, 2) < 0 ||
-        pfm_load_context(fd, &(pfarg_load_t){.load_pid = (uint32_t)getpid()}) < 0 ||
-        pfm_start(fd, NULL) < 0 || pfm_read_pmds(fd, pmds, 1) < 0)
-        err(1, "the start");
+    const int fd = start_reading(&before);
     if (IS("harmless")) {
         check_harmless_code();
         return 0;
@@ -109,9 +124,10 @@ int main(int argc, char **argv)
         reader = (counter_reader *)(argc > 2 ? load(how, argv[2]) : generate(how));
 
     const uint32_t between = reader(2);
-    if (reader(0) != 7 || pfm_read_pmds(fd, &after, 1) < 0 || between <= pmds[0].reg_value ||
+    if (reader(0) != 7 || pfm_read_pmds(fd, &after, 1) < 0 || between <= before.reg_value ||
         between >= after.reg_value)
-        errx(1, "rdpmc has read another counter");
+        errx(1, "rdpmc gave %u and %u, between reads of %llu and %llu", reader(0), between,
+             (unsigned long long)before.reg_value, (unsigned long long)after.reg_value);
     return 0;
 }
 
