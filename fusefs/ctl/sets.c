@@ -106,7 +106,7 @@ static int place(struct command *command, struct plan *plan, size_t event)
 
     const regmask idle = usable & ~plan->taken[set];
     const regmask fixed = idle & ~(BIT(FIXED_FIRST_PMD) - 1);
-    const unsigned pmd = next_bit(fixed != 0 ? fixed : idle, 0);
+    const unsigned pmd = (unsigned)__builtin_ctzll(fixed != 0 ? fixed : idle);
     plan->events[event] = (struct placement){set, (uint16_t)pmd};
     plan->taken[set] |= BIT(pmd);
     if (set == plan->sets)

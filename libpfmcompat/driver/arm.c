@@ -197,6 +197,16 @@ static int arm_inexact(struct context *context, int source, unsigned pmd)
     return result;
 }
 
+/* A sample that raises a signal should be an overflow. */
+static bool signals_too_often(const struct context *context, unsigned pmd)
+{
+    const struct counter *counter = counter_of(context->active, pmd);
+
+    return context->driver->is_prompt && counter->value == counter->last_reset &&
+           distance_of(counter->value) > counter->step &&
+           pmds_on(context->active, counter->source) == BIT(pmd);
+}
+
 regmask arm_due(const struct context *context)
 {
     struct set *set = context->active;
@@ -205,13 +215,10 @@ regmask arm_due(const struct context *context)
     FOR_EACH_BIT (pmd, follows(context) ? 0 : samplers_of(set)) {
         const struct counter *counter = counter_of(set, pmd);
         /* A masked context's periods are known only after the restart. */
-        if (counter->step == 0 || (context->state == CONTEXT_LOADED && has_bit(set->rearm, pmd)))
-            due |= BIT(pmd);
-        /* A sample that raises a signal should be an overflow. */
-        else if (context->driver->is_prompt && context->state == CONTEXT_LOADED &&
-                 counter->value == counter->last_reset &&
-                 distance_of(counter->value) > counter->step &&
-                 pmds_on(set, counter->source) == BIT(pmd))
+        const bool is_loaded = context->state == CONTEXT_LOADED;
+
+        if (counter->step == 0 ||
+            (is_loaded && (has_bit(set->rearm, pmd) || signals_too_often(context, pmd))))
             due |= BIT(pmd);
     }
     return due;

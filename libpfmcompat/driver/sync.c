@@ -445,18 +445,24 @@ static int follow_state(struct context *context)
     return result < 0 ? result : target_watch(context);
 }
 
+/* A page that is mapped while its event runs is 2^48 short, until the event next starts. */
+static void map_awaited_pages(struct context *context)
+{
+    if (context->active->events == NULL || !context->active->events->awaits_pages)
+        return;
+    driver_turn_off(context);
+    if (context->active->events != NULL)
+        events_map_pages(context->active->events);
+}
+
 int driver_sync(struct context *context)
 {
     if (context->state == CONTEXT_UNLOADED && context->driver->attachments == NULL &&
         context->driver->due == 0 && context->driver->retired == NULL)
         return 0;
     collect_notify(context);
-    /* A page that is mapped while its event runs is 2^48 short, until the event next starts. */
-    if (snapshot_is_read_often(context) && context->active->events != NULL &&
-        context->active->events->awaits_pages) {
-        driver_turn_off(context);
-        events_map_pages(context->active->events);
-    }
+    if (snapshot_is_read_often(context))
+        map_awaited_pages(context);
 
     const int result = follow_state(context);
     if (result < 0 && context->started)

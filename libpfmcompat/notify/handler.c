@@ -57,8 +57,7 @@ static bool take_pending(int signal, siginfo_t *info)
 {
     const uint64_t set = SIGNAL_BIT(signal);
 
-    return sys_inline(SYS_rt_sigtimedwait, (long)&set, (long)info, (long)&(struct timespec){0},
-                      sizeof(set)) == signal;
+    return SYS(rt_sigtimedwait, &set, info, &(struct timespec){0}, sizeof(set)) == signal;
 }
 
 void handler_drop_pending(int signal)

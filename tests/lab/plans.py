@@ -10,6 +10,7 @@ Plan = list[tuple[Machine, list[str]]]
 
 FRONTENDS = ["relinked", "dropin", "preload", "static", "i386"]
 SUITES = ["hardware", "conformance-*"]
+RDPMC = ["rdpmc", "rdpmc-late"]
 PFMFS = ["pfmfs-ctl", "pfmfs-sampling"]
 TWO_CPUS = [
     "hybrid",
@@ -30,7 +31,7 @@ def conformance(*whole: str) -> list[str]:
 # The longest come first, so that no core waits at the end.
 CI: Plan = [
     (Machine("zen2"), ["hardware", *conformance("relinked", "static"), *PFMFS, "oracle"]),
-    (Machine("skylake"), ["hardware", *conformance("preload", "i386"), "rdpmc", "rdpmc-late", *PFMFS]),
+    (Machine("skylake"), ["hardware", *conformance("preload", "i386"), *RDPMC, *PFMFS]),
     (Machine("alderlake", smp=2), TWO_CPUS),
     (Machine("alderlake", smp=2, append=("maxcpus=1",)), ["pfminfo-check"]),
     (Machine("sapphirerapids"), ["hardware-library:a_sum,total_counts"]),
@@ -42,7 +43,7 @@ CI: Plan = [
 
 EVERYTHING: Plan = [
     (Machine("zen2"), [*SUITES, *PFMFS, "oracle"]),
-    (Machine("skylake"), [*SUITES, "rdpmc", *PFMFS]),
+    (Machine("skylake"), [*SUITES, *RDPMC, *PFMFS]),
     *CI[2:-1],
     (Machine("arm64"), ["hardware-*", "pfminfo-self-check", "conformance-*"]),  # it has no Python
     (Machine("zen4", kernel="6.12"), [*SUITES, "oracle"]),
