@@ -52,9 +52,14 @@ static void assert_random_periods(const struct worker *target)
         assert_true(quarters[i] > 0); /* a fair draw misses one less than once in a million runs */
 
     pmd = read_pmd(sampler.fd, 0, 0);
-    assert_int_equal(total + pmd.reg_value - pmd.reg_last_reset_val, pmd_value(sampler.fd, 1));
+    total += pmd.reg_value - pmd.reg_last_reset_val;
+
+    /* The stop may fall between an overflow and the late sample of a lengthened period. */
+    const uint64_t lost = sampler.header->hdr_lost;
+    assert_in_range(lost, 0, has_true_time() ? 0 : 1);
+    assert_in_range(pmd_value(sampler.fd, 1) - total, lost * MILLION,
+                    lost * (MILLION + RANDOM_MASK));
     assert_about(pmd_value(sampler.fd, 1), WORK);
-    assert_int_equal(sampler.header->hdr_lost, 0);
     close_sampler(&sampler);
 }
 
