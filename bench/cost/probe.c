@@ -3,12 +3,14 @@
 
 #include <err.h>
 #include <inttypes.h>
+#include <linux/perf_event.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -132,6 +134,18 @@ void expect_spin(uint64_t instructions, uint64_t cycles, unsigned periods)
     expect_between("cycles", cycles, 2 * least, 2 * most);
 }
 
+/* After a second with no event on any thread, the kernel patches its own code for the next. */
+static void settle(void)
+{
+    const struct perf_event_attr dummy = {.type = PERF_TYPE_SOFTWARE,
+                                          .size = sizeof(dummy),
+                                          .config = PERF_COUNT_SW_DUMMY,
+                                          .disabled = 1};
+
+    MUST(close((int)MUST(syscall(SYS_perf_event_open, &dummy, 0L, -1L, -1L, 0L))));
+    usleep(SETTLING_US);
+}
+
 int main(int argc, char **argv)
 {
     if (getenv("PFMCOMPAT_LAB") == NULL)
@@ -140,7 +154,7 @@ int main(int argc, char **argv)
         batch_size = strtoul(argv[2], NULL, 10);
     for (const struct work *work = works; work->name != NULL; work++) {
         if ((argc == 2 || argc == 3) && batch_size > 0 && strcmp(argv[1], work->name) == 0) {
-            usleep(SETTLING_US);
+            settle();
             printf("%.0f\n", work->measure());
             return EXIT_SUCCESS;
         }
