@@ -70,8 +70,28 @@ static bool is_text(const char *path)
     return length >= 0 && memchr(start, '\0', (size_t)length) == NULL;
 }
 
+/* A setuid program ignores the stub. The starter has the stub, which refuses an old libpfm. */
+static void start_if_setuid(const struct program *program)
+{
+    struct stat status;
+    size_t count = 0;
+
+    if (program->executable.kind != PROGRAM_PRELOADABLE || stat(program->path, &status) < 0 ||
+        (status.st_mode & (S_ISUID | S_ISGID)) == 0)
+        return;
+    while (program->command[count] != NULL)
+        count++;
+
+    const char *words[count + 3];
+    words[0] = STARTER_NAME;
+    words[1] = program->path;
+    memcpy((void *)(words + 2), (const void *)program->command, (count + 1) * sizeof(*words));
+    execv("/proc/self/exe", (char *const *)words);
+}
+
 void program_exec(const struct program *program)
 {
+    start_if_setuid(program);
     execv(program->path, program->command);
 
     const int error = errno;

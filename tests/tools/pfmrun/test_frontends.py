@@ -95,11 +95,12 @@ class Frontends(Case):
             self.fails(result, 126, "not started.*environment lacks what pfmrun has set")
             self.assertEqual(result.stdout, "")
 
-    def test_setuid_descendant_with_a_libpfm_does_not_run(self):
+    def test_setuid_program_with_a_libpfm_does_not_run(self):
         _, copy = self.as_nobody("old-inside")
         os.chown(copy, 65534, 65534)
         os.chmod(copy, 0o4755)
-        self.fails(pfmrun(*THROUGH_A_SHELL, copy, "count"), 126, "not started.*setuid")
+        for before in [[], THROUGH_A_SHELL]:
+            self.fails(pfmrun(*before, copy, "count"), 126, "not started.*setuid")
 
     def test_static_program_with_its_own_system_calls_maps_its_buffer_and_sees_sysfs(self):
         for form in ["static", "i386-static"]:
