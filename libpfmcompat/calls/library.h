@@ -63,8 +63,7 @@ static inline bool pointers_allow_reading(uint64_t word)
     return sys_inline(SYS_rt_sigprocmask, -1, (long)word, 0, sizeof(uint64_t)) == -EINVAL;
 }
 
-/* Whether this process can read, or write, the range now. Costs up to a system call
- * a page. */
+/* Whether this process can read, or write, the range now. Costs up to a system call a page. */
 static inline bool pointers_allow(uint64_t address, size_t size, bool for_writing)
 {
     /* The page of the stack that is in use needs no probe, and small arguments often lie there. */

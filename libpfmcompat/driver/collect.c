@@ -83,6 +83,15 @@ static ALWAYS_INLINE void take_times(struct context *context, struct group *grou
                    "cores with taskset");
 }
 
+static ALWAYS_INLINE void take_counts(struct group *group, const struct group_reading *reading,
+                                      struct record *record)
+{
+    for (unsigned place = 0, count = group->member_count; place < count; place++) {
+        const int source = group->members[place].source;
+        record->counts[source] = advance(&group->counts[source], reading->counts[place]);
+    }
+}
+
 static void take_sums(struct group *group, const struct group_reading *reading,
                       struct record *record)
 {
@@ -110,26 +119,22 @@ static ALWAYS_INLINE void take(struct context *context, struct group *group,
                                const struct group_reading *reading, int sampler,
                                const struct sample *sample)
 {
-    struct record storage;
-    struct record *record = &storage;
+    struct record record;
 
-    memset(record->counts, 0, sizeof(record->counts));
-    record->source = sampler;
+    memset(record.counts, 0, sizeof(record.counts));
+    record.source = sampler;
     if (sample != NULL)
-        record->sample = *sample;
-    take_times(context, group, reading, record);
-    if (!group->is_plain)
-        take_sums(group, reading, record);
-    for (unsigned place = 0, count = group->is_plain ? group->member_count : 0; place < count;
-         place++) {
-        const int source = group->members[place].source;
-        record->counts[source] = advance(&group->counts[source], reading->counts[place]);
-    }
+        record.sample = *sample;
+    take_times(context, group, reading, &record);
+    if (group->is_plain)
+        take_counts(group, reading, &record);
+    else
+        take_sums(group, reading, &record);
     if (!context->driver->is_counting)
         return;
     if (sample != NULL)
         memory_populate_ahead(&context->buffer);
-    overflow_take(context, record);
+    overflow_take(context, &record);
 }
 
 static void warn_of_filtered_events(struct set *set)

@@ -14,7 +14,7 @@
 #define SHORTEST_WAIT_NS (TICK_NS / 10)
 /* A tick is as long as leaves the buffer room for this many ticks' samples, and some more. */
 #define LONGEST_TICK_NS (32 * TICK_NS)
-#define TICKS_OF_ROOM   2
+#define TICKS_OF_ROOM   4
 #define SPARE_ENTRIES   64
 /*
  * A target that takes its samples' signal needs the service thread only if it blocks that signal.

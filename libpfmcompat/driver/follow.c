@@ -24,8 +24,7 @@ static bool needs_rings(const struct context *context)
     return has_flag(context, CONTEXT_FL_SIDEBAND) || samplers_of(context->active) != 0;
 }
 
-/* A thread that only counts needs one group for all CPUs, and an anchor on each for the sideband.
- */
+/* A thread that only counts needs one group, and an anchor on each CPU for the sideband. */
 static int attach_thread(struct context *context, pid_t tid, const char *cpus)
 {
     int result = 0;

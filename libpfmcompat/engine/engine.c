@@ -144,7 +144,7 @@ int engine_create(const struct caller *caller, const struct creation *creation, 
 
     engine_lock(&mask);
     if (table_count() == 0)
-        table_set_process(caller->tid == known_tid ? caller->pid : getpid());
+        table_set_process(known_tid != 0 && caller->tid == known_tid ? caller->pid : getpid());
     /* Contexts that were closed behind the hooks are looked for whenever the table has doubled. */
     if (table_count() >= 2 * count_at_sweep) {
         table_for_each(collect_if_unwatched);

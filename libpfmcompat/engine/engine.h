@@ -45,8 +45,7 @@ context_id engine_find_loaded(pid_t tid, int cpu);
 /* Whether the context has not ended. Takes no lock. */
 bool engine_has(context_id id);
 
-/* Whether this thread's signal handler has been told of the context's overflow, and is to restart.
- */
+/* Whether this thread's handler is serving an overflow of the context. */
 bool engine_is_in_handler_of(context_id id);
 
 /*

@@ -155,8 +155,7 @@ static uint64_t first_signals(const sigset_t *set)
     return signals;
 }
 
-/* The wrapper begins with every signal blocked, and gives the handler the mask that it asked for.
- */
+/* The wrapper begins with every signal blocked, and sets the mask that the handler asked for. */
 static __attribute__((noinline)) handler *handler_to_call(int signal, siginfo_t *info,
                                                           const ucontext_t *interrupted)
 {
