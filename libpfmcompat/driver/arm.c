@@ -110,9 +110,6 @@ static uint64_t inexact_step(const struct context *context, struct set *set, uns
         distance_of(has_buffer(context) ? counter->short_reset : counter->long_reset);
     uint64_t shortest = is_clock ? CLOCK_RETRY_NS : SHORTEST_FIRST_STEP;
 
-    /* A sum's terms divide the step among them, and the rest of a period may be tiny. */
-    if (counter->is_sum && distance_of(counter->last_reset) != 0)
-        return distance_of(counter->last_reset);
     /* The sample that is on its way ends a period that could as well have been drawn. */
     if (has_bit(set->overdue, pmd) && has_buffer(context) && set->events->is_on &&
         is_random(counter) && counter->step - following <= counter->random_mask)
