@@ -36,6 +36,7 @@ static void start_with_handler(void)
 
 CASE(two_samplers_on_self_lose_no_sample_and_a_counter_beside_them_no_event)
 {
+    need_unmasked_writes();
     own = new_sampler(0, 21, 0);
     program_sampler(own.fd, 0, EVENT_A, 20);
     program_sampler(own.fd, 1, EVENT_B, 5);

@@ -120,6 +120,7 @@ static void sample_self(void *unused)
 
 CASE_WITH(delays_change_nothing_for_a_thread_that_samples_itself, .seconds = 120)
 {
+    need_unmasked_writes();
     for (number = 0; number < plans(); number++) {
         choose_plan();
         create_context(0);
@@ -129,6 +130,7 @@ CASE_WITH(delays_change_nothing_for_a_thread_that_samples_itself, .seconds = 120
 
 CASE_WITH(delays_change_nothing_for_a_child_on_an_inherited_context, .seconds = 120)
 {
+    need_unmasked_writes();
     for (number = 1000; number < 1000 + plans(); number++) {
         choose_plan();
         create_context(0);

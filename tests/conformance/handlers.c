@@ -95,6 +95,7 @@ CASE(an_overflow_handler_may_reprogram_and_reload_its_context)
 
 CASE(a_handler_sees_the_address_that_overflowed)
 {
+    need_unmasked_writes();
     need_engine_inside("the signal comes some instructions after the overflow");
     const int fd = notifying_context(gettid(), 0);
 

@@ -320,6 +320,7 @@ static void overflow_and_await_input(void *unused)
 
 CASE(a_held_targets_epoll_wait_does_not_fail)
 {
+    need_repaired_calls();
     assert_ok(pipe(channel));
     struct worker worker = worker_thread();
     const int fd = notifying_context(worker.tid, PFM_FL_NOTIFY_BLOCK);
@@ -410,9 +411,8 @@ static void assert_transfers_are_whole(int fd, struct worker *worker, char *sent
 
 CASE(a_blocking_targets_long_transfer_is_not_cut_short)
 {
-#ifdef __aarch64__
-    skip_because("only on x86 is an interrupted call finished");
-#endif
+    need_repaired_calls();
+
     char *sent = malloc(2 * LONG_WRITE);
 
     for (size_t i = 0; i < LONG_WRITE; i++)

@@ -80,6 +80,20 @@ static int read_number(const char *path, int otherwise)
     return has_text ? (int)strtol(text, NULL, 10) : otherwise;
 }
 
+void need_unmasked_writes(void)
+{
+#ifdef __aarch64__
+    skip_because("on arm64 the workload blocks signals around each watched write");
+#endif
+}
+
+void need_repaired_calls(void)
+{
+#ifdef __aarch64__
+    skip_because("only on x86 is a system call that a block has interrupted repaired");
+#endif
+}
+
 void need_ptrace(void)
 {
     const int highest_scope = geteuid() == 0 ? 2 : 1;

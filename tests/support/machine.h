@@ -8,6 +8,8 @@
 /* Under CI=true these three fail instead of skipping. */
 void need_counting(void);
 void need_breakpoints(void);
+void need_unmasked_writes(void);
+void need_repaired_calls(void);
 void need_ptrace(void);
 
 void need_kernel_mode(void);
