@@ -3,8 +3,6 @@
 #include "calls/library.h"
 #include "support/log.h"
 
-#include <string.h>
-
 /* Room for entries that arrive during a drain, and for at least one entry of any size. */
 #define DRAIN_MARGIN 4096
 
@@ -29,10 +27,7 @@ EXPORTED int pfmc_reset(int fd, unsigned what)
     return (int)make("pfmc_reset", reset, (uint64_t[]){(uint64_t)fd, what});
 }
 
-/*
- * The destination is checked first, so that a bad pointer loses no entry. The entries pass through
- * scratch memory, since a fault on the program's memory must not happen under the engine's lock.
- */
+/* The check makes the destination resident, so that the engine does not wait for it. */
 static int64_t drain(const struct invocation *invocation)
 {
     const uint64_t to = invocation->args[1];
@@ -52,15 +47,8 @@ static int64_t drain(const struct invocation *invocation)
     }
     if (!pointers_allow(to, size, true))
         return log_error(EFAULT, "pfmc_drain: the destination cannot be written");
-
-    SCRATCH(entries, size);
-    if (entries.bytes == NULL)
-        return log_error(ENOMEM, "there is no memory to drain %zu bytes: take fewer at once", size);
-    result = invocation_send(invocation, &handle,
-                             &(struct call){.op = CALL_DRAIN, .data = entries.bytes, .size = size});
-    if (result > 0)
-        memcpy((void *)to, entries.bytes, (size_t)result);
-    return result;
+    return invocation_send(invocation, &handle,
+                           &(struct call){.op = CALL_DRAIN, .data = (void *)to, .size = size});
 }
 
 EXPORTED ssize_t pfmc_drain(int fd, void *dst, size_t size)

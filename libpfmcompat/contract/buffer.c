@@ -148,34 +148,46 @@ void buffer_empty(struct buffer *buffer)
     buffer_publish(buffer);
 }
 
-int64_t buffer_drain(struct buffer *buffer, void *to, size_t size)
+/* Gives the size of the oldest whole entries that fit in `size` bytes, and their number. */
+static size_t oldest_entries(const struct buffer *buffer, size_t size, uint64_t *count)
 {
-    pfm_dfl_smpl_hdr_t *header = &buffer->header;
-    char *entries = buffer->memory + buffer->format->header_size;
-    const size_t held = header->hdr_cur_offs - buffer->format->header_size;
+    const size_t held = buffer->header.hdr_cur_offs - buffer->format->header_size;
+
+    *count = size >= held ? buffer->header.hdr_count : 0;
+    if (size >= held)
+        return held;
+
+    pfmc_iter_t fitting =
+        pfmc_iter_drained(&buffer->header, buffer->memory + buffer->format->header_size, size);
+    while (pfmc_iter_next(&fitting) != NULL)
+        ++*count;
+    return size - fitting.left;
+}
+
+int64_t buffer_check_drain(const struct buffer *buffer, size_t size)
+{
+    uint64_t count;
 
     if (buffer->format->is_pebs)
         return log_error(EINVAL, "a PEBS buffer cannot be drained: read its mapping, and restart");
-    if (held == 0)
-        return 0;
-    if (size >= held) {
-        memcpy(to, entries, held);
-        buffer_empty(buffer);
-        return (int64_t)held;
-    }
 
-    pfmc_iter_t fitting = pfmc_iter_drained(header, entries, size);
-    while (pfmc_iter_next(&fitting) != NULL)
-        header->hdr_count--;
-    const size_t moved = size - fitting.left;
-    if (moved == 0)
+    const size_t fitting = oldest_entries(buffer, size, &count);
+    if (count == 0 && buffer->header.hdr_count > 0)
         return log_error(ENOSPC, "pfmc_drain: %zu bytes cannot hold the first entry; %lu hold any",
-                         size, header->hdr_min_buf_space);
-    memcpy(to, entries, moved);
-    header->hdr_cur_offs -= moved;
+                         size, buffer->header.hdr_min_buf_space);
+    return (int64_t)fitting;
+}
+
+void buffer_drain(struct buffer *buffer, size_t size)
+{
+    pfm_dfl_smpl_hdr_t *header = &buffer->header;
+    char *entries = buffer->memory + buffer->format->header_size;
+    uint64_t count;
+
+    header->hdr_cur_offs -= oldest_entries(buffer, size, &count);
+    header->hdr_count -= count;
     buffer_publish(buffer);
-    memmove(entries, entries + moved, held - moved);
+    memmove(entries, entries + size, header->hdr_cur_offs - buffer->format->header_size);
     header->hdr_resets++;
     buffer_publish(buffer);
-    return (int64_t)moved;
 }

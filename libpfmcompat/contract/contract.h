@@ -475,8 +475,11 @@ bool buffer_is_full_after(const struct buffer *buffer, unsigned entries);
 
 void buffer_empty(struct buffer *buffer);
 
-/* Moves out the whole entries that fit, and returns their size. */
-int64_t buffer_drain(struct buffer *buffer, void *to, size_t size);
+/* Returns the size of the oldest whole entries that fit in `size` bytes, or refuses. */
+int64_t buffer_check_drain(const struct buffer *buffer, size_t size);
+
+/* Removes those entries, once they have been copied. */
+void buffer_drain(struct buffer *buffer, size_t size);
 
 /* formats/ */
 

@@ -135,6 +135,9 @@ const void *driver_buffer_for_message(struct context *context);
 /* A new descriptor of the buffer's memfd, if a program may map `length` bytes of it. */
 int driver_open_buffer(const struct context *context, uint64_t length);
 
+/* Has the kernel copy the first entries, so that a bad destination raises no signal. */
+int driver_copy_entries(const struct buffer *buffer, void *to, size_t size);
+
 /* The size of the buffer's memory, in whole pages. */
 size_t driver_buffer_bytes(const struct buffer *buffer);
 

@@ -30,6 +30,17 @@ int driver_refuse_no_buffer(void)
                              "or add one with pfmc_set_buffer");
 }
 
+int driver_copy_entries(const struct buffer *buffer, void *to, size_t size)
+{
+    const long copied = SYS(pread64, buffer->memfd, to, size, buffer->format->header_size);
+
+    if (copied == (long)size)
+        return 0;
+    if (copied < 0 && copied != -EFAULT)
+        return own_fd_refuse((int)-copied, "copying the entries");
+    return log_error(EFAULT, "pfmc_drain: the destination cannot be written");
+}
+
 void memory_populate_ahead(struct buffer *buffer)
 {
     if (buffer->populated >= buffer->request.size ||

@@ -57,7 +57,13 @@ int64_t op_drain(struct context *context, const struct caller *caller, struct ca
         return driver_refuse_no_buffer();
     driver_count_lost(context);
 
-    const int64_t moved = buffer_drain(&context->buffer, call->data, call->size);
+    const int64_t moved = buffer_check_drain(&context->buffer, call->size);
+    const int copied =
+        moved > 0 ? driver_copy_entries(&context->buffer, call->data, (size_t)moved) : 0;
+    if (copied < 0)
+        return copied;
+    if (moved > 0)
+        buffer_drain(&context->buffer, (size_t)moved);
     unmask_if_there_is_room(context);
     return moved;
 }

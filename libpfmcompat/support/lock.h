@@ -5,7 +5,7 @@
  *   a longjmp abandons nothing.
  * - Under the lock there is no malloc, stdio, libpfm4, loader or cancellation point. Starting the
  *   service thread is the exception.
- * - Nothing under the lock can fault: a call's data is a copy.
+ * - Nothing under the lock can fault: a call's data is a copy, or only the kernel writes it.
  * - The holder cannot be cancelled.
  * - The lock guards everything in the engine but the snapshots of engine/fastpath.h.
  */

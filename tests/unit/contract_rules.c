@@ -333,14 +333,13 @@ CASE(an_early_restart_is_a_new_batch_and_no_fill)
 CASE(a_drain_moves_whole_entries_and_makes_room)
 {
     struct context *context = started(0, 3);
-    pfm_dfl_smpl_entry_t entries[3];
 
     for (uint64_t ip = 1; ip <= 3; ip++)
         take_sample(context, TEN, ip);
-    assert_int_equal(buffer_drain(&context->buffer, entries, ENTRY_SIZE - 1), -ENOSPC);
+    assert_int_equal(buffer_check_drain(&context->buffer, ENTRY_SIZE - 1), -ENOSPC);
     assert_false(state_can_unmask(context));
-    assert_int_equal(buffer_drain(&context->buffer, entries, 3 * ENTRY_SIZE - 1), 2 * ENTRY_SIZE);
-    assert_int_equal(entries[1].ip, 2);
+    assert_int_equal(buffer_check_drain(&context->buffer, 3 * ENTRY_SIZE - 1), 2 * ENTRY_SIZE);
+    buffer_drain(&context->buffer, 2 * ENTRY_SIZE);
     assert_int_equal(header_of(context)->hdr_count, 1);
     assert_int_equal(entry_at(header_of(context), 0, 0)->ip, 3);
     assert_int_equal(header_of(context)->hdr_overflows, 1);
