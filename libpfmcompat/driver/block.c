@@ -150,6 +150,7 @@ static void release(struct block *block)
     if (!has_left)
         SYS(kill, tracer->pid, SIGCONT); /* it may have been stopped with the monitor's job */
     own_fd_close(&tracer->ends[0]);
+    block->was_fatal |= tracer->was_killed;
     block->tracer = NULL;
     if (!reap(tracer, has_left ? 0 : WNOHANG)) {
         tracer->next = leaving;
@@ -320,6 +321,8 @@ bool driver_block_was_fatal(const struct context *context)
     const struct block *block = &context->driver->block;
     const struct tracer *tracer = block->tracer;
 
+    if (context->block_wanted && proc_exit_status(context->target.tid) == SIGKILL)
+        return true;
     if (block->was_fatal || tracer == NULL)
         return block->was_fatal;
     /* A tracer that has not seen the stop leaves as soon as it knows how the target ended. */

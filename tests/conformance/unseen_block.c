@@ -438,6 +438,23 @@ CASE(a_blocking_targets_long_transfer_is_not_cut_short)
     free(sent);
 }
 
+CASE(a_killed_target_that_could_not_be_held_ends_its_context_with_no_restart)
+{
+    need_ptrace();
+    struct worker worker = worker_process();
+
+    assert_ok(ptrace(PTRACE_SEIZE, worker.tid, NULL, NULL));
+
+    const int fd = notifying_context(worker.tid, PFM_FL_NOTIFY_BLOCK);
+    worker_cause(&worker, EVENT_A, SCENE_PERIOD);
+    next_message(fd, PFM_MSG_OVFL);
+    assert_ok(kill(worker.tid, SIGKILL));
+    next_message(fd, PFM_MSG_END);
+    assert_ok(waitpid(worker.tid, NULL, 0));
+    close(worker.socket);
+    close(fd);
+}
+
 CASE(the_targets_tracer_sees_no_stop_and_no_signal)
 {
     need_ptrace();
