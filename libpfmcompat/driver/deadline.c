@@ -55,10 +55,11 @@ static uint64_t wait_for_check(const struct context *context)
     if (!context->driver->is_counting || context->state != CONTEXT_LOADED ||
         context->driver->alarm >= 0)
         return NEVER;
-    if (is_timed(set)) {
+    /* A switch would otherwise wait for the end of the target's turn on the CPU. */
+    if (is_timed(set) || ((set->flags & PFM_SETFL_OVFL_SWITCH) != 0 && set->events->users == 1))
         loop_raise_priority();
+    if (is_timed(set))
         wait = set->time_left > SHORTEST_WAIT_NS ? set->time_left : SHORTEST_WAIT_NS;
-    }
     FOR_EACH_BIT (pmd, arm_clocks_at_risk(context)) {
         const uint64_t value = counter_of(set, pmd)->value;
         if (has_bit(set->overdue, pmd) || can_overflow(value))
