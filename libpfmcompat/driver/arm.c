@@ -137,7 +137,10 @@ static int set_step(struct context *context, int source, regmask pmds, uint64_t 
 
     FOR_EACH_BIT (pmd, result == 0 ? pmds : 0) {
         struct counter *counter = counter_of(context->active, pmd);
-        counter->earlier_step = events->is_on && counter->step < PERIOD_NEVER ? counter->step : 0;
+        /* A clock's missing sample was dropped in kernel mode, and belongs in hdr_lost. */
+        const bool lengthens = events->is_on && counter->kind != HOST_EVENT_CLOCK;
+
+        counter->earlier_step = lengthens && counter->step < PERIOD_NEVER ? counter->step : 0;
         counter->step = step;
     }
     events->samples_since_arming = 0;
