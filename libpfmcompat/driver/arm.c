@@ -16,6 +16,8 @@
 #define SHORTEST_FIRST_STEP 4096
 /* A change that comes later than this share of a period is too late to keep that period. */
 #define LATE_SHARE 8
+/* A random mask below this share of its period is narrow. */
+#define NARROW_SHARE 64
 
 static uint64_t common_divisor(uint64_t a, uint64_t b)
 {
@@ -88,8 +90,13 @@ static uint64_t following_step(struct set *set, const struct counter *counter)
         return period;
     if (distance_of(counter->value) >= period - period / LATE_SHARE)
         return distance_of(counter->value);
-    /* A new step lengthens the period in progress, so short periods are drawn less often. */
-    return set->events->samples_since_arming >= LATE_SHARE ? period : 0;
+    /*
+     * A new step lengthens the period in progress, so short periods are drawn less often. That
+     * varies them more than a narrow mask would, for which a draw is seldom worth its cost.
+     */
+    const unsigned samples =
+        counter->random_mask < period / NARROW_SHARE ? NARROW_SHARE : LATE_SHARE;
+    return set->events->samples_since_arming >= samples ? period : 0;
 }
 
 /* The step for a hardware counter or a clock, or 0 to keep the present one. */
