@@ -84,7 +84,8 @@ void backlog_add(struct backlog *backlog, const struct record *record)
     struct record *kept = record->source != NO_SOURCE && backlog->samples < MAX_SAMPLES
                               ? keep(backlog, &record->sample)
                               : NULL;
-    backlog->has_dropped |= kept == NULL && record->source != NO_SOURCE;
+    if (kept == NULL && record->source != NO_SOURCE)
+        backlog->missing = MISSING_DROPPED;
     if (kept == NULL)
         return;
     kept->source = record->source;
@@ -145,7 +146,8 @@ bool backlog_is_empty(const struct backlog *backlog)
 void backlog_clear(struct backlog *backlog)
 {
     if (!backlog->was_added_to) {
-        backlog->is_shown = backlog->has_dropped = false;
+        backlog->is_shown = false;
+        backlog->missing = MISSING_LATE;
         return;
     }
     for (struct record record; backlog->payload_bytes > 0;)

@@ -142,12 +142,19 @@ struct buffer {
     struct buffer_mapping *mappings;
 };
 
+/* Why an overflow has no sample. Each cause includes those before it. */
+enum missing {
+    MISSING_LATE,    /* the sample may be on its way */
+    MISSING_STOPPED, /* no sample comes until the events are on again */
+    MISSING_DROPPED, /* samples have been dropped */
+};
+
 /* What a masked context's target has done before it was reached. */
 struct backlog {
     bool is_open;      /* records are added to the backlog, and not dropped */
     bool is_shown;     /* reads include the backlog's counts */
-    bool has_dropped;  /* it may count overflows for which it has no sample */
     bool was_added_to; /* since it was cleared */
+    enum missing missing;
     size_t samples;
     size_t payload_bytes;
     struct backlog_chunk *first, *last;
@@ -405,6 +412,9 @@ void period_reset(struct context *context, struct set *set, regmask pmds, enum r
 /* Resets a counter that has overflowed, and counts what came after towards the new period. */
 void period_follow_on(struct context *context, struct set *set, unsigned pmd, enum reset_kind kind);
 
+/* Moves the end of a period that is off step and overdue to the kernel's next sample. */
+void period_lengthen(struct set *set, unsigned pmd);
+
 /* Applies the set's reset list. With `carries`, its counters that overflowed follow on. */
 void period_reset_listed(struct context *context, struct set *set, enum reset_kind kind,
                          bool carries);
@@ -417,8 +427,8 @@ void period_restart_all(struct context *context);
 /* buffer_publish must follow the last of a run of records. */
 void overflow_take(struct context *context, const struct record *record);
 
-/* Counts overflows whose samples never came. With `is_final`, no sample is still on its way. */
-void overflow_count_lost(struct context *context, bool is_final);
+/* Counts overflows whose samples never came. */
+void overflow_count_lost(struct context *context, enum missing missing);
 
 /* Whether a sample may mask the context now. */
 bool overflow_may_mask(const struct context *context);

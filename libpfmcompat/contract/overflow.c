@@ -57,9 +57,10 @@ static uint64_t sample_horizon(struct set *set, unsigned pmd)
 {
     const struct counter *counter = counter_of(set, pmd);
 
-    /* A new step starts afresh, however much of the earlier one had passed. */
+    /* A new step starts afresh on each core type, however much of the earlier one had passed. */
     if (has_bit(set->off_step, pmd))
-        return counter->step + counter->earlier_step;
+        return (counter->step + counter->earlier_step) *
+               (set->is_split && counter->kind == HOST_EVENT_HARDWARE ? PMU_MAX_CORE_TYPES : 1);
     return counter->step - (counter->kind == HOST_EVENT_CLOCK ? counter->step / 8 : 0);
 }
 
@@ -271,24 +272,36 @@ void overflow_take(struct context *context, const struct record *record)
         drop(context->active, record);
 }
 
-static void count_all_lost(struct context *context, bool is_final)
+static void count_all_lost(struct context *context, enum missing missing)
 {
     struct set *set = context->active;
 
-    FOR_EACH_BIT (pmd, has_buffer(context) ? set->overdue & samplers_of(set) : 0)
-        count_lost(context, set, pmd, is_final ? 0 : sample_horizon(set, pmd));
+    FOR_EACH_BIT (pmd, has_buffer(context) ? set->overdue & samplers_of(set) : 0) {
+        const struct counter *counter = counter_of(set, pmd);
+        const uint64_t horizon = sample_horizon(set, pmd);
+
+        /* A stop only delays the sample that ends a period which is off step. */
+        if (missing == MISSING_STOPPED && has_bit(set->off_step, pmd) &&
+            counter->kind == HOST_EVENT_HARDWARE && counter->value < horizon)
+            period_lengthen(set, pmd);
+        else
+            count_lost(context, set, pmd, missing == MISSING_LATE ? horizon : 0);
+    }
 }
 
-void overflow_count_lost(struct context *context, bool is_final)
+void overflow_count_lost(struct context *context, enum missing missing)
 {
+    const bool is_final = missing != MISSING_LATE;
+
     /* The backlog may hold the samples that a masked context is waiting for. */
     if (context->state != CONTEXT_LOADED) {
-        context->backlog.has_dropped |= is_final;
+        if (missing > context->backlog.missing)
+            context->backlog.missing = missing;
         return;
     }
     /* Followed threads' unfinished periods add up too, so those count only after a loss. */
     if (is_final || !follows(context))
-        count_all_lost(context, is_final);
+        count_all_lost(context, missing);
 
     /* Each core type or term has its own period under way, so their sum can overflow with no
      * sample. */
@@ -351,9 +364,10 @@ static void replay(struct context *context)
     buffer_publish(&context->buffer);
     if (context->state != CONTEXT_LOADED)
         return;
-    if (context->backlog.has_dropped)
-        count_all_lost(context, true);
-    context->backlog.is_open = context->backlog.has_dropped = false;
+    if (context->backlog.missing != MISSING_LATE)
+        count_all_lost(context, context->backlog.missing);
+    context->backlog.missing = MISSING_LATE;
+    context->backlog.is_open = false;
 }
 
 void overflow_unmask(struct context *context)
@@ -403,7 +417,7 @@ void overflow_flush_backlog(struct context *context)
     if (has_buffer(context) &&
         (context->backlog.samples > 0 || has_overflowed_again(context->active))) {
         period_reset_listed(context, context->active, RESET_LONG, true);
-        count_all_lost(context, true);
+        count_all_lost(context, MISSING_DROPPED);
     }
     backlog_clear(&context->backlog);
 }

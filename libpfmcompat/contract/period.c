@@ -72,6 +72,17 @@ void period_follow_on(struct context *context, struct set *set, unsigned pmd, en
     }
 }
 
+/* Any sample is near enough to an end that is half a step away. */
+void period_lengthen(struct set *set, unsigned pmd)
+{
+    struct counter *counter = counter_of(set, pmd);
+    const uint64_t extra = counter->value + counter->step / 2 + 1;
+
+    counter->value -= extra;
+    counter->last_reset -= extra;
+    set->overdue &= ~BIT(pmd);
+}
+
 void period_reset_listed(struct context *context, struct set *set, enum reset_kind kind,
                          bool carries)
 {

@@ -380,9 +380,12 @@ void driver_update(struct context *context)
         collect_invalidate(context, result);
     driver->has_failed = result < 0;
     driver->is_fresh = true;
-    overflow_count_lost(context,
-                        driver->may_have_lost ||
-                            (is_off && (!follows(context) || drops_samples(context->active))));
+    if (driver->may_have_lost)
+        overflow_count_lost(context, MISSING_DROPPED);
+    else if (is_off && (!follows(context) || drops_samples(context->active)))
+        overflow_count_lost(context, MISSING_STOPPED);
+    else
+        overflow_count_lost(context, MISSING_LATE);
     driver->may_have_lost = false;
     collect_notify(context);
 }

@@ -428,7 +428,7 @@ static int follow_state(struct context *context)
 
     /* A replay may have ended on overflows whose samples were dropped, and no more can come. */
     if (!driver->is_counting)
-        overflow_count_lost(context, true);
+        overflow_count_lost(context, MISSING_STOPPED);
     collect_notify(context);
     if (context->state == CONTEXT_LOADED && context->started)
         switch_if_due(context);

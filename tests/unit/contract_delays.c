@@ -91,7 +91,7 @@ static void run_late(struct dice *dice)
         if (is_sample || roll(dice, 0, 7) == 0 || position == PLAN_LENGTH - 1) {
             overflow_take(context, &record);
             buffer_publish(&context->buffer);
-            overflow_count_lost(context, false);
+            overflow_count_lost(context, MISSING_LATE);
             record = (struct record){0};
         }
         while (roll(dice, 1, mean_delay) == 1 && serve(context))
@@ -151,7 +151,7 @@ static void run_with_losses(struct dice *dice)
             state_restart(context);
         }
     }
-    overflow_count_lost(context, true);
+    overflow_count_lost(context, MISSING_STOPPED);
     state_unload(context);
     assert_int_equal(fixture_read(context, 0, 1).reg_value, length);
     assert_int_equal(entries + header_of(context)->hdr_count + header_of(context)->hdr_lost,

@@ -142,7 +142,7 @@ static uint64_t replay_past_the_bound(struct context *context, uint64_t samples)
         taken += has_buffer(context) ? header_of(context)->hdr_count : 1;
         state_restart(context);
     }
-    overflow_count_lost(context, true);
+    overflow_count_lost(context, MISSING_STOPPED);
     assert_int_equal(value_of(context, 1), 2 * TEN * samples);
     return taken + context->buffer.header.hdr_count;
 }
@@ -225,6 +225,56 @@ CASE(a_sample_that_was_rounded_down_twice_ends_its_period)
     counter_of(context->active, 0)->kind = HOST_EVENT_HARDWARE;
     take_sample(context, 1007 - 15 - 15, 0);
     assert_int_equal(header_of(context)->hdr_count, 1);
+    fixture_free(context);
+}
+
+/* After one sample, the period is 1000 while the kernel's step is 1400. */
+static struct context *off_step(unsigned entries)
+{
+    pfarg_pmd_t sampler = sampling_pmd(0, 1000);
+
+    sampler.reg_value = PERIOD(1400);
+
+    struct context *context = started_with(sampler, 0, entries);
+    counter_of(context->active, 0)->kind = HOST_EVENT_HARDWARE;
+    take_sample(context, 1400, 0);
+    take_reading(context, 1300, 0);
+    return context;
+}
+
+CASE(a_stop_before_a_lengthened_periods_sample_loses_nothing)
+{
+    struct context *context = off_step(10);
+
+    overflow_count_lost(context, MISSING_STOPPED);
+    assert_int_equal(value_of(context, 0) - fixture_read(context, 0, 0).reg_last_reset_val, 1300);
+    take_sample(context, 100, 0);
+    assert_int_equal(header_of(context)->hdr_count, 2);
+    assert_int_equal(entry_at(header_of(context), 1, 0)->last_reset_val, PERIOD(1400));
+    assert_int_equal(header_of(context)->hdr_lost, 0);
+    fixture_free(context);
+}
+
+CASE(a_backlog_that_ends_before_a_lengthened_periods_sample_loses_nothing)
+{
+    struct context *context = off_step(1);
+
+    assert_true(fixture_notify(context));
+    overflow_count_lost(context, MISSING_STOPPED);
+    state_restart(context);
+    take_sample(context, 100, 0);
+    assert_int_equal(entry_at(header_of(context), 0, 0)->last_reset_val, PERIOD(1400));
+    assert_int_equal(header_of(context)->hdr_lost, 0);
+    fixture_free(context);
+}
+
+CASE(a_lengthened_period_does_not_hide_a_dropped_sample)
+{
+    struct context *context = off_step(10);
+
+    take_reading(context, 200, 0);
+    overflow_count_lost(context, MISSING_DROPPED);
+    assert_int_equal(header_of(context)->hdr_lost, 1);
     fixture_free(context);
 }
 

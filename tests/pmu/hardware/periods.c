@@ -15,31 +15,47 @@ static void sample_beside_a_total(int fd, pfarg_pmd_t pmd)
     write_pmd(fd, pmd);
 }
 
-static void assert_random_periods(const struct worker *target)
+static struct sampler random_sampler(void)
 {
     const struct sampler sampler = new_sampler(0, 200, 1);
     pfarg_pmd_t pmd = sampling_pmd(0, MILLION);
-    uint64_t total = 0, quarters[4] = {0};
 
     pmd.reg_flags |= PFM_REGFL_RANDOM;
     pmd.reg_random_mask = RANDOM_MASK;
     sample_beside_a_total(sampler.fd, pmd);
-    load_and_start(sampler.fd, target != NULL ? target->tid : gettid());
-    if (target != NULL)
-        have_work(target, WORK);
-    else
-        run_instructions(WORK);
-    assert_ok(pfm_stop(sampler.fd));
+    return sampler;
+}
+
+static void assert_periods_add_up(const struct sampler *sampler)
+{
+    const pfarg_pmd_t pmd = read_pmd(sampler->fd, 0, 0);
+    const uint64_t samples = samples_in(sampler);
+    uint64_t total = 0;
+
+    for (uint64_t i = 0; i < samples; i++) {
+        const pfm_dfl_smpl_entry_t *entry = entry_at(sampler->header, i, 1);
+
+        total -= entry->last_reset_val;
+        assert_in_range(values_of(entry)[0], total, total + lab_skid());
+    }
+    assert_int_equal(sampler->header->hdr_lost, 0);
+    assert_int_equal(total + pmd.reg_value - pmd.reg_last_reset_val, pmd_value(sampler->fd, 1));
+}
+
+static void assert_random_periods(const struct worker *target)
+{
+    const struct sampler sampler = random_sampler();
+    uint64_t quarters[4] = {0};
+
+    count_work(sampler.fd, target);
+    assert_periods_add_up(&sampler);
+    assert_about(pmd_value(sampler.fd, 1), WORK);
 
     const uint64_t samples = samples_in(&sampler);
     for (uint64_t i = 0; i < samples; i++) {
-        const pfm_dfl_smpl_entry_t *entry = entry_at(sampler.header, i, 1);
-        const uint64_t period = -entry->last_reset_val;
-
-        total += period;
-        assert_in_range(values_of(entry)[0], total, total + lab_skid());
-        if (period - MILLION <= RANDOM_MASK)
-            quarters[(period - MILLION) / (RANDOM_MASK / 4 + 1)]++;
+        const uint64_t extra = -entry_at(sampler.header, i, 1)->last_reset_val - MILLION;
+        if (extra <= RANDOM_MASK)
+            quarters[extra / (RANDOM_MASK / 4 + 1)]++;
     }
 
     /*
@@ -50,16 +66,6 @@ static void assert_random_periods(const struct worker *target)
         assert_true(quarters[0] + quarters[1] + quarters[2] + quarters[3] > samples * 3 / 4);
     for (size_t i = 0; has_true_time() && i < COUNT_OF(quarters); i++)
         assert_true(quarters[i] > 0); /* a fair draw misses one less than once in a million runs */
-
-    pmd = read_pmd(sampler.fd, 0, 0);
-    total += pmd.reg_value - pmd.reg_last_reset_val;
-
-    /* The stop may fall between an overflow and the late sample of a lengthened period. */
-    const uint64_t lost = sampler.header->hdr_lost;
-    assert_in_range(lost, 0, has_true_time() ? 0 : 1);
-    assert_in_range(pmd_value(sampler.fd, 1) - total, lost * MILLION,
-                    lost * (MILLION + RANDOM_MASK));
-    assert_about(pmd_value(sampler.fd, 1), WORK);
     close_sampler(&sampler);
 }
 
@@ -83,6 +89,34 @@ HARDWARE_CASE(random_periods_of_the_calling_thread_are_random_and_add_up)
 {
     need_exact_interrupts();
     assert_random_periods(NULL);
+}
+
+/* With one CPU, nothing else runs meanwhile. */
+static void work_ahead_of_the_engine(uint64_t instructions)
+{
+    assert_ok(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 99}));
+    run_instructions(instructions);
+    assert_ok(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0}));
+}
+
+/* The read draws a period when most of one has passed, and the stop comes before its sample. */
+HARDWARE_CASE(random_periods_lose_no_sample_at_a_stop)
+{
+    need_exact_interrupts();
+
+    const struct sampler sampler = random_sampler();
+    load_and_start(sampler.fd, gettid());
+    work_ahead_of_the_engine(10 * MILLION + MILLION * 9 / 10);
+    pmd_value(sampler.fd, 0);
+    work_ahead_of_the_engine(MILLION * 9 / 10);
+    assert_ok(pfm_stop(sampler.fd));
+    assert_periods_add_up(&sampler);
+
+    assert_ok(pfm_start(sampler.fd, NULL));
+    run_instructions(5 * MILLION);
+    assert_ok(pfm_stop(sampler.fd));
+    assert_periods_add_up(&sampler);
+    close_sampler(&sampler);
 }
 
 static struct sampler own;
@@ -147,14 +181,6 @@ HARDWARE_CASE(a_thread_that_samples_itself_on_two_counters_loses_nothing)
     assert_int_equal(notifications, overflows);
     assert_int_equal(logged_lines(""), 0);
     close(fd);
-}
-
-/* The lab has one CPU, so nothing else runs meanwhile. */
-static void work_ahead_of_the_engine(uint64_t instructions)
-{
-    assert_ok(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 99}));
-    run_instructions(instructions);
-    assert_ok(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0}));
 }
 
 /*

@@ -56,6 +56,17 @@ int setting(const char *path);
 /* Has a worker run that many instructions. */
 void have_work(const struct worker *worker, uint64_t instructions);
 
+/* Loads the context on a worker, or on this thread for NULL, and counts WORK instructions. */
+static inline void count_work(int fd, const struct worker *target)
+{
+    load_and_start(fd, target != NULL ? target->tid : gettid());
+    if (target != NULL)
+        have_work(target, WORK);
+    else
+        run_instructions(WORK);
+    assert_ok(pfm_stop(fd));
+}
+
 /* Opens a user-mode hardware event on this thread, without the library; -1 on failure. */
 int open_raw(struct perf_event_attr attr, int leader);
 

@@ -121,12 +121,7 @@ static void assert_each_period_has_an_entry(const struct worker *target, uint64_
     count_on(sampler.fd, 1, INSTRUCTIONS);
     write_pmc(sampler.fd, 0, 0, FLOPS);
     write_pmd(sampler.fd, pmd);
-    load_and_start(sampler.fd, target != NULL ? target->tid : gettid());
-    if (target != NULL)
-        have_work(target, WORK);
-    else
-        run_instructions(WORK);
-    assert_ok(pfm_stop(sampler.fd));
+    count_work(sampler.fd, target);
 
     const uint64_t samples = samples_in(&sampler);
     const uint64_t total = operations_in(pmd_value(sampler.fd, 1));
