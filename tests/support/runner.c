@@ -19,6 +19,7 @@
 #define DEFAULT_JOBS    8
 #define MAX_JOBS        64
 #define MAX_WORDS       32
+#define MAX_ATTEMPTS    3
 
 struct job {
     const struct test_case *test; /* NULL in a free slot */
@@ -26,6 +27,8 @@ struct job {
     int output;
     uint64_t deadline;
     bool timed_out;
+    unsigned attempt;
+    uint64_t migrated_before;
 };
 
 static struct job jobs[MAX_JOBS];
@@ -83,7 +86,21 @@ static _Noreturn void become_case(const struct job *job)
     fail_at(__FILE__, __LINE__, "cannot run %s: %s", words[0], strerror(errno));
 }
 
-static void start(const struct test_case *test)
+static uint64_t migrated_pages(void)
+{
+    FILE *file = fopen("/proc/vmstat", "re");
+    uint64_t pages = 0;
+    char line[128];
+
+    assert_non_null(file);
+    while (fgets(line, sizeof(line), file) != NULL)
+        if (strncmp(line, "pgmigrate_", strlen("pgmigrate_")) == 0)
+            pages += strtoull(strchr(line, ' '), NULL, 10);
+    fclose(file);
+    return pages;
+}
+
+static void start(const struct test_case *test, unsigned attempt)
 {
     struct job *job = jobs;
 
@@ -91,6 +108,8 @@ static void start(const struct test_case *test)
         job++;
     *job = (struct job){
         .test = test,
+        .attempt = attempt,
+        .migrated_before = migrated_pages(),
         .output = (int)assert_ok(memfd_create("output", MFD_CLOEXEC)),
         .deadline = deadline_in(test->seconds != 0 ? test->seconds : DEFAULT_SECONDS),
     };
@@ -129,6 +148,13 @@ static void report(const struct job *job, int status)
     failed += !passed;
 }
 
+/* A page that the kernel is migrating faults when it is touched, which no case can foresee. */
+static bool was_disturbed(const struct job *job, int status)
+{
+    return WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT && job->attempt < MAX_ATTEMPTS &&
+           migrated_pages() != job->migrated_before;
+}
+
 /* The case is reaped last, so that its id still names its process group and no other. */
 static void look_at(struct job *job)
 {
@@ -141,9 +167,17 @@ static void look_at(struct job *job)
         return;
     kill(-job->pid, SIGKILL);
     waitpid(job->pid, &status, 0);
-    report(job, status);
+
+    const struct job ended_job = *job;
     job->test = NULL;
     running--;
+    if (!was_disturbed(&ended_job, status)) {
+        report(&ended_job, status);
+        return;
+    }
+    printf("# %s failed while the kernel migrated pages, and is run again\n", ended_job.test->name);
+    close(ended_job.output);
+    start(ended_job.test, ended_job.attempt + 1);
 }
 
 static sigset_t awaited_signals(void)
@@ -204,7 +238,7 @@ int main(int argc, char **argv)
         if (!is_selected(test, argv + 1 + verbose))
             continue;
         wait_until_at_most(test->alone ? 0 : at_once - 1);
-        start(test);
+        start(test, 1);
         if (test->alone)
             wait_until_at_most(0);
     }

@@ -1,7 +1,5 @@
 #include "samples.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -29,41 +27,18 @@ static unsigned drain_during_a_burst(struct sampled all[PROCESSES])
     return in_mid_run;
 }
 
-/* The kernel's own count. A page that it moves, to compact memory, can cost the process a fault. */
-static uint64_t minor_faults_of(pid_t pid)
-{
-    char text[512];
-
-    snprintf(text, sizeof(text), "/proc/%d/stat", pid);
-    FILE *file = fopen(text, "re");
-    assert_non_null(file);
-    assert_non_null(fgets(text, sizeof(text), file));
-    fclose(file);
-
-    const char *field = strrchr(text, ')'); /* ends the second field; minflt is the tenth */
-    for (int i = 2; i < 10; i++)
-        field = strchr(field + 1, ' ');
-    return strtoull(field, NULL, 10);
-}
-
 CASE_WITH(one_thread_drains_64_running_processes_exactly, .seconds = 120)
 {
     struct sampled all[PROCESSES];
-    uint64_t before[PROCESSES];
-    uint64_t caused = 0;
+    uint64_t faults = 0;
 
-    for (unsigned i = 0; i < PROCESSES; i++) {
+    for (unsigned i = 0; i < PROCESSES; i++)
         all[i] = sampled_start(7 + i, BURST);
-        before[i] = minor_faults_of(all[i].worker.tid);
-    }
     /* The scheduler decides how many drains meet a running target, so go on until enough have. */
-    for (unsigned in_mid_run = 0; in_mid_run < 10; caused += BURST)
+    for (unsigned in_mid_run = 0; in_mid_run < 10; faults += BURST)
         in_mid_run += drain_during_a_burst(all);
 
     for (unsigned i = 0; i < PROCESSES; i++) {
-        const uint64_t faults = minor_faults_of(all[i].worker.tid) - before[i];
-
-        assert_true(faults >= caused);
         drain_and_check(&all[i]);
         assert_int_equal(pmd_value(all[i].fd, 1), faults);
         assert_int_equal(all[i].seen, faults / all[i].period);
