@@ -184,6 +184,28 @@ static long start_tracer(struct block *block, const struct target *target)
                                                                                        : -EAGAIN;
 }
 
+static bool can_attach(const struct context *context)
+{
+    const struct block *block = &context->driver->block;
+
+    return block->tracer == NULL && !block->is_refused && !context->target.has_ended &&
+           context->target.tid != engine_lock_holder() && !reap_leaving(context->target.tid);
+}
+
+/* The kernel also says EPERM of a thread that is exiting. */
+static long attach(struct context *context)
+{
+    struct block *block = &context->driver->block;
+    const long result = start_tracer(block, &context->target);
+
+    if (result < 0)
+        release(block);
+    if (result == -EPERM && !proc_thread_lives_on(context->target.tid))
+        return -ESRCH;
+    block->is_refused = result == -EPERM || result == -ENOSYS;
+    return result;
+}
+
 static uint64_t signals_to_take(const struct thread_status *status)
 {
     return (status->thread_pending | status->process_pending) & ~status->blocked &
@@ -216,8 +238,7 @@ void block_hold(struct context *context)
 
     if (block->poll_ns == 0)
         block->poll_ns = TICK_NS;
-    if (block->tracer != NULL || block->is_refused || context->target.has_ended ||
-        tid == gettid() || reap_leaving(tid))
+    if (!can_attach(context))
         return;
     proc_thread_status(tid, &status);
     if (status.is_traced)
@@ -230,15 +251,11 @@ void block_hold(struct context *context)
         return;
     }
 
-    const long result = start_tracer(block, &context->target);
-    if (result < 0)
-        release(block);
-    if (result < 0 && result != -ESRCH && (result != -EPERM || proc_thread_lives_on(tid))) {
+    const long result = attach(context);
+    if (result < 0 && result != -ESRCH)
         warn_runs_on(result == -EPERM ? "ptrace is not allowed on it (see kernel.yama.ptrace_scope)"
                                       : "no process could be started to hold it",
                      (int)-result);
-        block->is_refused = result == -EPERM || result == -ENOSYS;
-    }
 }
 
 /* Only a thread that has or awaits a CPU can be between a page fault and its count. */
@@ -249,18 +266,15 @@ static bool is_runnable(pid_t tid, struct thread_status *status)
 
 void block_briefly(struct context *context)
 {
-    struct block *block = &context->driver->block;
     const pid_t tid = context->target.tid;
     struct thread_status status;
 
-    if (block->tracer != NULL || block->is_refused || tid == engine_lock_holder() ||
-        reap_leaving(tid) || !is_runnable(tid, &status) || status.is_traced)
+    if (!can_attach(context) || !is_runnable(tid, &status) || status.is_traced ||
+        attach(context) < 0)
         return;
-
-    const long result = start_tracer(block, &context->target);
-    block->is_refused = result == -EPERM || result == -ENOSYS;
-    for (int ms = 0; result == 0 && ms < STOP_PATIENCE_MS; ms++) {
-        if (sys_poll(block->tracer->ends[0], POLLIN, 1) != 0 || !is_runnable(tid, &status))
+    for (int ms = 0; ms < STOP_PATIENCE_MS; ms++) {
+        if (sys_poll(context->driver->block.tracer->ends[0], POLLIN, 1) != 0 ||
+            !is_runnable(tid, &status))
             break;
     }
 }
