@@ -39,7 +39,8 @@ _ctx->ctx_flags_ takes:
 
 A _format_ of "default" or "mem" gives the context a sampling buffer. _arg_ is
 then a *pfm_dfl_smpl_arg_t* whose *buf_size* is in bytes, header included. With a
-NULL _format_, _arg_ and _arg_size_ are ignored.
+NULL _format_, _arg_ and _arg_size_ are ignored. For the PEBS formats see
+*pfm_pebs_smpl_hdr_t*(3pfmcompat).
 
 Creating a context is not safe in a signal handler.
 
@@ -81,8 +82,7 @@ Besides those in *pfmcompat*(3pfmcompat):
 
 # DIFFERENCES FROM PERFMON2
 
-The buffer is not charged to *RLIMIT_MEMLOCK*. For the PEBS formats see
-*pfm_pebs_smpl_hdr_t*(3pfmcompat).
+The buffer is not charged to *RLIMIT_MEMLOCK*.
 *PFM_FL_NOTIFY_BLOCK* holds the target through *ptrace*(2). A target that
 cannot be traced runs on, with a notice, and its counts and samples are kept.
 

@@ -34,7 +34,8 @@ _model_in_ is NULL or the input type of *<perfmon/pfmlib_amd64.h>*,
 *<perfmon/pfmlib_core.h>*, *<perfmon/pfmlib_intel_nhm.h>*,
 *<perfmon/pfmlib_intel_atom.h>* or *<perfmon/pfmlib_gen_ia32.h>*, with a threshold
 and flags for each event.
-_model_out_ is not used.
+_model_out_ is needed only for IBS: see
+*pfmlib_amd64_input_param_t*(3pfmcompat).
 
 The first call fixes the PMU model. The call is not safe in a signal handler.
 

@@ -19,7 +19,7 @@ Compile and link with *pkg-config --cflags --libs pfmcompat*.
 
 *pfm_load_context*() attaches the context to thread _load->load_pid_, or to that
 CPU if it is system-wide. A thread names itself by *gettid*(2); 0 does not mean
-self. Set _load->load_set_ becomes active, and the message queue is emptied.
+self. The set _load->load_set_ becomes active, and the message queue is emptied.
 Nothing counts until *pfm_start*(3pfmcompat). The events of every set are tried
 here, so that none is refused in mid-run.
 
@@ -68,8 +68,8 @@ Besides those in *pfmcompat*(3pfmcompat), *pfm_load_context*() gives:
 
 The target need not be stopped under *ptrace*(2), for this call or any other. A
 system-wide call may come from any CPU, and a _load_pid_ that is the caller's pid
-and no CPU means the caller's CPU. One context to a thread or CPU holds within a
-process, not across the machine. An unprivileged user needs
+and no CPU means the caller's CPU. The limit of one context on a thread or CPU
+holds within each process, not across the machine. An unprivileged user needs
 *kernel.perf_event_paranoid* at 2 or less for user mode, 1 for kernel mode, and 0
 for a whole CPU.
 

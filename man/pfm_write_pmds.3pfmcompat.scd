@@ -63,8 +63,9 @@ A loaded context opens the event at once, and can fail as
 # DIFFERENCES FROM PERFMON2
 
 Every period of a software event or a breakpoint is exact, and so is a steady
-period of a hardware event or a clock. Another period of those may be lengthened,
-unless the target samples itself with a signal handler and no buffer. An entry's
+period of a hardware event or a clock. A period of those that is random, or differs
+from the one before, may be lengthened, unless the target samples itself with a
+signal handler and no buffer. An entry's
 *last_reset_val* is always the period that really ended there.
 
 # SEE ALSO

@@ -109,6 +109,7 @@ the samples arrive. *PFMCOMPAT_MAP* has no effect on it.
 	Overrides *PFMCOMPAT_MAP*.
 
 *--help*, *--version*
+	Print the help or the version.
 
 # EXIT STATUS
 

@@ -63,6 +63,9 @@ where the hardware gives one. The levels are *l1* to *l4*, *fill-buffer*,
 	*rows*, and *event* or *file* where known. A row has those of the other CSV columns
 	that apply to it. Addresses are strings.
 
+*--help*, *--version*
+	Print the help or the version.
+
 # SYMBOLS
 
 Symbols come from the files that the maps name, and from their separate debug

@@ -33,8 +33,8 @@ descendant is treated in the same way: the stub looks at every file that is
 executed, and puts a static perfmon program under the filter first. An old
 libpfm that can be given neither the stub nor the filter is not started.
 
-Under the filter *pfmrun* stays in the program's place: it passes signals on,
-stops and continues with the program, and ends as it ends. A second process,
+Under the filter *pfmrun* goes on running: it passes signals on to the program,
+stops and continues with it, and ends as it ends. A second process,
 *pfmcompat-door*, answers the calls until the last descendant has gone.
 
 # OPTIONS
@@ -56,7 +56,8 @@ Options end at _PROGRAM_.
 	the default is the only model that it can be led to.
 
 *--relaxed*
-	Let *pfm_restart*(3pfmcompat) succeed at any time, and lift the old limits.
+	Let *pfm_restart*(3pfmcompat) succeed at any time, and lift the limits
+	that *pfmcompat*(3pfmcompat) names under *PFMCOMPAT_MODE*.
 
 *--user-only*
 	Count user mode alone, with a notice, where kernel mode is not permitted.
@@ -75,8 +76,8 @@ Options end at _PROGRAM_.
 
 *--static*
 	Put the whole process tree under the filter, whatever _PROGRAM_ is. This is
-	needed only where a static or i386 program that does not use perfmon, such
-	as a static shell, starts a static one that does.
+	needed where a Go program, or a static or i386 program that does not use
+	perfmon, such as a static shell, starts a static one that does.
 
 *--trace*
 	Log each perfmon call with its arguments and result.
