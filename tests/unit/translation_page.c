@@ -191,8 +191,9 @@ static void write_page(FILE *page)
           "is approximate. An old event that is\nnot here is refused, except on the old CPU "
           "itself. [Events](events.md) has the rules, and\n`pfminfo events` shows the result on "
           "one machine.\n\n"
-          "The verdicts are model-labelled from [the vendors' descriptions]"
-          "(events.md#sources-of-the-verdicts),\nnot measured.\n",
+          "The verdicts are model-labelled: a language model judged them from\n"
+          "[the vendors' descriptions](events.md#sources-of-the-verdicts). They are not "
+          "measured.\n",
           page);
     write_old_events(page);
     write_paired_events(page);
