@@ -39,6 +39,7 @@ stub = shared_module(
   'pfmcompat-preload',
   shared_stub_sources + [
     'executable.c',
+    'path_search.c',
     'preload/basics.c',
     'preload/exec.c',
     'preload/late_chain.c',
@@ -145,7 +146,7 @@ endif
 
 pfmrun = executable(
   'pfmrun',
-  ['environment.c', 'executable.c', 'generation.c', 'main.c', 'options.c', 'program.c'] + frontend_sources,
+  ['environment.c', 'executable.c', 'generation.c', 'main.c', 'options.c', 'path_search.c', 'program.c'] + frontend_sources,
   objects: engine_hooks.extract_objects('sysfs_backing.c'),
   c_args: strict_args + [
     '-DSTUB_NAME="@0@"'.format(stub_name),

@@ -1,55 +1,22 @@
 /* Finds the program as a shell would, and executes it. */
+#include "path_search.h"
 #include "pfmrun.h"
 
 #include <fcntl.h>
-#include <paths.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Returns 0, or the errno that exec would give. */
-static int check_runnable(const char *path)
-{
-    struct stat status;
-
-    if (stat(path, &status) < 0)
-        return errno;
-    if (S_ISDIR(status.st_mode))
-        return EISDIR;
-    return S_ISREG(status.st_mode) && eaccess(path, X_OK) == 0 ? 0 : EACCES;
-}
-
-static int search_path(const char *name, char path[PATH_MAX])
-{
-    const char *directory = getenv("PATH") != NULL ? getenv("PATH") : _PATH_DEFPATH;
-    int error = ENOENT;
-
-    for (;;) {
-        const int length = (int)strcspn(directory, ":");
-        const int size =
-            snprintf(path, PATH_MAX, "%.*s%s%s", length, directory, length > 0 ? "/" : "", name);
-        const int found = size < PATH_MAX ? check_runnable(path) : ENAMETOOLONG;
-
-        if (found == 0 || found == ENOMEM) /* going on could find the wrong program */
-            return found;
-        if (found == EACCES && access(path, F_OK) == 0)
-            error = EACCES;
-        if (directory[length] == '\0')
-            return error;
-        directory += length + 1;
-    }
-}
-
 void program_find(struct program *program, char **command, bool search_any)
 {
     const char *name = command[0];
     const bool is_path = strchr(name, '/') != NULL;
-    const int error = is_path ? check_runnable(name) : search_path(name, program->path);
+    const int error = is_path ? path_check_runnable(name) : path_search(name, program->path);
 
     if (error == ENOENT && !is_path)
         fail(FAILURE_NOT_FOUND, "%s: not found in PATH%s", name,
-             check_runnable(name) == 0 ? "; put ./ before a program of this directory" : "");
+             path_check_runnable(name) == 0 ? "; put ./ before a program of this directory" : "");
     if (error != 0)
         fail(error == ENOENT || error == ENOTDIR ? FAILURE_NOT_FOUND : FAILURE_CANNOT_RUN, "%s: %s",
              name, strerror(error));

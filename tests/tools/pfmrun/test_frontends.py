@@ -71,6 +71,20 @@ class Frontends(Case):
             result = self.watched(self.program("starter"), function, name, "count", env=search)
             self.assertEqual(self.succeeds(result), GREETING + COUNTS, function)
 
+    def test_path_is_searched_alike_by_pfmrun_and_below_it(self):
+        here, decoys = self.scratch(), self.scratch()
+        (here / "a b").mkdir()
+        for directory in [here, here / "a b"]:
+            (directory / "old").symlink_to(self.old("static"))
+        (decoys / "directory/old").mkdir(parents=True)
+        (decoys / "old").write_text("")
+        wrong = f"{decoys}:{decoys}/directory:{decoys}/old"
+        starter = self.program("starter")
+        for path in ["", ":/nowhere", "/nowhere:", ".", "a b", f"{wrong}:a b/"]:
+            for before in [[], [starter, "execvp"], [starter, "posix_spawnp"]]:
+                result = self.watched(*before, "old", "count", env={"PATH": path}, cwd=here)
+                self.assertEqual(self.succeeds(result), GREETING + COUNTS, (path, before))
+
     def test_other_programs_start_or_fail_as_without_pfmrun(self):
         no_interpreter = self.scratch() / "script"
         no_interpreter.write_text("echo $1\n")

@@ -4,6 +4,7 @@
  * started, since it would make other system calls in place of its own. These hooks run in the
  * child of a vfork too, so they allocate nothing.
  */
+#include "path_search.h"
 #include "preload/preload.h"
 
 #include "hooks/chain.h"
@@ -19,29 +20,16 @@
 
 #define NEEDS_FILTER 1
 
-static bool is_runnable(const char *path, struct stat *status)
+/* Returns the file that execvp would take, in `found` if it is in PATH; or "" if there is none. */
+static const char *file_for(const char *name, char found[PATH_MAX])
 {
-    return SYS(newfstatat, AT_FDCWD, path, status, 0L) == 0 && S_ISREG(status->st_mode) &&
-           (status->st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0;
-}
-
-/* Returns the file that execvp would take, in `found` if it is in PATH. */
-static const char *search_path(const char *name, char found[PATH_MAX])
-{
-    const char *directory = getenv("PATH") != NULL ? getenv("PATH") : "/bin:/usr/bin";
     const int saved_errno = errno;
-    struct stat status;
+    const char *path = strchr(name, '/') != NULL       ? name
+                       : path_search(name, found) == 0 ? found
+                                                       : "";
 
-    if (strchr(name, '/') != NULL)
-        return name;
-    for (int length = 0;; directory += length + 1) {
-        length = (int)strcspn(directory, ":");
-        snprintf(found, PATH_MAX, "%.*s%s%s", length, directory, length > 0 ? "/" : "", name);
-        if (is_runnable(found, &status) || directory[length] == '\0')
-            break;
-    }
     errno = saved_errno;
-    return found;
+    return path;
 }
 
 static bool has_stub(char *const *environment)
@@ -64,7 +52,7 @@ static int judge(const char *path, char *const *environment, struct executable *
     const struct generation *generation = &executable->generation;
     struct stat status;
 
-    if (!is_runnable(path, &status))
+    if (path_check_runnable(path) != 0 || SYS(newfstatat, AT_FDCWD, path, &status, 0L) < 0)
         return 0;
 
     const bool is_lost = !has_stub(environment);
@@ -111,14 +99,14 @@ EXPORTED int execvp(const char *name, char *const words[])
 {
     char found[PATH_MAX];
 
-    return prepare(search_path(name, found), environ) ? NEXT_DEFINITION(execvp)(name, words) : -1;
+    return prepare(file_for(name, found), environ) ? NEXT_DEFINITION(execvp)(name, words) : -1;
 }
 
 EXPORTED int execvpe(const char *name, char *const words[], char *const environment[])
 {
     char found[PATH_MAX];
 
-    return prepare(search_path(name, found), environment)
+    return prepare(file_for(name, found), environment)
                ? NEXT_DEFINITION(execvpe)(name, words, environment)
                : -1;
 }
@@ -227,6 +215,6 @@ EXPORTED int posix_spawnp(pid_t *pid, const char *name, const posix_spawn_file_a
 {
     char found[PATH_MAX];
 
-    return spawn(NEXT_DEFINITION(posix_spawnp), name, search_path(name, found),
+    return spawn(NEXT_DEFINITION(posix_spawnp), name, file_for(name, found),
                  &(struct spawning){pid, actions, attributes, words, environment});
 }
