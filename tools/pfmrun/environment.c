@@ -120,11 +120,11 @@ void environment_add_parts(void)
     /* A space ends an item of LD_PRELOAD, but not an item of the search path. */
     const bool by_search = strchr(parts, ' ') != NULL;
 
-    if (by_search)
-        prepend("LD_LIBRARY_PATH", stubs);
-    prepend("LD_LIBRARY_PATH", parts);
+    environment_join(LIBRARY_PATH_VARIABLE, parts, ':', by_search ? stubs : "");
+    environment_set(STUB_VARIABLE, by_search ? STUB_NAME : stub);
+    prepend("LD_LIBRARY_PATH", getenv(LIBRARY_PATH_VARIABLE));
     /* The stub goes last, since a sanitizer's runtime must be first. */
-    environment_append("LD_PRELOAD", ':', by_search ? STUB_NAME : stub);
+    environment_append("LD_PRELOAD", ':', getenv(STUB_VARIABLE));
     /* The stub has this option too, but a program's own default options replace the stub's. */
     prepend("ASAN_OPTIONS", ASAN_ALLOWS_PRELOAD);
     free(stubs);

@@ -47,6 +47,7 @@ stub = shared_module(
     'preload/old_numbers.c',
     'preload/plug_ins.c',
     'preload/stub.c',
+    'preload/variables.c',
   ],
   c_args: strict_args + stub_args,
   link_args: stub_link_args + ['-lgcc'],

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 void program_find(struct program *program, char **command, bool search_any)
@@ -26,6 +25,9 @@ void program_find(struct program *program, char **command, bool search_any)
     const int result = executable_inspect(program->path, search_any, &program->executable);
     if (result < 0)
         fail_with(-result, "the program's file cannot be read");
+    if (program->executable.kind == PROGRAM_PRELOADABLE && program->executable.ignores_preload &&
+        program->executable.has_libpfm)
+        fail(FAILURE_CANNOT_RUN, NOT_STARTED, program->path, REASON_IGNORES_PRELOAD);
     program->command = command;
 }
 
@@ -37,28 +39,8 @@ static bool is_text(const char *path)
     return length >= 0 && memchr(start, '\0', (size_t)length) == NULL;
 }
 
-/* A setuid program ignores the stub. The starter has the stub, which refuses an old libpfm. */
-static void start_if_setuid(const struct program *program)
-{
-    struct stat status;
-    size_t count = 0;
-
-    if (program->executable.kind != PROGRAM_PRELOADABLE || stat(program->path, &status) < 0 ||
-        (status.st_mode & (S_ISUID | S_ISGID)) == 0)
-        return;
-    while (program->command[count] != NULL)
-        count++;
-
-    const char *words[count + 3];
-    words[0] = STARTER_NAME;
-    words[1] = program->path;
-    memcpy((void *)(words + 2), (const void *)program->command, (count + 1) * sizeof(*words));
-    execv("/proc/self/exe", (char *const *)words);
-}
-
 void program_exec(const struct program *program)
 {
-    start_if_setuid(program);
     execv(program->path, program->command);
 
     const int error = errno;

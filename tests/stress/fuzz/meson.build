@@ -10,7 +10,7 @@ fuzz_targets = {
   'remote': sandboxed,
   'ring': sandboxed,
   'elf': {
-    'objects': pfmrun.extract_objects('executable.c', 'generation.c'),
+    'objects': pfmrun.extract_objects('executable.c', 'generation.c', 'path_search.c'),
     'include_directories': include_directories('../../../tools/pfmrun'),
     'dependencies': [core_dep, message_dep],
   },

@@ -1,4 +1,4 @@
-/* Starts a program by the libc function that its first argument names, with one argument. */
+/* Usage: starter [-i] FUNCTION PROGRAM ARGUMENT. With -i, libc's function gets no variables. */
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +11,11 @@
 
 int main(int argc, char **argv)
 {
+    if (argc > 1 && IS("-i")) {
+        environ[0] = NULL;
+        argc--;
+        argv++;
+    }
     if (argc != 4)
         return 2;
 

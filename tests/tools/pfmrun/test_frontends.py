@@ -4,7 +4,9 @@ import os
 import re
 import shutil
 import signal
+import struct
 import subprocess
+import sys
 from pathlib import Path
 
 import tap
@@ -104,17 +106,92 @@ class Frontends(Case):
             result = run(*confined, self.old(form), "count")
             self.fails(result, 126, "needs the seccomp frontend")
             self.assertEqual(result.stdout, "")
-        for form in RAW:
-            result = pfmrun("env", "-i", self.old(form), "count")
-            self.fails(result, 126, "not started.*environment lacks what pfmrun has set")
-            self.assertEqual(result.stdout, "")
 
-    def test_setuid_program_with_a_libpfm_does_not_run(self):
+    def test_program_is_served_in_an_environment_that_lost_the_variables(self):
+        changes = [["-i"], ["-u", "LD_PRELOAD"], ["LD_PRELOAD=", "LD_LIBRARY_PATH=/nowhere"]]
+        for form in ["drop-in", *RAW]:
+            for change in changes:
+                result = self.watched("env", *change, self.old(form), "count")
+                self.assertEqual(self.succeeds(result), GREETING * (form in RAW) + COUNTS, change)
+
+    def test_lost_variables_come_back_however_the_program_is_started(self):
+        for form in ["inside", "static"]:
+            for function in STARTS:
+                starter = [self.program("starter"), "-i", function]
+                result = self.watched(*starter, self.old(form), "count")
+                self.assertEqual(self.succeeds(result), GREETING + COUNTS, function)
+
+    def environment_of_env_that_names(self, library, *variables):
+        copy = self.scratch() / "env"
+        copy.write_bytes(Path(shutil.which("env")).read_bytes() + b"\0%b\0" % library.encode())
+        copy.chmod(0o755)
+        result = pfmrun("--relaxed", "--pmu", "core", "env", "-i", *variables, copy)
+        return self.succeeds(result).splitlines()
+
+    def test_only_a_program_that_may_use_perfmon_gets_lost_variables(self):
+        for library in ["libc.so.6", "libpfm.so.4", "libpapi.so.7.0"]:
+            self.assertEqual(self.environment_of_env_that_names(library, "A=1"), ["A=1"])
+        given = ["A=1", "PFMCOMPAT_PMU=k8", "LD_PRELOAD=libm.so.6", "LD_LIBRARY_PATH=/theirs"]
+        for library in ["libpfm.so.3", "libpapi.so.5"]:
+            entries = self.environment_of_env_that_names(library, *given)
+            variables = dict(entry.split("=", 1) for entry in entries)
+            self.assertEqual(len(variables), len(entries))
+            self.assertLessEqual({*given[:2], "PFMCOMPAT_MODE=relaxed"}, set(entries))
+            self.assertRegex(variables.pop("LD_PRELOAD"), r"^libm\.so\.6:[^:]*-preload\.so$")
+            self.assertRegex(variables.pop("LD_LIBRARY_PATH"), "^/.+:/theirs$")
+            self.assertEqual([name for name in variables if "PFMCOMPAT_" not in name], ["A"])
+
+    def test_program_in_a_root_directory_without_pfmcompat_does_not_run(self):
         _, copy = self.as_nobody("old-inside")
-        os.chown(copy, 65534, 65534)
-        os.chmod(copy, 0o4755)
-        for before in [[], THROUGH_A_SHELL]:
-            self.fails(pfmrun(*before, copy, "count"), 126, "not started.*setuid")
+        enter = "import os, sys; os.chroot(sys.argv[1]); os.execve('/old-inside', ['old'], %s)"
+        for environment, reason in [
+            ("os.environ", "files cannot be reached"),
+            ("{}", "environment lacks what pfmrun has set"),
+        ]:
+            result = pfmrun(sys.executable, "-c", enter % environment, Path(copy).parent)
+            self.fails(result, 1, f"not started.*{reason}(.|\n)*Operation not permitted")
+
+    def test_setuid_or_setgid_program_with_a_libpfm_does_not_run(self):
+        for name in ["old-inside", "old-drop-in", "bystander"]:
+            _, copy = self.as_nobody(name)
+            os.chown(copy, 65534, 65534)
+            for mode in [0o4755, 0o2755]:
+                os.chmod(copy, mode)
+                for before in [[], THROUGH_A_SHELL, ["env", "-i"]]:
+                    if name == "bystander":
+                        self.assertEqual(pfmrun(*before, copy, "exit", 42).returncode, 42)
+                    else:
+                        self.fails(pfmrun(*before, copy, "count"), 126, "not started.*setuid")
+
+    def test_program_with_a_libpfm_and_file_capabilities_runs_only_for_root(self):
+        become_nobody, copy = self.as_nobody("old-inside")
+        try:  # cap_net_bind_service=ep
+            os.setxattr(copy, "security.capability", struct.pack("5I", 0x2000001, 1 << 10, 0, 0, 0))
+        except OSError as error:
+            self.skipTest(f"a file cannot be given capabilities here: {error}")
+        self.assertEqual(self.succeeds(self.watched(copy, "count")), GREETING + COUNTS)
+        self.fails(pfmrun(*become_nobody, copy, "count"), 126, "not started.*file capabilities")
+
+    def test_interpreter_of_a_script_is_served(self):
+        directory = self.scratch()
+        script, outer = directory / "script", directory / "outer"
+        outer.write_text("#!script\n")
+        for form in ["inside", "static"]:
+            (directory / form).symlink_to(self.old(form))
+            for line in [f"#!{directory / form} count\n", f"#! \t{form}\tcount \nmore"]:
+                script.write_text(line)
+                for each in [script, outer]:
+                    each.chmod(0o755)
+                    for before in [[], THROUGH_A_SHELL, ["env", "-i"]]:
+                        result = self.watched(*before, each, cwd=directory)
+                        self.assertEqual(self.succeeds(result), GREETING + COUNTS, result.args)
+
+    def test_script_that_is_its_own_interpreter_fails_as_without_pfmrun(self):
+        script = self.scratch() / "script"
+        script.write_text(f"#!{script}\n")
+        script.chmod(0o755)
+        for before in [[], ["env"]]:
+            self.fails(pfmrun(*before, script), 126, "Too many levels")
 
     def test_static_program_with_its_own_system_calls_maps_its_buffer_and_sees_sysfs(self):
         for form in ["static", "i386-static"]:

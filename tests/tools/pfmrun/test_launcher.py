@@ -110,8 +110,9 @@ class CommandLine(Case):
             result = run(installed, "--map", WATCH, self.program(f"old-{form}"), "count")
             self.assertIn("count 300", self.succeeds(result))
             self.assertNotIn("ld.so", result.stderr)
-            result = run(installed, self.program(f"old-{form}"), "tree")
-            self.assertIn("format default", self.succeeds(result))
+            for change in [[], ["env", "-i"], ["env", "LD_LIBRARY_PATH=/nowhere"]]:
+                result = run(installed, *change, self.program(f"old-{form}"), "tree")
+                self.assertIn("format default", self.succeeds(result))
         self.assertIn(str(root), self.succeeds(run(installed, "cat", "/proc/self/maps")))
         self.assertIn("libpfm-v2", self.succeeds(run(installed.with_name("pfmsuite"), "--help")))
 

@@ -1,8 +1,8 @@
 /*
- * Looks at each file that the program executes. A static perfmon program cannot load the stub, so
- * the process goes under the seccomp filter first. An old libpfm that would run with neither is not
- * started, since it would make other system calls in place of its own. These hooks run in the
- * child of a vfork too, so they allocate nothing.
+ * Looks at each file that the program executes. A perfmon program gets back the variables that its
+ * environment has lost. A static one cannot load the stub, so the process goes under the seccomp
+ * filter first. A libpfm that would run unserved is not started, since it would make other system
+ * calls in place of its own. These hooks run in the child of a vfork too, so they allocate nothing.
  */
 #include "path_search.h"
 #include "preload/preload.h"
@@ -16,7 +16,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define NEEDS_FILTER 1
 
@@ -32,83 +31,125 @@ static const char *file_for(const char *name, char found[PATH_MAX])
     return path;
 }
 
-static bool has_stub(char *const *environment)
-{
-    const char *preloaded = stub_variable(environment, "LD_PRELOAD");
+/* A file that is about to be executed. */
+struct start {
+    const char *path;
+    char *const *environment;
+    int saved_errno;
+    bool finds_stub;
+    struct executable executable;
+    struct variables variables;
+};
 
-    return preloaded != NULL && strstr(preloaded, STUB_NAME) != NULL &&
-           stub_variable(environment, LAUNCHER_VARIABLE) != NULL;
+/* A new user or root directory may have put pfmcompat's files out of reach. */
+static bool finds_stub(char *const *environment)
+{
+    return variables_are_whole(environment) &&
+           SYS(faccessat, AT_FDCWD, stub_variable(environment, LAUNCHER_VARIABLE), (long)F_OK) == 0;
 }
 
-static bool changes_ids(const struct stat *status)
+/* Returns the size of the new environment that the program needs, or 0 for none. */
+static size_t examine(struct start *start, const char *path, char *const *environment)
 {
-    return ((status->st_mode & S_ISUID) != 0 && status->st_uid != getuid()) ||
-           ((status->st_mode & S_ISGID) != 0 && status->st_gid != getgid());
+    *start = (struct start){path, environment, .saved_errno = errno};
+    if (path_check_runnable(path) != 0)
+        return 0;
+    start->finds_stub = finds_stub(environment);
+    executable_inspect(path, !start->finds_stub, &start->executable);
+    return start->executable.may_use_perfmon && !variables_are_whole(environment)
+               ? variables_recall(&start->variables, environment)
+               : 0;
 }
 
-/* Returns 0 for a file that needs nothing, NEEDS_FILTER, or a refusal that has been explained. */
-static int judge(const char *path, char *const *environment, struct executable *executable)
+static void restore(struct start *start, void *room, size_t size)
 {
-    const struct generation *generation = &executable->generation;
-    struct stat status;
+    start->environment = variables_restore(&start->variables, room, size);
+    start->finds_stub = finds_stub(start->environment);
+}
 
-    if (path_check_runnable(path) != 0 || SYS(newfstatat, AT_FDCWD, path, &status, 0L) < 0)
-        return 0;
+/* Declares `start`. This is a macro because a new environment lies in the hook's own frame. */
+#define EXAMINE(start, path, environment)                                                          \
+    struct start start;                                                                            \
+    const size_t room = examine(&(start), path, environment);                                      \
+    if (room > 0)                                                                                  \
+    restore(&(start), __builtin_alloca(room), room)
 
-    const bool is_lost = !has_stub(environment);
-    if (executable_inspect(path, is_lost || changes_ids(&status), executable) < 0)
-        return 0;
+/* Says what keeps a libpfm in the program from being served, or returns NULL. */
+static const char *obstacle_for(const struct start *start)
+{
+    if (!variables_are_whole(start->environment))
+        return "its environment lacks what pfmrun has set: put pfmrun after the command that "
+               "changes the environment";
+    if (start->executable.kind == PROGRAM_STATIC)
+        return NULL;
+    if (start->executable.ignores_preload)
+        return REASON_IGNORES_PRELOAD;
+    return start->finds_stub ? NULL
+                             : "pfmcompat's files cannot be reached as this user, or in this root "
+                               "directory: install pfmcompat where they can";
+}
 
-    const bool has_libpfm = generation->numbering != NUMBERING_NO_LIBPFM;
-    if (executable->kind == PROGRAM_STATIC && !is_lost)
-        return has_libpfm || generation->mentions_sysfs || generation->first_number != 0;
-    /* Twelve successive numbers that no release had are too little to stop a program for. */
-    if (!has_libpfm || generation->abi == ABI_GENERATIONS || (!is_lost && !changes_ids(&status)))
+/* Returns 0 for a file that needs nothing more, NEEDS_FILTER, or an explained refusal. */
+static int judge(const struct start *start)
+{
+    const struct generation *generation = &start->executable.generation;
+    const char *obstacle = obstacle_for(start);
+
+    if (obstacle == NULL)
+        return start->executable.kind == PROGRAM_STATIC &&
+               (generation->numbering != NUMBERING_NO_LIBPFM || generation->mentions_sysfs ||
+                generation->first_number != 0);
+    if (!start->executable.has_libpfm)
         return 0;
-    stub_explain("%s is not started: its libpfm would make the wrong system calls, since %s", path,
-                 is_lost ? "its environment lacks what pfmrun has set: put pfmrun after the "
-                           "command that changes the environment"
-                         : "pfmrun cannot reach a setuid program: clear that bit");
+    stub_explain(NOT_STARTED, start->path, obstacle);
     return -EPERM;
 }
 
 /* Returns false, with errno set, if the file must not be executed. */
-static bool prepare(const char *path, char *const *environment)
+static bool prepare(const struct start *start)
 {
-    const int saved_errno = errno;
-    struct executable executable;
-    int result = judge(path, environment, &executable);
+    int result = judge(start);
 
     if (result == NEEDS_FILTER)
-        result = fallback_before_exec(path, &executable, environment) < 0 ? -EPERM : 0;
-    errno = result < 0 ? -result : saved_errno;
+        result = fallback_before_exec(start->path, &start->executable, start->environment) < 0
+                     ? -EPERM
+                     : 0;
+    errno = result < 0 ? -result : start->saved_errno;
     return result == 0;
 }
 
 EXPORTED int execve(const char *path, char *const words[], char *const environment[])
 {
-    return prepare(path, environment) ? NEXT_DEFINITION(execve)(path, words, environment) : -1;
+    EXAMINE(start, path, environment);
+    return prepare(&start) ? NEXT_DEFINITION(execve)(path, words, start.environment) : -1;
 }
 
 EXPORTED int execv(const char *path, char *const words[])
 {
-    return prepare(path, environ) ? NEXT_DEFINITION(execv)(path, words) : -1;
+    EXAMINE(start, path, environ);
+    if (!prepare(&start))
+        return -1;
+    return start.environment == environ ? NEXT_DEFINITION(execv)(path, words)
+                                        : NEXT_DEFINITION(execve)(path, words, start.environment);
 }
 
 EXPORTED int execvp(const char *name, char *const words[])
 {
     char found[PATH_MAX];
 
-    return prepare(file_for(name, found), environ) ? NEXT_DEFINITION(execvp)(name, words) : -1;
+    EXAMINE(start, file_for(name, found), environ);
+    if (!prepare(&start))
+        return -1;
+    return start.environment == environ ? NEXT_DEFINITION(execvp)(name, words)
+                                        : NEXT_DEFINITION(execvpe)(name, words, start.environment);
 }
 
 EXPORTED int execvpe(const char *name, char *const words[], char *const environment[])
 {
     char found[PATH_MAX];
 
-    return prepare(file_for(name, found), environment)
-               ? NEXT_DEFINITION(execvpe)(name, words, environment)
-               : -1;
+    EXAMINE(start, file_for(name, found), environment);
+    return prepare(&start) ? NEXT_DEFINITION(execvpe)(name, words, start.environment) : -1;
 }
 
 EXPORTED int fexecve(int fd, char *const words[], char *const environment[])
@@ -116,7 +157,8 @@ EXPORTED int fexecve(int fd, char *const words[], char *const environment[])
     char path[32];
 
     snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-    return prepare(path, environment) ? NEXT_DEFINITION(fexecve)(fd, words, environment) : -1;
+    EXAMINE(start, path, environment);
+    return prepare(&start) ? NEXT_DEFINITION(fexecve)(fd, words, start.environment) : -1;
 }
 
 #if __GLIBC_PREREQ(2, 34)
@@ -129,8 +171,9 @@ EXPORTED int execveat(int directory, const char *path, char *const words[],
     if (is_relative)
         snprintf(whole, sizeof(whole), "/proc/self/fd/%d%s%s", directory,
                  path[0] != '\0' ? "/" : "", path);
-    return prepare(is_relative ? whole : path, environment)
-               ? (int)syscall(SYS_execveat, directory, path, words, environment, flags)
+    EXAMINE(start, is_relative ? whole : path, environment);
+    return prepare(&start)
+               ? (int)syscall(SYS_execveat, directory, path, words, start.environment, flags)
                : -1;
 }
 #endif
@@ -189,13 +232,13 @@ static int spawn_through_starter(const char *path, const struct spawning *call)
 }
 
 static int spawn(__typeof__(&posix_spawn) next, const char *name, const char *path,
-                 const struct spawning *call)
+                 struct spawning *call)
 {
-    const int saved_errno = errno;
-    struct executable executable;
-    const int result = judge(path, call->environment, &executable);
+    EXAMINE(start, path, call->environment);
 
-    errno = saved_errno;
+    const int result = judge(&start);
+    call->environment = start.environment;
+    errno = start.saved_errno;
     if (result != 0)
         return result < 0 ? -result : spawn_through_starter(path, call);
     return next(call->pid, name, call->actions, call->attributes, call->words, call->environment);

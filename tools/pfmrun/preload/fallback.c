@@ -22,9 +22,8 @@
 
 #ifdef HAS_SECCOMP_FRONTEND
 
-#define MAX_ERRNO     4096
-#define MAX_VARIABLES 32
-#define MAX_LIBCS     17 /* one for each of the loader's namespaces, and a last round to see none */
+#define MAX_ERRNO 4096
+#define MAX_LIBCS 17 /* one for each of the loader's namespaces, and a last round to see none */
 
 /* Runs in a grandchild. The program's other variables may be meant for another glibc. */
 static _Noreturn void become_supervisor(int link, const char *model, char *const *environment)
@@ -35,7 +34,7 @@ static _Noreturn void become_supervisor(int link, const char *model, char *const
 
     for (char *const *entry = environment; entry != NULL && *entry != NULL && count < MAX_VARIABLES;
          entry++)
-        if (strncmp(*entry, "PFMCOMPAT_", strlen("PFMCOMPAT_")) == 0 ||
+        if (strncmp(*entry, VARIABLE_PREFIX, strlen(VARIABLE_PREFIX)) == 0 ||
             strncmp(*entry, "XDG_RUNTIME_DIR=", strlen("XDG_RUNTIME_DIR=")) == 0)
             variables[count++] = *entry;
     if (model != NULL && stub_variable(environment, "PFMCOMPAT_PMU") == NULL) {

@@ -15,6 +15,14 @@
 /* Holds the path of pfmrun, which the stub starts as a supervisor. */
 #define LAUNCHER_VARIABLE "PFMCOMPAT_PRIVATE_LAUNCHER"
 
+/* These hold what pfmrun has added to LD_PRELOAD and to LD_LIBRARY_PATH. */
+#define STUB_VARIABLE         "PFMCOMPAT_PRIVATE_STUB"
+#define LIBRARY_PATH_VARIABLE "PFMCOMPAT_PRIVATE_LIBRARY_PATH"
+
+/* pfmcompat's variables have this prefix, and are fewer than this. */
+#define VARIABLE_PREFIX "PFMCOMPAT_"
+#define MAX_VARIABLES   32
+
 /* This model makes pfm_initialize fail. With none, a libpfm might go on to the wrong calls. */
 #define NO_SUCH_MODEL "9999"
 
@@ -63,6 +71,22 @@ bool stub_can_read(const void *address);
 
 /* The program is about to load a library with RTLD_DEEPBIND or dlmopen. */
 void plug_ins_expect(bool in_other_namespace);
+
+/* Whether a program with this environment loads the stub, and finds the rest of pfmcompat. */
+bool variables_are_whole(char *const *environment);
+
+struct variables {
+    char *const *given;
+    char *initial[MAX_VARIABLES + 1]; /* those with the prefix, if the given ones lack them */
+    size_t slots;                     /* for the entries of the whole environment */
+};
+
+/* Finds what the environment lacks. Returns the size for variables_restore, or 0 if that is lost.
+ */
+size_t variables_recall(struct variables *variables, char *const *environment);
+
+/* Makes the whole environment in `room`. The given variables keep their values. */
+char *const *variables_restore(const struct variables *variables, void *room, size_t size);
 
 /* Puts this process under the filter, for the static program that it is about to become. */
 int fallback_before_exec(const char *path, const struct executable *executable,
