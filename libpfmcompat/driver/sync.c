@@ -278,7 +278,8 @@ static bool can_be_prompt(const struct context *context)
     struct set *set = context->active;
     const int signal = context->notify->signal;
 
-    if (signal == 0 || context->target.locality != LOCALITY_SELF || has_buffer(context) ||
+    if (signal == 0 || !context->notify->signal_is_direct ||
+        context->target.locality != LOCALITY_SELF || has_buffer(context) ||
         set->events->sampled == 0 || set->events->users > 1)
         return false;
     FOR_EACH_BIT (pmd, samplers_of(set)) {

@@ -29,6 +29,7 @@ struct notify_state {
     int signal;
     int signal_fd; /* that the signal's si_fd gives */
     bool signal_is_sure;
+    bool signal_is_direct;  /* no other thread or process can get the signal */
     bool signal_is_unseen;  /* the handler has not run since the latest message */
     bool caller_has_waited; /* for the handler, since the latest message */
 

@@ -8,8 +8,10 @@
 #include "support/sys.h"
 
 #define LIBC_SIGNALS (SIGNAL_BIT(32) | SIGNAL_BIT(33))
+/* A thread needs a CPU to get past the few instructions in which its own mask cannot be seen. */
+#define MASK_PATIENCE_MS 100
 
-/* The engine's lock and libc's spawn block every signal, so a full mask is taken as temporary. */
+/* The engine's lock and libc's spawn block every signal, so a full mask may be temporary. */
 static bool blocks_everything(const struct thread_status *status)
 {
     const uint64_t never_blocked = SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP) | LIBC_SIGNALS;
@@ -45,6 +47,18 @@ static bool takes_signal(pid_t tid, int signal, bool *is_sure)
            (status.caught & (*is_sure ? ~status.blocked : UINT64_MAX) & SIGNAL_BIT(signal)) != 0;
 }
 
+/* A signal for the target's process or process group goes to the main thread, if that takes it. */
+static bool may_reach(const struct target *target, const struct f_owner_ex *owner, int signal)
+{
+    bool is_sure;
+
+    if (owner->type == F_OWNER_TID ||
+        owner->pid != (owner->type == F_OWNER_PID ? target->pid : SYS(getpgid, target->pid)))
+        return false;
+    return target->tid == target->pid || !takes_signal(target->pid, signal, &is_sure) || !is_sure ||
+           !proc_thread_lives_on(target->pid);
+}
+
 /*
  * Old programs give F_SETOWN a thread id and expect that thread to be signalled. The kernel shows
  * such an owner as process 0, or as the process if the thread is the main one.
@@ -61,9 +75,10 @@ void signal_review(struct context *context, int user_fd)
     const bool names_target = signal != 0 && owner.type != F_OWNER_PGRP &&
                               (owner.pid == tid || (owner.type == F_OWNER_PID && owner.pid == 0));
 
+    notify->signal_is_direct = names_target;
     if (signal != notify->signal)
         notify->signal_fd = notify->fd_owner.fd;
-    if (!names_target)
+    if (!names_target && (signal == 0 || !may_reach(&context->target, &owner, signal)))
         notify->signal = 0;
     else if (signal != notify->signal || !notify->signal_is_sure)
         notify->signal = takes_signal(tid, signal, &notify->signal_is_sure) ? signal : 0;
@@ -117,6 +132,33 @@ static bool is_unknown(int result)
     return sys_is_resource_error(result);
 }
 
+/*
+ * Whether the program itself has blocked the signal, in a thread that blocks every one. Only libc
+ * can block its own signals, and a thread sleeps on its way into the lock only as a waiter.
+ */
+static bool program_blocks(pid_t tid, int signal)
+{
+    bool is_libcs = false;
+
+    for (int ms = 0; ms < MASK_PATIENCE_MS; ms++) {
+        struct thread_status status;
+        const sigset_t *mask;
+        const int result = proc_thread_status(tid, &status);
+
+        if (engine_lock_hides_mask(tid, &mask))
+            return mask != NULL && sigismember(mask, signal) == 1;
+        if (result < 0)
+            return !is_unknown(result);
+        if (!blocks_everything(&status))
+            return (status.blocked & SIGNAL_BIT(signal)) != 0 || proc_awaits_signal(tid);
+        is_libcs = (status.blocked & LIBC_SIGNALS) != 0;
+        if (!is_libcs && status.state == 'S')
+            break;
+        sys_sleep(NS_PER_MS);
+    }
+    return !is_libcs;
+}
+
 static bool would_die_of(int tid, const void *signal)
 {
     const uint64_t bit = SIGNAL_BIT(*(const int *)signal);
@@ -130,7 +172,9 @@ static bool would_die_of(int tid, const void *signal)
         return is_unknown(result);
     if (proc_has_exited(&status) || ((status.caught | status.ignored) & bit) != 0)
         return false;
-    return (status.blocked & bit) != 0 ? blocks_everything(&status) : !proc_awaits_signal(tid);
+    if (blocks_everything(&status))
+        return !program_blocks(tid, *(const int *)signal);
+    return (status.blocked & bit) == 0 && !proc_awaits_signal(tid);
 }
 
 static bool waits_for(int tid, const void *signal)

@@ -32,6 +32,9 @@ pid_t engine_lock_holder(void);
 /* Whether the holder had blocked the signal before it took the lock. */
 bool engine_lock_holder_blocks(int signal);
 
+/* Whether the thread holds or awaits the lock. If so, gives its earlier mask, or NULL. */
+bool engine_lock_hides_mask(pid_t tid, const sigset_t **mask);
+
 /* For the service thread, whose signals are blocked already. */
 void engine_lock_blocked(void);
 void engine_unlock_blocked(void);

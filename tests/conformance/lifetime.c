@@ -1,6 +1,8 @@
 /* Rules 70 to 75 and 77: exit, fork, exec and close. */
 #include "support.h"
 
+#include <sys/wait.h>
+
 CASE(rule_070_the_targets_exit_queues_a_zero_filled_end_message)
 {
     static const uint32_t FLAGS[] = {0, PFM_FL_OVFL_NO_MSG};
@@ -69,13 +71,41 @@ static bool end_signal_comes_while_blocking(const sigset_t *blocked)
     return came;
 }
 
-/* Every call blocks every signal for a moment. */
-CASE(rule_070_differs_blocking_every_signal_is_not_taken_for_waiting)
+CASE(rule_070_the_end_message_signals_a_program_that_blocks_every_signal)
 {
     sigset_t all;
 
     sigfillset(&all);
-    assert_false(end_signal_comes_while_blocking(&all));
+    assert_true(end_signal_comes_while_blocking(&all));
+}
+
+/* Every call blocks every signal for a moment, which hides whether the program has done so. */
+static bool end_signal_comes_during_calls(int how)
+{
+    struct worker worker = worker_process();
+    const int fd = counting_context(worker.tid);
+    sigset_t awaited;
+
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGIO);
+    assert_ok(sigprocmask(how, &awaited, NULL));
+    request_signal(fd, getpid(), 0);
+    assert_ok(kill(worker.tid, SIGKILL));
+    while (!has_message(fd))
+        set_info(fd, 0);
+    set_info(fd, 0); /* the sender has finished by now */
+    close(fd);
+    close(worker.socket);
+    assert_ok(waitpid(worker.tid, NULL, 0));
+    return sigtimedwait(&awaited, NULL, &(struct timespec){0}) == SIGIO;
+}
+
+CASE(rule_070_the_end_message_signals_a_caller_only_if_it_has_blocked_the_signal)
+{
+    for (int round = 0; round < 10; round++) {
+        assert_true(end_signal_comes_during_calls(SIG_BLOCK));
+        assert_false(end_signal_comes_during_calls(SIG_UNBLOCK));
+    }
 }
 
 CASE(rule_071_after_the_exit_the_context_is_unloaded_with_its_final_counts)
