@@ -109,6 +109,7 @@ struct target {
     int cpu; /* -1 for a thread */
     enum locality locality;
     bool has_ended;
+    bool was_waited_for; /* a wait call has reported its end */
 };
 
 struct buffer;
@@ -133,6 +134,7 @@ struct buffer {
     const struct sample_format *format; /* NULL with no buffer */
     pfm_dfl_smpl_hdr_t header;          /* the truth, which `memory` holds in the format's terms */
     size_t entry_size;                  /* without PMD values */
+    uint64_t unreplayed; /* overflows of the backlog that `memory` shows as lost for now */
     char *memory;
 
     /* The engine provides the memory, and keeps these. */
@@ -446,6 +448,9 @@ void overflow_unmask(struct context *context);
 
 /* Adds the backlog's counts to the PMDs where it cannot be replayed. Its samples are lost. */
 void overflow_flush_backlog(struct context *context);
+
+/* Shows the backlog's overflows in hdr_lost, until the next call of this. */
+void overflow_show_unreplayed(struct context *context);
 
 /* backlog.c */
 

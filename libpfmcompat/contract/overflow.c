@@ -421,3 +421,28 @@ void overflow_flush_backlog(struct context *context)
     }
     backlog_clear(&context->backlog);
 }
+
+/* The count is by the short reset value, as where samples are really lost. */
+static uint64_t overflows_in_backlog(const struct context *context, unsigned pmd)
+{
+    struct set *set = context->active;
+    const struct counter *counter = counter_of(set, pmd);
+    const bool awaits_reset = has_bit(set->residual, pmd);
+    const uint64_t start = awaits_reset ? counter->long_reset : counter->value;
+    const uint64_t gain =
+        context->backlog.sum.counts[counter->source] + (awaits_reset ? counter->value : 0);
+
+    if (!can_overflow(start) || gain < -start)
+        return 0;
+    return 1 + (can_overflow(counter->short_reset) ? (gain + start) / -counter->short_reset : 0);
+}
+
+void overflow_show_unreplayed(struct context *context)
+{
+    if (!has_buffer(context))
+        return;
+    context->buffer.unreplayed = 0;
+    FOR_EACH_BIT (pmd, context->backlog.samples > 0 ? samplers_of(context->active) : 0)
+        context->buffer.unreplayed += overflows_in_backlog(context, pmd);
+    buffer_publish(&context->buffer);
+}

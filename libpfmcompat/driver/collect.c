@@ -3,6 +3,7 @@
 
 #include "notify/notify.h"
 #include "support/log.h"
+#include "support/proc.h"
 
 #include <limits.h>
 #include <string.h>
@@ -248,7 +249,9 @@ static void take_throttle(struct context *context, uint64_t id)
             "that period, or raise kernel.perf_event_max_sample_rate");
 }
 
-void driver_note_setuid_exec(struct context *context, pid_t tid)
+/* The kernel takes a thread's events away when it runs a program that its user may not look into.
+ */
+static void note_setuid_exec(struct context *context, pid_t tid)
 {
     log_warn("the kernel stopped counting thread %d when it ran a setuid or unreadable program",
              tid);
@@ -257,13 +260,24 @@ void driver_note_setuid_exec(struct context *context, pid_t tid)
                          "owner, from a readable file");
 }
 
+/* A thread's id lives on after a setuid exec, but also when a sibling's exec has taken it over. */
+void driver_check_target_end(struct context *context)
+{
+    const struct ring *ring = &context->driver->attachments->ring;
+
+    driver_collect(context);
+    if ((!ring->ends_with_exit || ring->has_ever_overrun || follows(context)) &&
+        proc_thread_lives_on(context->target.tid))
+        note_setuid_exec(context, context->target.tid);
+}
+
 static void take_sideband(struct context *context, const struct ring *ring,
                           const struct ring_record *record)
 {
     if (has_flag(context, CONTEXT_FL_SIDEBAND))
         sideband_keep(&context->driver->sideband, ring, record->size);
     if (record->ends_exec && (!follows(context) || record->since_exec < LONGEST_SETUID_EXEC_NS))
-        driver_note_setuid_exec(context, (pid_t)record->sample.tid);
+        note_setuid_exec(context, (pid_t)record->sample.tid);
 }
 
 static __attribute__((noinline)) void take_records(struct context *context, struct ring *ring)

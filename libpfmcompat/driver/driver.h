@@ -62,9 +62,8 @@ void driver_forbid_user_reads(void);
 /* Acts on the samples that the kernel has taken. An empty ring costs no system call. */
 void driver_collect(struct context *context);
 
-/* The kernel takes a thread's events away when it runs a program that its user may not look into.
- */
-void driver_note_setuid_exec(struct context *context, pid_t tid);
+/* Refuses the counts if the target's events have ended at a setuid exec, and not at its exit. */
+void driver_check_target_end(struct context *context);
 
 /* Also reads the counters. */
 void driver_update(struct context *context);

@@ -13,6 +13,7 @@ static void bring_up_to_date(struct context *context)
     teardown_follow_target(context, true);
     if (has_buffer(context))
         driver_update(context);
+    context->target.was_waited_for = context->target.has_ended;
     context->backlog.is_shown |= context->target.has_ended && context->backlog.is_open;
     teardown_leave(context);
 }

@@ -3,7 +3,6 @@
 
 #include "support/log.h"
 #include "support/own_fd.h"
-#include "support/proc.h"
 #include "support/slab.h"
 #include "support/sys.h"
 
@@ -32,8 +31,7 @@ void teardown_follow_target(struct context *context, bool may_have_ended)
 
     context->target.has_ended = true;
     driver_turn_off(context);
-    if (proc_thread_lives_on(context->target.tid)) /* this shows even with no ring */
-        driver_note_setuid_exec(context, context->target.tid);
+    driver_check_target_end(context);
     /* perfmon2 would have held the target until each restart, so the monitor gets all its messages.
      */
     if (driver_block_was_fatal(context))
@@ -55,11 +53,18 @@ int teardown_leave(struct context *context)
 {
     const int result = driver_sync(context);
 
-    if (!context->target.has_ended || context->state == CONTEXT_UNLOADED || awaits_backlog(context))
+    if (!context->target.has_ended)
         return result;
-    unload_for_good(context);
-    driver_sync(context);
-    if (!is_self_loaded(context))
+
+    const bool ends = context->state != CONTEXT_UNLOADED && !awaits_backlog(context);
+    if (ends) {
+        unload_for_good(context);
+        driver_sync(context);
+    }
+    /* A monitor that has seen its target's end may never restart, and so miss the backlog. */
+    if (context->target.was_waited_for && !follows(context))
+        overflow_show_unreplayed(context);
+    if (ends && !is_self_loaded(context))
         message_send_end(context, driver_buffer_for_message(context));
     return result;
 }

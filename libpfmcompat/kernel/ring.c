@@ -208,6 +208,7 @@ static void take_sideband(struct ring *ring, struct perf_event_header header,
     record->size = header.size;
     record->ends_exec =
         header.type == PERF_RECORD_EXIT && ring->exec_tid != 0 && ring->exec_tid == sample->tid;
+    ring->ends_with_exit = header.type == PERF_RECORD_EXIT && !record->ends_exec;
     record->since_exec = sample->time - ring->exec_time;
 
     const bool is_exec =
@@ -252,6 +253,7 @@ enum ring_item ring_next(struct ring *ring, uint64_t sample_type, struct ring_re
     const uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_SEQ_CST);
     const size_t longest = LONGEST_WRITE + (sample_type & PAYLOAD_TYPES ? sizeof(payload) : 0);
     ring->overran |= head - ring->released + longest + ring->margin > ring->size;
+    ring->has_ever_overrun |= ring->overran;
     ring->released = ring->tail;
     return RING_END;
 }

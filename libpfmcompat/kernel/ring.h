@@ -79,6 +79,8 @@ struct ring {
     uint32_t exec_tid; /* 0 unless the latest sideband record was an exec */
     uint64_t exec_time;
     bool overran; /* the latest pass found the ring so full that samples may have been dropped */
+    bool has_ever_overrun;
+    bool ends_with_exit; /* the latest sideband record was an exit that followed no exec */
 };
 
 /*

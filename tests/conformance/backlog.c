@@ -137,6 +137,42 @@ CASE_WITH(a_child_that_samples_its_minor_faults_misses_none,
     close(own.fd);
 }
 
+static void signal_the_process_group(void)
+{
+    assert_ok(fcntl(own.fd, F_SETOWN, -getpgrp()));
+}
+
+static void sample_in_a_group_of_its_own(void *unused)
+{
+    (void)unused;
+    assert_ok(setpgid(0, 0));
+    assert_self_sampling_is_whole(signal_the_process_group);
+}
+
+CASE(self_sampling_is_whole_when_the_signal_goes_to_the_process_group)
+{
+    assert_child_succeeds(child_start(sample_in_a_group_of_its_own, NULL));
+}
+
+static void *sample_with_the_signal_unblocked(void *signals)
+{
+    assert_int_equal(pthread_sigmask(SIG_UNBLOCK, signals, NULL), 0);
+    assert_self_sampling_is_whole(ignore_sigurg);
+    return NULL;
+}
+
+CASE(self_sampling_is_whole_in_the_one_thread_that_takes_the_processs_signal)
+{
+    pthread_t thread;
+    sigset_t signals;
+
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGIO);
+    assert_ok(sigprocmask(SIG_BLOCK, &signals, NULL));
+    assert_int_equal(pthread_create(&thread, NULL, sample_with_the_signal_unblocked, &signals), 0);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+}
+
 CASE(a_thread_that_blocks_its_signal_is_uncounted_until_it_restarts)
 {
     sigset_t blocked;
@@ -243,6 +279,25 @@ CASE(the_end_message_comes_after_the_backlogs_messages)
     assert_int_equal(pmd_value(fd, 1), 7);
     close(fd);
     worker_reap(&worker);
+}
+
+CASE(a_monitor_that_has_waited_for_the_end_finds_the_backlog_in_hdr_lost)
+{
+    struct worker worker = traced_worker();
+    const struct sampler sampler = running_sampler(worker.tid, PFM_FL_NOTIFY_BLOCK, 4);
+
+    worker_cause(&worker, EVENT_A, 14 * SCENE_PERIOD + 3);
+    worker_end(&worker);
+    for (uint64_t left = 14; left > 4; left -= 4) {
+        next_message(sampler.fd, PFM_MSG_OVFL);
+        assert_int_equal(sampler.header->hdr_count, 4);
+        assert_int_equal(sampler.header->hdr_lost, left - 4);
+        assert_ok(pfm_restart(sampler.fd));
+    }
+    next_message(sampler.fd, PFM_MSG_END);
+    assert_int_equal(sampler.header->hdr_count, 2);
+    assert_int_equal(sampler.header->hdr_lost, 0);
+    close_sampler(&sampler);
 }
 
 CASE(a_stop_and_a_start_keep_the_backlog)

@@ -250,6 +250,49 @@ CASE(differs_a_count_that_ends_at_a_setuid_exec_is_refused)
     close(ends[1]);
 }
 
+static void *exec_and_stop(void *unused)
+{
+    assert_ok(execl("/bin/sh", "sh", "-c", "kill -STOP $$", NULL));
+    return unused;
+}
+
+static void work_until_a_sibling_execs(void *unused)
+{
+    pthread_t sibling;
+
+    raise(SIGSTOP);
+    cause(EVENT_A, 1000);
+    assert_int_equal(pthread_create(&sibling, NULL, exec_and_stop, unused), 0);
+    pthread_join(sibling, NULL);
+}
+
+static void monitor_until_a_sibling_execs(void *target)
+{
+    const int fd = counting_context(*(pid_t *)target);
+
+    raise(SIGSTOP);
+    next_message(fd, PFM_MSG_END);
+    assert_int_equal(pmd_value(fd, 0), 1000);
+}
+
+/* The sibling takes the main thread's id, which so lives on as it does after a setuid exec. */
+CASE(a_main_thread_that_a_siblings_exec_ends_has_a_whole_count)
+{
+    need_breakpoints();
+
+    pid_t target = child_start(work_until_a_sibling_execs, NULL);
+    assert_ok(waitpid(target, NULL, WUNTRACED));
+
+    const pid_t monitor = child_start(monitor_until_a_sibling_execs, &target);
+    assert_ok(waitpid(monitor, NULL, WUNTRACED));
+    assert_ok(kill(target, SIGCONT));
+    assert_ok(waitpid(target, NULL, WUNTRACED));
+    assert_ok(kill(monitor, SIGCONT));
+    assert_child_succeeds(monitor);
+    assert_ok(kill(target, SIGCONT));
+    assert_child_succeeds(target);
+}
+
 static void exit_at_once_as_setuid(void *unused)
 {
     assert_ok(close(STDIN_FILENO));

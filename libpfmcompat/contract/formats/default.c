@@ -24,7 +24,7 @@ void default_format_write_header(const struct buffer *buffer)
     PUBLISH(hdr_entry_extra);
     PUBLISH(hdr_features);
     PUBLISH(hdr_smpl_pmds);
-    PUBLISH(hdr_lost);
+    __atomic_store_n(&shared->hdr_lost, header->hdr_lost + buffer->unreplayed, __ATOMIC_RELEASE);
     PUBLISH(hdr_cur_offs);
     PUBLISH(hdr_count);
     PUBLISH(hdr_resets);
