@@ -84,11 +84,12 @@ static void ask_witness(const struct launcher *launcher)
 
     if (read(launcher->signals, &signal.info, sizeof(signal.info)) != sizeof(signal.info))
         return;
-    if (signal.info.ssi_signo == SIGCONT) /* a SIGSTOP to the group has stopped the witness too */
-        kill(launcher->witness, SIGCONT);
 
     const pid_t sender = (pid_t)signal.info.ssi_pid;
-    if (sender != launcher->supervisor && sender != launcher->witness &&
+    if (sender == launcher->supervisor || sender == launcher->witness)
+        return;
+    /* A SIGCONT to the whole group would have woken the witness. */
+    if ((signal.info.ssi_signo == SIGCONT && witness_is_stopped(launcher->witness)) ||
         send(launcher->witness_link, &signal, sizeof(signal), MSG_NOSIGNAL | MSG_DONTWAIT) < 0)
         send(launcher->link, &signal, sizeof(signal), MSG_NOSIGNAL);
 }
@@ -163,7 +164,7 @@ void launch_behind_seccomp(const struct program *program)
         own_fd_close(&launcher.signals);
         own_fd_close(&launcher.witness_link);
         own_fd_close(&launcher.link);
-        supervise(program, &inherited, ends[1]);
+        supervise(program, &inherited, ends[1], launcher.witness);
     }
     own_fd_close(&ends[1]);
     process_drop_descriptors(

@@ -38,6 +38,9 @@ struct passed_signal {
 /* Starts the witness, which reads `signals` too, and returns its id and a link to it. */
 pid_t witness_start(int signals, int *link);
 
+/* Whether a SIGSTOP to the whole process group is in force. */
+bool witness_is_stopped(pid_t witness);
+
 /* The launcher at last receives this from the supervisor. */
 struct program_exit {
     int wait_status;
@@ -46,7 +49,7 @@ struct program_exit {
 
 /* Runs the supervisor. All signals are blocked, and `link` leads to the launcher. */
 _Noreturn void supervise(const struct program *program, const struct signal_state *signals,
-                         int link);
+                         int link, pid_t witness);
 
 /* Runs a supervisor for the stub, which is linked to it by standard input. */
 _Noreturn void supervise_running_program(void);

@@ -13,6 +13,7 @@
 
 struct supervisor {
     pid_t launcher;
+    pid_t witness;
     pid_t program; /* 0 once it has ended */
     int link;
     int signals;
@@ -27,22 +28,35 @@ static void pass_signal_down(struct supervisor *supervisor)
         /* SIGKILL is the only signal that the launcher cannot report. */
         kill(supervisor->program, SIGKILL);
         own_fd_close(&supervisor->link);
-    } else if (signal.group == getpgid(supervisor->program)) {
+        return;
+    }
+    if (signal.group == getpgid(supervisor->program))
         return; /* the program has had its own copy */
-    } else if (signal.info.ssi_code == SI_QUEUE) {
+    if (signal.info.ssi_code == SI_QUEUE) {
         sigqueue(supervisor->program, (int)signal.info.ssi_signo,
                  (union sigval){.sival_ptr = (void *)signal.info.ssi_ptr});
     } else {
         kill(supervisor->program, (int)signal.info.ssi_signo);
     }
+    if (signal.info.ssi_signo == SIGCONT)
+        kill(supervisor->witness, SIGCONT);
 }
 
-/* A shell knows only the launcher, and must see it stop and continue with the program. */
+/*
+ * A shell knows only the launcher, and must see it stop and continue with the program. A SIGSTOP to
+ * the group has reached the launcher too, and a second one could discard the SIGCONT that follows.
+ */
 static void mirror_job_state(const struct supervisor *supervisor, int status)
 {
     engine_after_wait(supervisor->program);
-    if (getppid() == supervisor->launcher)
-        kill(supervisor->launcher, WIFCONTINUED(status) ? SIGCONT : SIGSTOP);
+    if (getppid() != supervisor->launcher)
+        return;
+    if (WIFCONTINUED(status)) {
+        kill(supervisor->witness, SIGCONT);
+        kill(supervisor->launcher, SIGCONT);
+    } else if (!witness_is_stopped(supervisor->witness)) {
+        kill(supervisor->launcher, SIGSTOP);
+    }
 }
 
 static void report_end(struct supervisor *supervisor, int status, bool has_children)
@@ -128,11 +142,13 @@ static void start_program(struct supervisor *supervisor, const struct program *p
     own_fd_close(&ends[0]);
 }
 
-void supervise(const struct program *program, const struct signal_state *inherited, int link)
+void supervise(const struct program *program, const struct signal_state *inherited, int link,
+               pid_t witness)
 {
     static struct supervisor supervisor;
 
     supervisor.launcher = getppid();
+    supervisor.witness = witness;
     supervisor.link = link;
     prctl(PR_SET_CHILD_SUBREAPER, 1L);
     /* Under another name, killall pfmrun reaches the program once and spares the supervisor. */

@@ -5,6 +5,7 @@
 #include "seccomp/seccomp.h"
 
 #include "support/own_fd.h"
+#include "support/proc.h"
 #include "support/sys.h"
 
 #include <poll.h>
@@ -50,6 +51,17 @@ static _Noreturn void answer_questions(int link, int signals)
         seen->count -= question.group != 0;
         send(link, &question, sizeof(question), MSG_NOSIGNAL);
     }
+}
+
+/* The kernel gives the state before the signals, so a stop in between shows only at a second look.
+ */
+bool witness_is_stopped(pid_t witness)
+{
+    struct thread_status status = {0};
+
+    proc_thread_status(witness, &status);
+    return (status.process_pending & SIGNAL_BIT(SIGSTOP)) != 0 ||
+           (proc_thread_status(witness, &status) == 0 && status.state == 'T');
 }
 
 pid_t witness_start(int signals, int *link)
