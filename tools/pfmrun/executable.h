@@ -3,7 +3,7 @@
 
 #include "generation.h"
 
-/* The stub spawns pfmrun under this name, with a file and its arguments, to execute that file. */
+/* The stub starts pfmrun under this name, with a file and its arguments, to execute that file. */
 #define STARTER_NAME "pfmcompat-start"
 
 enum program_kind {

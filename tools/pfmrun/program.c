@@ -31,29 +31,32 @@ void program_find(struct program *program, char **command, bool search_any)
     program->command = command;
 }
 
-static bool is_text(const char *path)
-{
-    char start[80];
-    const ssize_t length = read(open(path, O_RDONLY | O_CLOEXEC), start, sizeof(start));
-
-    return length >= 0 && memchr(start, '\0', (size_t)length) == NULL;
-}
-
 void program_exec(const struct program *program)
 {
     execv(program->path, program->command);
 
     const int error = errno;
+    char line[80] = "";
+    const ssize_t size = read(open(program->path, O_RDONLY | O_CLOEXEC), line, sizeof(line) - 1);
+    const bool is_text = (ssize_t)strlen(line) == size;
+
+    line[strcspn(line, "\n")] = '\0';
     if (error == ENOEXEC) {
-        if (is_text(program->path)) /* execvp gives a file with no #! line to the shell */
+        if (is_text) /* execvp gives a file with no #! line to the shell */
             execvp(program->path, program->command);
         fail(FAILURE_CANNOT_RUN, "%s: it is damaged, or built for another kind of machine",
              program->path);
     }
+    if (strncmp(line, "#!", 2) == 0)
+        fail(FAILURE_CANNOT_RUN, "%s: the interpreter of \"%s\" cannot be run: %s%s", program->path,
+             line, strerror(error),
+             strchr(line, '\r') != NULL
+                 ? "; the line ends in CR LF, so convert the file with dos2unix"
+                 : "");
     if (error == ENOENT)
         fail(FAILURE_CANNOT_RUN, "%s: its %s is missing", program->path,
              program->executable.kind == PROGRAM_DYNAMIC_I386
                  ? "loader, which comes with the i386 C library,"
-                 : "interpreter (the #! line's program, or the dynamic loader)");
+                 : "interpreter, the dynamic loader,");
     fail(FAILURE_CANNOT_RUN, "%s: %s", program->path, strerror(error));
 }

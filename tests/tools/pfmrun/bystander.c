@@ -176,6 +176,8 @@ int main(int argc, char **argv)
         return age_kernel(argv + 2);
     if (strcmp(what, "trace") == 0)
         return trace(argv + 2);
+    if (strcmp(what, "undumpable") == 0)
+        return prctl(PR_SET_DUMPABLE, 0L) == 0 ? execv(argv[2], argv + 2) : 99;
     if (strcmp(what, "deny") == 0)
         return confine(SECCOMP_RET_ERRNO | EPERM, argv + 2);
     if (strcmp(what, "kill") == 0)

@@ -344,6 +344,27 @@ class Frontends(Case):
         result = self.watched("--static", *become_nobody, copy, "count")
         self.fails(result, 1, "given up capabilities(.|\n)*Operation not permitted")
 
+    def test_static_program_is_served_from_a_process_that_is_not_dumpable(self):
+        """A change of user, as by su or runuser, leaves a process so."""
+        result = self.watched(self.program("bystander"), "undumpable", self.old("static"), "count")
+        self.assertEqual(self.succeeds(result), GREETING + COUNTS)
+
+    def test_static_program_does_not_run_with_the_proc_of_another_pid_namespace(self):
+        unshare = ["unshare", "--map-root-user", "--pid", "--fork"]
+        if run(*unshare, "true").returncode != 0:
+            self.skipTest("no pid namespace can be made here")
+        result = self.watched(*unshare, self.old("static"), "count")
+        self.fails(result, 126, "not started.*/proc")
+        self.assertEqual(result.stdout, "")
+
+    def test_static_program_is_not_spawned_by_a_process_with_two_users(self):
+        _, copy = self.as_nobody("old-static")
+        spawn = "import os, sys; os.setresuid(65534, 0, 0); "
+        spawn += "os.posix_spawn(sys.argv[1], ['old', 'count'], os.environ); os.wait()"
+        result = self.watched(sys.executable, "-c", spawn, copy)
+        self.assertRegex(result.stderr, "not started.*setuid")
+        self.assertEqual(result.stdout, "")
+
     def test_buffer_of_a_traced_static_program_is_mapped(self):
         result = self.watched(
             "--static", self.program("bystander"), "trace", self.old("static"), "sample"

@@ -84,7 +84,9 @@ class CommandLine(Case):
         for flags in [[], ["--static"]]:
             self.fails(pfmrun(*flags, self.scratch()), 126, "Is a directory")
             self.fails(pfmrun(*flags, self.file(b"true\n", 0o644)), 126, "Permission denied")
-            self.fails(pfmrun(*flags, self.file(b"#!/no/shell\n")), 126, "interpreter")
+            self.fails(pfmrun(*flags, self.file(b"#!/no/shell\n")), 126, "interpreter.*/no/shell")
+            self.fails(pfmrun(*flags, self.file(b"#!/\n")), 126, "interpreter.*Permission denied")
+            self.fails(pfmrun(*flags, self.file(b"#!/bin/sh\r\ntrue\r\n")), 126, "CR LF")
             self.fails(pfmrun(*flags, self.file(foreign)), 126, "another kind of machine")
 
     def test_script_without_a_first_line_runs_in_the_shell(self):

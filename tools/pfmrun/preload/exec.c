@@ -4,6 +4,7 @@
  * filter first. A libpfm that would run unserved is not started, since it would make other system
  * calls in place of its own. These hooks run in the child of a vfork too, so they allocate nothing.
  */
+#include "injected/injected.h"
 #include "path_search.h"
 #include "preload/preload.h"
 
@@ -16,6 +17,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 #define NEEDS_FILTER 1
 
@@ -105,15 +107,47 @@ static int judge(const struct start *start)
     return -EPERM;
 }
 
+static size_t starter_size(char *const *words)
+{
+    size_t count = 0;
+
+    while (words != NULL && words[count] != NULL)
+        count++;
+    return (count + 3) * sizeof(*words);
+}
+
+/* Makes the arguments with which pfmrun, whose execv is hooked, executes the file. */
+static char **starter_words(char **room, const char *path, char *const *words)
+{
+    size_t count = 0;
+
+    room[0] = STARTER_NAME;
+    room[1] = (char *)path;
+    for (; words != NULL && words[count] != NULL; count++)
+        room[count + 2] = words[count];
+    room[count + 2] = NULL;
+    return room;
+}
+
+static int go_under_filter(const struct start *start, char *const *words)
+{
+    /* After a change of user, no supervisor can reach this process until its next exec. */
+    if (prctl(PR_GET_DUMPABLE) != 1 && strcmp(program_invocation_name, STARTER_NAME) != 0 &&
+        syscall(PROBE_CALL, -1L, NULL) < 0)
+        NEXT_DEFINITION(execve)
+    (stub_variable(start->environment, LAUNCHER_VARIABLE),
+     starter_words(__builtin_alloca(starter_size(words)), start->path, words), start->environment);
+    return fallback_before_exec(start->path, &start->executable, start->environment) < 0 ? -EPERM
+                                                                                         : 0;
+}
+
 /* Returns false, with errno set, if the file must not be executed. */
-static bool prepare(const struct start *start)
+static bool prepare(const struct start *start, char *const *words)
 {
     int result = judge(start);
 
     if (result == NEEDS_FILTER)
-        result = fallback_before_exec(start->path, &start->executable, start->environment) < 0
-                     ? -EPERM
-                     : 0;
+        result = go_under_filter(start, words);
     errno = result < 0 ? -result : start->saved_errno;
     return result == 0;
 }
@@ -121,13 +155,13 @@ static bool prepare(const struct start *start)
 EXPORTED int execve(const char *path, char *const words[], char *const environment[])
 {
     EXAMINE(start, path, environment);
-    return prepare(&start) ? NEXT_DEFINITION(execve)(path, words, start.environment) : -1;
+    return prepare(&start, words) ? NEXT_DEFINITION(execve)(path, words, start.environment) : -1;
 }
 
 EXPORTED int execv(const char *path, char *const words[])
 {
     EXAMINE(start, path, environ);
-    if (!prepare(&start))
+    if (!prepare(&start, words))
         return -1;
     return start.environment == environ ? NEXT_DEFINITION(execv)(path, words)
                                         : NEXT_DEFINITION(execve)(path, words, start.environment);
@@ -138,7 +172,7 @@ EXPORTED int execvp(const char *name, char *const words[])
     char found[PATH_MAX];
 
     EXAMINE(start, file_for(name, found), environ);
-    if (!prepare(&start))
+    if (!prepare(&start, words))
         return -1;
     return start.environment == environ ? NEXT_DEFINITION(execvp)(name, words)
                                         : NEXT_DEFINITION(execvpe)(name, words, start.environment);
@@ -149,7 +183,7 @@ EXPORTED int execvpe(const char *name, char *const words[], char *const environm
     char found[PATH_MAX];
 
     EXAMINE(start, file_for(name, found), environment);
-    return prepare(&start) ? NEXT_DEFINITION(execvpe)(name, words, start.environment) : -1;
+    return prepare(&start, words) ? NEXT_DEFINITION(execvpe)(name, words, start.environment) : -1;
 }
 
 EXPORTED int fexecve(int fd, char *const words[], char *const environment[])
@@ -158,7 +192,7 @@ EXPORTED int fexecve(int fd, char *const words[], char *const environment[])
 
     snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
     EXAMINE(start, path, environment);
-    return prepare(&start) ? NEXT_DEFINITION(fexecve)(fd, words, start.environment) : -1;
+    return prepare(&start, words) ? NEXT_DEFINITION(fexecve)(fd, words, start.environment) : -1;
 }
 
 #if __GLIBC_PREREQ(2, 34)
@@ -172,7 +206,7 @@ EXPORTED int execveat(int directory, const char *path, char *const words[],
         snprintf(whole, sizeof(whole), "/proc/self/fd/%d%s%s", directory,
                  path[0] != '\0' ? "/" : "", path);
     EXAMINE(start, is_relative ? whole : path, environment);
-    return prepare(&start)
+    return prepare(&start, words)
                ? (int)syscall(SYS_execveat, directory, path, words, start.environment, flags)
                : -1;
 }
@@ -213,19 +247,11 @@ struct spawning {
     char *const *environment;
 };
 
-/* No hook runs in libc's child, so the child becomes pfmrun, whose execv is hooked. */
+/* No hook runs in libc's child, so the child becomes the starter. */
 static int spawn_through_starter(const char *path, const struct spawning *call)
 {
-    size_t count = 1;
+    char **words = starter_words(__builtin_alloca(starter_size(call->words)), path, call->words);
 
-    while (call->words != NULL && call->words[count - 1] != NULL)
-        count++;
-
-    char **words = __builtin_alloca((count + 2) * sizeof(*words));
-    words[0] = STARTER_NAME;
-    words[1] = (char *)path;
-    for (size_t i = 0; i < count; i++)
-        words[i + 2] = i + 1 < count ? call->words[i] : NULL;
     return NEXT_DEFINITION(posix_spawn)(call->pid,
                                         stub_variable(call->environment, LAUNCHER_VARIABLE),
                                         call->actions, call->attributes, words, call->environment);

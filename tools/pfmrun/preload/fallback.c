@@ -189,7 +189,8 @@ int fallback_before_exec(const char *path, const struct executable *executable,
 
     if (result < 0)
         stub_explain("%s is not started: it is a static perfmon program, so it needs the seccomp "
-                     "frontend, which gave \"%s\": allow seccomp filters and ptrace, or relink it",
+                     "frontend, which gave \"%s\": allow seccomp filters and ptrace, mount its own "
+                     "/proc, or relink it",
                      path, strerror(-result));
     return result;
 }
@@ -200,9 +201,9 @@ int fallback_start(const void *libpfm_code, const char *model)
 
     if (result < 0)
         stub_explain("this program's libpfm is older than 3.5, was loaded apart, or runs on i386 "
-                     "or on a glibc "
-                     "that cannot load pfmcompat, so it needs the seccomp frontend, which gave "
-                     "\"%s\": allow seccomp filters and ptrace, on x86-64, or relink the program",
+                     "or on a glibc that cannot load pfmcompat, so it needs the seccomp frontend, "
+                     "which gave \"%s\": allow seccomp filters and ptrace, on x86-64, mount its "
+                     "own /proc, or relink the program",
                      strerror(-result));
     return result < 0 && !sys_is_resource_error(result) ? -ENOSYS : result;
 }

@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 
 /* Copies the descriptor whose number the program sends. */
@@ -18,6 +19,16 @@ static int take_descriptor(int link, pid_t program)
     if (read(link, &number, sizeof(number)) != sizeof(number))
         _exit(FAILURE_OF_PFMRUN);
     return sys_copy_fd(program, number);
+}
+
+/* In the /proc of another pid namespace, the program's id would stand for another process. */
+static int check_proc(void)
+{
+    char own[16] = "";
+
+    return readlink("/proc/self", own, sizeof(own) - 1) > 0 && strtol(own, NULL, 10) == getpid()
+               ? 0
+               : -ESRCH;
 }
 
 static void report(int link, int result)
@@ -46,7 +57,7 @@ void supervise_running_program(void)
     send(link, &(pid_t){getpid()}, sizeof(pid_t), MSG_NOSIGNAL);
     const int trial = take_descriptor(link, program.pid);
     close(trial);
-    report(link, process < 0 ? process : trial);
+    report(link, process < 0 ? process : trial < 0 ? trial : check_proc());
 
     const int listener = take_descriptor(link, program.pid);
     report(link, listener < 0 ? listener : server_start(listener));

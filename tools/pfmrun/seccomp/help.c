@@ -84,7 +84,8 @@ static int open_old_cpuinfo(void)
 
     const int fd = SYS_INT(memfd_create, "cpuinfo", MFD_CLOEXEC);
     FILE *from = fd >= 0 ? fopen("/proc/cpuinfo", "re") : NULL;
-    FILE *to = from != NULL ? fdopen(dup(fd), "w") : NULL;
+    const int copy = from != NULL ? dup(fd) : -1;
+    FILE *to = copy >= 0 ? fdopen(copy, "w") : NULL;
     if (to != NULL)
         write_cpuinfo(from, to, strcmp(model->name, "core") != 0);
 
