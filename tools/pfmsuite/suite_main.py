@@ -47,6 +47,20 @@ def jobs(text: str) -> int:
     return int(text)
 
 
+def with_absolute_log_file(options: list[str]) -> list[str]:
+    """pfmrun starts in each test's scratch directory, which would be deleted with the log."""
+    words = list(options)
+    for index, word in enumerate(options):
+        name, equals, path = word.partition("=")
+        if len(name) <= 2 or not "--log-file".startswith(name):
+            continue
+        if path.strip():
+            words[index] = f"{name}={os.path.abspath(path)}"
+        elif not equals and "".join(options[index + 1 : index + 2]).strip():
+            words[index + 1] = os.path.abspath(options[index + 1])
+    return words
+
+
 def parse_arguments(version: str) -> tuple[argparse.Namespace, list[str]]:
     parser = argparse.ArgumentParser(
         prog="pfmsuite",
@@ -69,7 +83,10 @@ def parse_arguments(version: str) -> tuple[argparse.Namespace, list[str]]:
 
     words = sys.argv[1:]
     split = words.index("--") if "--" in words else len(words)
-    return parser.parse_intermixed_args(words[:split]), words[split + 1 :]
+    arguments, unknown = parser.parse_known_intermixed_args(words[:split])
+    if unknown:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}; pfmrun's options go after --")
+    return arguments, with_absolute_log_file(words[split + 1 :])
 
 
 def find_manifest(name: str) -> Path:
@@ -137,7 +154,16 @@ def interrupt(*_: object) -> NoReturn:
     raise KeyboardInterrupt
 
 
+def reset_inherited_state() -> None:
+    """A daemon or a batch system may leave state that would change the tests' results."""
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    sys.stdout = sys.stdout or open(os.devnull, "w")
+    sys.stderr = sys.stderr or open(os.devnull, "w")
+
+
 def main(home: Path, version: str) -> int:
+    reset_inherited_state()
     for number in STOP_SIGNALS:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, interrupt)

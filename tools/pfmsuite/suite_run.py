@@ -211,7 +211,9 @@ def has_failed(pid: int) -> bool:
 def environment_for(test: Test, setting: Setting) -> dict[str, str]:
     env = dict(os.environ)
     if test.in_place:  # such tests start their neighbours by name
-        env["PATH"] = f"{setting.directory}{os.pathsep}{env.get('PATH', os.defpath)}"
+        # PATH cannot hold a colon, but the test begins in that directory.
+        directory = os.curdir if os.pathsep in str(setting.directory) else setting.directory
+        env["PATH"] = f"{directory}{os.pathsep}{env.get('PATH', os.defpath)}"
     if test.keys:
         env["TERM"] = "vt100"
     return env

@@ -121,6 +121,34 @@ class Runner(Case):
 
     def test_in_place_finds_its_neighbours_by_name(self):
         self.verdicts(self.suite("[p]\nin-place = yes\n", p="exec neighbour", neighbour="true"), 0)
+        self.directory /= "a b:c"
+        self.directory.mkdir()
+        self.verdicts(self.suite("[p]\nin-place = yes\n", p="exec neighbour", neighbour="true"), 0)
+
+    def test_results_do_not_depend_on_what_pfmsuite_inherits(self):
+        manifest = "[p]\nexpect = ^SigBlk:\\s+0+$\n[q]\nstatus = 3\n"
+        self.write(manifest, p="exec cat /proc/self/status", q="exit 3")
+        junit = self.scratch() / "junit.xml"
+        for before in [
+            ["env", "-i", "/bin/bash", "-c", 'unset PATH; exec -a nameless "$@"', "-", sys.executable],
+            ["env", "--ignore-signal=CHLD"],
+            ["env", "--block-signal"],
+            ["sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh", sys.executable],
+        ]:
+            self.succeeds(run(*before, PFMSUITE, self.manifest, self.directory, "--junit", junit))
+            self.assertEqual(len(ElementTree.parse(junit).findall(".//testcase")), 2)
+            junit.unlink()
+
+    def test_log_file_is_relative_to_the_directory_of_the_command(self):
+        self.write("[p]\n", p=f"exec {self.program('old-inside')} count")
+        for words in [["--log-file", "log"], ["--log=log"]]:
+            here = self.scratch()
+            options = ["--", "--map", WATCH, "--trace", *words]
+            self.verdicts(run(PFMSUITE, self.manifest, self.directory, *options, cwd=here), 0)
+            self.assertIn("pfm_create_context", (here / "log").read_text())
+
+    def test_option_of_pfmrun_before_the_dashes_is_explained(self):
+        self.fails(self.suite("[p]\n", "--clock", p="true"), 2, "--clock; pfmrun's options go after")
 
     def test_keys_are_typed_at_a_terminal(self):
         script = 'test -t 0 -a -t 1 && stty raw -echo && echo "got $(head -c 2)"'
