@@ -152,14 +152,15 @@ class Frontends(Case):
             self.fails(result, 1, f"not started.*{reason}(.|\n)*Operation not permitted")
 
     def test_setuid_or_setgid_program_with_a_libpfm_does_not_run(self):
-        for name in ["old-inside", "old-drop-in", "bystander"]:
+        for name in ["old-inside", "old-drop-in", "starter"]:
             _, copy = self.as_nobody(name)
             os.chown(copy, 65534, 65534)
             for mode in [0o4755, 0o2755]:
                 os.chmod(copy, mode)
                 for before in [[], THROUGH_A_SHELL, ["env", "-i"]]:
-                    if name == "bystander":
-                        self.assertEqual(pfmrun(*before, copy, "exit", 42).returncode, 42)
+                    if name == "starter":  # it has no libpfm
+                        result = pfmrun(*before, copy, "execv", "/bin/echo", "ran")
+                        self.assertEqual(self.succeeds(result), "ran\n")
                     else:
                         self.fails(pfmrun(*before, copy, "count"), 126, "not started.*setuid")
 
