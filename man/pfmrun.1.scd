@@ -76,7 +76,7 @@ Options end at _PROGRAM_.
 
 *--static*
 	Put the whole process tree under the filter, whatever _PROGRAM_ is. This is
-	needed where a Go program, or a static or i386 program that does not use
+	needed where a static, i386, musl or Go program that does not use
 	perfmon, such as a static shell, starts a static one that does.
 
 *--trace*
@@ -145,9 +145,12 @@ mpirun -n 4 pfmrun --trace --log-file calls.%p ./app
 Under the filter, setuid programs run without their privilege, unless *pfmrun*
 has CAP_SYS_ADMIN.
 
-A setuid descendant, and one that is started with an emptied environment, cannot
-be served. If its own file holds a libpfm 3, the exec fails with EPERM, and a
-line says why.
+A program that is setuid or setgid, has file capabilities, or cannot reach
+pfmcompat's files cannot be served. If it holds a libpfm 3 or needs
+_libpfm.so.3_, the exec fails with EPERM, and a line says why.
+
+A program that may use perfmon gets back the variables that a command such as
+*env -i* has removed. Other programs do not, so their descendants are not served.
 
 # SEE ALSO
 

@@ -19,7 +19,8 @@ progress.
 _MANIFEST_ is a file, or the name of one that comes with pfmcompat: *libpfm-v2*
 and *libpfm-v3* for the examples of libpfm 3.10, and those for PAPI's ctests.
 *--help* lists them. Each _TEST_ is a name or a shell pattern; the default is
-all.
+all. Options after *--* go to *pfmrun*. A relative *--log-file* among them starts
+from the current directory, not from the test's.
 
 # OPTIONS
 
