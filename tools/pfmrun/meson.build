@@ -132,6 +132,7 @@ if has_seccomp_frontend
     'seccomp/fd_cache.c',
     'seccomp/filter.c',
     'seccomp/help.c',
+    'seccomp/image.c',
     'seccomp/inject.c',
     'seccomp/launch.c',
     'seccomp/plan.c',

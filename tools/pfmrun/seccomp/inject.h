@@ -1,4 +1,4 @@
-/* Injects the hooks of injected/ into a program: first a plan, from its memory, then the writes. */
+/* Injects the hooks of injected/ into a program: first a plan, from its files, then the writes. */
 #pragma once
 
 #include "generation.h"
@@ -23,6 +23,7 @@ struct call_site {
 struct plan {
     pid_t tid;
     bool is_i386;
+    bool is_dynamic;
     uint64_t place; /* free addresses for the hooks, in reach of the sites */
     struct call_site sites[MAX_SITES];
     size_t site_count;
@@ -35,8 +36,8 @@ struct plan {
 };
 
 /*
- * Examines the caller's memory. `libpfm_code` is 0 for a new program, and otherwise the address at
- * which the stub has met a libpfm. Returns 0 or a negative errno.
+ * Examines what the caller has mapped. `libpfm_code` is 0 for a new program, and otherwise the
+ * address at which the stub has met a libpfm. Returns 0 or a negative errno.
  */
 int plan_make(struct plan *plan, const struct request *request, uint64_t libpfm_code);
 

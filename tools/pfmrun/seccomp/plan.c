@@ -1,79 +1,31 @@
-/* Reads a program's memory, and plans where the injected hooks go and what they must do there. */
+/* Examines a program, and plans where the injected hooks go and what they must do there. */
+#include "seccomp/image.h"
 #include "seccomp/inject.h"
 
 #include "support/settings.h"
 #include "support/sys.h"
 
 #include <elf.h>
-#include <fcntl.h>
 #include <stdlib.h>
 
 #define LOWEST_PLACE 0x10000 /* the usual vm.mmap_min_addr */
 #define JUMP_REACH   0x70000000
 
-struct mapping {
-    uint64_t start;
-    uint64_t end;
-    uint64_t inode;
-    bool is_constant;
-    bool is_code;
-    bool is_libc;
-    bool is_beside_program; /* the loader and the stub, which hold no libpfm */
-};
-
-struct image {
-    const struct request *request;
-    struct mapping *mappings;
-    size_t count;
-    bool is_dynamic;
-};
-
-static bool begins(const char *name, const char *prefix)
+static bool is_named(const struct mapping *mapping, const char *prefix)
 {
-    return strncmp(name, prefix, strlen(prefix)) == 0;
+    return strncmp(basename(mapping->path), prefix, strlen(prefix)) == 0;
 }
 
-static struct mapping parse_mapping(char *line)
+static bool is_libc(const struct mapping *mapping)
 {
-    const char *slash = strrchr(line, '/');
-    const char *name = slash != NULL ? slash + 1 : "";
-    struct mapping mapping = {
-        .start = strtoull(line, &line, 16),
-        .is_libc = begins(name, "libc.so") || begins(name, "libc-2") || begins(name, "libpthread"),
-        .is_beside_program = begins(name, "ld-") || begins(name, "libpfmcompat-preload"),
-    };
-
-    mapping.end = strtoull(line + 1, &line, 16);
-    mapping.is_constant = begins(line, " r-");
-    mapping.is_code = begins(line, " r-x");
-    for (int field = 0; field < 3 && line != NULL; field++) /* permissions, offset and device */
-        line = strchr(line + 1, ' ');
-    mapping.inode = line != NULL ? strtoull(line, NULL, 10) : 0;
-    return mapping;
+    return is_named(mapping, "libc.so") || is_named(mapping, "libc-2") ||
+           is_named(mapping, "libpthread");
 }
 
-static int read_mappings(struct image *image)
+/* The loader and the stub hold no libpfm. */
+static bool is_beside_program(const struct mapping *mapping)
 {
-    FILE *maps = fopen(process_path(image->request->frontend.tid, "maps").text, "re");
-    char *line = NULL;
-    size_t room = 0;
-
-    if (maps == NULL)
-        return -errno;
-    for (size_t size = 0; getline(&line, &size, maps) > 0;) {
-        if (image->count == room) {
-            room = 2 * room + 32;
-            struct mapping *larger = realloc(image->mappings, room * sizeof(*larger));
-            if (larger == NULL)
-                break;
-            image->mappings = larger;
-        }
-        image->mappings[image->count++] = parse_mapping(line);
-    }
-    const int result = feof(maps) ? 0 : -errno;
-    free(line);
-    fclose(maps);
-    return result;
+    return is_named(mapping, "ld-") || is_named(mapping, "libpfmcompat-preload");
 }
 
 /* Whether the program has a loader: 1, 0 or a negative errno. */
@@ -96,7 +48,7 @@ static int is_dynamic(const struct request *request)
 static bool is_go_program(const struct image *image)
 {
     char page[FIRST_PAGE];
-    const ssize_t size = request_read(image->request, page, image->mappings[0].start, sizeof(page));
+    const ssize_t size = image_read(image, &image->mappings[0], page, sizeof(page));
 
     return size > 0 && generation_is_go(page, (size_t)size);
 }
@@ -120,15 +72,14 @@ static void find_names(struct object_scan *scan, const uint8_t *bytes, size_t si
 static int scan_mapping(struct plan *plan, const struct image *image, const struct mapping *mapping,
                         struct object_scan *scan)
 {
-    const bool is_shared_libc = image->is_dynamic && mapping->is_libc;
+    const bool is_shared_libc = plan->is_dynamic && is_libc(mapping);
     if (!mapping->is_constant || (is_shared_libc && !mapping->is_code) ||
-        (image->is_dynamic && mapping->is_beside_program))
+        (plan->is_dynamic && is_beside_program(mapping)))
         return 0;
 
     uint8_t *bytes = malloc(mapping->end - mapping->start);
-    const ssize_t got = bytes == NULL ? -ENOMEM
-                                      : request_read(image->request, bytes, mapping->start,
-                                                     mapping->end - mapping->start);
+    const ssize_t got =
+        bytes == NULL ? -ENOMEM : image_read(image, mapping, bytes, mapping->end - mapping->start);
     const size_t size = got > 0 ? (size_t)got : 0;
     const struct x86_code code = {bytes, size, plan->is_i386};
 
@@ -142,7 +93,7 @@ static int scan_mapping(struct plan *plan, const struct image *image, const stru
     }
     if (size > 0 && mapping->is_code && is_shared_libc)
         sites_find(plan, &code, mapping->start, SITES_OF_GLIBC);
-    else if (size > 0 && mapping->is_code && !image->is_dynamic)
+    else if (size > 0 && mapping->is_code && !plan->is_dynamic)
         sites_find(plan, &code, mapping->start,
                    generation_of(&scan->evidence, ABI_V2).may_bypass_libc ? SITES_ALL
                                                                           : SITES_OF_ANY_LIBC);
@@ -210,15 +161,16 @@ static int scan_image(struct plan *plan, const struct image *image, uint64_t lib
 int plan_make(struct plan *plan, const struct request *request, uint64_t libpfm_code)
 {
     int result = libpfm_code != 0 ? 1 : is_dynamic(request);
-    struct image image = {request, .is_dynamic = result > 0};
+    struct image image;
 
-    *plan = (struct plan){.tid = request->frontend.tid, .is_i386 = request->is_i386};
+    *plan = (struct plan){
+        .tid = request->frontend.tid, .is_i386 = request->is_i386, .is_dynamic = result > 0};
     /* A dynamic x86-64 program has the stub, which asks if it needs the hooks. */
-    if (result < 0 || (image.is_dynamic && !request->is_i386 && libpfm_code == 0))
+    if (result < 0 || (plan->is_dynamic && !request->is_i386 && libpfm_code == 0))
         return result < 0 ? result : 0;
-    result = read_mappings(&image);
-    if (result == 0 && image.count > 0 && (image.is_dynamic || !is_go_program(&image)))
+    result = image_open(&image, request);
+    if (result == 0 && image.count > 0 && (plan->is_dynamic || !is_go_program(&image)))
         result = scan_image(plan, &image, libpfm_code);
-    free(image.mappings);
+    image_close(&image);
     return result;
 }
