@@ -8,6 +8,7 @@
 #include "seccomp/filter.h"
 
 #include "calls/rdpmc.h"
+#include "hooks/paths.h"
 #include "support/link.h"
 #include "support/log.h"
 #include "support/sys.h"
@@ -232,12 +233,31 @@ static struct injection *take_injection(pid_t tid)
     return found;
 }
 
-/* A program with none of these signs is taken to make no perfmon call. */
+pid_t inject_first_program;
+
+static bool has_tree_in_arguments(pid_t tid)
+{
+    char words[4096];
+    const ssize_t size = sys_read_text(process_path(tid, "cmdline").text, words, sizeof(words));
+
+    return size > 0 && memmem(words, (size_t)size, SYSFS_ROOT, strlen(SYSFS_ROOT)) != NULL;
+}
+
+/*
+ * A program with none of these signs is left as it is, since it may be measured, and the hooks
+ * would change its page faults and instructions. The filter still traps any perfmon call of its.
+ */
 static bool needs_hooks(const struct plan *plan)
 {
-    return !plan->generation.holds_pfmcompat &&
-           (has_libpfm(plan) || plan->generation.mentions_sysfs ||
-            plan->generation.may_bypass_libc || sites_have_syscall_function(plan));
+    const struct generation *generation = &plan->generation;
+
+    if (generation->holds_pfmcompat)
+        return false;
+    if (has_libpfm(plan) || generation->mentions_sysfs || generation->may_bypass_libc)
+        return true;
+    return sites_have_syscall_function(plan) &&
+           (plan->has_hint || generation->first_number != 0 || plan->tid == inject_first_program ||
+            has_tree_in_arguments(plan->tid));
 }
 
 /* The bootstrap ends in the trapped instruction, and a jump behind that leads back to its start. */

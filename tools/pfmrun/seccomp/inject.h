@@ -33,6 +33,7 @@ struct plan {
     uint64_t libpfm_start;
     uint64_t libpfm_end;
     bool has_rdpmc;
+    bool has_hint; /* of a use of perfmon, in any object, that the generation does not show */
 };
 
 /*

@@ -69,11 +69,25 @@ static void find_names(struct object_scan *scan, const uint8_t *bytes, size_t si
         scan->names[scan->name_count++] = start + (uint64_t)(at - bytes);
 }
 
+/*
+ * A path in sysfs may be put together at run time, or be stored by instructions in words of 8
+ * bytes. A dynamic program may load a perfmon user later.
+ */
+static bool has_hint(const uint8_t *bytes, size_t size, bool is_dynamic)
+{
+    static const char *const HINTS[] = {"/perfmon", "nel/perf", "dlopen", "dlmopen"};
+
+    for (size_t i = 0; i < (is_dynamic ? COUNT_OF(HINTS) : 2); i++)
+        if (memmem(bytes, size, HINTS[i], strlen(HINTS[i])) != NULL)
+            return true;
+    return false;
+}
+
 static int scan_mapping(struct plan *plan, const struct image *image, const struct mapping *mapping,
                         struct object_scan *scan)
 {
     const bool is_shared_libc = plan->is_dynamic && is_libc(mapping);
-    if (!mapping->is_constant || (is_shared_libc && !mapping->is_code) ||
+    if ((!mapping->is_constant && plan->has_hint) || (is_shared_libc && !mapping->is_code) ||
         (plan->is_dynamic && is_beside_program(mapping)))
         return 0;
 
@@ -83,7 +97,9 @@ static int scan_mapping(struct plan *plan, const struct image *image, const stru
     const size_t size = got > 0 ? (size_t)got : 0;
     const struct x86_code code = {bytes, size, plan->is_i386};
 
-    if (size > 0 && !is_shared_libc) {
+    if (size > 0 && !is_shared_libc && !plan->has_hint)
+        plan->has_hint = has_hint(bytes, size, plan->is_dynamic);
+    if (size > 0 && !is_shared_libc && mapping->is_constant) {
         generation_scan_strings(&scan->evidence, bytes, size);
         find_names(scan, bytes, size, mapping->start);
     }
@@ -116,6 +132,7 @@ static int scan_object(struct plan *plan, const struct image *image, const struc
 
     /* If no object holds a libpfm, the first one stands for the program. */
     const struct generation generation = generation_of(&scan.evidence, settings()->abi);
+    plan->has_hint |= generation.may_bypass_libc;
     if (libpfm_code != 0
             ? is_wanted
             : plan->generation.numbering == NUMBERING_NO_LIBPFM &&
@@ -163,8 +180,10 @@ int plan_make(struct plan *plan, const struct request *request, uint64_t libpfm_
     int result = libpfm_code != 0 ? 1 : is_dynamic(request);
     struct image image;
 
-    *plan = (struct plan){
-        .tid = request->frontend.tid, .is_i386 = request->is_i386, .is_dynamic = result > 0};
+    *plan = (struct plan){.tid = request->frontend.tid,
+                          .is_i386 = request->is_i386,
+                          .is_dynamic = result > 0,
+                          .has_hint = libpfm_code != 0};
     /* A dynamic x86-64 program has the stub, which asks if it needs the hooks. */
     if (result < 0 || (plan->is_dynamic && !request->is_i386 && libpfm_code == 0))
         return result < 0 ? result : 0;

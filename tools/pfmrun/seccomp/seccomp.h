@@ -124,6 +124,9 @@ void *bare_serve(void *request);
 /* That thread holds this while it traces, since a wait by another thread would take its stops. */
 extern pthread_mutex_t bare_wait_lock;
 
+/* The process that pfmrun has started, which is taken to use perfmon; or 0. */
+extern pid_t inject_first_program;
+
 /* The latest process that was killed there, because it could not be served. */
 extern pid_t _Atomic inject_last_ended;
 

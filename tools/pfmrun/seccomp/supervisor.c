@@ -127,6 +127,7 @@ static void start_program(struct supervisor *supervisor, const struct program *p
         program_exec(program);
     }
 
+    inject_first_program = supervisor->program;
     setsid();
     own_fd_close(&ends[1]);
     process_drop_descriptors((const int[]){supervisor->link, ends[0], -1});
