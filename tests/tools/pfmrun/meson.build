@@ -9,6 +9,8 @@ programs = [
              dependencies: [pfmcompat_dep, threads_dep]),
   executable('old-inside', old_sources, kwargs: old_kwargs),
   executable('bystander', 'bystander.c'),
+  executable('count-faults', 'count_faults.c', kwargs: plain),
+  executable('target-dynamic', 'target.c', kwargs: plain),
   executable('starter', 'starter.c', kwargs: plain),
   executable('libpfm4-user', 'libpfm4_user.c', dependencies: libpfm4_for_users),
   # Linked by name and with no run path, so that only pfmrun can supply the library.
@@ -37,6 +39,7 @@ foreach form, flags : seccomp_forms
   }
   programs += executable('old-' + form, old_sources, kwargs: old_kwargs + form_kwargs[form])
   programs += executable('bystander-' + form, 'bystander.c', kwargs: form_kwargs[form])
+  programs += executable('target-' + form, 'target.c', kwargs: form_kwargs[form])
 endforeach
 
 # Hosts that load the old program as a plug-in by its bare name, or a libpfm.so of either version.
@@ -151,7 +154,7 @@ if 'i386' in form_kwargs
   endforeach
 endif
 
-foreach name : ['frontends', 'generations', 'launcher', 'mpi', 'pfmsuite']
+foreach name : ['frontends', 'generations', 'launcher', 'mpi', 'pfmsuite', 'targets']
   test(
     name,
     python,
@@ -159,7 +162,7 @@ foreach name : ['frontends', 'generations', 'launcher', 'mpi', 'pfmsuite']
     depends: programs + pfmrun_parts + [pfmrun],
     env: python_env,
     protocol: 'tap',
-    suite: name in ['mpi', 'pfmsuite'] ? ['tools', 'nosan'] : ['tools'],
+    suite: name in ['mpi', 'pfmsuite', 'targets'] ? ['tools', 'nosan'] : ['tools'],
     timeout: 300,
   )
 endforeach
