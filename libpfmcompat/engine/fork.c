@@ -56,9 +56,11 @@ static void before_fork(void)
     engine_lock_for_fork();
 }
 
+/* The child also has any context that another thread has created since before_fork looked. */
 static void after_fork(void)
 {
     engine_unlock_after_fork(false);
+    engine_expect_other_processes();
 }
 
 static void after_fork_in_child(void)

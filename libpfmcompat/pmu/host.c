@@ -5,7 +5,6 @@
 #include "support/sys.h"
 
 #include <dirent.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,22 +39,6 @@ int resource_error_swap(int error)
 int resource_error_check(void)
 {
     return resource_error == 0 ? 0 : own_fd_refuse(resource_error, "finding this machine's events");
-}
-
-int once_run(struct once *once, int (*step)(void))
-{
-    const int saved_errno = errno;
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    while (atomic_exchange(&once->running_in, getpid()) == getpid())
-        sys_sleep(NS_PER_MS);
-
-    const int result = once->is_done ? 0 : step();
-    once->is_done = result == 0;
-    once->running_in = 0;
-    pthread_setcancelstate(cancel_state, NULL);
-    errno = saved_errno;
-    return result;
 }
 
 static bool read_text(const char *path, char *text, size_t size)

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "pmu/pmu.h"
-
-#include <stdatomic.h>
+#include "support/once.h"
 
 enum host_vendor {
     HOST_VENDOR_OTHER,
@@ -116,19 +115,6 @@ void resource_error_forget(void);
 int resource_error_note(int result); /* returns `result` */
 int resource_error_check(void);      /* returns 0, or a refusal */
 int resource_error_swap(int error); /* sets the thread's errno, or 0, and returns the earlier one */
-
-struct once {
-    atomic_bool is_done;
-    _Atomic pid_t running_in; /* a process, so that a forked child does not wait for its parent */
-};
-
-int once_run(struct once *once, int (*step)(void));
-
-/* Works like pthread_once, but the next caller repeats a step that failed. */
-static inline int once_until_done(struct once *once, int (*step)(void))
-{
-    return once->is_done ? 0 : once_run(once, step);
-}
 
 /* known_cpus.c: the generated lists end with an entry of zeros. The events are sorted by name. */
 extern const struct known_core VENDOR_CORES[];

@@ -1,9 +1,9 @@
 /* Reads the PFMCOMPAT_* variables once, and configures the log from them. */
 #include "support/settings.h"
 
+#include "support/once.h"
 #include "support/sys.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,7 +62,7 @@ static int chosen(const char *name, const struct choice *choices, const char *ex
     return 0;
 }
 
-static void read_variables(void)
+static int read_variables(void)
 {
     loaded.relaxed = chosen("PFMCOMPAT_MODE", MODES, "default or relaxed");
     loaded.user_only = chosen("PFMCOMPAT_USER_ONLY", SWITCHES, "1 or 0");
@@ -74,19 +74,14 @@ static void read_variables(void)
         log_configure(loaded.log_level, loaded.log_file);
         current = &loaded;
     }
+    return current == &loaded ? 0 : -ENOMEM;
 }
 
 int settings_load(void)
 {
-    static pthread_mutex_t reading = PTHREAD_MUTEX_INITIALIZER;
+    static struct once once;
 
-    if (current != &loaded) {
-        pthread_mutex_lock(&reading);
-        if (current != &loaded)
-            read_variables();
-        pthread_mutex_unlock(&reading);
-    }
-    if (current != &loaded)
+    if (once_until_done(&once, read_variables) < 0)
         return log_error(ENOMEM, "there is no memory to read the PFMCOMPAT_* variables");
     return complaint[0] == '\0' ? 0 : log_error(EINVAL, "%s", complaint);
 }
