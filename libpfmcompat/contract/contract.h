@@ -449,7 +449,7 @@ void overflow_unmask(struct context *context);
 /* Adds the backlog's counts to the PMDs where it cannot be replayed. Its samples are lost. */
 void overflow_flush_backlog(struct context *context);
 
-/* Shows the backlog's overflows in hdr_lost, until the next call of this. */
+/* After a stop or the target's end no restart may come, so hdr_lost shows the backlog for now. */
 void overflow_show_unreplayed(struct context *context);
 
 /* backlog.c */

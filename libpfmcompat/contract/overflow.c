@@ -439,10 +439,13 @@ static uint64_t overflows_in_backlog(const struct context *context, unsigned pmd
 
 void overflow_show_unreplayed(struct context *context)
 {
-    if (!has_buffer(context))
+    const bool is_shown = (context->backlog.is_shown || context->target.was_waited_for) &&
+                          context->backlog.samples > 0 && has_buffer(context) && !follows(context);
+
+    if (!is_shown && context->buffer.unreplayed == 0)
         return;
     context->buffer.unreplayed = 0;
-    FOR_EACH_BIT (pmd, context->backlog.samples > 0 ? samplers_of(context->active) : 0)
+    FOR_EACH_BIT (pmd, is_shown ? samplers_of(context->active) : 0)
         context->buffer.unreplayed += overflows_in_backlog(context, pmd);
     buffer_publish(&context->buffer);
 }

@@ -4,6 +4,7 @@
  */
 #include "driver/state.h"
 
+#include "notify/notify.h"
 #include "support/lock.h"
 #include "support/log.h"
 
@@ -63,8 +64,8 @@ static uint64_t exact_step(const struct context *context, struct set *set, regma
     const bool is_late = !context->driver->is_prompt;
     const bool resets_short =
         is_late && (has_buffer(context) || (set->flags & PFM_SETFL_OVFL_SWITCH) != 0);
-    const bool resets_long =
-        is_late && (has_flag(context, PFM_FL_NOTIFY_BLOCK) || is_self_loaded(context));
+    const bool resets_long = is_late && (has_flag(context, PFM_FL_NOTIFY_BLOCK) ||
+                                         is_self_loaded(context) || signal_interrupts(context));
     uint64_t step = 0;
 
     if (set->events->users > 1 || (set->overdue & pmds) != 0 || context->state == CONTEXT_MASKED ||

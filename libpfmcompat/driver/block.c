@@ -189,6 +189,7 @@ static bool can_attach(const struct context *context)
     const struct block *block = &context->driver->block;
 
     return block->tracer == NULL && !block->is_refused && !context->target.has_ended &&
+           (block->yielded_until == 0 || block->yielded_until <= loop_now()) &&
            context->target.tid != engine_lock_holder() && !reap_leaving(context->target.tid);
 }
 
@@ -241,10 +242,8 @@ void block_hold(struct context *context)
     if (!can_attach(context))
         return;
     proc_thread_status(tid, &status);
-    if (status.is_traced)
-        block->yielded_until = 0;
     if (proc_is_stopped(&status) || proc_has_exited(&status) || signals_to_take(&status) != 0 ||
-        block->yielded_until > loop_now() || (status.state == 'S' && sleeps_in_write(tid)))
+        (status.state == 'S' && sleeps_in_write(tid)))
         return;
     if (status.is_traced) {
         warn_runs_on("it is being traced", EPERM);
@@ -283,12 +282,13 @@ void block_follow(struct context *context)
 {
     struct block *block = &context->driver->block;
 
-    if (context->block_wanted ? !context->target.has_ended
-                              : block->tracer == NULL && block->poll_ns == 0 && leaving == NULL &&
-                                    !block->is_refused && block->yielded_until == 0)
+    block->is_refused &= context->state != CONTEXT_UNLOADED;
+    if (context->block_wanted && !context->target.has_ended)
         return;
-    release(block);
-    *block = (struct block){.is_refused = block->is_refused && context->state != CONTEXT_UNLOADED};
+    if (block->tracer != NULL || leaving != NULL)
+        release(block);
+    block->poll_ns = 0;
+    block->was_fatal = false;
 }
 
 static bool is_another_thread(int tid, const void *target)

@@ -160,12 +160,11 @@ void collect_reading(struct context *context, struct group *group,
         warn_of_filtered_events(context->active);
 }
 
-/* Whether perfmon2 would have interrupted or held the target at an overflow that is reached late.
- */
+/* Whether perfmon2 would have interrupted or held the target at an overflow that is taken late. */
 static bool reaches_target(const struct context *context)
 {
     return has_flag(context, PFM_FL_NOTIFY_BLOCK) ||
-           (is_self_loaded(context) && context->notify->signal != 0 && !context->driver->is_prompt);
+           (signal_interrupts(context) && !context->driver->is_prompt);
 }
 
 /* A sample has only its own group's counts, and those of the others would be dropped after a mask.
@@ -310,13 +309,14 @@ static void take_ring(struct context *context, struct ring *ring)
 
 void collect_notify(struct context *context)
 {
-    if (!context->message_due)
+    if (!context->message_due || context->driver->delay_until != 0)
         return;
     /* The target stands still by the time that its monitor hears of the overflow. */
     if (has_flag(context, PFM_FL_NOTIFY_BLOCK))
         block_hold(context);
-    /* The events are turned off after the signal, and would miss a fault that began before it. */
-    else if (context->driver->is_counting && context->driver->enabled->counts_faults &&
+    /* The events are turned off after the signal, and would miss a fault that began before it, or
+     * count the handler's first events. */
+    else if (context->driver->is_counting && context->driver->enabled->has_exact_counts &&
              reaches_target(context))
         block_briefly(context);
 

@@ -5,7 +5,9 @@
  */
 #include "driver/state.h"
 
+#include "notify/notify.h"
 #include "support/loop.h"
+#include "support/proc.h"
 
 #include <sys/ioctl.h>
 
@@ -24,6 +26,7 @@
 #define QUIET_PROMPT_TICK_NS (250 * TICK_NS)
 /* Of the target's own time. */
 #define ALARM_NS (TICK_NS / 5)
+#define DELAY_NS (TICK_NS / 2)
 
 static struct list timed;
 static struct list quiet;
@@ -73,6 +76,8 @@ static uint64_t wait_for_ring(const struct context *context)
 {
     const struct driver_state *driver = context->driver;
 
+    if (driver->delay_until != 0)
+        return TICK_NS;
     if (!is_sampling(driver))
         return NEVER;
     if (driver->is_prompt)
@@ -141,6 +146,22 @@ void deadline_follow(struct context *context)
 void deadline_now(struct context *context)
 {
     wake_at(context->driver, loop_now());
+}
+
+void driver_delay_message(struct context *context)
+{
+    context->driver->delay_until = context->backlog.sum.time + DELAY_NS;
+}
+
+void deadline_check_delay(struct context *context)
+{
+    struct driver_state *driver = context->driver;
+    struct thread_status status;
+
+    if ((context->backlog.sum.time >= driver->delay_until || !driver->is_counting ||
+         proc_thread_status(context->target.tid, &status) < 0 || status.state != 'R') &&
+        (context->notify->signal == 0 || signal_has_handler(context)))
+        driver->delay_until = 0;
 }
 
 void deadline_close_alarm(struct context *context)

@@ -96,12 +96,18 @@ bool driver_ring_suits(const struct context *context, const struct buffer_reques
 /* Calls `serve` for each context whose time has come. */
 void driver_find_due(void (*serve)(struct context *context, uint64_t now));
 
+/* Holds back the message that is due until the target has run for a moment, or until a call. */
+void driver_delay_message(struct context *context);
+
 /* Makes quiet contexts due: all of them, or those whose ring has a record again. */
 void driver_wake_quiet(bool all);
 void driver_forget_deadlines(void);
 void driver_forget_tracers(void);
 
 /* enter.c */
+
+/* A call or a wait shows that the program has got past a message's delay, and past its attach. */
+void driver_note_call(struct context *context);
 
 /* Takes in what the thread has done through the fast path, which is closed until driver_sync. */
 void driver_enter(struct context *context);

@@ -64,3 +64,9 @@ void driver_enter(struct context *context)
         driver->published->is_settled = false;
     }
 }
+
+void driver_note_call(struct context *context)
+{
+    context->driver->delay_until = 0;
+    context->driver->block.yielded_until = 0;
+}

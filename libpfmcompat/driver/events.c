@@ -176,9 +176,10 @@ static void describe(const struct context *context, struct events *events)
 
         events->hardware |= hardware;
         events->has_breakpoint |= event->kind == HOST_EVENT_BREAKPOINT;
-        events->counts_faults |= event->kind == HOST_EVENT_SOFTWARE &&
-                                 event->on[0].config != PERF_COUNT_SW_CONTEXT_SWITCHES &&
-                                 event->on[0].config != PERF_COUNT_SW_CPU_MIGRATIONS;
+        events->has_exact_counts |= event->kind == HOST_EVENT_BREAKPOINT ||
+                                    (event->kind == HOST_EVENT_SOFTWARE &&
+                                     event->on[0].config != PERF_COUNT_SW_CONTEXT_SWITCHES &&
+                                     event->on[0].config != PERF_COUNT_SW_CPU_MIGRATIONS);
         events->is_plain &=
             event->core_types == 1 && event->sums[0].terms == 0 && !event->on[0].own_pmu;
         all_hardware &= hardware;

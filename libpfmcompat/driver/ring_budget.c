@@ -25,9 +25,11 @@ bool driver_ring_suits(const struct context *context, const struct buffer_reques
            size_for_buffer(SMALLEST_RING, request) <= attachment->output->ring.size * SHRINK_RATIO;
 }
 
-static size_t size_wanted(const struct context *context, const struct events *events)
+static size_t size_wanted(const struct context *context, const struct events *events,
+                          bool signals_late)
 {
     const bool may_run_on =
+        signals_late ||
         has_flag(context, PFM_FL_NOTIFY_BLOCK | PFMC_FL_FOLLOW | CONTEXT_FL_SIDEBAND) ||
         context->target.locality == LOCALITY_OTHER_SELF ||
         (is_self_loaded(context) && has_buffer(context));
@@ -89,9 +91,9 @@ static int map_fair_share(struct attachment *attachment, size_t wanted)
     return result;
 }
 
-int ring_budget_map(struct context *context, const struct events *events)
+int ring_budget_map(struct context *context, const struct events *events, bool signals_late)
 {
-    const size_t wanted = size_wanted(context, events);
+    const size_t wanted = size_wanted(context, events, signals_late);
     const struct events *enabled = context->driver->enabled;
     const bool is_in_use =
         enabled != NULL && (enabled->sampled != 0 || has_flag(context, CONTEXT_FL_SIDEBAND));

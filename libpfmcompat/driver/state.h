@@ -85,7 +85,7 @@ struct events {
     uint64_t branch_type;
     bool hardware;
     bool has_breakpoint;
-    bool counts_faults;
+    bool has_exact_counts; /* of faults or breakpoints */
     bool has_pages;
     bool awaits_pages;   /* they are mapped once the thread has shown that it reads often */
     bool is_plain;       /* one group, in which each member is one source */
@@ -143,6 +143,7 @@ struct driver_state {
     uint64_t due_wait; /* `due` is no further off than this */
     uint64_t check_at; /* when the counters must be read, or 0 */
     uint64_t time_at_check;
+    uint64_t delay_until;  /* the backlog's time that a message waits for, or 0 */
     uint64_t tick;         /* between two looks at a ring that is in use */
     unsigned tick_samples; /* since the last tick */
     unsigned idle_ticks;   /* since the ring last had a record */
@@ -267,8 +268,8 @@ void sideband_release(struct sideband *sideband);
 
 /* ring_budget.c */
 
-/* Gives the context a ring that suits these sampling events. */
-int ring_budget_map(struct context *context, const struct events *events);
+/* Gives the context a ring that suits these sampling events. A late signal needs a larger one. */
+int ring_budget_map(struct context *context, const struct events *events, bool signals_late);
 
 /* Gives a context with no ring the smallest, if there is locked memory for that. */
 void ring_budget_try_page(struct context *context);
@@ -304,6 +305,9 @@ void deadline_follow(struct context *context);
 /* Whether the ring is so quiet that its next sample should wake the service thread. */
 bool deadline_is_quiet(const struct context *context);
 void deadline_now(struct context *context);
+
+/* Ends a message's delay once the target has run on or sleeps, and has its handler. */
+void deadline_check_delay(struct context *context);
 
 /* Chooses the next tick, once the ring has been collected for this one. */
 void deadline_ticked(struct context *context);

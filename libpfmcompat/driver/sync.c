@@ -138,7 +138,7 @@ static int open_set(struct context *context, struct set *set, bool tries)
 
     int result = set->events == NULL ? events_open(context, set, tries) : 0;
     if (result == 0 && (set->events->sampled != 0 || has_flag(context, CONTEXT_FL_SIDEBAND)))
-        result = ring_budget_map(context, set->events);
+        result = ring_budget_map(context, set->events, false);
     /* A timed set's alarm and the sideband need a ring too, but can be done without. */
     if (result == 0 && (is_timed(set) || sideband_is_watched(context)) &&
         context->driver->enabled == NULL)
@@ -278,7 +278,7 @@ static bool can_be_prompt(const struct context *context)
     struct set *set = context->active;
     const int signal = context->notify->signal;
 
-    if (signal == 0 || !context->notify->signal_is_direct ||
+    if (signal == 0 || context->notify->route != ROUTE_DIRECT ||
         context->target.locality != LOCALITY_SELF || has_buffer(context) ||
         set->events->sampled == 0 || set->events->users > 1)
         return false;
@@ -288,9 +288,12 @@ static bool can_be_prompt(const struct context *context)
             !counter->user_only)
             return false;
     }
-    return set->events->signal == signal ||
-           (context->state == CONTEXT_LOADED && context->target.tid == engine_lock_holder() &&
-            handler_wrap(signal, group_lowest_fd(set->events)));
+
+    /* The program may have replaced its handler while the context was stopped. */
+    if ((set->events->signal != signal || !context->started) && context->state == CONTEXT_LOADED &&
+        context->target.tid == engine_lock_holder())
+        return handler_wrap(signal, group_lowest_fd(set->events));
+    return set->events->signal == signal && handler_was_wrapped(signal);
 }
 
 static int direct_signals(struct context *context)
@@ -337,7 +340,11 @@ static int turn_on(struct context *context, struct set *set)
         return result;
     context->driver->idle_ticks = 0;
     context->driver->tick = TICK_NS;
-    if ((result = group_direct_samples(events)) < 0 || (result = direct_signals(context)) < 0 ||
+    result = direct_signals(context);
+    if (result == 0 && events->sampled != 0 && signal_interrupts(context) &&
+        !context->driver->is_prompt)
+        result = ring_budget_map(context, events, true);
+    if (result < 0 || (result = group_direct_samples(events)) < 0 ||
         (result = arm(context, arm_due(context))) < 0)
         return result;
     if (context->driver->is_prompt)
@@ -377,6 +384,7 @@ static bool should_count(const struct context *context)
     if (!context->started || context->target.has_ended)
         return false;
     return context->state == CONTEXT_LOADED || context->driver->may_stay_on ||
+           context->driver->delay_until != 0 ||
            (context->backlog.is_open && has_flag(context, PFM_FL_NOTIFY_BLOCK | PFMC_FL_FOLLOW));
 }
 
@@ -537,6 +545,10 @@ bool driver_expire(struct context *context, uint64_t now)
         context->notify->signal = 0;
     driver_collect(context);
     driver_count_lost(context);
+    if (driver->delay_until != 0) {
+        driver_update(context);
+        deadline_check_delay(context);
+    }
     deadline_ticked(context);
     if (is_check) {
         driver_update(context);

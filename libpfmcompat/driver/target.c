@@ -10,10 +10,6 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
-#ifndef PIDFD_THREAD
-#define PIDFD_THREAD O_EXCL
-#endif
-
 bool contexts_may_be_brief;
 
 static void unwatch(struct attachment *attachment)
@@ -95,9 +91,7 @@ static int prepare_for_exit(struct attachment *attachment, bool is_needed)
     if (attachment->is_inherited)
         return target_refuse_mapping(-result);
 
-    int pidfd = SYS_INT(pidfd_open, attachment->tid, (long)PIDFD_THREAD);
-    if (pidfd == -EINVAL) /* before Linux 6.9, only a main thread has a pidfd */
-        pidfd = SYS_INT(pidfd_open, attachment->tid, 0L);
+    const int pidfd = sys_open_thread(attachment->tid);
     if (pidfd < 0 && !is_needed)
         return pidfd;
     if (pidfd < 0)

@@ -123,6 +123,9 @@ void engine_before_signal_setup(void);
 /* The calling thread may have asked for an overflow signal, or have given that signal a handler. */
 void engine_review_signals(void);
 
+/* Raises the calling thread's late signals while their handler is still there. */
+void engine_before_handler_removal(void);
+
 /* The calling thread is about to take blocked signals without a handler. */
 void engine_before_signal_wait(void);
 

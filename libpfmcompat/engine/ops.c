@@ -86,27 +86,35 @@ static int check_data(const struct context *context, const struct call *call)
     return 0;
 }
 
+static bool is_signalled(const struct context *context, const struct caller *caller)
+{
+    return (caller->tid == context->target.tid || context->target.tid < 0) &&
+           signal_interrupts(context);
+}
+
 /* The handler gets one chance for each message, since the caller may be that very handler. */
 static bool handler_comes_first(struct context *context, const struct caller *caller)
 {
     struct notify_state *notify = context->notify;
 
-    if (caller->tid != context->target.tid || !context->backlog.is_open || notify->signal == 0 ||
-        notify->caller_has_waited)
+    if (!context->backlog.is_open || !is_signalled(context, caller) || notify->caller_has_waited)
         return false;
     notify->caller_has_waited = true;
     return true;
 }
 
 /*
- * A stop or the target's end makes the counts whole. But a monitor that has taken an overflow's
- * message, and so is handling that overflow, reads them as of the overflow even after the end.
+ * A stop or the target's end makes the counts whole. But whoever is handling an overflow reads them
+ * as of that overflow: the target's handler, or a monitor that has taken the message.
  */
-static void show_backlog_if_due(struct context *context)
+static void show_backlog_if_due(struct context *context, const struct caller *caller)
 {
-    if (context->backlog.is_open)
-        context->backlog.is_shown |= !context->started || follows(context) ||
-                                     (context->target.has_ended && message_is_unread(context));
+    if (!context->backlog.is_open || context->backlog.is_shown)
+        return;
+    context->backlog.is_shown =
+        follows(context) || (context->target.has_ended && message_is_unread(context)) ||
+        (!context->started &&
+         (caller->tid != context->target.tid || !signal_is_in_handler(context)));
 }
 
 static int64_t run(struct context *context, const struct caller *caller, struct call *call)
@@ -119,15 +127,20 @@ static int64_t run(struct context *context, const struct caller *caller, struct 
     if (caller->fd >= 0)
         context->notify->fd_owner = (struct fd_owner){caller->pid, caller->fd};
     driver_enter(context);
+    driver_note_call(context);
     if ((traits & CLAIMS) != 0 && context->state != CONTEXT_UNLOADED)
         teardown_collect_neighbours(context, &context->target);
     if (call->op != CALL_RESTART) {
         teardown_follow_target(context, caller->tid != context->target.tid);
-        show_backlog_if_due(context);
+        show_backlog_if_due(context, caller);
     }
     result = call->op != CALL_RESTART && handler_comes_first(context, caller)
                  ? set_error(ERESTART, "the overflow's handler must run first")
                  : OPERATIONS[call->op].run(context, caller, call);
+    if (call->op == CALL_STOP && context->backlog.is_open) {
+        driver_sync(context);
+        show_backlog_if_due(context, caller);
+    }
 
     const int resumed = teardown_leave(context);
     return result >= 0 && (traits & RESUMES) != 0 && resumed < 0 ? resumed : result;

@@ -32,6 +32,11 @@ static pid_t process_of(uint32_t load_pid)
     if (tid <= 0)
         return log_error(ESRCH, "there is no thread %u: a thread loads on itself by gettid()",
                          load_pid);
+    if (proc_is_foreign())
+        return log_error(EPERM,
+                         "thread %d cannot be watched, since /proc shows another pid namespace: "
+                         "mount this one's, as unshare --mount-proc does",
+                         tid);
 
     const int result = proc_thread_status(tid, &status);
     if (sys_is_resource_error(result))
@@ -175,6 +180,7 @@ int64_t op_load(struct context *context, const struct caller *caller, struct cal
         return result;
 
     context->notify->signal = 0;
+    context->notify->route = ROUTE_ELSEWHERE;
     user_fd_note_image(context);
     message_discard_all(context);
     state_load(context, first);

@@ -10,6 +10,7 @@
 static void bring_up_to_date(struct context *context)
 {
     driver_enter(context);
+    driver_note_call(context);
     teardown_follow_target(context, true);
     if (has_buffer(context))
         driver_update(context);
@@ -112,6 +113,22 @@ void engine_before_signal_setup(void)
     engine_lock(&mask);
     mute_end_all();
     engine_unlock(&mask);
+}
+
+static void send_what_is_due(struct context *context)
+{
+    if (!signal_interrupts(context))
+        return;
+    driver_enter(context);
+    driver_note_call(context);
+    driver_collect(context);
+    teardown_leave(context);
+}
+
+void engine_before_handler_removal(void)
+{
+    if (table_count() > 0 && !handler_is_installing() && table_process() == getpid())
+        visit_thread(gettid(), send_what_is_due);
 }
 
 void engine_review_signals(void)

@@ -53,17 +53,16 @@ int teardown_leave(struct context *context)
 {
     const int result = driver_sync(context);
 
-    if (!context->target.has_ended)
+    if (!context->target.has_ended && !has_buffer(context))
         return result;
 
-    const bool ends = context->state != CONTEXT_UNLOADED && !awaits_backlog(context);
+    const bool ends =
+        context->target.has_ended && context->state != CONTEXT_UNLOADED && !awaits_backlog(context);
     if (ends) {
         unload_for_good(context);
         driver_sync(context);
     }
-    /* A monitor that has seen its target's end may never restart, and so miss the backlog. */
-    if (context->target.was_waited_for && !follows(context))
-        overflow_show_unreplayed(context);
+    overflow_show_unreplayed(context);
     if (ends && !is_self_loaded(context))
         message_send_end(context, driver_buffer_for_message(context));
     return result;

@@ -21,7 +21,7 @@ void watch_mark(struct context *context)
     if (user_fd < 0)
         return;
     remote_prepare(user_fd, context->notify->socket, loop_thread());
-    SYS(close, user_fd);
+    user_fd_return(context, user_fd);
 }
 
 int watch_begin(struct context *context, int user_fd)

@@ -85,8 +85,19 @@ HOOK(int, ioctl, int fd, unsigned long request, long argument)
     return result;
 }
 
+static void before_new_action(sighandler_t handler)
+{
+    const int saved_errno = errno;
+
+    if (handler == SIG_DFL || handler == SIG_IGN)
+        engine_before_handler_removal();
+    errno = saved_errno;
+}
+
 HOOK(int, sigaction, int signal, const struct sigaction *action, struct sigaction *old)
 {
+    if (action != NULL)
+        before_new_action(action->sa_handler);
     if (engine_wraps_signal(signal))
         return engine_sigaction(signal, action, old);
 
@@ -109,6 +120,7 @@ static sighandler_t exchange_handler(int signal, sighandler_t handler, unsigned 
 
 HOOK(sighandler_t, signal, int signal, sighandler_t handler)
 {
+    before_new_action(handler);
     if (engine_wraps_signal(signal))
         return exchange_handler(signal, handler, SA_RESTART);
 
@@ -120,6 +132,7 @@ HOOK(sighandler_t, signal, int signal, sighandler_t handler)
 /* This is signal() in a program that is compiled as strict ISO C. */
 HOOK(sighandler_t, __sysv_signal, int signal, sighandler_t handler)
 {
+    before_new_action(handler);
     if (engine_wraps_signal(signal))
         return exchange_handler(signal, handler, SA_RESETHAND | SA_NODEFER);
     return NEXT(__sysv_signal, (signal, handler), sysv_signal(signal, handler));

@@ -240,6 +240,11 @@ bool handler_is_installed(int signal)
     return install(signal, NULL, &action) == 0 && action.sa_sigaction == wrapper;
 }
 
+bool handler_was_wrapped(int signal)
+{
+    return (wrapped & SIGNAL_BIT(signal)) != 0;
+}
+
 bool handler_is_installing(void)
 {
     return is_installing;
@@ -248,7 +253,7 @@ bool handler_is_installing(void)
 /* A child of vfork shares the table, and must leave it alone. */
 bool handler_is_wrapped(int signal)
 {
-    return signal > 0 && signal < NSIG && (wrapped & SIGNAL_BIT(signal)) != 0 && !is_installing &&
+    return signal > 0 && signal < NSIG && handler_was_wrapped(signal) && !is_installing &&
            getpid() == process;
 }
 

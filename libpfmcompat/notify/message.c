@@ -88,22 +88,29 @@ bool message_send_overflow(struct context *context, const void *buffer)
     const pfmc_msg_t message = {.msg.pfm_ovfl_msg = overflow_message(context), .buffer = buffer};
     const bool signal_only = has_flag(context, PFM_FL_OVFL_NO_MSG);
 
-    if (!handler_announces(context))
+    const bool is_announced = handler_announces(context);
+    if (!is_announced)
         mute_end(context);
 
-    const bool reviews =
-        is_self_loaded(context) && !notify->is_muted && !signal_is_settled(context);
+    /* A program that has finished its work may have removed its handler before a late signal. */
+    const bool is_too_late = !is_announced && notify->signal != 0 && !signal_has_handler(context);
     /* An exec drops the image before the handlers, and a borrow waits until the exec is over. */
-    const bool has_new_image = user_fd_has_new_image(context);
+    const bool may_kill = is_too_late || user_fd_has_new_image(context);
+
+    notify->signal_is_sure &= !may_kill;
+
+    const bool reviews = (is_self_loaded(context) || notify->route != ROUTE_ELSEWHERE) &&
+                         !notify->is_muted && !signal_is_settled(context);
     const int user_fd = signal_only || reviews ? user_fd_borrow(context) : -1;
 
-    notify->signal_is_sure &= !has_new_image;
-    if (reviews && user_fd >= 0)
+    if (reviews)
         signal_review(context, user_fd);
+    if (is_too_late && notify->route != ROUTE_ELSEWHERE)
+        notify->route = ROUTE_UNKNOWN;
 
     /* A context whose engine is in another process outlives an exec, and the handler does not. */
-    const bool sent = has_new_image ? send_harmlessly(context, user_fd, &message)
-                                    : send_message(context, &message);
+    const bool sent =
+        may_kill ? send_harmlessly(context, user_fd, &message) : send_message(context, &message);
     notify->signal_is_unseen = sent;
     notify->caller_has_waited = false;
     if (sent && signal_only && user_fd >= 0)
@@ -111,8 +118,7 @@ bool message_send_overflow(struct context *context, const void *buffer)
     else if (sent && signal_only)
         log_warn("the process that holds a context with PFM_FL_OVFL_NO_MSG cannot be reached, so "
                  "its messages stay queued");
-    if (user_fd >= 0)
-        SYS(close, user_fd);
+    user_fd_return(context, user_fd);
     return sent;
 }
 
@@ -122,11 +128,9 @@ void message_send_end(struct context *context, const void *buffer)
     const int user_fd = user_fd_borrow(context);
 
     mute_end(context);
-    /* The signal is just as deadly when no descriptor is free for a copy. */
-    send_harmlessly(context, user_fd >= 0 ? user_fd : user_fd_number(context),
+    send_harmlessly(context, user_fd,
                     &(pfmc_msg_t){.msg.pfm_ovfl_msg = {.msg_type = PFM_MSG_END}, .buffer = buffer});
-    if (user_fd >= 0)
-        SYS(close, user_fd);
+    user_fd_return(context, user_fd);
 }
 
 void message_discard_all(struct context *context)
@@ -137,7 +141,7 @@ void message_discard_all(struct context *context)
 
     while (take_message(user_fd)) {
     }
-    SYS(close, user_fd);
+    user_fd_return(context, user_fd);
     context->notify->has_messages = false;
 }
 

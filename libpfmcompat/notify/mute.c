@@ -40,7 +40,7 @@ void mute_consider(struct context *context, const siginfo_t *info)
             : info->si_code == POLL_IN && sys_socket_inode(info->si_fd) == context->inode;
     notify->is_muted = is_the_messages && notify->signal_is_sure &&
                        has_owner(user_fd, context->target.tid) && set_owner(user_fd, 0);
-    SYS(close, user_fd);
+    user_fd_return(context, user_fd);
     if (!notify->is_muted)
         return;
     notify->context = context;
@@ -60,8 +60,7 @@ static bool unmute(struct notify_state *notify)
     list_remove(&notify->muted_link);
     if (user_fd >= 0 && !has_new_owner)
         set_owner(user_fd, notify->muted_owner);
-    if (user_fd >= 0)
-        SYS(close, user_fd);
+    user_fd_return(notify->context, user_fd);
     return has_new_owner;
 }
 

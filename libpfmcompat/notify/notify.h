@@ -16,6 +16,14 @@ struct fd_owner {
     int fd;
 };
 
+/* Whom the user fd's owner lets the signal reach. */
+enum signal_route {
+    ROUTE_ELSEWHERE, /* not the target */
+    ROUTE_SHARED,    /* the target, or another thread or process */
+    ROUTE_DIRECT,    /* only the target, which has loaded itself */
+    ROUTE_UNKNOWN,   /* the target is a CPU, or what was true at the overflow cannot be seen */
+};
+
 struct notify_state {
     int socket;  /* the engine's end */
     int watcher; /* the engine's end of pfmfs's link, or -1 */
@@ -25,11 +33,13 @@ struct notify_state {
     bool has_messages;
     bool outlives_exec; /* the engine's end does, as its hang-up would raise the signal */
 
-    /* The signal by which a message interrupts a target that has loaded itself, or 0. */
+    /* The signal by which a message interrupts the target, or 0. */
     int signal;
     int signal_fd; /* that the signal's si_fd gives */
     bool signal_is_sure;
-    bool signal_is_direct;  /* no other thread or process can get the signal */
+    enum signal_route route;
+    pid_t taker;      /* the latest target that was seen with a handler and the signal unblocked */
+    unsigned replays; /* restarts in a row that have led to a message */
     bool signal_is_unseen;  /* the handler has not run since the latest message */
     bool caller_has_waited; /* for the handler, since the latest message */
 
@@ -55,11 +65,9 @@ void message_call_before(void (*prepare)(void));
 
 /* user_fd.c */
 
-/* Returns a copy of the user fd for the caller to close, or a negative number. */
+/* Returns the user fd under some number, or a negative number. user_fd_return takes either. */
 int user_fd_borrow(struct context *context);
-
-/* The user fd's number in this process, or -1. Another thread may close it at any time. */
-int user_fd_number(const struct context *context);
+void user_fd_return(const struct context *context, int user_fd);
 
 /* At load: remembers which program a thread of another process runs, if it has loaded itself. */
 void user_fd_note_image(struct context *context);
@@ -72,11 +80,25 @@ bool user_fd_has_new_image(const struct context *context);
 /* The user fd raises signals, so the engine's end must not hang up at this process's exec. */
 void signal_keep_across_exec(struct context *context);
 
-/* Finds out whether a message interrupts a target that has loaded itself, and sets `signal`. */
+/* Finds out whether a message interrupts the target. `user_fd` is what user_fd_borrow gave. */
 void signal_review(struct context *context, int user_fd);
 
 /* The same, if the context samples and is not masked. */
 void signal_review_if_sampling(struct context *context);
+
+/* Whether the target has taken the signal, and still has it blocked. */
+bool signal_is_in_handler(const struct context *context);
+
+bool signal_has_handler(const struct context *context);
+
+/* After the target's own restart: whether the message that is due should wait for its return. */
+bool signal_must_wait(struct context *context);
+
+/* Where the answer is unsure it is yes, since no would leave the thread's events uncounted. */
+static inline bool signal_interrupts(const struct context *context)
+{
+    return context->notify->signal != 0 || context->notify->route == ROUTE_UNKNOWN;
+}
 
 /* Whether the previous review still holds, by a test that needs no copy of the user fd. */
 bool signal_is_settled(const struct context *context);
@@ -111,7 +133,9 @@ void handler_prepare(void (*collect)(pid_t tid, uint64_t repeated_ip));
 /* False if the signal has no handler that can be wrapped. `event_fd` will raise the signal. */
 bool handler_wrap(int signal, int event_fd);
 
+/* The first asks the kernel. The second misses what the program has done behind the hooks. */
 bool handler_is_installed(int signal);
+bool handler_was_wrapped(int signal);
 
 /* Whether the wrapper will tell the handler of this context's message, with no signal. */
 bool handler_announces(struct context *context);

@@ -10,6 +10,8 @@
 #define LIBC_SIGNALS (SIGNAL_BIT(32) | SIGNAL_BIT(33))
 /* A thread needs a CPU to get past the few instructions in which its own mask cannot be seen. */
 #define MASK_PATIENCE_MS 100
+/* Each signal takes some kilobytes of the stack. */
+#define MAX_NESTING 128
 
 /* The engine's lock and libc's spawn block every signal, so a full mask may be temporary. */
 static bool blocks_everything(const struct thread_status *status)
@@ -29,60 +31,140 @@ static int signal_of(int user_fd)
     return chosen > 0 ? chosen : SIGIO;
 }
 
-/* Where the answer is unsure it is yes, since no would leave the thread's events uncounted. */
-static bool takes_signal(pid_t tid, int signal, bool *is_sure)
+enum reception {
+    NO_HANDLER,
+    BLOCKED,
+    TAKEN,
+    UNSURE,
+};
+
+static enum reception reception_of(pid_t tid, int signal)
 {
     struct thread_status status;
     struct sigaction action;
 
-    *is_sure = true;
-    if (tid == engine_lock_holder())
-        return !engine_lock_holder_blocks(signal) &&
-               SYS(rt_sigaction, signal, NULL, &action, sizeof(uint64_t)) == 0 &&
-               action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
-
-    const int result = proc_thread_status(tid, &status);
-    *is_sure = result == 0 && !blocks_everything(&status);
-    return result < 0 ||
-           (status.caught & (*is_sure ? ~status.blocked : UINT64_MAX) & SIGNAL_BIT(signal)) != 0;
-}
-
-/* A signal for the target's process or process group goes to the main thread, if that takes it. */
-static bool may_reach(const struct target *target, const struct f_owner_ex *owner, int signal)
-{
-    bool is_sure;
-
-    if (owner->type == F_OWNER_TID ||
-        owner->pid != (owner->type == F_OWNER_PID ? target->pid : SYS(getpgid, target->pid)))
-        return false;
-    return target->tid == target->pid || !takes_signal(target->pid, signal, &is_sure) || !is_sure ||
-           !proc_thread_lives_on(target->pid);
+    if (tid == engine_lock_holder()) {
+        if (SYS(rt_sigaction, signal, NULL, &action, sizeof(uint64_t)) < 0 ||
+            action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
+            return NO_HANDLER;
+        return engine_lock_holder_blocks(signal) ? BLOCKED : TAKEN;
+    }
+    if (proc_thread_status(tid, &status) < 0 || proc_has_exited(&status))
+        return UNSURE;
+    if ((status.caught & SIGNAL_BIT(signal)) == 0)
+        return NO_HANDLER;
+    if (blocks_everything(&status))
+        return UNSURE;
+    return (status.blocked & SIGNAL_BIT(signal)) != 0 ? BLOCKED : TAKEN;
 }
 
 /*
  * Old programs give F_SETOWN a thread id and expect that thread to be signalled. The kernel shows
- * such an owner as process 0, or as the process if the thread is the main one.
+ * such an owner as process 0, or as the process if the thread is the main one. A signal for a
+ * process or a group goes to the main thread, if that takes it.
  */
+static enum signal_route route_of(const struct context *context, const struct f_owner_ex *owner,
+                                  int signal)
+{
+    const struct target *target = &context->target;
+    const bool is_self = is_self_loaded(context);
+    const bool is_main = target->tid == target->pid;
+
+    if (owner->type != F_OWNER_PGRP && owner->pid == target->tid)
+        return is_self ? ROUTE_DIRECT : ROUTE_SHARED;
+    if (owner->type == F_OWNER_PID && owner->pid == 0 && is_self)
+        return ROUTE_DIRECT;
+    if (owner->type == F_OWNER_PID && owner->pid == 0)
+        return !is_main && target->pid == context->notify->fd_owner.pid ? ROUTE_SHARED
+                                                                        : ROUTE_ELSEWHERE;
+    if (owner->type == F_OWNER_TID ||
+        owner->pid != (owner->type == F_OWNER_PID ? target->pid : SYS(getpgid, target->pid)))
+        return ROUTE_ELSEWHERE;
+    return is_main || (is_self && reception_of(target->pid, signal) != TAKEN) ? ROUTE_SHARED
+                                                                              : ROUTE_ELSEWHERE;
+}
+
+/* A thread that has had the signal unblocked may be in a handler now, or in a critical section. */
+static bool takes_signal(struct notify_state *notify, pid_t tid, int signal)
+{
+    const enum reception reception = reception_of(tid, signal);
+
+    notify->signal_is_sure = reception != UNSURE;
+    if (reception == TAKEN)
+        notify->taker = tid;
+    return reception == BLOCKED ? notify->taker == tid : reception != NO_HANDLER;
+}
+
+bool signal_has_handler(const struct context *context)
+{
+    return reception_of(context->target.tid, context->notify->signal) != NO_HANDLER;
+}
+
+/* A signal that the program has blocked by itself is still pending. */
+bool signal_is_in_handler(const struct context *context)
+{
+    const int signal = context->notify->signal;
+    struct thread_status status;
+
+    return signal != 0 && reception_of(context->target.tid, signal) != TAKEN &&
+           proc_thread_status(context->target.tid, &status) == 0 &&
+           ((status.thread_pending | status.process_pending) & SIGNAL_BIT(signal)) == 0;
+}
+
+/*
+ * With SA_NODEFER or System V's signal(), a replay's signal would interrupt the handler that
+ * restarts. The latter also leaves the signal deadly until the handler has set itself again.
+ */
+bool signal_must_wait(struct context *context)
+{
+    struct notify_state *notify = context->notify;
+
+    notify->replays = context->message_due && notify->signal != 0 ? notify->replays + 1 : 0;
+    if (notify->replays != 1 && notify->replays != MAX_NESTING)
+        return false;
+
+    const enum reception reception = reception_of(context->target.tid, notify->signal);
+    const bool waits = reception == NO_HANDLER || (notify->replays > 1 && reception != BLOCKED);
+    if (waits)
+        notify->replays = 0;
+    return waits;
+}
+
 void signal_review(struct context *context, int user_fd)
 {
     struct notify_state *notify = context->notify;
     const pid_t tid = context->target.tid;
     struct f_owner_ex owner;
 
+    if (user_fd < 0) {
+        if (notify->signal == 0 && is_self_loaded(context))
+            notify->route = ROUTE_UNKNOWN;
+        return;
+    }
     mute_end(context);
 
     const int signal = SYS(fcntl, user_fd, F_GETOWN_EX, &owner) == 0 ? signal_of(user_fd) : 0;
-    const bool names_target = signal != 0 && owner.type != F_OWNER_PGRP &&
-                              (owner.pid == tid || (owner.type == F_OWNER_PID && owner.pid == 0));
+    /* Whoever takes a CPU's signal may be what runs there. */
+    if (tid < 0) {
+        notify->route = signal != 0 ? ROUTE_UNKNOWN : ROUTE_ELSEWHERE;
+        return;
+    }
 
-    notify->signal_is_direct = names_target;
+    const enum signal_route route =
+        signal != 0 ? route_of(context, &owner, signal) : ROUTE_ELSEWHERE;
+
+    /* A thread that has exited since its overflow no longer shows as the owner. */
+    if (route == ROUTE_ELSEWHERE && notify->signal != 0 && !proc_thread_lives_on(tid))
+        return;
+    notify->route = route;
     if (signal != notify->signal)
         notify->signal_fd = notify->fd_owner.fd;
-    if (!names_target && (signal == 0 || !may_reach(&context->target, &owner, signal)))
+    if (route == ROUTE_ELSEWHERE)
         notify->signal = 0;
     else if (signal != notify->signal || !notify->signal_is_sure)
-        notify->signal = takes_signal(tid, signal, &notify->signal_is_sure) ? signal : 0;
-    if (names_target && owner.type == F_OWNER_PID && (notify->signal != 0 || owner.pid == 0))
+        notify->signal = takes_signal(notify, tid, signal) ? signal : 0;
+    if (route == ROUTE_DIRECT && owner.type == F_OWNER_PID &&
+        (notify->signal != 0 || owner.pid == 0))
         SYS(fcntl, user_fd, F_SETOWN_EX, &((struct f_owner_ex){F_OWNER_TID, tid}));
 }
 
@@ -95,20 +177,20 @@ void signal_keep_across_exec(struct context *context)
 
 void signal_review_if_sampling(struct context *context)
 {
-    const bool is_self = is_self_loaded(context);
     const bool is_local = context->notify->fd_owner.pid == table_process();
-    const bool matters =
-        context->state == CONTEXT_LOADED && (is_self ? context->active->sampled != 0 : is_local);
-    const int user_fd = matters ? user_fd_borrow(context) : -1;
+    const bool reviews =
+        context->active->sampled != 0 && !has_flag(context, PFM_FL_NOTIFY_BLOCK | PFMC_FL_FOLLOW);
 
-    if (user_fd < 0)
+    if (context->state != CONTEXT_LOADED || !(reviews || (is_local && !is_self_loaded(context))))
         return;
+
+    const int user_fd = user_fd_borrow(context);
     /* The library's hooks may not have seen the O_ASYNC. */
-    if (is_local && signal_of(user_fd) != 0)
+    if (user_fd >= 0 && is_local && signal_of(user_fd) != 0)
         signal_keep_across_exec(context);
-    if (is_self)
+    if (reviews)
         signal_review(context, user_fd);
-    SYS(close, user_fd);
+    user_fd_return(context, user_fd);
 }
 
 bool signal_is_settled(const struct context *context)

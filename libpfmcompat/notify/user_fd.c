@@ -58,20 +58,28 @@ static int search_in(struct context *context, pid_t pid)
 
 int user_fd_borrow(struct context *context)
 {
-    int copy = borrow_from(context, context->notify->fd_owner);
+    const struct fd_owner owner = context->notify->fd_owner;
+    int copy = borrow_from(context, owner);
 
+    /* With no number free for a copy, the program's own must do, though it may be closed. */
+    if (copy == -EMFILE && owner.pid == getpid())
+        return owner.fd;
+    /* A main thread that has exited has no descriptors. */
+    if (copy < 0 && owner.pid == context->target.pid && owner.pid != getpid())
+        copy = borrow_from(context, (struct fd_owner){context->target.tid, owner.fd});
     if (copy < 0)
-        copy = search_in(context, context->notify->fd_owner.pid);
-    if (copy < 0 && context->notify->fd_owner.pid != context->notify->creator)
+        copy = search_in(context, owner.pid);
+    if (copy < 0 && owner.pid != context->notify->creator)
         copy = search_in(context, context->notify->creator);
     return copy;
 }
 
-int user_fd_number(const struct context *context)
+void user_fd_return(const struct context *context, int user_fd)
 {
     const struct fd_owner *owner = &context->notify->fd_owner;
 
-    return owner->pid == getpid() && sys_socket_inode(owner->fd) == context->inode ? owner->fd : -1;
+    if (user_fd >= 0 && (user_fd != owner->fd || owner->pid != getpid()))
+        SYS(close, user_fd);
 }
 
 void user_fd_note_image(struct context *context)

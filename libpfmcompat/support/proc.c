@@ -92,6 +92,14 @@ static ssize_t next_line(struct lines *lines, char *line, size_t size)
     }
 }
 
+bool proc_is_foreign(void)
+{
+    char own[16] = "";
+
+    return SYS(readlinkat, AT_FDCWD, "/proc/self", own, sizeof(own) - 1) > 0 &&
+           (pid_t)text_number(own, 10) != getpid();
+}
+
 int proc_thread_status(pid_t tid, struct thread_status *status)
 {
     char path[PATH_SIZE];

@@ -21,6 +21,9 @@ struct thread_status {
     uint64_t ignored;
 };
 
+/* Whether /proc belongs to another pid namespace, so that its numbers name other threads. */
+bool proc_is_foreign(void);
+
 /* 0 or a negative errno. */
 int proc_thread_status(pid_t tid, struct thread_status *status);
 

@@ -65,9 +65,20 @@ int sys_sealed_memfd(const char *name, size_t size, int more_seals, void **mappi
     return result;
 }
 
-int sys_copy_fd(pid_t pid, int fd)
+#ifndef PIDFD_THREAD
+#define PIDFD_THREAD O_EXCL
+#endif
+
+int sys_open_thread(pid_t tid)
 {
-    const int process = SYS_INT(pidfd_open, pid, 0L);
+    const int pidfd = SYS_INT(pidfd_open, tid, (long)PIDFD_THREAD);
+
+    return pidfd == -EINVAL ? SYS_INT(pidfd_open, tid, 0L) : pidfd;
+}
+
+int sys_copy_fd(pid_t tid, int fd)
+{
+    const int process = sys_open_thread(tid);
     if (process < 0)
         return process;
 

@@ -101,8 +101,11 @@ bool sys_file_may_have_size(uint64_t size);
  */
 int sys_sealed_memfd(const char *name, size_t size, int more_seals, void **mapping);
 
-/* A close-on-exec copy of another process's descriptor, or a negative errno. */
-int sys_copy_fd(pid_t pid, int fd);
+/* A pidfd for the thread, or a negative errno. Before Linux 6.9, only a main thread has one. */
+int sys_open_thread(pid_t tid);
+
+/* A close-on-exec copy of another thread's descriptor, or a negative errno. */
+int sys_copy_fd(pid_t tid, int fd);
 
 /* 1 if the thread has this process's pid namespace, 0 if it has another, or a negative errno. */
 int sys_shares_pid_namespace(pid_t tid);

@@ -137,42 +137,6 @@ CASE_WITH(a_child_that_samples_its_minor_faults_misses_none,
     close(own.fd);
 }
 
-static void signal_the_process_group(void)
-{
-    assert_ok(fcntl(own.fd, F_SETOWN, -getpgrp()));
-}
-
-static void sample_in_a_group_of_its_own(void *unused)
-{
-    (void)unused;
-    assert_ok(setpgid(0, 0));
-    assert_self_sampling_is_whole(signal_the_process_group);
-}
-
-CASE(self_sampling_is_whole_when_the_signal_goes_to_the_process_group)
-{
-    assert_child_succeeds(child_start(sample_in_a_group_of_its_own, NULL));
-}
-
-static void *sample_with_the_signal_unblocked(void *signals)
-{
-    assert_int_equal(pthread_sigmask(SIG_UNBLOCK, signals, NULL), 0);
-    assert_self_sampling_is_whole(ignore_sigurg);
-    return NULL;
-}
-
-CASE(self_sampling_is_whole_in_the_one_thread_that_takes_the_processs_signal)
-{
-    pthread_t thread;
-    sigset_t signals;
-
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGIO);
-    assert_ok(sigprocmask(SIG_BLOCK, &signals, NULL));
-    assert_int_equal(pthread_create(&thread, NULL, sample_with_the_signal_unblocked, &signals), 0);
-    assert_int_equal(pthread_join(thread, NULL), 0);
-}
-
 CASE(a_thread_that_blocks_its_signal_is_uncounted_until_it_restarts)
 {
     sigset_t blocked;

@@ -2,6 +2,7 @@
 #include "frontends.h"
 #include "support.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 
@@ -257,4 +258,29 @@ CASE(an_unload_sends_no_end_message)
     worker_end(&worker);
     assert_no_message(fd);
     close(fd);
+}
+
+static void load_under_the_parents_proc(void *unused)
+{
+    struct worker worker = worker_thread();
+    const int fd = new_context(0);
+
+    (void)unused;
+    assert_errno(try_load(fd, worker.tid), EPERM);
+    assert_logged("another pid namespace");
+    assert_ok(try_load(fd, gettid()));
+}
+
+static void start_pid_namespace(void *unused)
+{
+    assert_ok(unshare(CLONE_NEWPID));
+    assert_child_succeeds(child_start(load_under_the_parents_proc, unused));
+}
+
+CASE(another_thread_is_refused_where_proc_shows_another_pid_namespace)
+{
+    need_engine_inside("a program in another pid namespace has no context");
+    if (geteuid() != 0)
+        skip_because("only root can make a pid namespace");
+    assert_child_succeeds(child_start(start_pid_namespace, NULL));
 }

@@ -26,6 +26,7 @@ conformance_sources = files(
   'repeats.c',
   'reports.c',
   'sets.c',
+  'signalled.c',
   'stale_arguments.c',
   'system_wide.c',
   'turns.c',

@@ -18,12 +18,6 @@ int clock_gettime(clockid_t clock, struct timespec *now)
                : (int)syscall(SYS_clock_gettime, clock, now);
 }
 
-static void set_policy(int policy, int priority)
-{
-    if (sched_setscheduler(0, policy, &(struct sched_param){priority}) < 0)
-        skip_because("this user may not choose a real-time policy");
-}
-
 /* The thread makes no call while it works, since a call could switch the sets. */
 static void assert_sets_take_turns(void (*after_start)(void))
 {

@@ -176,6 +176,12 @@ int pin_to_cpu(unsigned nth)
     return cpu;
 }
 
+void set_policy(int policy, int priority)
+{
+    if (sched_setscheduler(0, policy, &(struct sched_param){priority}) < 0)
+        skip_because("this user may not choose a real-time policy");
+}
+
 void *memory_ending_after(size_t size)
 {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);

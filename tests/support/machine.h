@@ -27,5 +27,8 @@ void drop_capabilities(void);
 /* Pins the calling thread to the nth CPU that the case began with, and gives that CPU's number. */
 int pin_to_cpu(unsigned nth);
 
+/* Gives the calling thread a real-time policy, or skips. */
+void set_policy(int policy, int priority);
+
 /* The last `size` bytes before a page that cannot be touched; with 0, that page itself. */
 void *memory_ending_after(size_t size);
