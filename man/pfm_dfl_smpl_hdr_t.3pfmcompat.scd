@@ -79,6 +79,9 @@ call, before any message, and when a *wait*(2) call reports on the target;
 otherwise within 1 to 32 ms, and the sooner the less room the buffer has. Sampling
 ends at the last *close*(2), even if a mapping remains.
 
+After a stop or the target's end, *hdr_lost* includes late overflows that have no
+entry yet. It falls again as restarts deliver them.
+
 # SEE ALSO
 
 *pfmc_iter_next*(3pfmcompat), *pfmc_drain*(3pfmcompat),
