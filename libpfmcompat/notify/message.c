@@ -92,8 +92,7 @@ bool message_send_overflow(struct context *context, const void *buffer)
     if (!is_announced)
         mute_end(context);
 
-    /* A program that has finished its work may have removed its handler before a late signal. */
-    const bool is_too_late = !is_announced && notify->signal != 0 && !signal_has_handler(context);
+    const bool is_too_late = !is_announced && signal_is_too_late(context);
     /* An exec drops the image before the handlers, and a borrow waits until the exec is over. */
     const bool may_kill = is_too_late || user_fd_has_new_image(context);
 

@@ -91,6 +91,9 @@ bool signal_is_in_handler(const struct context *context);
 
 bool signal_has_handler(const struct context *context);
 
+/* Whether the program has finished its work and removed its handler since the overflow. */
+bool signal_is_too_late(const struct context *context);
+
 /* After the target's own restart: whether the message that is due should wait for its return. */
 bool signal_must_wait(struct context *context);
 

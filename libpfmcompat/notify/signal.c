@@ -31,6 +31,14 @@ static int signal_of(int user_fd)
     return chosen > 0 ? chosen : SIGIO;
 }
 
+static bool is_caught_here(int signal)
+{
+    struct sigaction action;
+
+    return SYS(rt_sigaction, signal, NULL, &action, sizeof(uint64_t)) == 0 &&
+           action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+}
+
 enum reception {
     NO_HANDLER,
     BLOCKED,
@@ -41,14 +49,11 @@ enum reception {
 static enum reception reception_of(pid_t tid, int signal)
 {
     struct thread_status status;
-    struct sigaction action;
 
-    if (tid == engine_lock_holder()) {
-        if (SYS(rt_sigaction, signal, NULL, &action, sizeof(uint64_t)) < 0 ||
-            action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
-            return NO_HANDLER;
-        return engine_lock_holder_blocks(signal) ? BLOCKED : TAKEN;
-    }
+    if (tid == engine_lock_holder())
+        return !is_caught_here(signal)             ? NO_HANDLER
+               : engine_lock_holder_blocks(signal) ? BLOCKED
+                                                   : TAKEN;
     if (proc_thread_status(tid, &status) < 0 || proc_has_exited(&status))
         return UNSURE;
     if ((status.caught & SIGNAL_BIT(signal)) == 0)
@@ -97,7 +102,16 @@ static bool takes_signal(struct notify_state *notify, pid_t tid, int signal)
 
 bool signal_has_handler(const struct context *context)
 {
-    return reception_of(context->target.tid, context->notify->signal) != NO_HANDLER;
+    return context->target.pid == table_process()
+               ? is_caught_here(context->notify->signal)
+               : reception_of(context->target.tid, context->notify->signal) != NO_HANDLER;
+}
+
+/* signal_must_wait has looked at a replay. */
+bool signal_is_too_late(const struct context *context)
+{
+    return context->notify->signal != 0 && context->notify->replays == 0 &&
+           !signal_has_handler(context);
 }
 
 /* A signal that the program has blocked by itself is still pending. */

@@ -27,11 +27,12 @@ static const char *path_of(char storage[PATH_SIZE], pid_t tid, const char *name)
     return storage;
 }
 
-static const char *value_of(const char *line, const char *key)
+/* The line lies in storage that is longer than any key. */
+static ALWAYS_INLINE const char *value_of(const char *line, const char *key)
 {
     const size_t length = strlen(key);
 
-    return strncmp(line, key, length) == 0 ? line + length : NULL;
+    return line[0] == key[0] && memcmp(line, key, length) == 0 ? line + length : NULL;
 }
 
 static void take_line(const char *line, struct thread_status *status)
@@ -75,20 +76,25 @@ struct lines {
 /* As much of the next line as fits. Returns its whole length, or -1 if there is none. */
 static ssize_t next_line(struct lines *lines, char *line, size_t size)
 {
-    for (size_t length = 0;; length++) {
+    for (size_t length = 0;;) {
         if (lines->at == lines->got) {
             lines->at = 0;
             if ((lines->got = SYS(read, lines->fd, lines->piece, sizeof(lines->piece))) <= 0)
                 return -1;
         }
 
-        const char next = lines->piece[lines->at++];
-        if (next == '\n') {
+        const char *start = lines->piece + lines->at;
+        const char *end = memchr(start, '\n', (size_t)(lines->got - lines->at));
+        const size_t part = (size_t)((end != NULL ? end : lines->piece + lines->got) - start);
+
+        if (length < size)
+            memcpy(line + length, start, part < size - length ? part : size - length);
+        length += part;
+        lines->at += (long)part + (end != NULL);
+        if (end != NULL) {
             line[length < size ? length : size - 1] = '\0';
             return (ssize_t)length;
         }
-        if (length < size)
-            line[length] = next;
     }
 }
 
