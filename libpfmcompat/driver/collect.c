@@ -2,6 +2,7 @@
 #include "driver/state.h"
 
 #include "notify/notify.h"
+#include "support/lock.h"
 #include "support/log.h"
 #include "support/proc.h"
 
@@ -357,10 +358,15 @@ static int read_group(const struct events *events, const struct group *group,
 int collect_counters(struct context *context, struct events *events)
 {
     struct group_reading reading;
+    const bool uses_pages = events->has_pages && events->sampled != 0 && events->is_on &&
+                            context->target.tid == engine_lock_holder();
 
     FOR_EACH_GROUP(group, events)
     {
-        const int result = read_group(events, group, &reading);
+        const int result = uses_pages && group_read_pages(group, &reading)
+                               ? 0
+                               : read_group(events, group, &reading);
+        take_ring(context, &group->leader_ring);
         take_ring(context, &group->attachment->output->ring);
         collect_notify(context);
         if (result < 0)

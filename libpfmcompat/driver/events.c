@@ -144,18 +144,21 @@ static uint64_t format_sample_type(const struct context *context)
                                : type & ~(uint64_t)PERF_SAMPLE_TIME;
 }
 
+/* Whatever samples into a ring writes to its page, so that page can serve only one sampler. */
 static bool wants_pages(const struct context *context, const struct events *events)
 {
-    return context->target.locality == LOCALITY_SELF && events->sampled == 0 &&
-           !pages_are_forbidden;
+    return context->target.locality == LOCALITY_SELF && !pages_are_forbidden &&
+           (events->sampled == 0 || (!has_buffer(context) && bit_count(events->sampled) == 1));
 }
 
 bool events_suit(const struct context *context, struct set *set)
 {
     const struct events *events = set->events;
 
+    if (events->has_pages && !wants_pages(context, events))
+        return false;
     if (events->sampled == 0)
-        return !events->has_pages || wants_pages(context, events);
+        return true;
     return ((events->sample_type | PERF_SAMPLE_ID) &
             ~(uint64_t)(PERF_SAMPLE_REGS_USER | PRECISE_SAMPLE_TYPES)) ==
                format_sample_type(context) &&
@@ -190,7 +193,9 @@ static void describe(const struct context *context, struct events *events)
     /* A lone sampler's samples need not name it. */
     if (events->is_plain && !plan.is_inherited && bit_count(plan.sampled) == 1)
         events->sample_type &= ~(uint64_t)PERF_SAMPLE_ID;
-    events->has_pages = all_hardware && events->is_plain && wants_pages(context, events);
+    /* Only a page that a counter has to itself lets the thread read the registers. */
+    events->has_pages = all_hardware && events->is_plain && wants_pages(context, events) &&
+                        bit_count(plan.sampled) < (unsigned)plan.count;
 }
 
 static int add_member(const struct events *events, struct group *group,
@@ -401,11 +406,17 @@ static int try_counters(const struct context *context, const struct events *even
 /* Without locked memory for the pages, reads simply go through the kernel. */
 void events_map_pages(struct events *events)
 {
+    struct group *group = events->groups;
+
     events->awaits_pages = false;
     events->has_pages = events->has_pages && user_read_is_allowed();
-    FOR_EACH_MEMBER(member, events->groups)
+    FOR_EACH_MEMBER(member, group)
     {
-        if (events->has_pages)
+        if (!events->has_pages || member->samples)
+            continue;
+        if (member == group->members && events->sampled != 0)
+            events->has_pages = ring_map(&group->leader_ring, member->fd, sys_page_size(), 0) == 0;
+        else
             events->has_pages = kernel->map(member->fd, sys_page_size(), &member->page) == 0;
     }
 }
@@ -462,8 +473,9 @@ int events_open(struct context *context, struct set *set, bool tries)
     set->is_split = events->groups->takes_turns;
     FOR_EACH_BIT (pmd, samplers_of(set))
         set->is_split |= counter_of(set, pmd)->is_sum;
+    events->has_pages &= !precise_is_used(context, set);
     events->awaits_pages = events->has_pages;
-    if (!contexts_may_be_brief)
+    if (!contexts_may_be_brief || events->sampled != 0)
         events_map_pages(events);
     return 0;
 }

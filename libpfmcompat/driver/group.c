@@ -1,6 +1,7 @@
 /* Turns, programs, reads and closes the perf groups behind a set. */
 #include "driver/state.h"
 
+#include "kernel/user_read.h"
 #include "pmu/precise.h"
 #include "support/log.h"
 #include "support/slab.h"
@@ -18,6 +19,7 @@
 /* The leader goes last: without it the other members would start to count on their own. */
 void group_close(struct group *group)
 {
+    ring_unmap(&group->leader_ring);
     while (group->member_count > 0) {
         const struct member *member = &group->members[--group->member_count];
         if (member->page != NULL)
@@ -130,10 +132,11 @@ int group_direct_samples(struct events *events)
             continue;
         FOR_EACH_MEMBER(member, group)
         {
-            const int result = member->samples || member == group->members
-                                   ? kernel->ioctl(member->fd, PERF_EVENT_IOC_SET_OUTPUT,
-                                                   (uintptr_t)attachment->anchor)
-                                   : 0;
+            const int result =
+                member->samples || (member == group->members && group->leader_ring.page == NULL)
+                    ? kernel->ioctl(member->fd, PERF_EVENT_IOC_SET_OUTPUT,
+                                    (uintptr_t)attachment->anchor)
+                    : 0;
             if (result < 0)
                 return refuse_output(group, -result);
         }
@@ -229,6 +232,31 @@ int group_read(const struct group *group, struct group_reading *reading)
         return log_error((int)-size, "the kernel refused to read the counters with %s",
                          text_errno((int)-size));
     return size == 0 || reading->members != group->member_count ? -EBUSY : 0;
+}
+
+/*
+ * The sampler's page is its ring's. The anchor writes there too, but then names no counter. A page
+ * is 2^48 short after a throttling.
+ */
+bool group_read_pages(const struct group *group, struct group_reading *reading)
+{
+    struct user_times times = {0};
+
+    for (unsigned place = 0; place < group->member_count; place++) {
+        const struct member *member = &group->members[place];
+        const struct perf_event_mmap_page *page = place == 0        ? group->leader_ring.page
+                                                  : member->samples ? group->attachment->ring.page
+                                                                    : member->page;
+        uint64_t *count = &reading->counts[place];
+
+        if (!user_read_is_offered(page) ||
+            !(place == 0 ? user_read_timed(page, count, &times) : user_read_count(page, count)) ||
+            (int64_t)(*count - group->counts[member->source]) < 0)
+            return false;
+    }
+    reading->enabled = times.enabled;
+    reading->running = times.running;
+    return true;
 }
 
 int group_refuse_busy(void)

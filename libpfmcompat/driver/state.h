@@ -72,6 +72,9 @@ struct group {
     uint64_t anchor_lead;
     bool has_lead;
 
+    /* A leader that needs a page to itself takes its records of throttling here. */
+    struct ring leader_ring;
+
     unsigned member_count;
     struct member members[RING_MAX_MEMBERS]; /* the leader first */
 };
@@ -223,6 +226,9 @@ int group_signal(struct events *events, pid_t tid, int signal);
 /* Returns -EBUSY, unexplained, if the kernel has taken the counters away. */
 int group_read(const struct group *group, struct group_reading *reading);
 int group_refuse_busy(void);
+
+/* Reads a sampling group that has pages and is on, in its own thread, with no system call. */
+bool group_read_pages(const struct group *group, struct group_reading *reading);
 
 /* Reads a group that has been turned on, and notes its anchor's lead. */
 int group_note_lead(struct group *group);

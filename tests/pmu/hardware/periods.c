@@ -69,13 +69,6 @@ static void assert_random_periods(const struct worker *target)
     close_sampler(&sampler);
 }
 
-static void need_exact_interrupts(void)
-{
-    need_lab();
-    if (lab_cpu_is("arm64"))
-        skip_because("this PMU's general counters interrupt late");
-}
-
 HARDWARE_CASE(random_periods_of_a_running_process_are_random_and_add_up)
 {
     need_exact_interrupts();

@@ -79,6 +79,13 @@ bool has_true_time(void)
     return !in_lab() || sysconf(_SC_NPROCESSORS_CONF) == 1;
 }
 
+void need_exact_interrupts(void)
+{
+    need_lab();
+    if (lab_cpu_is("arm64"))
+        skip_because("this PMU's general counters interrupt late");
+}
+
 void need_true_time(void)
 {
     if (!has_true_time())

@@ -47,6 +47,8 @@ void need_lab(void);
 void need_true_time(void);
 bool has_true_time(void);
 
+void need_exact_interrupts(void);
+
 /* Writes a number to a file of /proc/sys or /sys. For the lab alone. */
 void change_setting(const char *path, int value);
 

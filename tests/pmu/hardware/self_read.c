@@ -120,6 +120,45 @@ HARDWARE_CASE(a_stop_and_a_start_make_no_system_call)
     assert_child_succeeds(child_start(read_without_the_kernel, &(bool){true}));
 }
 
+static volatile sig_atomic_t overflows;
+
+/* A context switch rewrites the page that the sampler shares with the ring's owner. */
+static void work_and_restart(int signal, siginfo_t *info, void *interrupted)
+{
+    pfarg_msg_t message;
+
+    (void)signal, (void)interrupted;
+    assert_int_equal(read(info->si_fd, &message, sizeof(message)), sizeof(message));
+    run_instructions(MILLION / 10);
+    if (++overflows % 5 == 0)
+        usleep(100);
+    assert_ok(pfm_restart(info->si_fd));
+}
+
+HARDWARE_CASE(a_restart_leaves_out_the_handlers_work_with_no_read_call)
+{
+    const uint64_t instructions = 50 * MILLION + MILLION / 2;
+
+    need_exact_interrupts();
+    need_user_reads();
+    watch_the_library();
+
+    const int fd = new_context(0);
+    handle_signal(SIGIO, work_and_restart);
+    request_signal(fd, gettid(), SIGIO);
+    sample_on(fd, 0, INSTRUCTIONS, MILLION);
+    count_on(fd, 1, INSTRUCTIONS);
+    load_and_start(fd, gettid());
+    kernel_reads = 0;
+    run_instructions(instructions);
+    assert_in_range(kernel_reads, 0, 50 / 5);
+    assert_ok(pfm_stop(fd));
+    assert_int_equal(overflows, 50);
+    assert_in_range(pmd_value(fd, 1), instructions, instructions + MILLION / 5);
+    assert_in_range(pmd_value(fd, 0) + MILLION, MILLION / 2, MILLION / 2 + MILLION / 5);
+    close(fd);
+}
+
 static void open_rivals(int *fds)
 {
     for (int i = 0; i < RIVALS; i++)

@@ -38,6 +38,30 @@ UNMAPPED_CASE(a_counter_that_was_throttled_with_its_group_refuses_to_be_read)
     assert_throttled_neighbour(1);
 }
 
+static void assert_refused_for_throttling(void *fd)
+{
+    assert_errno(try_read_pmd(*(int *)fd, 1), EBUSY);
+    assert_last_error_has("perf_event_max_sample_rate");
+}
+
+/* With no buffer the leader has a page of its own, and its records are not in the sampler's ring.
+ */
+UNMAPPED_CASE(a_throttled_counter_that_is_read_from_its_page_refuses_to_be_read)
+{
+    scripted_use(&SCRIPTED_SKYLAKE);
+    scripted_set_file("cpu/rdpmc", "1");
+
+    struct worker reader = worker_thread(); /* the scripted rdpmc cannot run under the lock */
+    int fd = new_context(0);
+    sample_on(fd, 0, INSTRUCTIONS, 100 * EVERY);
+    count_on(fd, 1, BRANCHES);
+    load_and_start(fd, gettid());
+    SCRIPTED_RUN(.steps = EVERY, .throttled = true);
+    worker_call(&reader, assert_refused_for_throttling, &fd);
+    worker_end(&reader);
+    close(fd);
+}
+
 UNMAPPED_CASE(a_user_only_sample_that_skids_into_the_kernel_has_the_users_address)
 {
     scripted_use(&SCRIPTED_SKYLAKE);
