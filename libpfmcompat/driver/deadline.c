@@ -76,7 +76,7 @@ static uint64_t wait_for_ring(const struct context *context)
 {
     const struct driver_state *driver = context->driver;
 
-    if (driver->delay_until != 0)
+    if (driver->delay_until != 0 || context->notify->ended_at != 0)
         return TICK_NS;
     if (!is_sampling(driver))
         return NEVER;
@@ -146,6 +146,11 @@ void deadline_follow(struct context *context)
 void deadline_now(struct context *context)
 {
     wake_at(context->driver, loop_now());
+}
+
+void driver_wake_at_next_tick(struct context *context)
+{
+    wake_at(context->driver, loop_now() + TICK_NS);
 }
 
 void driver_delay_message(struct context *context)

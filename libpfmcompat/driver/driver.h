@@ -96,6 +96,8 @@ bool driver_ring_suits(const struct context *context, const struct buffer_reques
 /* Calls `serve` for each context whose time has come. */
 void driver_find_due(void (*serve)(struct context *context, uint64_t now));
 
+void driver_wake_at_next_tick(struct context *context);
+
 /* Holds back the message that is due until the target has run for a moment, or until a call. */
 void driver_delay_message(struct context *context);
 

@@ -180,6 +180,7 @@ int64_t op_load(struct context *context, const struct caller *caller, struct cal
         return result;
 
     context->notify->signal = 0;
+    context->notify->ended_at = 0;
     context->notify->route = ROUTE_ELSEWHERE;
     user_fd_note_image(context);
     message_discard_all(context);

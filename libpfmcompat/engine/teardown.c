@@ -2,6 +2,7 @@
 #include "engine/ops.h"
 
 #include "support/log.h"
+#include "support/loop.h"
 #include "support/own_fd.h"
 #include "support/slab.h"
 #include "support/sys.h"
@@ -64,7 +65,11 @@ int teardown_leave(struct context *context)
     }
     overflow_show_unreplayed(context);
     if (ends && !is_self_loaded(context))
-        message_send_end(context, driver_buffer_for_message(context));
+        context->notify->ended_at = loop_now();
+    if (context->notify->ended_at != 0)
+        message_try_end(context, driver_buffer_for_message(context));
+    if (context->notify->ended_at != 0)
+        driver_wake_at_next_tick(context);
     return result;
 }
 

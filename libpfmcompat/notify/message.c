@@ -3,11 +3,15 @@
 
 #include "proto/short_message.h"
 #include "support/log.h"
+#include "support/loop.h"
 #include "support/sys.h"
 
 #include <linux/sockios.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+
+/* A monitor that makes calls all the time hides its mask at most looks. */
+#define END_PATIENCE_NS NS_PER_S
 
 static void (*before_message)(void);
 
@@ -67,18 +71,20 @@ static bool take_message(int user_fd)
     return SYS(recvfrom, user_fd, &byte, 1L, MSG_DONTWAIT, NULL, NULL) > 0;
 }
 
-/* Leaves the signal out if it would kill the program. */
-static bool send_harmlessly(struct context *context, int user_fd, const pfmc_msg_t *message)
+static enum harm harm_of(const struct context *context, int user_fd, struct f_owner_ex *owner)
 {
-    struct f_owner_ex owner;
-    const bool silences = user_fd >= 0 && SYS(fcntl, user_fd, F_GETOWN_EX, &owner) == 0 &&
-                          !signal_is_harmless(context, user_fd, &owner);
+    return user_fd >= 0 && SYS(fcntl, user_fd, F_GETOWN_EX, owner) == 0
+               ? signal_harm(context, user_fd, owner)
+               : HARMLESS;
+}
 
-    if (silences)
-        SYS(fcntl, user_fd, F_SETOWN_EX, &((struct f_owner_ex){F_OWNER_TID, 0}));
+static bool send_without_signal(struct context *context, int user_fd,
+                                const struct f_owner_ex *owner, const pfmc_msg_t *message)
+{
+    SYS(fcntl, user_fd, F_SETOWN_EX, &((struct f_owner_ex){F_OWNER_TID, 0}));
+
     const bool sent = send_message(context, message);
-    if (silences)
-        SYS(fcntl, user_fd, F_SETOWN_EX, &owner);
+    SYS(fcntl, user_fd, F_SETOWN_EX, owner);
     return sent;
 }
 
@@ -108,8 +114,10 @@ bool message_send_overflow(struct context *context, const void *buffer)
         notify->route = ROUTE_UNKNOWN;
 
     /* A context whose engine is in another process outlives an exec, and the handler does not. */
-    const bool sent =
-        may_kill ? send_harmlessly(context, user_fd, &message) : send_message(context, &message);
+    struct f_owner_ex owner;
+    const bool sent = may_kill && harm_of(context, user_fd, &owner) != HARMLESS
+                          ? send_without_signal(context, user_fd, &owner, &message)
+                          : send_message(context, &message);
     notify->signal_is_unseen = sent;
     notify->caller_has_waited = false;
     if (sent && signal_only && user_fd >= 0)
@@ -122,13 +130,23 @@ bool message_send_overflow(struct context *context, const void *buffer)
 }
 
 /* PAPI asks for a real-time signal on every context, and has a handler only while it samples. */
-void message_send_end(struct context *context, const void *buffer)
+void message_try_end(struct context *context, const void *buffer)
 {
+    struct notify_state *notify = context->notify;
+    const pfmc_msg_t message = {.msg.pfm_ovfl_msg = {.msg_type = PFM_MSG_END}, .buffer = buffer};
     const int user_fd = user_fd_borrow(context);
+    struct f_owner_ex owner;
 
     mute_end(context);
-    send_harmlessly(context, user_fd,
-                    &(pfmc_msg_t){.msg.pfm_ovfl_msg = {.msg_type = PFM_MSG_END}, .buffer = buffer});
+
+    const enum harm harm = harm_of(context, user_fd, &owner);
+    if (harm == HARMLESS || harm == DEADLY || loop_now() - notify->ended_at > END_PATIENCE_NS) {
+        notify->ended_at = 0;
+        if (harm <= PERHAPS_HARMLESS)
+            send_message(context, &message);
+        else
+            send_without_signal(context, user_fd, &owner, &message);
+    }
     user_fd_return(context, user_fd);
 }
 

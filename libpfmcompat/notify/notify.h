@@ -31,6 +31,7 @@ struct notify_state {
     struct fd_owner fd_owner;
     int image; /* of a thread of another process that has loaded itself, or -1 */
     bool has_messages;
+    uint64_t ended_at;  /* 0 unless the end message is due */
     bool outlives_exec; /* the engine's end does, as its hang-up would raise the signal */
 
     /* The signal by which a message interrupts the target, or 0. */
@@ -56,7 +57,9 @@ struct notify_state {
 /* message.c. `buffer` is the buffer's address for a long message. */
 
 bool message_send_overflow(struct context *context, const void *buffer);
-void message_send_end(struct context *context, const void *buffer);
+
+/* Sends the end message, unless its signal's harm may be clearer at a later try. */
+void message_try_end(struct context *context, const void *buffer);
 void message_discard_all(struct context *context);
 bool message_is_unread(const struct context *context);
 
@@ -106,8 +109,16 @@ static inline bool signal_interrupts(const struct context *context)
 /* Whether the previous review still holds, by a test that needs no copy of the user fd. */
 bool signal_is_settled(const struct context *context);
 
-/* Whether whoever gets the user fd's signal would live. */
-bool signal_is_harmless(const struct context *context, int user_fd, const struct f_owner_ex *owner);
+/* A thread that blocks every signal may do so only for a moment, as in a call or in libc. */
+enum harm {
+    HARMLESS,
+    PERHAPS_HARMLESS,
+    PERHAPS_DEADLY,
+    DEADLY,
+};
+
+/* What the user fd's signal would do to whoever gets it. */
+enum harm signal_harm(const struct context *context, int user_fd, const struct f_owner_ex *owner);
 
 /* mute.c */
 

@@ -7,9 +7,7 @@
 #include "support/proc.h"
 #include "support/sys.h"
 
-#define LIBC_SIGNALS (SIGNAL_BIT(32) | SIGNAL_BIT(33))
-/* A thread needs a CPU to get past the few instructions in which its own mask cannot be seen. */
-#define MASK_PATIENCE_MS 100
+#define LIBC_SIGNALS (SIGNAL_BIT(LIBC_CANCEL_SIGNAL) | SIGNAL_BIT(33))
 /* Each signal takes some kilobytes of the stack. */
 #define MAX_NESTING 128
 
@@ -228,49 +226,42 @@ static bool is_unknown(int result)
     return sys_is_resource_error(result);
 }
 
-/*
- * Whether the program itself has blocked the signal, in a thread that blocks every one. Only libc
- * can block its own signals, and a thread sleeps on its way into the lock only as a waiter.
- */
-static bool program_blocks(pid_t tid, int signal)
+struct question {
+    int signal;
+    enum harm *harm; /* the worst so far */
+};
+
+/* Only libc and pfmcompat block libc's signals, and they block no others while a thread sleeps. */
+static enum harm harm_to(pid_t tid, int signal)
 {
-    bool is_libcs = false;
-
-    for (int ms = 0; ms < MASK_PATIENCE_MS; ms++) {
-        struct thread_status status;
-        const sigset_t *mask;
-        const int result = proc_thread_status(tid, &status);
-
-        if (engine_lock_hides_mask(tid, &mask))
-            return mask != NULL && sigismember(mask, signal) == 1;
-        if (result < 0)
-            return !is_unknown(result);
-        if (!blocks_everything(&status))
-            return (status.blocked & SIGNAL_BIT(signal)) != 0 || proc_awaits_signal(tid);
-        is_libcs = (status.blocked & LIBC_SIGNALS) != 0;
-        if (!is_libcs && status.state == 'S')
-            break;
-        sys_sleep(NS_PER_MS);
-    }
-    return !is_libcs;
-}
-
-static bool would_die_of(int tid, const void *signal)
-{
-    const uint64_t bit = SIGNAL_BIT(*(const int *)signal);
+    const uint64_t bit = SIGNAL_BIT(signal);
     struct thread_status status;
 
     if (tid == loop_thread())
-        return false;
+        return HARMLESS;
 
     const int result = proc_thread_status(tid, &status);
     if (result < 0)
-        return is_unknown(result);
+        return is_unknown(result) ? DEADLY : HARMLESS;
     if (proc_has_exited(&status) || ((status.caught | status.ignored) & bit) != 0)
-        return false;
-    if (blocks_everything(&status))
-        return !program_blocks(tid, *(const int *)signal);
-    return (status.blocked & bit) == 0 && !proc_awaits_signal(tid);
+        return HARMLESS;
+    if (tid == engine_lock_holder())
+        return engine_lock_holder_blocks(signal) ? HARMLESS : DEADLY;
+    if (!blocks_everything(&status))
+        return (status.blocked & bit) != 0 || proc_awaits_signal(tid) ? HARMLESS : DEADLY;
+    if ((status.blocked & LIBC_SIGNALS) != 0)
+        return PERHAPS_DEADLY;
+    return status.state == 'S' ? HARMLESS : PERHAPS_HARMLESS;
+}
+
+static bool would_die_of(int tid, const void *asked)
+{
+    const struct question *question = asked;
+    const enum harm harm = harm_to(tid, question->signal);
+
+    if (harm > *question->harm)
+        *question->harm = harm;
+    return harm == DEADLY;
 }
 
 static bool waits_for(int tid, const void *signal)
@@ -290,19 +281,20 @@ static bool is_handled(pid_t pid, int signal)
            ((status.caught | status.ignored) & SIGNAL_BIT(signal)) != 0;
 }
 
-bool signal_is_harmless(const struct context *context, int user_fd, const struct f_owner_ex *owner)
+enum harm signal_harm(const struct context *context, int user_fd, const struct f_owner_ex *owner)
 {
     const int signal = signal_of(user_fd);
     const pid_t recipient = owner->pid != 0 ? owner->pid : context->notify->fd_owner.pid;
+    enum harm harm = HARMLESS;
 
     if (signal == 0)
-        return true;
+        return HARMLESS;
     if (owner->type == F_OWNER_PGRP || !proc_thread_lives_on(recipient))
-        return is_handled(recipient, signal);
+        return is_handled(recipient, signal) ? HARMLESS : DEADLY;
     if (owner->type == F_OWNER_TID)
-        return !would_die_of(recipient, &signal);
-
-    const int victim = proc_find(recipient, "task", would_die_of, &signal);
-    return (victim < 0 && !is_unknown(victim)) ||
-           proc_find(recipient, "task", waits_for, &signal) >= 0;
+        return harm_to(recipient, signal);
+    if (is_unknown(proc_find(recipient, "task", would_die_of, &(struct question){signal, &harm})))
+        harm = DEADLY;
+    return harm != HARMLESS && proc_find(recipient, "task", waits_for, &signal) >= 0 ? HARMLESS
+                                                                                     : harm;
 }

@@ -25,14 +25,6 @@ static THREAD_LOCAL int cancel_type;
 static const sigset_t *holder_mask;
 static pid_t holder_tid; /* 0 until it has been asked for */
 
-/* A thread that waits for the lock. Any thread may add itself, and only the holder removes one. */
-struct waiter {
-    struct waiter *next;
-    pid_t tid;
-    const sigset_t *mask; /* as holder_mask */
-};
-static struct waiter *_Atomic waiters;
-
 THREAD_LOCAL pid_t known_tid;
 
 void futex_wait(atomic_int *word, int seen)
@@ -45,23 +37,12 @@ void futex_wake(atomic_int *word, int sleepers)
     SYS(futex, word, FUTEX_WAKE_PRIVATE, sleepers);
 }
 
-static void remove_waiter(struct waiter *waiter)
+static __attribute__((noinline)) void wait_for_lock(void)
 {
-    struct waiter *before = waiter;
+    const uint64_t mark = SIGNAL_BIT(LIBC_CANCEL_SIGNAL);
+    uint64_t mask = 0;
 
-    if (atomic_compare_exchange_strong(&waiters, &before, waiter->next))
-        return;
-    while (before->next != waiter)
-        before = before->next;
-    before->next = waiter->next;
-}
-
-static __attribute__((noinline)) void wait_for_lock(const sigset_t *mask)
-{
-    struct waiter self = {waiters, gettid(), mask};
-
-    while (!atomic_compare_exchange_weak(&waiters, &self.next, &self))
-        continue;
+    SYS(rt_sigprocmask, SIG_BLOCK, &mark, &mask, sizeof(mask));
     while (atomic_exchange(&state, CONTENDED) != FREE) {
         const struct timespec patience = {.tv_nsec = FORK_PATIENCE_NS};
         pid_t holder = forker;
@@ -70,26 +51,21 @@ static __attribute__((noinline)) void wait_for_lock(const sigset_t *mask)
             holder != 0 && atomic_compare_exchange_strong(&forker, &holder, 0))
             break;
     }
-    remove_waiter(&self);
+    SYS(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof(mask));
 }
 
-static ALWAYS_INLINE void take_lock(const sigset_t *mask)
+void engine_lock_blocked(void)
 {
     int expected = FREE;
 
     pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &cancel_type);
     if (!atomic_compare_exchange_strong(&state, &expected, HELD))
-        wait_for_lock(mask);
-    holder_mask = mask;
-}
-
-void engine_lock_blocked(void)
-{
-    take_lock(NULL);
+        wait_for_lock();
 }
 
 void engine_unlock_blocked(void)
 {
+    holder_mask = NULL;
     holder_tid = 0;
     if (atomic_exchange(&state, FREE) == CONTENDED)
         futex_wake(&state, 1);
@@ -116,7 +92,8 @@ void engine_lock(sigset_t *saved_mask)
         *saved_mask = all;
     else
         pthread_sigmask(SIG_BLOCK, &all, saved_mask);
-    take_lock(saved_mask);
+    engine_lock_blocked();
+    holder_mask = saved_mask;
 }
 
 pid_t engine_lock_holder(void)
@@ -129,16 +106,6 @@ pid_t engine_lock_holder(void)
 bool engine_lock_holder_blocks(int signal)
 {
     return holder_mask == NULL || sigismember(holder_mask, signal) == 1;
-}
-
-bool engine_lock_hides_mask(pid_t tid, const sigset_t **mask)
-{
-    const struct waiter *waiter = waiters;
-
-    while (waiter != NULL && waiter->tid != tid)
-        waiter = waiter->next;
-    *mask = waiter != NULL ? waiter->mask : holder_mask;
-    return waiter != NULL || tid == engine_lock_holder();
 }
 
 void engine_unlock(const sigset_t *saved_mask)
@@ -172,7 +139,6 @@ void engine_unlock_after_fork(bool in_child)
     if (in_child) {
         holder_tid = known_tid = 0;
         forker = 0;
-        waiters = NULL;
         state = FREE;
     } else if (atomic_compare_exchange_strong(&forker, &holder, 0)) {
         engine_unlock_blocked();

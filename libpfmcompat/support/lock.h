@@ -17,6 +17,9 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+/* No program can block this through libc. A waiter does, to show that its mask is not its own. */
+#define LIBC_CANCEL_SIGNAL 32
+
 void engine_lock(sigset_t *saved_mask);
 void engine_unlock(const sigset_t *saved_mask);
 
@@ -31,9 +34,6 @@ pid_t engine_lock_holder(void);
 
 /* Whether the holder had blocked the signal before it took the lock. */
 bool engine_lock_holder_blocks(int signal);
-
-/* Whether the thread holds or awaits the lock. If so, gives its earlier mask, or NULL. */
-bool engine_lock_hides_mask(pid_t tid, const sigset_t **mask);
 
 /* For the service thread, whose signals are blocked already. */
 void engine_lock_blocked(void);

@@ -91,8 +91,10 @@ static bool end_signal_comes_during_calls(int how)
     assert_ok(sigprocmask(how, &awaited, NULL));
     request_signal(fd, getpid(), 0);
     assert_ok(kill(worker.tid, SIGKILL));
-    while (!has_message(fd))
+    while (thread_state(worker.tid) != 'Z')
         set_info(fd, 0);
+    set_info(fd, 0);
+    next_message(fd, PFM_MSG_END);
     set_info(fd, 0); /* the sender has finished by now */
     close(fd);
     close(worker.socket);
