@@ -6,6 +6,7 @@
 #include "driver/state.h"
 
 #include "driver/repair.h"
+#include "notify/notify.h"
 #include "support/lock.h"
 #include "support/log.h"
 #include "support/loop.h"
@@ -268,8 +269,9 @@ void block_briefly(struct context *context)
     const pid_t tid = context->target.tid;
     struct thread_status status;
 
+    /* The kernel gives a process's signal to another thread than one that is held. */
     if (!can_attach(context) || !is_runnable(tid, &status) || status.is_traced ||
-        attach(context) < 0)
+        (status.threads > 1 && context->notify->route != ROUTE_DIRECT) || attach(context) < 0)
         return;
     for (int ms = 0; ms < STOP_PATIENCE_MS; ms++) {
         if (sys_poll(context->driver->block.tracer->ends[0], POLLIN, 1) != 0 ||

@@ -341,8 +341,9 @@ static int turn_on(struct context *context, struct set *set)
     context->driver->idle_ticks = 0;
     context->driver->tick = TICK_NS;
     result = direct_signals(context);
-    if (result == 0 && events->sampled != 0 && signal_interrupts(context) &&
-        !context->driver->is_prompt)
+    /* A new ring takes milliseconds, which only a start can spare. Other sets' signals are late. */
+    if (result == 0 && !context->started && events->sampled != 0 && signal_interrupts(context) &&
+        (!context->driver->is_prompt || context->set_count > 1))
         result = ring_budget_map(context, events, true);
     if (result < 0 || (result = group_direct_samples(events)) < 0 ||
         (result = arm(context, arm_due(context))) < 0)

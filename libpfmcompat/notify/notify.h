@@ -20,7 +20,7 @@ struct fd_owner {
 enum signal_route {
     ROUTE_ELSEWHERE, /* not the target */
     ROUTE_SHARED,    /* the target, or another thread or process */
-    ROUTE_DIRECT,    /* only the target, which has loaded itself */
+    ROUTE_DIRECT,    /* only the target */
     ROUTE_UNKNOWN,   /* the target is a CPU, or what was true at the overflow cannot be seen */
 };
 
@@ -96,6 +96,9 @@ bool signal_has_handler(const struct context *context);
 
 /* Whether the program has finished its work and removed its handler since the overflow. */
 bool signal_is_too_late(const struct context *context);
+
+/* At the target's own restart: makes the target the owner, if it is handling the signal. */
+void signal_bind_to_target(struct context *context);
 
 /* After the target's own restart: whether the message that is due should wait for its return. */
 bool signal_must_wait(struct context *context);

@@ -74,7 +74,7 @@ static enum signal_route route_of(const struct context *context, const struct f_
     const bool is_main = target->tid == target->pid;
 
     if (owner->type != F_OWNER_PGRP && owner->pid == target->tid)
-        return is_self ? ROUTE_DIRECT : ROUTE_SHARED;
+        return is_self || owner->type == F_OWNER_TID ? ROUTE_DIRECT : ROUTE_SHARED;
     if (owner->type == F_OWNER_PID && owner->pid == 0 && is_self)
         return ROUTE_DIRECT;
     if (owner->type == F_OWNER_PID && owner->pid == 0)
@@ -178,6 +178,21 @@ void signal_review(struct context *context, int user_fd)
     if (route == ROUTE_DIRECT && owner.type == F_OWNER_PID &&
         (notify->signal != 0 || owner.pid == 0))
         SYS(fcntl, user_fd, F_SETOWN_EX, &((struct f_owner_ex){F_OWNER_TID, tid}));
+}
+
+/* A replay's signal for the process would pass over the thread whose handler has it blocked. */
+void signal_bind_to_target(struct context *context)
+{
+    struct f_owner_ex owner;
+
+    if (context->notify->route != ROUTE_SHARED)
+        return;
+
+    const int user_fd = user_fd_borrow(context);
+    if (user_fd >= 0 && SYS(fcntl, user_fd, F_GETOWN_EX, &owner) == 0 &&
+        owner.type == F_OWNER_PID && signal_is_in_handler(context))
+        SYS(fcntl, user_fd, F_SETOWN_EX, &((struct f_owner_ex){F_OWNER_TID, context->target.tid}));
+    user_fd_return(context, user_fd);
 }
 
 void signal_keep_across_exec(struct context *context)

@@ -14,12 +14,14 @@
 
 static int fd;
 static atomic_uint overflows;
+static pid_t handling_thread; /* or 0 for any */
 /* The handler reads the message, reads the counter, stops, restarts and starts: m, p, x, r, s. */
 static const char *steps = "mr";
 
 static void handle(int signal)
 {
     (void)signal;
+    assert_true(handling_thread == 0 || handling_thread == gettid());
     overflows++;
     for (const char *step = steps; *step != '\0'; step++) {
         if (*step == 'm')
@@ -237,7 +239,7 @@ CASE(another_thread_may_have_loaded_the_context)
 {
     struct worker worker = worker_thread();
 
-    change_mask(SIG_BLOCK); /* or the handler may run here while the worker is in a call */
+    handling_thread = worker.tid;
     prepare(0, worker.tid);
     load_and_start(fd, worker.tid);
     worker_call(&worker, work_and_assert_whole, NULL);

@@ -176,6 +176,33 @@ HARDWARE_CASE(a_thread_that_samples_itself_on_two_counters_loses_nothing)
     close(fd);
 }
 
+HARDWARE_CASE(timed_sets_of_a_thread_that_samples_itself_miss_only_their_switches)
+{
+    const uint64_t instructions = 20 * MILLION;
+
+    need_exact_interrupts();
+    need_true_time();
+
+    const int fd = new_context(0);
+    restart_at_each_signal(fd);
+    for (uint16_t set = 0; set < 2; set++) {
+        pfarg_pmd_t sampler = sampling_pmd(0, MILLION);
+
+        sampler.reg_set = set;
+        create_set(fd, set, PFM_SETFL_TIME_SWITCH, 4 * MILLISECOND);
+        write_pmc(fd, set, 0, INSTRUCTIONS);
+        write_pmc(fd, set, 1, INSTRUCTIONS);
+        write_pmd(fd, sampler);
+        write_pmd(fd, (pfarg_pmd_t){.reg_num = 1, .reg_set = set});
+    }
+    load_and_start(fd, gettid());
+    run_instructions(instructions);
+    assert_ok(pfm_stop(fd));
+    assert_in_range(read_pmd(fd, 0, 1).reg_value + read_pmd(fd, 1, 1).reg_value,
+                    instructions - instructions / 100, instructions + instructions / 100);
+    close(fd);
+}
+
 /*
  * The second set only marks the end of a round, as in libpfm's set_notify. It overflows many times
  * before it is reached, and perfmon2 would have left it at the first.
