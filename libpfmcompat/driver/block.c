@@ -258,24 +258,30 @@ void block_hold(struct context *context)
                      (int)-result);
 }
 
-/* Only a thread that has or awaits a CPU can be between a page fault and its count. */
-static bool is_runnable(pid_t tid, struct thread_status *status)
-{
-    return proc_thread_status(tid, status) == 0 && status->state == 'R';
-}
-
-void block_briefly(struct context *context)
+/*
+ * A thread that runs may be between an event and its count. A sleeper that the signal wakes may
+ * take the engine's CPU for its whole handler, unless it sleeps in a call of pfmcompat's.
+ */
+static bool may_be_miscounted(const struct context *context, const struct thread_status *status)
 {
     const pid_t tid = context->target.tid;
-    struct thread_status status;
 
+    if (status->state == 'R')
+        return context->driver->enabled->has_exact_counts;
+    return status->state == 'S' && (status->blocked & SIGNAL_BIT(context->notify->signal)) == 0 &&
+           proc_sleeping_call(tid) < PERFMON_SYSCALL_BASE && !sleeps_in_write(tid);
+}
+
+void block_briefly(struct context *context, struct thread_status *status)
+{
     /* The kernel gives a process's signal to another thread than one that is held. */
-    if (!can_attach(context) || !is_runnable(tid, &status) || status.is_traced ||
-        (status.threads > 1 && context->notify->route != ROUTE_DIRECT) || attach(context) < 0)
+    if (status->is_traced || (status->threads > 1 && context->notify->route != ROUTE_DIRECT) ||
+        !may_be_miscounted(context, status) || !can_attach(context) || attach(context) < 0)
         return;
     for (int ms = 0; ms < STOP_PATIENCE_MS; ms++) {
-        if (sys_poll(context->driver->block.tracer->ends[0], POLLIN, 1) != 0 ||
-            !is_runnable(tid, &status))
+        const bool has_stopped = sys_poll(context->driver->block.tracer->ends[0], POLLIN, 1) != 0;
+        if (proc_thread_status(context->target.tid, status) < 0 || has_stopped ||
+            status->state != 'R')
             break;
     }
 }

@@ -308,20 +308,37 @@ static void take_ring(struct context *context, struct ring *ring)
         take_records(context, ring);
 }
 
+/*
+ * The events are turned off after the signal, which must find the target between two counts.
+ * Returns whether the program has finished its work and removed its handler since the overflow.
+ */
+static __attribute__((noinline)) bool prepare_late_signal(struct context *context)
+{
+    const int signal = context->notify->signal;
+    struct thread_status status;
+
+    if (signal == 0 || context->target.tid == engine_lock_holder())
+        return signal != 0 && !signal_has_handler(context);
+    if (proc_thread_status(context->target.tid, &status) < 0)
+        return false;
+    block_briefly(context, &status);
+    return !proc_has_exited(&status) && (status.caught & SIGNAL_BIT(signal)) == 0;
+}
+
 void collect_notify(struct context *context)
 {
+    bool is_too_late = false;
+
     if (!context->message_due || context->driver->delay_until != 0)
         return;
     /* The target stands still by the time that its monitor hears of the overflow. */
     if (has_flag(context, PFM_FL_NOTIFY_BLOCK))
         block_hold(context);
-    /* The events are turned off after the signal, and would miss a fault that began before it, or
-     * count the handler's first events. */
-    else if (context->driver->is_counting && context->driver->enabled->has_exact_counts &&
-             reaches_target(context))
-        block_briefly(context);
+    else if (context->driver->is_counting && reaches_target(context))
+        is_too_late = prepare_late_signal(context);
 
-    const bool was_sent = message_send_overflow(context, driver_buffer_for_message(context));
+    const bool was_sent =
+        message_send_overflow(context, driver_buffer_for_message(context), is_too_late);
     overflow_notified(context, was_sent, reaches_target(context));
 }
 

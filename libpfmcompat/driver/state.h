@@ -3,6 +3,7 @@
 
 #include "driver/driver.h"
 #include "kernel/ring.h"
+#include "support/proc.h"
 
 #define TICK_NS NS_PER_MS
 /* A ring that has had no record for more ticks than this is quiet. */
@@ -327,9 +328,8 @@ void deadline_cancel(struct context *context);
 
 void block_hold(struct context *context);
 
-/* Waits for the target to finish a page fault that is under way, and holds it until block_follow.
- */
-void block_briefly(struct context *context);
+/* Holds the target until block_follow if a late signal needs that, and then renews `status`. */
+void block_briefly(struct context *context, struct thread_status *status);
 
 /* Holds or releases the target as `block_wanted` says. */
 void block_follow(struct context *context);

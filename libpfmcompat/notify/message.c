@@ -88,17 +88,15 @@ static bool send_without_signal(struct context *context, int user_fd,
     return sent;
 }
 
-bool message_send_overflow(struct context *context, const void *buffer)
+bool message_send_overflow(struct context *context, const void *buffer, bool is_too_late)
 {
     struct notify_state *notify = context->notify;
     const pfmc_msg_t message = {.msg.pfm_ovfl_msg = overflow_message(context), .buffer = buffer};
     const bool signal_only = has_flag(context, PFM_FL_OVFL_NO_MSG);
 
-    const bool is_announced = handler_announces(context);
-    if (!is_announced)
+    if (!handler_announces(context))
         mute_end(context);
 
-    const bool is_too_late = !is_announced && signal_is_too_late(context);
     /* An exec drops the image before the handlers, and a borrow waits until the exec is over. */
     const bool may_kill = is_too_late || user_fd_has_new_image(context);
 

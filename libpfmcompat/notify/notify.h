@@ -56,7 +56,8 @@ struct notify_state {
 
 /* message.c. `buffer` is the buffer's address for a long message. */
 
-bool message_send_overflow(struct context *context, const void *buffer);
+/* With `is_too_late`, the signal has lost its handler since the overflow. */
+bool message_send_overflow(struct context *context, const void *buffer, bool is_too_late);
 
 /* Sends the end message, unless its signal's harm may be clearer at a later try. */
 void message_try_end(struct context *context, const void *buffer);
@@ -93,9 +94,6 @@ void signal_review_if_sampling(struct context *context);
 bool signal_is_in_handler(const struct context *context);
 
 bool signal_has_handler(const struct context *context);
-
-/* Whether the program has finished its work and removed its handler since the overflow. */
-bool signal_is_too_late(const struct context *context);
 
 /* At the target's own restart: makes the target the owner, if it is handling the signal. */
 void signal_bind_to_target(struct context *context);

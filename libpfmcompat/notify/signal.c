@@ -105,13 +105,6 @@ bool signal_has_handler(const struct context *context)
                : reception_of(context->target.tid, context->notify->signal) != NO_HANDLER;
 }
 
-/* signal_must_wait has looked at a replay. */
-bool signal_is_too_late(const struct context *context)
-{
-    return context->notify->signal != 0 && context->notify->replays == 0 &&
-           !signal_has_handler(context);
-}
-
 /* A signal that the program has blocked by itself is still pending. */
 bool signal_is_in_handler(const struct context *context)
 {

@@ -125,6 +125,29 @@ CASE(a_handlers_work_before_its_restart_is_not_counted)
     work_and_assert_whole(NULL);
 }
 
+static void work_and_set_itself_again(int signal)
+{
+    sysv_signal(signal, work_and_set_itself_again);
+    work_in_handler(signal);
+}
+
+/* With one CPU, a thread that its signal wakes runs before the engine can go on. */
+CASE(the_work_of_a_handler_that_has_woken_its_thread_is_not_counted)
+{
+    need_ptrace();
+    pin_to_cpu(0);
+    prepare(0, gettid());
+    sysv_signal(SIGIO, work_and_set_itself_again);
+    load_and_start(fd, gettid());
+    for (unsigned round = 1; round <= 50; round++) {
+        cause(EVENT_A, SCENE_PERIOD);
+        WAIT_UNTIL(overflows == round);
+    }
+    assert_ok(pfm_stop(fd));
+    assert_int_equal(pmd_value(fd, 1), 50 * SCENE_PERIOD);
+    close(fd);
+}
+
 static struct sampler sampler;
 static atomic_uint entries;
 
