@@ -121,6 +121,7 @@ class X86Lab:
             raise Unavailable(f"this release of Debian has no Linux {machine.kernel}")
         kernel = cached(package, LAB / "x86/fetch", [LAB / "x86/init"], package)
         options = f"console=ttyS0 {KERNEL_OPTIONS} mitigations=off tsc=reliable no_timer_check"
+        options += " lpj=4000000"  # a second AMD CPU would calibrate its delay loop for minutes
         options += f" nmi_watchdog={machine.watchdog:d} {' '.join(machine.append)}"
         model = {"PMU_SKID": str(machine.skid), "PMU_PRECISE": f"{machine.precise:d}"}
         model |= {"PMU_CPI": str(2 * machine.slowdown)}
