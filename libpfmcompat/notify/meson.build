@@ -1,5 +1,6 @@
 core_sources += files(
   'handler.c',
+  'harm.c',
   'message.c',
   'mute.c',
   'signal.c',

@@ -5,6 +5,8 @@
 #pragma once
 
 #include "contract/contract.h"
+#include "support/lock.h"
+#include "support/proc.h"
 #include "support/sys.h"
 
 #include <fcntl.h>
@@ -81,6 +83,14 @@ bool user_fd_has_new_image(const struct context *context);
 
 /* signal.c */
 
+#define LIBC_SIGNALS (SIGNAL_BIT(LIBC_CANCEL_SIGNAL) | SIGNAL_BIT(33))
+
+/* The engine's lock and libc's spawn block every signal, so a full mask may be temporary. */
+bool signal_mask_is_full(const struct thread_status *status);
+
+/* The signal that a message raises, or 0. */
+int signal_of(int user_fd);
+
 /* The user fd raises signals, so the engine's end must not hang up at this process's exec. */
 void signal_keep_across_exec(struct context *context);
 
@@ -109,6 +119,8 @@ static inline bool signal_interrupts(const struct context *context)
 
 /* Whether the previous review still holds, by a test that needs no copy of the user fd. */
 bool signal_is_settled(const struct context *context);
+
+/* harm.c */
 
 /* A thread that blocks every signal may do so only for a moment, as in a call or in libc. */
 enum harm {

@@ -1,26 +1,22 @@
-/* Works out which thread gets the user fd's signal, and what the signal does there. */
+/* Works out whether the user fd's signal interrupts the target, and whether that is in its handler.
+ */
 #include "notify/notify.h"
 
 #include "support/lock.h"
-#include "support/log.h"
-#include "support/loop.h"
 #include "support/proc.h"
 #include "support/sys.h"
 
-#define LIBC_SIGNALS (SIGNAL_BIT(LIBC_CANCEL_SIGNAL) | SIGNAL_BIT(33))
 /* Each signal takes some kilobytes of the stack. */
 #define MAX_NESTING 128
 
-/* The engine's lock and libc's spawn block every signal, so a full mask may be temporary. */
-static bool blocks_everything(const struct thread_status *status)
+bool signal_mask_is_full(const struct thread_status *status)
 {
     const uint64_t never_blocked = SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP) | LIBC_SIGNALS;
 
     return (status->blocked | never_blocked) == UINT64_MAX;
 }
 
-/* The signal that a message raises, or 0. */
-static int signal_of(int user_fd)
+int signal_of(int user_fd)
 {
     if ((SYS(fcntl, user_fd, F_GETFL) & O_ASYNC) == 0)
         return 0;
@@ -56,7 +52,7 @@ static enum reception reception_of(pid_t tid, int signal)
         return UNSURE;
     if ((status.caught & SIGNAL_BIT(signal)) == 0)
         return NO_HANDLER;
-    if (blocks_everything(&status))
+    if (signal_mask_is_full(&status))
         return UNSURE;
     return (status.blocked & SIGNAL_BIT(signal)) != 0 ? BLOCKED : TAKEN;
 }
@@ -223,86 +219,4 @@ bool signal_is_settled(const struct context *context)
            notify->fd_owner.pid == context->target.pid &&
            SYS(fcntl, notify->fd_owner.fd, F_GETOWN_EX, &owner) == 0 && owner.type == F_OWNER_TID &&
            owner.pid == context->target.tid;
-}
-
-/* A recipient that cannot be looked at must be taken to die of the signal. */
-static bool is_unknown(int result)
-{
-    if (sys_is_resource_error(result))
-        log_warn("a context's message raises no signal, since a look at who would get it gave %s",
-                 text_errno(-result));
-    return sys_is_resource_error(result);
-}
-
-struct question {
-    int signal;
-    enum harm *harm; /* the worst so far */
-};
-
-/* Only libc and pfmcompat block libc's signals, and they block no others while a thread sleeps. */
-static enum harm harm_to(pid_t tid, int signal)
-{
-    const uint64_t bit = SIGNAL_BIT(signal);
-    struct thread_status status;
-
-    if (tid == loop_thread())
-        return HARMLESS;
-
-    const int result = proc_thread_status(tid, &status);
-    if (result < 0)
-        return is_unknown(result) ? DEADLY : HARMLESS;
-    if (proc_has_exited(&status) || ((status.caught | status.ignored) & bit) != 0)
-        return HARMLESS;
-    if (tid == engine_lock_holder())
-        return engine_lock_holder_blocks(signal) ? HARMLESS : DEADLY;
-    if (!blocks_everything(&status))
-        return (status.blocked & bit) != 0 || proc_awaits_signal(tid) ? HARMLESS : DEADLY;
-    if ((status.blocked & LIBC_SIGNALS) != 0)
-        return PERHAPS_DEADLY;
-    return status.state == 'S' ? HARMLESS : PERHAPS_HARMLESS;
-}
-
-static bool would_die_of(int tid, const void *asked)
-{
-    const struct question *question = asked;
-    const enum harm harm = harm_to(tid, question->signal);
-
-    if (harm > *question->harm)
-        *question->harm = harm;
-    return harm == DEADLY;
-}
-
-static bool waits_for(int tid, const void *signal)
-{
-    struct thread_status status;
-
-    return proc_awaits_signal(tid) && proc_thread_status(tid, &status) == 0 &&
-           (status.blocked & SIGNAL_BIT(*(const int *)signal)) == 0;
-}
-
-static bool is_handled(pid_t pid, int signal)
-{
-    struct thread_status status;
-    const int result = proc_thread_status(pid, &status);
-
-    return !is_unknown(result) && result == 0 &&
-           ((status.caught | status.ignored) & SIGNAL_BIT(signal)) != 0;
-}
-
-enum harm signal_harm(const struct context *context, int user_fd, const struct f_owner_ex *owner)
-{
-    const int signal = signal_of(user_fd);
-    const pid_t recipient = owner->pid != 0 ? owner->pid : context->notify->fd_owner.pid;
-    enum harm harm = HARMLESS;
-
-    if (signal == 0)
-        return HARMLESS;
-    if (owner->type == F_OWNER_PGRP || !proc_thread_lives_on(recipient))
-        return is_handled(recipient, signal) ? HARMLESS : DEADLY;
-    if (owner->type == F_OWNER_TID)
-        return harm_to(recipient, signal);
-    if (is_unknown(proc_find(recipient, "task", would_die_of, &(struct question){signal, &harm})))
-        harm = DEADLY;
-    return harm != HARMLESS && proc_find(recipient, "task", waits_for, &signal) >= 0 ? HARMLESS
-                                                                                     : harm;
 }

@@ -275,20 +275,28 @@ static void monitor_until_a_sibling_execs(void *target)
     assert_int_equal(pmd_value(fd, 0), 1000);
 }
 
-/* The sibling takes the main thread's id, which so lives on as it does after a setuid exec. */
-CASE(a_main_thread_that_a_siblings_exec_ends_has_a_whole_count)
+/* The monitor stands still from before the target's work until the target has stopped or exited. */
+static pid_t monitor_afterwards(void (*work)(void *), void (*watch)(void *))
 {
-    need_breakpoints();
-
-    pid_t target = child_start(work_until_a_sibling_execs, NULL);
+    pid_t target = child_start(work, NULL);
     assert_ok(waitpid(target, NULL, WUNTRACED));
 
-    const pid_t monitor = child_start(monitor_until_a_sibling_execs, &target);
+    const pid_t monitor = child_start(watch, &target);
     assert_ok(waitpid(monitor, NULL, WUNTRACED));
     assert_ok(kill(target, SIGCONT));
     assert_ok(waitpid(target, NULL, WUNTRACED));
     assert_ok(kill(monitor, SIGCONT));
     assert_child_succeeds(monitor);
+    return target;
+}
+
+/* The sibling takes the main thread's id, which so lives on as it does after a setuid exec. */
+CASE(a_main_thread_that_a_siblings_exec_ends_has_a_whole_count)
+{
+    need_breakpoints();
+
+    const pid_t target =
+        monitor_afterwards(work_until_a_sibling_execs, monitor_until_a_sibling_execs);
     assert_ok(kill(target, SIGCONT));
     assert_child_succeeds(target);
 }
@@ -307,18 +315,8 @@ static void monitor_brief_setuid_program(void *target)
     assert_refused_for_setuid(fd);
 }
 
-/* The monitor stands still from before the exec until the program has been reaped. */
 CASE(differs_a_setuid_program_that_has_gone_before_the_engine_looks_is_refused_too)
 {
     need_setuid();
-
-    pid_t target = child_start(exit_at_once_as_setuid, NULL);
-    assert_ok(waitpid(target, NULL, WUNTRACED));
-
-    const pid_t monitor = child_start(monitor_brief_setuid_program, &target);
-    assert_ok(waitpid(monitor, NULL, WUNTRACED));
-    assert_ok(kill(target, SIGCONT));
-    assert_ok(waitpid(target, NULL, 0));
-    assert_ok(kill(monitor, SIGCONT));
-    assert_child_succeeds(monitor);
+    monitor_afterwards(exit_at_once_as_setuid, monitor_brief_setuid_program);
 }
