@@ -128,6 +128,8 @@ static int64_t run(struct context *context, const struct caller *caller, struct 
         context->notify->fd_owner = (struct fd_owner){caller->pid, caller->fd};
     driver_enter(context);
     driver_note_call(context);
+    if (caller->tid == context->target.tid)
+        signal_bind_to_target(context);
     if ((traits & CLAIMS) != 0 && context->state != CONTEXT_UNLOADED)
         teardown_collect_neighbours(context, &context->target);
     if (call->op != CALL_RESTART) {

@@ -21,10 +21,7 @@ int64_t op_restart(struct context *context, const struct caller *caller, struct 
         return result;
     driver_before_unmask(context);
     state_restart(context);
-    if (caller->tid != context->target.tid)
-        return 0;
-    signal_bind_to_target(context);
-    if (signal_must_wait(context))
+    if (caller->tid == context->target.tid && signal_must_wait(context))
         driver_delay_message(context);
     return 0;
 }

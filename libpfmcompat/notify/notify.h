@@ -105,7 +105,7 @@ bool signal_is_in_handler(const struct context *context);
 
 bool signal_has_handler(const struct context *context);
 
-/* At the target's own restart: makes the target the owner, if it is handling the signal. */
+/* At the target's own call: makes the target the only recipient, if it is the one that is meant. */
 void signal_bind_to_target(struct context *context);
 
 /* After the target's own restart: whether the message that is due should wait for its return. */

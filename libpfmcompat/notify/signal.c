@@ -169,17 +169,20 @@ void signal_review(struct context *context, int user_fd)
         SYS(fcntl, user_fd, F_SETOWN_EX, &((struct f_owner_ex){F_OWNER_TID, tid}));
 }
 
-/* A replay's signal for the process would pass over the thread whose handler has it blocked. */
+/*
+ * A signal for the process would pass over a target that is in a call or in its handler. A target
+ * that has loaded itself may have meant the main thread, unless it has taken the signal.
+ */
 void signal_bind_to_target(struct context *context)
 {
     struct f_owner_ex owner;
 
-    if (context->notify->route != ROUTE_SHARED)
+    if (context->notify->route != ROUTE_SHARED || context->notify->signal == 0)
         return;
 
     const int user_fd = user_fd_borrow(context);
     if (user_fd >= 0 && SYS(fcntl, user_fd, F_GETOWN_EX, &owner) == 0 &&
-        owner.type == F_OWNER_PID && signal_is_in_handler(context))
+        owner.type == F_OWNER_PID && (!is_self_loaded(context) || signal_is_in_handler(context)))
         SYS(fcntl, user_fd, F_SETOWN_EX, &((struct f_owner_ex){F_OWNER_TID, context->target.tid}));
     user_fd_return(context, user_fd);
 }
