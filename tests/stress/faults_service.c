@@ -157,7 +157,8 @@ static void see_the_last_close(void)
     const pid_t holder = child_start(keep_descriptors, NULL);
     close(fd);
     fd = -1;
-    SERVE(end_process(holder), worker_is_done(&worker));
+    /* A late block may have come after the work was done. */
+    SERVE(end_process(holder), worker_is_done(&worker) && thread_state(worker.tid) != 't');
 }
 
 static void call_a_creator_with_one_free(void *lowest_free)
